@@ -1,0 +1,1 @@
+"""The service around the kernel: Postgres, HTTP, analytics and the command line."""

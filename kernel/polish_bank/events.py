@@ -1,0 +1,175 @@
+"""What has happened at a table. These are stored contracts: a field may be added, as optional, and no more."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from polish_bank.cards import Card, Winner
+from polish_bank.rules import Rules
+from polish_bank.values import Chips, Hex, Labels, PlayerId, RoundNumber, SeatNumber
+
+HandoverReason = Literal[
+    "first_banker", "broken", "last_round", "exhausted", "surrendered", "left", "timed_out", "table_closed"
+]
+VoidReason = Literal["operator", "no_bets", "surrendered", "left", "table_closed", "seed_lost"]
+
+
+class Seat(Struct, frozen=True, gc=False):
+    """A seated player, and the chips that are neither staked nor in the bank."""
+
+    seat: SeatNumber
+    player: PlayerId
+    chips: Chips
+
+
+class Payout(Struct, frozen=True, gc=False):
+    """What came of one bet. `returned` includes the stake: 0 if lost, the stake if voided, three times it if won."""
+
+    player: PlayerId
+    stake: Chips
+    returned: Chips
+
+
+class TableCreated(Struct, frozen=True, tag="table_created"):
+    """A table's first event."""
+
+    rules: Rules
+    labels: Labels
+
+
+class PlayerJoined(Struct, frozen=True, tag="player_joined"):
+    """A player sat down, and `chips` came onto the table."""
+
+    player: PlayerId
+    seat: SeatNumber
+    chips: Chips
+    reference: str | None
+
+
+class ChipsBought(Struct, frozen=True, tag="chips_bought"):
+    """More `chips` came onto the table for a seated player."""
+
+    player: PlayerId
+    chips: Chips
+    reference: str | None
+
+
+class PlayerLeft(Struct, frozen=True, tag="player_left"):
+    """A player took `chips` away. No other event takes chips off a table."""
+
+    player: PlayerId
+    chips: Chips
+    reason: Literal["left", "removed", "table_closed"]
+    reference: str | None
+
+
+class BankOpened(Struct, frozen=True, tag="bank_opened"):
+    """The banker moved the deposit from their chips to the bank."""
+
+    banker: PlayerId
+    deposit: Chips
+
+
+class RoundStarted(Struct, frozen=True, tag="round_started"):
+    """Betting opened. This states the whole position, so a fold can begin here.
+
+    `commitment` is the SHA-256 of the secret seed; `seed_ref` names the key and nonce that derive it.
+    """
+
+    round: RoundNumber
+    rules: Rules
+    banker: PlayerId
+    bank: Chips
+    last_round: bool
+    seats: tuple[Seat, ...]
+    commitment: Hex
+    seed_ref: str
+
+
+class BetPlaced(Struct, frozen=True, tag="bet_placed"):
+    """A punter staked `amount`."""
+
+    round: RoundNumber
+    player: PlayerId
+    amount: Chips
+    entropy: str | None
+
+
+class BettingClosed(Struct, frozen=True, tag="betting_closed"):
+    """No more bets are taken, and `cutter` is to cut."""
+
+    round: RoundNumber
+    cutter: PlayerId
+
+
+class PackCut(Struct, frozen=True, tag="pack_cut"):
+    """The pack was cut. If the clock did it, `player` is null and `position` is 0."""
+
+    round: RoundNumber
+    player: PlayerId | None
+    position: Annotated[int, Meta(ge=0, le=51, description="Cards moved to the bottom.")]
+    entropy: str | None
+
+
+class CardsDealt(Struct, frozen=True, tag="cards_dealt"):
+    """The seed is public, and these cards follow from it."""
+
+    round: RoundNumber
+    seed: Hex
+    banker_card: Card
+    punter_cards: tuple[Card, ...]
+
+
+class RoundSettled(Struct, frozen=True, tag="round_settled"):
+    """The bets were paid or lost, in the order they were placed. `bank` is the bank afterwards."""
+
+    round: RoundNumber
+    winner: Winner
+    payouts: tuple[Payout, ...]
+    bank: Chips
+
+
+class RoundVoided(Struct, frozen=True, tag="round_voided"):
+    """The round was called off and every stake returned. `seed` is null only if its key is lost."""
+
+    round: RoundNumber
+    reason: VoidReason
+    note: str | None
+    seed: Hex | None
+    payouts: tuple[Payout, ...]
+
+
+class BankHandedOver(Struct, frozen=True, tag="bank_handed_over"):
+    """The old banker took `paid_out` from the bank, and the new one may open it."""
+
+    old_banker: PlayerId | None
+    new_banker: PlayerId | None
+    reason: HandoverReason
+    paid_out: Chips
+
+
+class TableClosed(Struct, frozen=True, tag="table_closed"):
+    """A table's last event."""
+
+
+Event = (
+    TableCreated
+    | PlayerJoined
+    | ChipsBought
+    | PlayerLeft
+    | BankOpened
+    | RoundStarted
+    | BetPlaced
+    | BettingClosed
+    | PackCut
+    | CardsDealt
+    | RoundSettled
+    | RoundVoided
+    | BankHandedOver
+    | TableClosed
+)
+
+
+def event_type(event: Event) -> str:
+    """The event's `type` on the wire."""
+    return str(event.__struct_config__.tag)

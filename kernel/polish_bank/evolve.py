@@ -1,0 +1,109 @@
+"""The fold. It records what an event says and never judges it: that is for `decide` and the audit."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import assert_never
+
+from msgspec.structs import replace
+
+from polish_bank.commands import well_formed
+from polish_bank.events import (
+    BankHandedOver,
+    BankOpened,
+    BetPlaced,
+    BettingClosed,
+    CardsDealt,
+    ChipsBought,
+    Event,
+    PackCut,
+    Payout,
+    PlayerJoined,
+    PlayerLeft,
+    RoundSettled,
+    RoundStarted,
+    RoundVoided,
+    Seat,
+    TableClosed,
+    TableCreated,
+)
+from polish_bank.rules import Rules
+from polish_bank.table import Bet, Table
+
+
+def new_table(table_id: str, rules: Rules, now: datetime) -> Table:
+    """An empty table. Raises `ValueError` if the rules are outside their limits."""
+    return Table(table_id, well_formed(rules), now)
+
+
+def begin(table_id: str, event: Event, at: datetime) -> Table:
+    """The table that a `table_created` or a `round_started` states."""
+    if isinstance(event, RoundStarted):
+        position = (event.seats, event.banker, event.bank, event.round, event.commitment, event.seed_ref)
+        return Table(table_id, event.rules, at, "betting", *position)
+    if isinstance(event, TableCreated):
+        return Table(table_id, event.rules, at)
+    raise ValueError(f"A fold begins at table_created or round_started, not at {event!r}")
+
+
+def evolve(table: Table, event: Event, at: datetime) -> Table:
+    """The table after one event, which occurred `at` that time."""
+    if table.idle_turns and not (isinstance(event, BankHandedOver) and event.reason == "timed_out"):
+        table = replace(table, idle_turns=0, turn_began=at if table.clock_rests else table.turn_began)
+
+    match event:  # the commonest first
+        case BetPlaced():
+            bets = (*table.bets, Bet(event.player, event.amount, event.entropy))
+            return replace(table, seats=_credit(table.seats, event.player, -event.amount), bets=bets)
+        case PackCut() | CardsDealt():
+            return table
+        case BettingClosed():
+            return replace(table, phase="cutting", turn_began=at, cutter=event.cutter)
+        case RoundSettled():
+            return _end_round(table, event.payouts, event.bank, at)
+        case RoundStarted() | TableCreated():
+            return begin(table.id, event, at)
+        case BankHandedOver():
+            return replace(
+                table,
+                phase="empty" if event.new_banker is None else "awaiting_deposit",
+                turn_began=at,
+                seats=_credit(table.seats, event.old_banker, event.paid_out),
+                banker=event.new_banker,
+                bank=table.bank - event.paid_out,
+                idle_turns=table.idle_turns + (event.reason == "timed_out"),
+            )
+        case BankOpened():
+            seats = _credit(table.seats, event.banker, -event.deposit)
+            return replace(table, phase="between_rounds", turn_began=at, seats=seats, bank=event.deposit)
+        case ChipsBought():
+            return replace(table, seats=_credit(table.seats, event.player, event.chips))
+        case PlayerJoined():
+            seats = (*table.seats, Seat(event.seat, event.player, event.chips))
+            return replace(table, seats=tuple(sorted(seats, key=lambda seat: seat.seat)))
+        case PlayerLeft():
+            return replace(table, seats=tuple(seat for seat in table.seats if seat.player != event.player))
+        case RoundVoided():
+            return _end_round(table, event.payouts, table.bank, at)
+        case TableClosed():
+            return replace(table, phase="closed")
+        case _:
+            assert_never(event)
+
+
+def fold(table: Table, events: Iterable[Event], at: datetime) -> Table:
+    """The table after one command's events."""
+    for event in events:
+        table = evolve(table, event, at)
+    return table
+
+
+def _credit(seats: tuple[Seat, ...], player: str | None, chips: int) -> tuple[Seat, ...]:
+    return tuple([Seat(seat.seat, player, seat.chips + chips) if seat.player == player else seat for seat in seats])
+
+
+def _end_round(table: Table, payouts: Iterable[Payout], bank: int, at: datetime) -> Table:
+    seats = table.seats
+    for payout in payouts:
+        if payout.returned:
+            seats = _credit(seats, payout.player, payout.returned)
+    return Table(table.id, table.rules, at, "between_rounds", seats, table.banker, bank, table.round)

@@ -1,0 +1,24 @@
+"""The exact odds of a round, by counting."""
+
+from fractions import Fraction
+from math import comb
+
+from msgspec import Struct
+
+from polish_bank.cards import PACKS, PUNTER_CARDS, Pack, stabs
+from polish_bank.rules import WINNINGS_PER_CHIP
+
+
+class Odds(Struct, frozen=True):
+    punters_win: Fraction
+    bank_edge: Fraction  # what the bank expects to gain for each chip staked
+
+
+def odds(pack: Pack) -> Odds:
+    cards = PACKS[pack]
+    others = len(cards) - 1
+    losing_hands = sum(
+        comb(others - sum(stabs(card, banker_card) for card in cards), PUNTER_CARDS) for banker_card in cards
+    )
+    lose = Fraction(losing_hands, len(cards) * comb(others, PUNTER_CARDS))
+    return Odds(punters_win=1 - lose, bank_edge=lose - WINNINGS_PER_CHIP * (1 - lose))

@@ -1,0 +1,86 @@
+"""Receipts: compact JWS, signed with Ed25519, over a command's last record."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Struct
+from nacl.bindings import crypto_sign, crypto_sign_BYTES, crypto_sign_seed_keypair
+from nacl.exceptions import BadSignatureError
+from nacl.signing import VerifyKey
+
+from polish_bank import strict_json
+from polish_bank.records import Head, canonical_json
+
+PublicKeys = Mapping[str, bytes]  # by `kid`
+
+
+class Jwk(Struct, frozen=True, kw_only=True):
+    """An Ed25519 public key (RFC 8037)."""
+
+    kty: str = "OKP"
+    crv: str = "Ed25519"
+    use: str = "sig"
+    alg: str = "EdDSA"
+    kid: str
+    x: str
+
+
+class Jwks(Struct, frozen=True):
+    """Every key that has ever signed a receipt here, retired ones included."""
+
+    keys: list[Jwk]
+
+
+class Signer:
+    def __init__(self, secret: bytes) -> None:
+        self.public_key, self._secret_key = crypto_sign_seed_keypair(secret)
+        self.kid = fingerprint(self.public_key)[:12]
+        self._header = base64url(canonical_json({"alg": "EdDSA", "kid": self.kid}))
+
+    def sign(self, head: Head) -> str:
+        message = f"{self._header}.{base64url(msgspec.json.encode(head))}"
+        return f"{message}.{base64url(crypto_sign(message.encode(), self._secret_key)[:crypto_sign_BYTES])}"
+
+
+def open_receipt(receipt: str, keys: PublicKeys) -> Head:
+    """What the receipt vouches for. Raises `ValueError`, with the cause, unless one of `keys` signed it."""
+    try:
+        header, payload, signature = map(from_base64url, receipt.split("."))
+        fields = strict_json.parse(header.decode())
+        algorithm, kid = fields["alg"], msgspec.convert(fields["kid"], str)
+        head = msgspec.convert(strict_json.parse(payload.decode()), Head)
+    except (ValueError, KeyError, TypeError):
+        raise ValueError("is not a well-formed receipt") from None
+    if kid not in keys:
+        raise ValueError(f"names the key {kid!a}, which is not among the keys given")
+    try:
+        VerifyKey(keys[kid]).verify(receipt.rpartition(".")[0].encode(), signature)
+    except (BadSignatureError, ValueError):
+        raise ValueError("has a signature that does not match") from None
+    if algorithm != "EdDSA":
+        raise ValueError("does not name the algorithm EdDSA")
+    return head
+
+
+def jwks(keys: PublicKeys) -> Jwks:
+    return Jwks([Jwk(kid=kid, x=base64url(key)) for kid, key in keys.items()])
+
+
+def fingerprint(public_key: bytes) -> str:
+    """The key's RFC 7638 thumbprint."""
+    members = {"crv": "Ed25519", "kty": "OKP", "x": base64url(public_key)}
+    return base64url(hashlib.sha256(canonical_json(members)).digest())
+
+
+def base64url(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
+
+
+def from_base64url(text: str) -> bytes:
+    """Only the one canonical spelling is read, so that no change to a receipt goes unseen."""
+    data = base64.urlsafe_b64decode(text + "==")
+    if base64url(data) != text:
+        raise ValueError("not canonical base64url")
+    return data

@@ -1,0 +1,93 @@
+"""A table's state, and what can be read off it."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+
+from msgspec import Struct
+
+from polish_bank.events import Seat
+from polish_bank.rules import LAST_ROUND_MULTIPLE, WINNINGS_PER_CHIP, Rules
+from polish_bank.values import CHIP_LIMIT, Chips, PlayerId
+
+Phase = Literal["empty", "awaiting_deposit", "between_rounds", "betting", "cutting", "closed"]
+
+
+class Bet(Struct, frozen=True, gc=False):
+    """A stake that is down."""
+
+    player: PlayerId
+    amount: Chips
+    entropy: str | None
+
+
+class Table(Struct, frozen=True):
+    """The fold of a table's events. A chip is in exactly one of `seats`, `bets` and `bank`."""
+
+    id: str
+    rules: Rules
+    turn_began: datetime
+    phase: Phase = "empty"
+    seats: tuple[Seat, ...] = ()
+    banker: str | None = None
+    bank: int = 0
+    round: int = 0
+    commitment: str | None = None
+    seed_ref: str | None = None
+    bets: tuple[Bet, ...] = ()
+    cutter: str | None = None
+    idle_turns: int = 0  # handovers in a row that the clock made
+
+    @property
+    def round_is_open(self) -> bool:
+        return self.commitment is not None
+
+    @property
+    def last_round(self) -> bool:
+        """Whether the open round, or else the next, is this banker's last."""
+        return self.bank >= LAST_ROUND_MULTIPLE * self.rules.deposit
+
+    @property
+    def staked(self) -> int:
+        return sum([bet.amount for bet in self.bets])
+
+    @property
+    def room_for_bets(self) -> int:
+        return self.bank // WINNINGS_PER_CHIP - self.staked
+
+    @property
+    def room_for_chips(self) -> int:
+        return CHIP_LIMIT - self.bank - self.staked - sum([seat.chips for seat in self.seats])
+
+    @property
+    def free_seats(self) -> int:
+        return 0 if self.phase == "closed" else self.rules.seats - len(self.seats)
+
+    @property
+    def clock_rests(self) -> bool:
+        """Whether everyone seated has let their turn at the bank go by, so that an abandoned table stops growing."""
+        return self.idle_turns >= len(self.seats)
+
+    @property
+    def deadline(self) -> datetime | None:
+        if self.rules.turn_seconds is None or self.clock_rests:
+            return None
+        return self.turn_began + timedelta(seconds=self.rules.turn_seconds)
+
+    def is_overdue(self, now: datetime) -> bool:
+        deadline = self.deadline
+        return deadline is not None and now >= deadline
+
+    def seat_of(self, player: str | None) -> Seat | None:
+        for seat in self.seats:
+            if seat.player == player:
+                return seat
+        return None
+
+    def has_bet(self, player: str) -> bool:
+        return player in [bet.player for bet in self.bets]
+
+    def left_of_banker(self) -> list[str]:
+        """The punters, going round to the left: the first is on the banker's left, the last on the right."""
+        players = [seat.player for seat in self.seats]
+        place = players.index(self.banker or "")
+        return players[place + 1 :] + players[:place]

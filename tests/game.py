@@ -1,0 +1,130 @@
+"""A table played in memory through the kernel, with sealed records and receipts."""
+
+import json
+import random
+from datetime import UTC, datetime, timedelta
+
+import polish_bank as pb
+from polish_bank.commands import COMMAND_NAMES
+from polish_bank.events import TableCreated
+from polish_bank.evidence import write_evidence
+from polish_bank.receipts import Signer
+from polish_bank.records import Head, seal
+
+START = datetime(2026, 12, 25, 18, 0, tzinfo=UTC)
+TABLE_ID = "18c59143-ebbb-450f-ad4c-bad88281e3a7"
+SIGNER = Signer(bytes(range(32)))
+KEYS = {SIGNER.kid: SIGNER.public_key}
+COMMANDS = {name: command for command, name in COMMAND_NAMES.items()}
+NAMES = ["ada", "bo", "Łucja", "</script>", "=1+1", '🂡 \u2028 "q" \\']
+
+
+class Game:
+    def __init__(self, seed=0, **rules):
+        self.random = random.Random(seed)
+        self.seeds = pb.KeyedSeeds({"k": b"k" * 32}, self.random.randbytes)
+        self.now = START
+        self.table = pb.new_table(TABLE_ID, pb.Rules(**{"deposit": 100} | rules), self.now)
+        self.head, self.records, self.receipts = Head(TABLE_ID), [], []
+        self._store([TableCreated(self.table.rules, {})], "lobby")
+
+    def _store(self, events, actor):
+        records, self.head = seal(self.head, events, self.now, actor)
+        self.records += records
+        self.receipts.append(SIGNER.sign(self.head))
+
+    def attempt(self, command):
+        decided = pb.decide(self.table, command, self.now, self.seeds)
+        if not isinstance(decided, pb.Refusal):
+            self.table = pb.fold(self.table, decided, self.now)
+            self._store(decided, None if isinstance(command, pb.TimeOut) else "lobby")
+        return decided
+
+    def play(self, *commands):
+        """Play commands that must be accepted, and give the last one's events."""
+        for command in commands:
+            events = self.attempt(command)
+            assert not isinstance(events, pb.Refusal), (command, events)
+        return events
+
+    def seat(self, *players, chips=1000):
+        self.play(*(pb.Join(player, chips) for player in players))
+        return self
+
+    def wait(self, seconds):
+        self.now += timedelta(seconds=seconds)
+
+    def time_out(self):
+        self.now = self.table.deadline
+        return self.play(pb.TimeOut())
+
+    def bet(self, **bets):
+        """Bring the table as far as the cut, with these bets down."""
+        banker = self.table.banker
+        if self.table.phase == "awaiting_deposit":
+            self.play(pb.OpenBank(banker))
+        self.play(pb.StartRound(banker))
+        self.play(*(pb.PlaceBet(player, self.table.round, amount) for player, amount in bets.items()))
+        if self.table.phase == "betting":
+            self.play(pb.CloseBetting(banker, self.table.round))
+        return self
+
+    def round(self, winner, **bets):
+        """Play a round that `winner` wins, by trying cuts as only the holder of the seed can."""
+        self.bet(**bets)
+        while True:
+            cut = pb.Cut(self.table.cutter, self.table.round, 7, self.random.randbytes(8).hex())
+            if pb.decide(self.table, cut, self.now, self.seeds)[2].winner == winner:
+                return self.play(cut)
+
+    def play_at_random(self, rounds):
+        """Make legal moves of every kind, and let deadlines pass, until that many rounds have ended."""
+        while self.table.round < rounds or self.table.round_is_open:
+            self.wait(self.random.randrange(300) / 1000)
+            if self.table.deadline and (self.table.is_overdue(self.now) or self.random.random() < 0.08):
+                self.wait(self.table.rules.turn_seconds)
+                self.play(pb.TimeOut())
+            else:
+                offered = list(map(as_fields, pb.actions(self.table)))
+                players = [seat.player for seat in self.table.seats]
+                name, fields = random_move(self.random, offered, players, self.table.round, self.table.rules.deposit)
+                self.play(COMMANDS[name](**fields))
+        return self
+
+    def evidence(self):
+        return json.loads(write_evidence(self.records, self.receipts))
+
+    def chips(self):
+        return {seat.player: seat.chips for seat in self.table.seats}
+
+
+def as_fields(action):
+    return {"command": action.command, "player": action.player, "min": action.min, "max": action.max}
+
+
+WEIGHTS = {"place_bet": 30, "cut": 60, "open_bank": 40, "start_round": 40, "close_betting": 15, "join": 8}
+
+
+def random_move(rng, actions, seated, round, deposit):
+    """A command's name and fields, drawn from what a table offers. It never closes the table."""
+    newcomers = [name for name in NAMES if name not in seated]
+    actions = [a for a in actions if a["command"] != "close_table" and (newcomers or a["command"] != "join")]
+    [action] = rng.choices(actions, [WEIGHTS.get(action["command"], 1) for action in actions])
+    name, fields = action["command"], {"player": action["player"]}
+    entropy = rng.choice([None, rng.randbytes(8).hex()])
+    if name == "join":
+        fields = {"player": rng.choice(newcomers), "chips": rng.randrange(5 * deposit), "reference": entropy}
+    elif name == "buy_chips":
+        fields["chips"] = rng.randint(1, 3 * deposit)
+    elif name == "place_bet":
+        amount = rng.choice([action["max"], rng.randint(action["min"], action["max"])])
+        fields |= {"round": round, "amount": amount, "entropy": entropy}
+    elif name == "cut":
+        fields |= {"round": round, "position": rng.randint(1, action["max"]), "entropy": entropy}
+    elif name == "close_betting":
+        fields["round"] = round
+    elif name == "leave":
+        fields["reason"] = rng.choice([None, "removed"])
+    elif name == "void_round":
+        fields = {"round": round, "note": "A <b>test</b>."}
+    return name, fields
