@@ -1,0 +1,276 @@
+"""Check a table's history without trusting whoever wrote it.
+
+Hashes and receipts show that the records are the ones the operator signed. They cannot show that the
+operator was honest, so each command is also decided again, and must give the very events recorded.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from polish_bank import commands, events
+from polish_bank.decide import decide
+from polish_bank.events import Event, event_type
+from polish_bank.evolve import begin, fold
+from polish_bank.receipts import PublicKeys, open_receipt
+from polish_bank.records import Head, Record, record_hash, timestamp
+from polish_bank.refusals import Refusal
+from polish_bank.rules import Rules
+from polish_bank.shuffle import commitment
+from polish_bank.table import Table
+
+RawRecord = dict[str, Any]  # as parsed, with any fields that a later release added: the hash covers them too
+
+FindingCode = Literal[
+    "malformed",
+    "hash",
+    "chain",
+    "time",
+    "receipt",
+    "kept_receipt",
+    "position",
+    "illegal_command",
+    "early_time_out",
+    "missed_time_out",
+    "cutter",
+    "seed",
+    "cards",
+    "winner",
+    "payouts",
+    "bank",
+    "handover",
+    "event",
+    "derived",
+]
+
+
+class Finding(Struct, frozen=True):
+    """Something in the record that cannot be right."""
+
+    code: FindingCode
+    version: int
+    message: str
+    recorded: object = None
+    expected: object = None
+
+
+class Auditor:
+    """Checks one table's commands in order, in constant memory.
+
+    After a break in the rules `table` is None, and only hashes and receipts are checked until the next
+    `round_started` states the position anew. So one lie gives one finding.
+    """
+
+    def __init__(self, keys: PublicKeys) -> None:
+        self._keys = keys
+        self._last: Record | None = None
+        self._first = True
+        self.table: Table | None = None
+        self.records: list[Record] = []  # the latest command's, if they could be read
+
+    def check(self, raw_records: Sequence[RawRecord], receipt: str | None) -> list[Finding]:
+        """Check the records of the next command, and its receipt."""
+        first, self._first = self._first, False
+        findings: list[Finding] = []
+        self.records = []
+        for raw in raw_records:
+            try:
+                record, true_hash = _read(raw)
+            except (ValueError, RecursionError, OverflowError) as error:
+                version = raw["version"] if type(raw.get("version")) is int else 0
+                self._last, self.table, self.records = None, None, []
+                return [*findings, Finding("malformed", version, f"The record cannot be read: {error}.")]
+            findings += _check_link(self._last, record, true_hash)
+            self.records.append(record)
+            self._last = record
+        findings += _check_receipt(self.records[-1], receipt, self._keys)
+
+        opening, table, self.table = self.records[0], self.table, None
+        if table is not None:
+            broken = _check_rules(table, self.records)
+        elif first or isinstance(opening.event, events.RoundStarted):
+            broken = _check_opening(self.records)
+            table = None if broken else begin(opening.table_id, opening.event, opening.occurred_at)
+        else:
+            return findings
+        if broken:
+            return [*findings, broken]
+        if table is not None:
+            self.table = fold(table, [record.event for record in self.records], opening.occurred_at)
+        return findings
+
+
+def _read(raw: RawRecord) -> tuple[Record, str]:
+    record = msgspec.convert(raw, Record)
+    if timestamp(record.occurred_at) != raw["occurred_at"]:
+        raise ValueError("`occurred_at` is not UTC with three decimals")
+    if "rules" in record.event.__struct_fields__ and not raw["event"]["rules"].keys() >= set(Rules.__struct_fields__):
+        raise ValueError("`rules` lacks a field")
+    return record, record_hash({name: value for name, value in raw.items() if name != "hash"})
+
+
+def _check_link(last: Record | None, record: Record, true_hash: str) -> Iterator[Finding]:
+    version = record.version
+    if record.hash != true_hash:
+        yield Finding("hash", version, "The record was changed after it was hashed.", record.hash, true_hash)
+    if last is None:
+        return
+    follows = (record.table_id, version, record.previous_hash)
+    expected = (last.table_id, last.version + 1, last.hash)
+    if follows != expected:
+        yield Finding("chain", version, f"The record does not follow version {last.version}.", follows, expected)
+    if record.occurred_at < last.occurred_at:
+        times = timestamp(record.occurred_at), f"{timestamp(last.occurred_at)} or later"
+        yield Finding("time", version, "Time goes backwards.", *times)
+    if not last.ends_command and (record.occurred_at, record.actor) != (last.occurred_at, last.actor):
+        yield Finding("chain", version, "The records of one command differ in time or actor.")
+
+
+def _check_receipt(record: Record, receipt: str | None, keys: PublicKeys) -> Iterator[Finding]:
+    version = record.version
+    if not record.ends_command:
+        yield Finding("chain", version, "The history stops in the middle of a command.")
+    elif receipt is None:
+        yield Finding("receipt", version, "The command has no receipt.")
+    else:
+        try:
+            signed = open_receipt(receipt, keys)
+        except ValueError as error:
+            yield Finding("receipt", version, f"The command's receipt {error}.")
+        else:
+            if signed != (head := Head(record.table_id, version, record.hash)):
+                yield Finding("receipt", version, "The command's receipt is for another record.", signed, head)
+
+
+def _check_opening(records: list[Record]) -> Finding | None:
+    """The position that a history opens with cannot be proved, but it must at least be possible."""
+    record = records[0]
+    event, version = record.event, record.version
+    if len(records) > 1 or not isinstance(event, events.TableCreated | events.RoundStarted):
+        return Finding("chain", version, "The history does not begin with table_created or round_started.")
+    created = isinstance(event, events.TableCreated)
+    if (version == 1) != created or (record.previous_hash is None) != created:
+        return Finding("chain", version, "Only table_created is version 1, and only it has no previous hash.")
+    if isinstance(event, events.TableCreated):
+        return None
+    table = begin(record.table_id, event, record.occurred_at)
+    numbers = [seat.seat for seat in table.seats]
+    possible = (
+        table.seat_of(table.banker)
+        and numbers == sorted(set(numbers))
+        and numbers[-1] < table.rules.seats
+        and len({seat.player for seat in table.seats}) == len(numbers)
+        and table.bank >= table.rules.smallest_bank
+        and table.room_for_chips >= 0
+        and table.last_round == event.last_round
+    )
+    return None if possible else Finding("position", version, "The round opens with an impossible position.", event)
+
+
+def _check_rules(table: Table, records: list[Record]) -> Finding | None:
+    first = records[0]
+    seeds = _RecordedSeeds([record.event for record in records])
+    for record in records:
+        seed = getattr(record.event, "seed", None)
+        if seed is not None and table.round_is_open and _commitment(seed) != table.commitment:
+            message = "The seed is not the one committed to before the bets. These are the SHA-256 values."
+            return Finding("seed", record.version, message, _commitment(seed), table.commitment)
+    try:
+        command = _command(table, first.actor, first.event, records[-1].event)
+        decided = decide(table, command, first.occurred_at, seeds)
+    except (ValueError, OverflowError) as error:
+        return Finding("illegal_command", first.version, f"No command gives this event: {error}.", first.event)
+    if isinstance(decided, Refusal):
+        return _refused(table, first, decided)
+    for offset, (recorded, expected) in enumerate(zip_longest(seeds.recorded, decided)):
+        if recorded != expected:
+            return _difference(first.version + min(offset, len(records) - 1), recorded, expected)
+    return None
+
+
+def _command(table: Table, actor: str | None, first: Event, last: Event) -> commands.Command:
+    """The only command that could have begun and ended with these events."""
+    banker = table.banker or ""
+    if actor is None:
+        return commands.TimeOut()
+    match first, last:
+        case _, events.TableClosed():
+            return commands.CloseTable()
+        case _, events.PlayerLeft(player=player, reason=reason, reference=reference):
+            return commands.Leave(player, "removed" if reason == "removed" else None, reference)
+        case events.PlayerJoined(player=player, chips=chips, seat=seat, reference=reference), _:
+            return commands.Join(player, chips, seat, reference)
+        case events.ChipsBought(player=player, chips=chips, reference=reference), _:
+            return commands.BuyChips(player, chips, reference)
+        case events.BankOpened(banker=player), _:
+            return commands.OpenBank(player)
+        case events.RoundStarted(banker=player), _:
+            return commands.StartRound(player)
+        case events.BetPlaced(player=player, round=round, amount=amount, entropy=entropy), _:
+            return commands.PlaceBet(player, round, amount, entropy)
+        case events.BettingClosed(round=round), _:
+            return commands.CloseBetting(banker, round)
+        case events.PackCut(player=player, round=round, position=position, entropy=entropy), _:
+            return commands.Cut(player or "", round, position, entropy)
+        case events.RoundVoided(reason="operator", round=round, note=note), _:
+            return commands.VoidRound(round, note or "")
+        case events.RoundVoided() | events.BankHandedOver(), _:
+            return commands.SurrenderBank(banker)
+    raise ValueError(f"{event_type(first)} cannot come first")
+
+
+def _refused(table: Table, record: Record, refusal: Refusal) -> Finding:
+    version, at = record.version, timestamp(record.occurred_at)
+    deadline = table.deadline and timestamp(table.deadline)
+    if refusal.code == "time_out_not_due":
+        return Finding("early_time_out", version, "The clock acted before the deadline.", at, deadline or "no deadline")
+    if refusal.code == "time_out_due":
+        return Finding("missed_time_out", version, "A command was taken after the deadline.", at, f"before {deadline}")
+    message = f"The rules refuse this command. {refusal.detail}"
+    return Finding("illegal_command", version, message, record.event, refusal.code)
+
+
+_FIELD_CODES: dict[str, FindingCode] = {
+    "cutter": "cutter",
+    "banker_card": "cards",
+    "punter_cards": "cards",
+    "winner": "winner",
+    "payouts": "payouts",
+    "bank": "bank",
+}
+
+
+def _difference(version: int, recorded: Event | None, expected: Event | None) -> Finding:
+    handover = isinstance(recorded, events.BankHandedOver) or isinstance(expected, events.BankHandedOver)
+    if recorded is None or expected is None or type(recorded) is not type(expected):
+        found, due = (event_type(event) if event else "nothing more" for event in (recorded, expected))
+        message = f"The record has {found} where the rules give {due}."
+        return Finding("handover" if handover else "event", version, message, recorded, expected)
+    field = next(name for name in expected.__struct_fields__ if getattr(recorded, name) != getattr(expected, name))
+    code: FindingCode = "handover" if handover else _FIELD_CODES.get(field, "event")
+    if isinstance(expected, events.RoundStarted):
+        code = "position"
+    message = f"{event_type(expected)} has the wrong {field}."
+    return Finding(code, version, message, getattr(recorded, field), getattr(expected, field))
+
+
+def _commitment(seed: str) -> str | None:
+    return commitment(bytes.fromhex(seed)) if re.fullmatch("[0-9a-f]{64}", seed) else None
+
+
+class _RecordedSeeds(Struct, frozen=True):
+    """Gives `decide` the commitment and the seed that one command's events published."""
+
+    recorded: list[Event]
+
+    def commit(self, table_id: str, round: int) -> tuple[str, str]:
+        started = next(event for event in self.recorded if isinstance(event, events.RoundStarted))
+        return started.commitment, started.seed_ref
+
+    def reveal(self, table_id: str, round: int, seed_ref: str) -> bytes | None:
+        seeds = (event.seed for event in self.recorded if isinstance(event, events.CardsDealt | events.RoundVoided))
+        return next((bytes.fromhex(seed) for seed in seeds if seed is not None), None)

@@ -1,0 +1,153 @@
+"""Legal and illegal commands and time-outs under random rules, beside an independent count of the chips."""
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+import polish_bank as pb
+from polish_bank import events as e
+from polish_bank.commands import COMMAND_NAMES
+from polish_bank.evidence import read_evidence, verify, write_evidence
+from tests.game import COMMANDS, KEYS, NAMES, Game, as_fields, random_move
+
+players = st.sampled_from(NAMES)
+amounts = st.integers(1, 60) | st.just(10**12)
+
+
+@st.composite
+def rules(draw):
+    min_bet = draw(st.integers(1, 5))
+    return {
+        "min_bet": min_bet,
+        "deposit": draw(st.integers(2 * min_bet, 40)),
+        "max_bet": draw(st.none() | st.integers(min_bet, 30)),
+        "pack": draw(st.sampled_from([32, 52])),
+        "seats": draw(st.integers(2, 6)),
+        "turn_seconds": draw(st.none() | st.integers(1, 5)),
+    }
+
+
+def any_command(round):
+    rounds = st.sampled_from([max(round, 1), round + 1])
+    return st.one_of(
+        st.builds(pb.Join, players, st.integers(0, 200), st.none() | st.integers(0, 7)),
+        st.builds(pb.BuyChips, players, amounts),
+        st.builds(pb.PlaceBet, players, rounds, amounts),
+        st.builds(pb.Cut, players, rounds, st.integers(1, 51)),
+        st.builds(pb.CloseBetting, players, rounds),
+        st.builds(pb.VoidRound, rounds, st.just("why")),
+        *(st.builds(command, players) for command in (pb.OpenBank, pb.StartRound, pb.SurrenderBank, pb.Leave)),
+    )
+
+
+def probes(table):
+    """Every command for everyone, with numbers on both sides of each limit, and the number that `actions` bounds."""
+    round, rules = max(table.round, 1), table.rules
+    limits = {rules.min_bet, rules.max_bet or 1, table.room_for_bets, *(seat.chips for seat in table.seats)}
+    stakes = {n for limit in limits for n in (limit - 1, limit, limit + 1) if 1 <= n <= 10**12}
+    for player in [*(seat.player for seat in table.seats), "stranger"]:
+        yield from ((command(player), None) for command in (pb.OpenBank, pb.StartRound, pb.SurrenderBank, pb.Leave))
+        yield pb.CloseBetting(player, round), None
+        yield from ((pb.BuyChips(player, chips), chips) for chips in (1, 10**12))
+        yield from ((pb.PlaceBet(player, round, amount), amount) for amount in stakes)
+        yield from ((pb.Cut(player, round, position), position) for position in (1, 31, 32, 51))
+    yield from ((pb.Join("stranger", chips), chips) for chips in (0, 10**12))
+    yield from [(pb.VoidRound(round, "why"), None), (pb.CloseTable(), None)]
+
+
+class Play(RuleBasedStateMachine):
+    @initialize(rules=rules(), seed=st.integers(0, 2**32))
+    def create(self, rules, seed):
+        self.game = Game(seed, **rules)
+        self.brought = 0  # chips in, less chips out
+        self.rounds_at_triple = 0
+
+    def send(self, command):
+        game = self.game
+        if game.table.is_overdue(game.now) and not isinstance(command, pb.TimeOut):
+            self.send(pb.TimeOut())
+        table, decided = game.table, game.attempt(command)
+        for event in [] if isinstance(decided, pb.Refusal) else decided:
+            before, table = table, pb.evolve(table, event, game.now)
+            self.watch(before, event, table)
+
+    def watch(self, before, event, after):
+        if isinstance(event, e.PlayerJoined | e.ChipsBought):
+            self.brought += event.chips
+        elif isinstance(event, e.PlayerLeft):
+            self.brought -= event.chips
+        elif isinstance(event, e.BankHandedOver):
+            assert (event.paid_out, after.bank, after.bets) == (before.bank, 0, ())
+            self.rounds_at_triple = 0
+        elif isinstance(event, e.CardsDealt):
+            assert self.rounds_at_triple == 0, "a second round was dealt after the bank had tripled"
+            self.rounds_at_triple += before.bank >= 3 * before.rules.deposit
+
+        balances = [after.bank, *(seat.chips for seat in after.seats), *(bet.amount for bet in after.bets)]
+        assert sum(balances) == self.brought, "a chip was made or lost"
+        assert min(balances) >= 0
+        assert 2 * sum(bet.amount for bet in after.bets) <= after.bank, "the bank could not pay"
+        if before.banker and not isinstance(event, e.BankHandedOver | e.ChipsBought):
+            assert after.seat_of(before.banker).chips <= before.seat_of(before.banker).chips, "the banker was paid"
+
+    @rule(moves=st.integers(1, 12))
+    def play_legally(self, moves):
+        game = self.game
+        for _ in range(moves):
+            if game.table.is_overdue(game.now):
+                self.send(pb.TimeOut())
+            table, head = game.table, game.head
+            offered, seated = list(map(as_fields, pb.actions(table))), [seat.player for seat in table.seats]
+            name, fields = random_move(game.random, offered, seated, table.round, table.rules.deposit)
+            self.send(COMMANDS[name](**fields))
+            assert game.head != head, "an offered move was refused"
+
+    @rule(data=st.data())
+    def try_anything(self, data):
+        self.send(data.draw(any_command(self.game.table.round)))
+
+    @precondition(lambda self: self.game.table.rules.turn_seconds)
+    @rule(seconds=st.sampled_from([0.5, 1, 5]), tick=st.booleans())
+    def wait(self, seconds, tick):
+        self.game.wait(seconds)
+        if tick:
+            self.send(pb.TimeOut())
+
+    @invariant()
+    def actions_offer_exactly_what_decide_accepts(self):
+        table = self.game.table
+        offered = {(action.command, action.player): action for action in pb.actions(table)}
+        accepted = set()
+        for command, number in probes(table):
+            name = COMMAND_NAMES[type(command)]
+            key = name, None if name == "join" else getattr(command, "player", None)
+            is_offered = key in offered and (number is None or offered[key].min <= number <= offered[key].max)
+            is_accepted = not isinstance(pb.decide(table, command, table.turn_began, self.game.seeds), pb.Refusal)
+            assert is_offered == is_accepted, command
+            accepted |= {key} if is_accepted else set()
+        assert accepted == offered.keys()
+
+    @invariant()
+    def the_table_can_be_closed_with_every_chip_paid_out(self):
+        table = self.game.table
+        events = pb.decide(table, pb.CloseTable(), table.turn_began, self.game.seeds)
+        assert sum(event.chips for event in events if isinstance(event, e.PlayerLeft)) == self.brought
+        closed = pb.fold(table, events, table.turn_began)
+        assert (closed.phase, closed.seats, closed.bets, closed.bank, closed.deadline) == ("closed", (), (), 0, None)
+        assert pb.actions(closed) == []
+
+    @invariant()
+    def stored_events_fold_to_the_live_table_from_any_beginning(self):
+        records = [pb.read_record(record) for record in self.game.records]
+        for start, record in enumerate(records):
+            if isinstance(record.event, e.TableCreated | e.RoundStarted):
+                assert pb.replay(records[start:]) == self.game.table
+
+    def teardown(self):
+        if hasattr(self, "game"):
+            evidence = read_evidence(write_evidence(self.game.records, self.game.receipts))
+            assert verify(evidence, KEYS).findings == []
+
+
+TestPlay = Play.TestCase
+TestPlay.settings = settings(max_examples=80, stateful_step_count=40, derandomize=True, deadline=None, database=None)
