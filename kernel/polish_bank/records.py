@@ -46,6 +46,7 @@ _encode = msgspec.json.Encoder().encode
 # RFC 8785, for what records hold: ASCII keys, and integers that are exact in JavaScript.
 canonical_json = msgspec.json.Encoder(order="sorted").encode
 read_record = msgspec.json.Decoder(Record).decode
+read_records = msgspec.json.Decoder(Record).decode_lines
 
 
 def timestamp(at: datetime) -> str:

@@ -21,7 +21,10 @@ class Bet(Struct, frozen=True, gc=False):
 
 
 class Table(Struct, frozen=True):
-    """The fold of a table's events. A chip is in exactly one of `seats`, `bets` and `bank`."""
+    """The fold of a table's events. A chip is in exactly one of `seats`, `bets` and `bank`.
+
+    An export's manifest stores open tables in this form, so a new field needs a default.
+    """
 
     id: str
     rules: Rules

@@ -1,0 +1,41 @@
+"""The two ways in which this package says no."""
+
+from typing import Literal
+
+from polish_bank.refusals import RefusalCode
+
+ServiceCode = Literal[
+    "invalid_request",
+    "invalid_rules",
+    "invalid_cursor",
+    "idempotency_key_required",
+    "unauthorized",
+    "forbidden",
+    "not_found",
+    "table_not_found",
+    "round_not_found",
+    "version_not_found",
+    "method_not_allowed",
+    "history_changed",
+    "body_too_large",
+    "unsupported_media_type",
+    "idempotency_key_reused",
+    "table_unreadable",
+    "internal_error",
+    "unavailable",
+    "overloaded",
+]
+ProblemCode = ServiceCode | RefusalCode
+
+
+class ProblemError(Exception):
+    """A request that cannot be served. HTTP answers it as a problem document; the command line prints `detail`."""
+
+    def __init__(self, code: ProblemCode, detail: str) -> None:
+        super().__init__(detail)
+        self.code: ProblemCode = code
+        self.detail = detail
+
+
+class UnusableError(Exception):
+    """Input or set-up that a command cannot work with. The message is one line that says what to do."""

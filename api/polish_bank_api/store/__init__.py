@@ -1,0 +1,1 @@
+"""Postgres. All SQL is here, or in the migrations."""

@@ -1,0 +1,60 @@
+"""Bring a database to this release's schema, and give roles their rights."""
+
+from pathlib import Path
+
+import alembic.command
+import alembic.config
+import sqlalchemy
+from psycopg import sql
+
+from polish_bank_api.errors import UnusableError
+from polish_bank_api.store.connect import REVISION, SETUP_LOCK, Connection, lock, revision, value
+
+_INSTALLED = Path(__file__).parents[1] / "migrations"
+MIGRATIONS = _INSTALLED if _INSTALLED.exists() else Path(__file__).parents[3] / "migrations"
+
+_HISTORY = "alembic_version, events, commands, lobby, deadlines, rounds, round_players"
+_READER_RIGHTS = [f"SELECT ON {_HISTORY}"]
+_SERVICE_RIGHTS = [
+    f"SELECT ON {_HISTORY}, api_keys, secret_generations",
+    "INSERT ON events, commands, lobby, deadlines, rounds, round_players",
+    "UPDATE ON lobby, deadlines",
+]
+
+
+def migrate(connection: Connection, service_role: str | None = None, reader_role: str | None = None) -> None:
+    """Everything happens in one transaction under a lock, so that two at once are safe."""
+    if connection.info.server_version < 150000:
+        raise UnusableError("Polish Bank needs Postgres 15 or newer.")
+    if (encoding := value(connection, "SHOW server_encoding")) != "UTF8":
+        raise UnusableError(f"The database's encoding is {encoding}. Create one with ENCODING 'UTF8'.")
+    engine = sqlalchemy.create_engine(
+        "postgresql+psycopg://", creator=lambda: connection, poolclass=sqlalchemy.StaticPool
+    )
+    config = alembic.config.Config()
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    with engine.connect() as borrowed, borrowed.begin(), connection.transaction():
+        config.attributes["connection"] = borrowed
+        lock(connection, SETUP_LOCK)
+        if revision(connection) != REVISION:
+            try:
+                alembic.command.upgrade(config, "head")
+            except sqlalchemy.exc.DBAPIError as error:
+                reason = str(error.orig).partition("\n")[0]
+                advice = "Give Polish Bank a database of its own, and connect as its owner."
+                raise UnusableError(f"The migration failed and changed nothing: {reason}. {advice}") from None
+        for role, rights in (service_role, _SERVICE_RIGHTS), (reader_role, _READER_RIGHTS):
+            if role is not None:
+                _grant(connection, role, rights)
+
+
+def _grant(connection: Connection, role: str, rights: list[str]) -> None:
+    owns = "SELECT pg_has_role(r.oid, relowner, 'MEMBER') FROM pg_roles r, pg_class c"
+    powerful = value(connection, f"{owns} WHERE rolname = %s AND c.oid = 'events'::regclass", role)
+    if powerful is None:
+        raise UnusableError(f"There is no role {role!r}. Create it first: CREATE ROLE ... LOGIN PASSWORD '...'.")
+    if powerful:
+        raise UnusableError(f"The role {role!r} is a superuser or owns the log, so it cannot be limited. Use another.")
+    schema = sql.Identifier(value(connection, "SELECT current_schema()"))
+    for right in [sql.SQL("USAGE ON SCHEMA {}").format(schema), *map(sql.SQL, rights)]:
+        connection.execute(sql.SQL("GRANT {} TO {}").format(right, sql.Identifier(role)))
