@@ -1,0 +1,73 @@
+"""The parts of one running process, wired together, and the work that they do unasked."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from polish_bank_api.errors import ProblemError
+from polish_bank_api.service.api_keys import Keyring
+from polish_bank_api.service.clock import TICK_SECONDS, Clock
+from polish_bank_api.service.dealer import Dealer
+from polish_bank_api.service.feed import Hub
+from polish_bank_api.service.secrets import Secrets
+from polish_bank_api.store.append import Appender
+from polish_bank_api.store.pool import Pool
+
+log = logging.getLogger(__name__)
+
+READ_CONNECTIONS = 8
+REFRESH_SECONDS = 1
+RETRY_SECONDS = 0.5
+
+
+class Service:
+    def __init__(self, database_url: str, secrets_file: Path) -> None:
+        self.pool = Pool(database_url, READ_CONNECTIONS)
+        self._write_pool = Pool(database_url, 1)  # its own, so that no flood of reads holds up a commit
+        self.secrets = Secrets(secrets_file)
+        self.keyring = Keyring(self.pool)
+        self.hub = Hub(self.pool)
+        self.dealer = Dealer(self.pool, Appender(self._write_pool), self.secrets, self.hub.notify)
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        async with self.pool, self._write_pool:
+            yield
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        jobs = [
+            (Clock(self.pool, self.dealer).tick, TICK_SECONDS),
+            (self._refresh, REFRESH_SECONDS),
+            (self.hub.poll, 0),
+        ]
+        async with self.connected():
+            tasks = [asyncio.create_task(_repeat(job, seconds)) for job, seconds in jobs]
+            try:
+                yield
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.wait(tasks, timeout=5)
+
+    async def _refresh(self) -> None:
+        self.secrets.refresh()
+        revoked = await self.keyring.revoked({stream.key_id for stream in self.hub.streams()})
+        for stream in self.hub.streams():
+            if stream.key_id in revoked:
+                stream.end()
+
+
+async def _repeat(job: Callable[[], Awaitable[None]], seconds: float) -> None:
+    task = asyncio.current_task()
+    while task and not task.cancelling():  # a job may turn its cancellation into a database error
+        try:
+            await job()
+        except ProblemError:  # an outage, which the pool has logged
+            await asyncio.sleep(RETRY_SECONDS)
+        except Exception:
+            log.exception("A background job failed")
+            await asyncio.sleep(RETRY_SECONDS)
+        await asyncio.sleep(seconds)

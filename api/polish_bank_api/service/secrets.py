@@ -1,0 +1,161 @@
+"""The signing and seed keys. They live in a file; the database knows only their names.
+
+A generation is one key of each kind. New rounds and receipts use the newest that is active, and older
+ones are kept, so that their rounds deal and their receipts verify.
+"""
+
+import hashlib
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from polish_bank.receipts import PublicKeys, Signer
+from polish_bank.records import Time
+from polish_bank.shuffle import KeyedSeeds
+from polish_bank_api.errors import UnusableError
+from polish_bank_api.store import keys
+from polish_bank_api.store.connect import SETUP_LOCK, Connection, lock
+
+log = logging.getLogger(__name__)
+
+Key = Annotated[bytes, Meta(min_length=32, max_length=32)]
+_IF_LOST = "Restore the right file, or if it is lost for good, run `polish-bank secrets adopt`."
+
+
+class Generation(Struct, frozen=True):
+    signing_key: Key
+    seed_key: Key
+    active_from: Time
+
+    def __repr__(self) -> str:
+        return f"Generation({self.id})"
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(self.signing_key + self.seed_key).hexdigest()[:12]
+
+
+class SecretsFile(Struct, frozen=True):
+    """A stored contract."""
+
+    format: Literal[1]
+    generations: Annotated[list[Generation], Meta(min_length=1)]
+    retired_public_keys: dict[str, Key]  # whose secret halves were lost
+
+
+class Secrets:
+    """The file as a running process sees it. `refresh` picks up a rotation."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._use(read(path))
+
+    def refresh(self) -> None:
+        try:
+            file = read(self._path)
+        except UnusableError as error:
+            log.warning("Keeping the secrets that are in memory. %s", error)
+            file = self._file
+        if file != self._file or _active(file) != self._active:
+            self._use(file)
+
+    def _use(self, file: SecretsFile) -> None:
+        self._file, self._active = file, _active(file)
+        active_last = sorted(file.generations, key=lambda generation: generation == self._active)
+        self.seeds = KeyedSeeds({generation.id: generation.seed_key for generation in active_last}, os.urandom)
+        self.signer = Signer(self._active.signing_key)
+        signers = [Signer(generation.signing_key) for generation in file.generations]
+        self.public_keys: PublicKeys = file.retired_public_keys | {each.kid: each.public_key for each in signers}
+
+
+def read(path: Path) -> SecretsFile:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=SecretsFile)
+    except FileNotFoundError:
+        raise UnusableError(f"There are no secrets at {path}. {_IF_LOST}") from None
+    except (OSError, ValueError) as error:
+        raise UnusableError(f"The secrets at {path} cannot be read ({error}).") from None
+
+
+def require_matching(connection: Connection, path: Path) -> SecretsFile:
+    """The file, if it holds every generation that this database has in use."""
+    known = keys.generations(connection)
+    if not known:
+        raise UnusableError("The database has no secrets yet. Run `polish-bank migrate` first.")
+    file = read(path)
+    held = {generation.id for generation in file.generations}
+    if held.isdisjoint(known):
+        raise UnusableError(f"The secrets at {path} do not belong to this database. {_IF_LOST}")
+    if any(id not in held and active_from <= datetime.now(UTC) for id, active_from in known.items()):
+        raise UnusableError(f"The secrets at {path} are from before a rotation. {_IF_LOST}")
+    return file
+
+
+def prepare(connection: Connection, path: Path) -> None:
+    """Give a new database its secrets. Otherwise check them, and record any rotation that a restore has forgotten."""
+    with _alone(connection):
+        if keys.generations(connection):
+            _register(connection, require_matching(connection, path))
+        else:
+            _register(connection, read(path) if path.exists() else _extend(path, None, timedelta(), {}))
+
+
+def rotate(connection: Connection, path: Path, delay: timedelta) -> Generation:
+    with _alone(connection):
+        file = _extend(path, require_matching(connection, path), delay, {})
+        _register(connection, file)
+    return file.generations[-1]
+
+
+def adopt(connection: Connection, path: Path, old_public_keys: PublicKeys) -> None:
+    """Declare lost whatever the file lacks, and add a new generation."""
+    with _alone(connection):
+        keys.forget_generations(connection)
+        _register(connection, _extend(path, read(path) if path.exists() else None, timedelta(), old_public_keys))
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Replace a file in one step, durably, with one that only its owner can read."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
+        draft.write(data)
+        draft.flush()
+        if path.exists() and os.geteuid() == 0:  # root must not take the file away from the service's user
+            os.fchown(draft.fileno(), path.stat().st_uid, path.stat().st_gid)
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    os.fsync(folder)
+    os.close(folder)
+
+
+@contextmanager
+def _alone(connection: Connection) -> Iterator[None]:
+    with connection.transaction():
+        lock(connection, SETUP_LOCK)
+        yield
+
+
+def _active(file: SecretsFile) -> Generation:
+    now = datetime.now(UTC)
+    return next((each for each in reversed(file.generations) if each.active_from <= now), file.generations[0])
+
+
+def _extend(path: Path, file: SecretsFile | None, delay: timedelta, retired: PublicKeys) -> SecretsFile:
+    old = file or SecretsFile(1, [], {})
+    generation = Generation(os.urandom(32), os.urandom(32), datetime.now(UTC) + delay)
+    file = SecretsFile(1, [*old.generations, generation], {**retired, **old.retired_public_keys})
+    write_private(path, msgspec.json.format(msgspec.json.encode(file)))
+    return file
+
+
+def _register(connection: Connection, file: SecretsFile) -> None:
+    keys.add_generations(connection, {generation.id: generation.active_from for generation in file.generations})

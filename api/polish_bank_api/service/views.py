@@ -1,0 +1,176 @@
+"""Tables, rounds and commands as callers see them. These are contracts on the wire."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from polish_bank import Action, Record, Rules, actions, events
+from polish_bank.cards import Card, Winner
+from polish_bank.events import BankHandedOver, PackCut, Seat, VoidReason
+from polish_bank.records import TableId, Version, timestamp
+from polish_bank.table import Bet, Phase
+from polish_bank.values import Chips, Hex, Labels, PlayerId, RoundNumber
+from polish_bank_api.service.state import State
+from polish_bank_api.store.reads import StoredCommand
+
+Timestamp = Annotated[str, Meta(description="UTC, with three decimals.", extra_json_schema={"format": "date-time"})]
+Receipt = Annotated[
+    str, Meta(description="A compact JWS (EdDSA) over the `table_id`, `version` and `hash` of a command's last record.")
+]
+
+
+class Table(Struct, frozen=True):
+    """A table at one version. Stakes are in neither `bank` nor a seat's `chips`."""
+
+    id: TableId
+    version: Version
+    rules: Rules
+    labels: Labels
+    phase: Phase
+    banker: PlayerId | None
+    bank: Chips
+    seats: tuple[Seat, ...]
+    free_seats: Annotated[int, Meta(description="How many more players could join.")]
+    round: Annotated[int, Meta(description="The latest round's number; 0 before the first.")]
+    last_round: Annotated[bool, Meta(description="The bank has tripled: the open round, or the next, is its last.")]
+    bets: tuple[Bet, ...]
+    cutter: PlayerId | None
+    commitment: Annotated[str | None, Meta(description="The SHA-256 of the open round's secret seed.")]
+    deadline: Annotated[Timestamp | None, Meta(description="When the clock ends this phase, if it is running.")]
+    actions: Annotated[list[Action], Meta(description="Who may do what now.")]
+
+
+class RoundBet(Struct):
+    """A bet and what came of it. `returned` includes the stake, and is null while the round is open."""
+
+    player: PlayerId
+    stake: Chips
+    entropy: str | None
+    returned: Chips | None
+
+
+class Round(Struct, kw_only=True):
+    """One round, from `round_started` through the command that ended it. What has not happened is null."""
+
+    table_id: TableId
+    round: RoundNumber
+    status: Literal["open", "settled", "voided"] = "open"
+    started_at: Timestamp
+    ended_at: Timestamp | None = None
+    first_version: Version
+    last_version: Version
+    unit: str
+    banker: PlayerId
+    last_round: bool
+    bank_before: Chips
+    bank_after: Chips | None = None
+    commitment: Hex
+    bets: list[RoundBet]
+    cutter: PlayerId | None = None
+    cut: PackCut | None = None
+    seed: Hex | None = None
+    banker_card: Card | None = None
+    punter_cards: tuple[Card, ...] | None = None
+    winner: Winner | None = None
+    void_reason: VoidReason | None = None
+    note: str | None = None
+    handover: BankHandedOver | None = None
+
+
+class LoggedCommand(Struct, frozen=True):
+    """A command that reached the rules. It has a `receipt` if it was accepted, and a `code` if it was refused."""
+
+    table_id: TableId
+    version: Annotated[Version, Meta(description="The table's version after the command.")]
+    occurred_at: Timestamp
+    actor: Annotated[str | None, Meta(description="The API key's name, or null for the clock.")]
+    command: Annotated[str, Meta(description="Its name; `create_table` and `time_out` too.", examples=["place_bet"])]
+    request: Annotated[dict[str, Any], Meta(description="The body that was sent, without its nulls.")]
+    idempotency_key: str | None
+    receipt: Receipt | None
+    code: str | None
+    detail: str | None
+
+
+def table_view(state: State) -> Table:
+    table, deadline = state.table, state.table.deadline
+    return Table(
+        id=table.id,
+        version=state.head.version,
+        rules=table.rules,
+        labels=state.labels,
+        phase=table.phase,
+        banker=table.banker,
+        bank=table.bank,
+        seats=table.seats,
+        free_seats=table.free_seats,
+        round=table.round,
+        last_round=table.last_round,
+        bets=table.bets,
+        cutter=table.cutter,
+        commitment=table.commitment,
+        deadline=None if deadline is None else timestamp(deadline),
+        actions=actions(table),
+    )
+
+
+def round_view(records: Iterable[Record]) -> Round:
+    """The round that `records` begin with. Records past its end are left out."""
+    first, *rest = records
+    if not isinstance(started := first.event, events.RoundStarted):
+        raise ValueError(f"version {first.version} does not start a round")
+    view = Round(
+        table_id=first.table_id,
+        round=started.round,
+        started_at=timestamp(first.occurred_at),
+        first_version=first.version,
+        last_version=first.version,
+        unit=started.rules.unit,
+        banker=started.banker,
+        last_round=started.last_round,
+        bank_before=started.bank,
+        commitment=started.commitment,
+        bets=[],
+    )
+    for record in rest:
+        view.last_version = record.version
+        match event := record.event:
+            case events.BetPlaced():
+                view.bets.append(RoundBet(event.player, event.amount, event.entropy, None))
+            case events.BettingClosed():
+                view.cutter = event.cutter
+            case events.PackCut():
+                view.cut = event
+            case events.CardsDealt():
+                view.seed, view.banker_card, view.punter_cards = event.seed, event.banker_card, event.punter_cards
+            case events.RoundSettled():
+                view.status, view.winner, view.bank_after = "settled", event.winner, event.bank
+            case events.RoundVoided():
+                view.status, view.void_reason, view.note = "voided", event.reason, event.note
+                view.seed, view.bank_after = event.seed, started.bank
+            case events.BankHandedOver():
+                view.handover = event
+        if isinstance(event, events.RoundSettled | events.RoundVoided):
+            view.ended_at = timestamp(record.occurred_at)
+            for bet, payout in zip(view.bets, event.payouts, strict=False):
+                bet.returned = payout.returned
+        if view.ended_at and record.ends_command:
+            break
+    return view
+
+
+def command_view(row: StoredCommand) -> LoggedCommand:
+    return LoggedCommand(
+        table_id=row.table_id,
+        version=row.version,
+        occurred_at=timestamp(row.occurred_at),
+        actor=row.actor,
+        command=row.name,
+        request=msgspec.json.decode(row.request),
+        idempotency_key=row.idempotency_key,
+        receipt=row.receipt,
+        code=row.code,
+        detail=row.detail,
+    )
