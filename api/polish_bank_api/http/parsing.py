@@ -1,0 +1,107 @@
+"""Strict reading of bodies and queries. Litestar's own would take "10" for 10, and text/plain for JSON."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import TypeVar
+from urllib.parse import parse_qsl
+
+import msgspec
+from litestar.types import Receive
+from msgspec import Struct, inspect
+
+from polish_bank import strict_json, values
+from polish_bank_api.errors import ProblemError
+
+T = TypeVar("T", bound=Struct)
+
+MAX_BODY_BYTES = 16 * 1024
+IDEMPOTENCY_KEY = re.compile(r"[!-~]{1,128}")
+TABLE_ID = re.compile(r"^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\Z")
+LABEL_FILTER = rf"^[a-z0-9_.-]{{1,40}}:{values.TEXT[1:].replace('*', '{1,128}')}"
+
+_JSON_TYPE = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?', re.IGNORECASE)
+_PATTERNS_IN_WORDS = {
+    TABLE_ID.pattern: "that is a UUID",
+    LABEL_FILTER: "as KEY:VALUE",
+    values.TEXT: "without control characters or lone surrogates",
+    values.TOKEN: "of A-Z a-z 0-9 _ -",
+    values.UNIT: "of A-Z a-z 0-9 _ . -",
+    values.LABEL_KEY: "of a-z 0-9 _ . -",
+}
+
+
+async def read_body(headers: Mapping[bytes, bytes], receive: Receive, shape: type[T]) -> T:
+    body, more = b"", True
+    if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
+        raise _too_large()
+    while more:
+        message = await receive()
+        if message["type"] != "http.request":
+            raise ProblemError("invalid_request", "The client hung up before the body was whole.")
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
+        if len(body) > MAX_BODY_BYTES:
+            raise _too_large()
+    if not body:
+        return shaped({}, shape, "body")
+    encoding = headers.get(b"content-encoding", b"identity")
+    if not _JSON_TYPE.fullmatch(headers.get(b"content-type", b"")) or encoding != b"identity":
+        raise ProblemError("unsupported_media_type", "Send uncompressed UTF-8 with `Content-Type: application/json`.")
+    try:
+        value = strict_json.parse(body.decode().removeprefix("\ufeff"))
+    except ValueError as error:
+        raise ProblemError("invalid_request", f"The body is not sound JSON: {error}.") from None
+    return shaped(value, shape, "body")
+
+
+def read_query(query_string: bytes, shape: type[T]) -> T:
+    try:
+        pairs = parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict")
+    except ValueError:
+        raise ProblemError("invalid_request", "The query is not UTF-8.") from None
+    kinds = _kinds(shape)
+    fields: dict[str, object] = {}
+    for name, text in pairs:
+        kind = kinds.get(name)
+        if kind is inspect.ListType:
+            fields[name] = [each for other, each in pairs if other == name]
+        elif name in fields:
+            raise ProblemError("invalid_request", f"The query gives `{name}` more than once.")
+        elif kind is inspect.IntType and re.fullmatch("-?[0-9]{1,30}", text):
+            fields[name] = int(text)
+        elif kind is inspect.BoolType and text in ("true", "false"):
+            fields[name] = text == "true"
+        elif kind is inspect.DateTimeType and re.search(r":\d\d(\.\d+)? \d\d:\d\d$", text):
+            raise ProblemError("invalid_request", f"In `{name}`, a + has become a space. Write it as %2B.")
+        else:
+            fields[name] = text
+    return shaped(fields, shape, "query")
+
+
+def shaped(value: object, shape: type[T], where: str) -> T:
+    try:
+        return msgspec.convert(value, shape)
+    except UnicodeError:
+        raise ProblemError("invalid_request", f"The {where} has a lone surrogate in a name or a choice.") from None
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("`$.", "`")
+        for pattern, words in _PATTERNS_IN_WORDS.items():
+            cause = cause.replace(f"matching regex {pattern!r}", words)
+        raise ProblemError("invalid_request", f"The {where} is invalid: {cause}.") from None
+
+
+@cache
+def _kinds(shape: type[Struct]) -> dict[str, type]:
+    """What each query parameter is to be read as, by its name on the wire."""
+    kinds: dict[str, type] = {}
+    for field in msgspec.structs.fields(shape):
+        info = inspect.type_info(field.type)
+        while isinstance(info, inspect.UnionType | inspect.Metadata):
+            info = info.types[0] if isinstance(info, inspect.UnionType) else info.type
+        kinds[field.encode_name] = inspect.IntType if info == inspect.LiteralType((32, 52)) else type(info)
+    return kinds
+
+
+def _too_large() -> ProblemError:
+    return ProblemError("body_too_large", f"The body is larger than {MAX_BODY_BYTES} bytes.")

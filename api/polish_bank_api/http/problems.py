@@ -1,0 +1,76 @@
+"""Errors as RFC 9457 problem documents, and the catalogue of their codes."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from polish_bank_api.errors import ProblemCode, ProblemError
+from polish_bank_api.http.responses import Response
+
+MEDIA_TYPE = "application/problem+json"
+
+CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
+    "invalid_request": (400, "The body, a parameter or a header is malformed or outside the schema."),
+    "invalid_rules": (400, "`deposit` is less than twice `min_bet`, or `max_bet` is less than `min_bet`."),
+    "invalid_cursor": (400, "The cursor is not one that this list gave."),
+    "idempotency_key_required": (400, "The command moves chips on or off the table, and has no `Idempotency-Key`."),
+    "unauthorized": (401, "The API key is missing, unknown or revoked."),
+    "forbidden": (403, "The API key lacks the scope."),
+    "not_found": (404, "There is no such route."),
+    "table_not_found": (404, "There is no such table."),
+    "round_not_found": (404, "The table has not started that round."),
+    "version_not_found": (404, "The table has not reached that version."),
+    "method_not_allowed": (405, "The route does not take that method."),
+    "history_changed": (409, "The cursor's record was lost in a restore. Reconcile before reading on."),
+    "table_closed": (409, "The table is closed for good."),
+    "not_seated": (409, "The player is not at the table."),
+    "wrong_round": (409, "`round` is not the open round."),
+    "wrong_phase": (409, "The table is not in the phase for this command."),
+    "already_seated": (409, "The player is at the table already."),
+    "table_full": (409, "Every seat is taken."),
+    "seat_unavailable": (409, "That seat is taken, or the table does not have it."),
+    "chip_limit": (409, "The table would hold more than 10^15 chips."),
+    "not_banker": (409, "Only the banker may do this."),
+    "insufficient_chips": (409, "The player cannot cover the deposit or the bet."),
+    "banker_cannot_bet": (409, "The banker cannot bet against the bank."),
+    "already_bet": (409, "The punter has bet in this round."),
+    "bet_too_small": (409, "The bet is below `min_bet`."),
+    "bet_too_large": (409, "The bet is above `max_bet`, or would take the bets past half the bank."),
+    "no_bets": (409, "Betting cannot close before anyone has bet."),
+    "not_cutter": (409, "It is for another punter to cut."),
+    "bad_cut": (409, "The position is outside this table's pack."),
+    "bets_are_down": (409, "A bet that involves this player is down."),
+    "body_too_large": (413, "The body is larger than 16 KiB."),
+    "unsupported_media_type": (415, "The body is not plain `application/json` in UTF-8."),
+    "idempotency_key_reused": (422, "The `Idempotency-Key` was used for a different request."),
+    "table_unreadable": (500, "The table's stored history is damaged, or comes from a newer release."),
+    "internal_error": (500, "A fault in the server. Quote the `X-Request-Id` header to its operator."),
+    "unavailable": (503, "The database did not answer. A command may have been stored: retry with the same key."),
+    "overloaded": (503, "A queue is full, and nothing was stored. Retry."),
+}
+
+_HEADERS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
+
+
+class Problem(Struct, frozen=True, kw_only=True):
+    """An error (RFC 9457). Branch on `code`, and treat one that you do not know by its `status`."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: Annotated[str, Meta(description="Stable. Each response lists its codes.", examples=["bet_too_large"])]
+    detail: Annotated[str, Meta(description="What to change, for a person to read. Its wording may change.")]
+
+
+def problem(code: ProblemCode, detail: str) -> Problem:
+    status = CATALOGUE[code][0]
+    printable = detail.encode(errors="backslashreplace").decode()  # it may quote a lone surrogate
+    return Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=printable)
+
+
+def problem_response(error: ProblemError, *headers: tuple[bytes, bytes]) -> Response:
+    document = problem(error.code, error.detail)
+    all_headers = [*_HEADERS.get(document.status, ()), *headers]
+    return Response(msgspec.json.encode(document), document.status, MEDIA_TYPE, all_headers, error.code)

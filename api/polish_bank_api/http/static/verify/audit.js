@@ -1,0 +1,205 @@
+// The checks: hashes, chain and receipts, and then each command played again by rules.js.
+
+const finding = (code, version, message, recorded = null, expected = null) => ({ code, version, message, recorded, expected });
+const digest = async (bytes) => new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
+const sha256 = async (bytes) => [...(await digest(bytes))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+const fingerprint = async (x) => toBase64url(await digest(utf8(canonical({ crv: "Ed25519", kty: "OKP", x }))));
+const iso = (time) => new Date(time).toISOString();
+
+// RFC 8785.
+function canonical(value) {
+  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
+  if (isObject(value)) return `{${Object.keys(value).sort().map((key) => `${canonical(key)}:${canonical(value[key])}`)}}`;
+  if (Math.abs(value) === Infinity && !isString(value)) throw new Error("a number is not exact");
+  if (isString(value) && /\p{Cs}/u.test(value)) throw new Error("a text has a lone surrogate");
+  return JSON.stringify(value);
+}
+
+// Whether `recorded` says all that `expected` does. Fields that a later release added are passed over.
+function matches(expected, recorded) {
+  if (Array.isArray(expected)) {
+    return Array.isArray(recorded) && recorded.length === expected.length && expected.every((each, n) => matches(each, recorded[n]));
+  }
+  if (!isObject(expected)) return expected === recorded;
+  return isObject(recorded) && Object.keys(expected).every((key) => matches(expected[key], recorded[key]));
+}
+
+async function checkRecord(record, last) {
+  const { hash, ...fields } = record;
+  const { version, occurred_at, actor, previous_hash } = record;
+  let trueHash;
+  try {
+    trueHash = await sha256(utf8(canonical(fields)));
+    const sound = within(version, 1, Number.MAX_SAFE_INTEGER) && iso(occurred_at) === occurred_at &&
+      [actor, previous_hash].every((each) => each === null || isString(each));
+    if (!sound) throw new Error("a field is missing or of the wrong kind");
+  } catch (error) {
+    return [finding("malformed", version, `The record cannot be read: ${error.message}.`)];
+  }
+  const found = hash === trueHash ? [] : [finding("hash", version, "The record was changed after it was hashed.", hash, trueHash)];
+  if (!last) return found;
+  if (record.table_id !== last.table_id || version !== last.version + 1 || previous_hash !== last.hash) {
+    found.push(finding("chain", version, `The record does not follow version ${last.version}.`));
+  }
+  if (occurred_at < last.occurred_at) found.push(finding("time", version, "Time goes backwards.", occurred_at, last.occurred_at));
+  if (!last.ends_command && (occurred_at !== last.occurred_at || actor !== last.actor)) {
+    found.push(finding("chain", version, "The records of one command differ in time or actor."));
+  }
+  return found;
+}
+
+// What a receipt vouches for, or else a `fault`.
+async function openReceipt(receipt, keys) {
+  let header, payload, signature;
+  try {
+    const parts = receipt.split(".").map(fromBase64url);
+    [header, payload] = parts.slice(0, 2).map((part) => parseJson(new TextDecoder().decode(part)));
+    signature = parts[2];
+    if (parts.length !== 3 || header.alg !== "EdDSA" || !Number.isInteger(payload.version)) throw new Error();
+  } catch {
+    return { fault: "is not a well-formed receipt" };
+  }
+  if (!keys.has(header.kid)) return { fault: "names a key that is not among the keys given" };
+  const key = await crypto.subtle.importKey("raw", fromBase64url(keys.get(header.kid)), "Ed25519", false, ["verify"]);
+  const signed = await crypto.subtle.verify("Ed25519", key, signature, utf8(receipt.slice(0, receipt.lastIndexOf("."))));
+  return signed ? { signed: payload } : { fault: "has a signature that does not match" };
+}
+
+async function checkReceipt({ table_id, version, hash, ends_command }, receipt, keys) {
+  if (!ends_command) return finding("chain", version, "The history stops in the middle of a command.");
+  if (receipt === undefined) return finding("receipt", version, "The command has no receipt.");
+  const { signed, fault } = await openReceipt(receipt, keys);
+  if (fault) return finding("receipt", version, `The command's receipt ${fault}.`);
+  if (!matches({ table_id, version, hash }, signed)) return finding("receipt", version, "The command's receipt is for another record.");
+}
+
+async function checkKept(receipt, records, keys) {
+  const { signed, fault } = await openReceipt(receipt, keys);
+  if (fault) return finding("kept_receipt", 0, `The kept receipt ${fault}.`);
+  const record = records.find((each) => each.version === signed.version);
+  const message =
+    signed.table_id !== records[0].table_id ? "The kept receipt is from another table."
+    : !record ? "The operator signed this version, but the evidence lacks it: it was cut short, or is of other rounds."
+    : record.hash !== signed.hash && "The operator signed a different record at the time: history was rewritten.";
+  return message && finding("kept_receipt", signed.version, message, record?.hash, signed.hash);
+}
+
+// The table that a history opens with, or else a finding.
+function openingTable([{ table_id, version, occurred_at, previous_hash, event }, ...others]) {
+  const created = event.type === "table_created";
+  if (others.length || !(created || event.type === "round_started") || created !== (version === 1) || created !== (previous_hash === null)) {
+    return finding("chain", version, "The history does not begin with table_created or round_started.");
+  }
+  const isLabel = ([key, value]) => /^[a-z0-9_.-]{1,40}$/.test(key) && isText(value);
+  const areLabels = (labels) => isObject(labels) && Object.keys(labels).length <= 16 && Object.entries(labels).every(isLabel);
+  if (!areRules(event.rules) || (created && !areLabels(event.labels))) {
+    return finding("malformed", version, "The table's rules or labels are not allowed.");
+  }
+  const table = new Table(table_id, event.rules, Date.parse(occurred_at));
+  if (created) return table;
+
+  const { round, banker, bank, commitment } = event;
+  const seats = Array.isArray(event.seats) ? event.seats.map((each) => ({ seat: each?.seat, player: each?.player, chips: each?.chips })) : [];
+  Object.assign(table, { phase: "betting", round, banker, bank, commitment, seats });
+  const isSeat = ({ seat, player, chips }, n) =>
+    within(seat, n && seats[n - 1].seat + 1, table.rules.seats - 1) && isString(player) && within(chips, 0, CHIP_LIMIT);
+  const players = new Set(seats.map((seat) => seat.player));
+  const possible = seats.every(isSeat) && players.size === seats.length && players.has(banker) &&
+    within(round, 1, Number.MAX_SAFE_INTEGER) && within(bank, 2 * table.rules.min_bet, CHIP_LIMIT) && table.chips <= CHIP_LIMIT &&
+    table.isLastRound === event.last_round && isString(commitment) && isString(event.seed_ref);
+  return possible ? table : finding("position", version, "The round opens with an impossible position.");
+}
+
+function playAgain(table, first, last) {
+  if (last.type === "table_closed") return table.closeTable();
+  if (last.type === "player_left") return table.leave(last);
+  switch (first.type) {
+    case "player_joined": return table.join(first);
+    case "chips_bought": return table.buyChips(first);
+    case "bank_opened": return table.openBank(first);
+    case "round_started": return table.startRound(first);
+    case "bet_placed": return table.placeBet(first);
+    case "betting_closed": return table.closeBetting(first);
+    case "pack_cut": return table.cut(first);
+    case "round_voided": return first.reason === "operator" ? table.voidRound(first) : table.surrenderBank();
+    case "bank_handed_over": return table.surrenderBank();
+    default: throw new Refused("No command begins with this event.");
+  }
+}
+
+const FIELD_CODES = { cutter: "cutter", banker_card: "cards", punter_cards: "cards", winner: "winner", payouts: "payouts", bank: "bank" };
+
+async function checkRules(table, records) {
+  const { version, occurred_at, actor } = records[0];
+  const recorded = records.map((record) => record.event);
+  const published = records.find(({ event }) => ["cards_dealt", "round_voided"].includes(event.type) && event.seed !== null);
+  const seed = published?.event.seed ?? null;
+  if (published && table.isOpen) {
+    const hash = isString(seed) && /^[0-9a-f]{64}$/.test(seed) ? await sha256(fromHex(seed)) : null;
+    const message = "The seed is not the one committed to before the bets. These are the SHA-256 values.";
+    if (hash !== table.commitment) return finding("seed", published.version, message, hash, table.commitment);
+  }
+
+  const [now, { deadline }] = [Date.parse(occurred_at), table];
+  const overdue = deadline !== null && now >= deadline;
+  if (actor === null && !overdue) {
+    return finding("early_time_out", version, "The clock acted before the deadline.", occurred_at, deadline ? iso(deadline) : "no deadline");
+  }
+  if (actor !== null && overdue) {
+    return finding("missed_time_out", version, "A command was taken after the deadline.", occurred_at, `before ${iso(deadline)}`);
+  }
+  try {
+    table.begin(now, seed, actor === null);
+    await (actor === null ? table.timeOut() : playAgain(table, recorded[0], recorded.at(-1)));
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    return finding("illegal_command", version, `The rules refuse this command. ${error.message}`, recorded[0]);
+  }
+
+  for (let n = 0; n < Math.max(recorded.length, table.events.length); n++) {
+    const [found, due, at] = [recorded[n], table.events[n], version + Math.min(n, records.length - 1)];
+    const handover = [found?.type, due?.type].includes("bank_handed_over");
+    if (!found || !due || found.type !== due.type) {
+      const message = `The record has ${found ? JSON.stringify(found.type) : "nothing more"} where the rules give ${due?.type ?? "nothing more"}.`;
+      return finding(handover ? "handover" : "event", at, message, found, due);
+    }
+    const field = Object.keys(due).find((name) => !matches(due[name], found[name]));
+    const code = handover ? "handover" : due.type === "round_started" ? "position" : FIELD_CODES[field] ?? "event";
+    if (field) return finding(code, at, `${due.type} has the wrong ${field}.`, found[field], due[field]);
+  }
+}
+
+function caveatsOf({ version, event }, opensHistory) {
+  const codes = [];
+  if (event.type === "round_started" && opensHistory) codes.push("stated_balances");
+  if (event.type === "pack_cut" && event.entropy === null) codes.push(event.player === null ? "clock_cut" : "no_cut_entropy");
+  if (event.type === "round_voided") codes.push("void", ...(event.seed === null ? ["seed_withheld"] : []));
+  return codes.map((code) => ({ code, version, round: event.round }));
+}
+
+// After a break in the rules, only hashes and receipts are checked until a round_started states the position anew.
+async function verify({ records, receipts }, keys, keptReceipts = []) {
+  const findings = [];
+  let [table, command, commands] = [null, [], 0];
+  for (const [n, record] of records.entries()) {
+    findings.push(...(await checkRecord(record, records[n - 1])));
+    command.push(record);
+    if (!record.ends_command && n < records.length - 1) continue;
+    findings.push(await checkReceipt(record, receipts[commands], keys));
+    let outcome = null;
+    if (table) outcome = (await checkRules(table, command)) ?? table;
+    else if (commands === 0 || command[0].event.type === "round_started") outcome = openingTable(command);
+    table = outcome instanceof Table ? outcome : null;
+    if (!table) findings.push(outcome);
+    [command, commands] = [[], commands + 1];
+  }
+  if (receipts.length > commands) findings.push(finding("receipt", records.at(-1).version, "There are more receipts than commands."));
+  for (const receipt of keptReceipts) findings.push(await checkKept(receipt, records, keys));
+
+  const found = findings.filter(Boolean);
+  return {
+    verdict: found.length ? "failed" : table.isOpen ? "unfinished" : "verified",
+    findings: found,
+    caveats: records.flatMap((record, n) => caveatsOf(record, n === 0)),
+  };
+}

@@ -1,0 +1,95 @@
+"use strict";
+// Reading files as people save them. A file that cannot be used throws an Unusable, with the cause.
+
+class Unusable extends Error {}
+
+const MAX_FILE_BYTES = 64 * 2 ** 20;
+const TOKENS = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?/g;
+
+const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+const isString = (value) => typeof value === "string";
+const utf8 = (text) => new TextEncoder().encode(text);
+const fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+const toBase64url = (bytes) =>
+  btoa(String.fromCharCode(...bytes)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+
+function fromBase64url(text) {
+  const bytes = fromBase64(text.replaceAll("-", "+").replaceAll("_", "/"));
+  if (toBase64url(bytes) !== text) throw new Error("not canonical base64url");
+  return bytes;
+}
+
+function textOf(bytes) {
+  if (bytes.length > MAX_FILE_BYTES) throw new Unusable("it is larger than the limit of 64 MiB");
+  const encoding =
+    bytes[0] === 0xfe || bytes[0] === 0 ? "utf-16be" : bytes[0] === 0xff || bytes[1] === 0 ? "utf-16le" : "utf-8";
+  let text;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new Unusable("it is not UTF-8 or UTF-16 text");
+  }
+  if (!text.trim()) throw new Unusable("it is empty");
+  return text;
+}
+
+// JSON.parse keeps the last of two equal keys and rounds 1.00000000000000000001 to 1. Either would let
+// one file say two things, so a second pass refuses the first and turns the second into no number at all.
+function parseJson(text) {
+  const open = [];
+  const check = (token, string, colon, whole, fraction = "", exponent = "0") => {
+    if (token === "{") open.push(new Set());
+    if (token === "}") open.pop();
+    if (colon) {
+      const key = JSON.parse(string);
+      if (open.at(-1).has(key)) throw new Error(`the key ${string} is a duplicate`);
+      open.at(-1).add(key);
+    }
+    if (whole === undefined || !Number.isInteger(Number(token))) return token;
+    return /[1-9]/.test((whole + fraction).slice(Math.max(0, whole.length + Number(exponent)))) ? "1e999" : token;
+  };
+  try {
+    JSON.parse(text);
+    return JSON.parse(text.replace(TOKENS, check));
+  } catch (error) {
+    throw new Unusable(`it is not sound JSON: ${error.message}`);
+  }
+}
+
+function readEvidence(bytes) {
+  const value = parseJson(textOf(bytes));
+  if (isObject(value) && "format" in value && value.format !== 1) {
+    throw new Unusable(`it has format ${JSON.stringify(value.format)}, and this page reads format 1`);
+  }
+  const isRecord = (record) =>
+    isObject(record) && isString(record.table_id) && Number.isInteger(record.version) && isObject(record.event) &&
+    typeof record.ends_command === "boolean" && isString(record.hash);
+  const sound = isObject(value) && value.format === 1 &&
+    Array.isArray(value.records) && value.records.length > 0 && value.records.every(isRecord) &&
+    Array.isArray(value.receipts) && value.receipts.every(isString);
+  if (!sound) throw new Unusable("it is not evidence: that has a format, whole records and their receipts");
+  return value;
+}
+
+// A Map from each Ed25519 key's kid to its x.
+function readKeys(bytes) {
+  const value = parseJson(textOf(bytes));
+  if (!Array.isArray(value?.keys)) throw new Unusable("it is not a key set (JWKS)");
+  const keys = new Map();
+  for (const { kid = "", x } of value.keys.filter((key) => key?.kty === "OKP" && key.crv === "Ed25519")) {
+    if (!/^[\w-]{42}[AEIMQUYcgkosw048]$/.test(x) || (keys.get(kid) ?? x) !== x) {
+      throw new Unusable(`the key ${JSON.stringify(kid)} is damaged, or its name is used twice`);
+    }
+    keys.set(kid, x);
+  }
+  if (!keys.size) throw new Unusable("it holds no Ed25519 key");
+  return keys;
+}
+
+function readKeptReceipt(bytes) {
+  const text = textOf(bytes).trim();
+  const found = text.startsWith("{") ? parseJson(text).receipt : text;
+  const receipt = isString(found) ? found.replace(/^"+|"+$|\s/g, "") : "";
+  if (receipt.split(".").length !== 3) throw new Unusable("it is neither a receipt nor a saved answer to a command");
+  return receipt;
+}
