@@ -1,0 +1,133 @@
+"""The report's figures. Whatever counts chips is given for each `unit` apart."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from polish_bank.cards import Pack
+from polish_bank_api.analytics import fairness
+from polish_bank_api.analytics.tally import Estimate, edge, win_rate
+from polish_bank_api.analytics.warehouse import Warehouse
+
+PLAYERS_AT_EACH_END = 10
+POINTS = 200
+_BUCKETS = {"minute": 60, "hour": 3600, "day": 86_400, "week": 7 * 86_400}
+
+
+class Volume(Struct, frozen=True):
+    start: int  # seconds since 1970, UTC
+    rounds: int
+    staked: int
+
+
+class PlayerResult(Struct, frozen=True):
+    player: str
+    as_punter: int
+    as_banker: int
+    net: int
+
+
+class Unit(Struct, frozen=True, kw_only=True):
+    unit: str
+    rounds: int
+    staked: int
+    players: int
+    volume: list[Volume]
+    results: list[PlayerResult]  # the biggest winners and losers
+
+
+class Running(Struct, frozen=True):
+    """An estimate after so many rounds."""
+
+    rounds: int
+    estimate: Estimate
+
+
+class Rate(Struct, frozen=True):
+    pack: Pack
+    unit: str | None
+    rounds: int
+    estimate: Estimate
+    running: list[Running]
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    verdict: Literal["findings", "consistent", "too_little_data"]
+    rounds: int
+    voided: int
+    tables: int
+    bucket: str
+    units: list[Unit]
+    win_rates: list[Rate]
+    edges: list[Rate]
+    bank_lengths: dict[int, int]
+    bank_endings: dict[str, int]
+    alpha: float
+    tests: list[fairness.Test]
+
+
+def build_report(warehouse: Warehouse, tolerated_voids: float) -> Report:
+    tests = fairness.run_tests(warehouse, tolerated_voids)
+    statuses = {test.status for test in tests}
+    [[rounds, voided, tables, seconds]] = warehouse.sql("""
+        SELECT count(*), count(void_reason), count(DISTINCT table_id),
+               coalesce(epoch(max(occurred_at)) - epoch(min(occurred_at)), 0) FROM rounds""").fetchall()
+    bucket = next((name for name, length in _BUCKETS.items() if seconds < POINTS * length), "week")
+    units = warehouse.sql("SELECT unit FROM rounds GROUP BY unit ORDER BY count(*) DESC, unit").fetchall()
+    pairs = warehouse.sql("SELECT pack, unit FROM dealt GROUP BY ALL ORDER BY count(*) DESC, unit, pack").fetchall()
+    enough = any(test.test == "win_rate" and test.status == "consistent" for test in tests)
+    return Report(
+        verdict="findings" if "finding" in statuses else "consistent" if enough else "too_little_data",
+        rounds=rounds,
+        voided=voided,
+        tables=tables,
+        bucket=bucket,
+        units=[_unit(warehouse, unit, _BUCKETS[bucket]) for [unit] in units],
+        win_rates=[_rate(warehouse, pack, None) for pack in sorted({pack for pack, _ in pairs}, reverse=True)],
+        edges=[_rate(warehouse, pack, unit) for pack, unit in pairs],
+        bank_lengths=dict(warehouse.sql("SELECT rounds, count(*) FROM tenures GROUP BY ALL ORDER BY 1").fetchall()),
+        bank_endings=dict(
+            warehouse.sql("SELECT reason, count(*) FROM tenures GROUP BY 1 ORDER BY 2 DESC, 1").fetchall()
+        ),
+        alpha=fairness.ALPHA,
+        tests=tests,
+    )
+
+
+def _unit(warehouse: Warehouse, unit: str, bucket_seconds: int) -> Unit:
+    by_time = """
+        SELECT epoch_ms(occurred_at) // 1000 // $length * $length, count(*), sum(staked)
+        FROM rounds WHERE unit = $unit GROUP BY 1 ORDER BY 1"""
+    volume = [Volume(*row) for row in warehouse.execute(by_time, {"unit": unit, "length": bucket_seconds}).fetchall()]
+    by_player = """
+        SELECT player, sum(punted), sum(banked), sum(punted + banked) FROM (
+            SELECT player, returned - stake AS punted, 0 AS banked FROM bets WHERE unit = $unit
+            UNION ALL SELECT banker, 0, bank_after - bank_before FROM rounds WHERE unit = $unit)
+        GROUP BY player ORDER BY 4 DESC, player"""
+    results = [PlayerResult(*row) for row in warehouse.execute(by_player, {"unit": unit}).fetchall()]
+    return Unit(
+        unit=unit,
+        rounds=sum(each.rounds for each in volume),
+        staked=sum(each.staked for each in volume),
+        players=len(results),
+        volume=volume,
+        results=results[:PLAYERS_AT_EACH_END] + results[PLAYERS_AT_EACH_END:][-PLAYERS_AT_EACH_END:],
+    )
+
+
+def _rate(warehouse: Warehouse, pack: Pack, unit: str | None) -> Rate:
+    """With a unit, the bank's edge in it. Without, the punters' win rate, which counts no chips."""
+    query = """
+        SELECT count(*) OVER so_far AS n, sum(won) OVER so_far, sum(bank_after - bank_before) OVER so_far,
+               sum(staked) OVER so_far, sum(staked::double ^ 2) OVER so_far
+        FROM dealt WHERE pack = $pack AND unit = coalesce($unit, unit)
+        WINDOW so_far AS (ORDER BY occurred_at, table_id, round ROWS UNBOUNDED PRECEDING)
+        QUALIFY (count(*) OVER () - n) % (count(*) OVER () // $points + 1) = 0 ORDER BY n"""
+    chance = fairness.CHANCE[pack]
+    running = [
+        Running(rounds, edge(gain, staked, squares, chance) if unit else win_rate(won, rounds, chance))
+        for rounds, won, gain, staked, squares in warehouse.execute(
+            query, {"pack": pack, "unit": unit, "points": POINTS}
+        ).fetchall()
+    ]
+    return Rate(pack, unit, running[-1].rounds, running[-1].estimate, running)
