@@ -1,0 +1,99 @@
+"""`migrate`, `keys`, `secrets` and `recover`."""
+
+import asyncio
+from collections.abc import Iterable
+from datetime import timedelta
+from pathlib import Path
+
+from polish_bank.evidence import read_keys
+from polish_bank.records import timestamp
+from polish_bank_api.cli.files import read_file
+from polish_bank_api.cli.settings import Settings, database, database_url, read_settings
+from polish_bank_api.cli.terminal import counted, say
+from polish_bank_api.errors import ProblemError, UnusableError
+from polish_bank_api.service import api_keys, secrets
+from polish_bank_api.service.recovery import void_open_rounds
+from polish_bank_api.service.running import Service
+from polish_bank_api.store import history, keys
+from polish_bank_api.store.connect import Connection, connect
+
+
+def migrate(service_role: str | None, reader_role: str | None) -> None:
+    from polish_bank_api.store.migrate import migrate  # Alembic is slow to import
+
+    settings = read_settings()
+    with database_url(settings) as url, connect(url, migrated=False) as connection:
+        migrate(connection, service_role, reader_role)
+        say("The database is up to date.")
+        try:
+            secrets.prepare(connection, settings.secrets_file)
+        except UnusableError as error:  # whoever upgrades the schema need not hold the secrets
+            say(f"Warning: `serve` will not start here. {error}", err=True)
+        else:
+            say(f"Its secrets are in {settings.secrets_file}. Back them up.")
+
+
+def create_key(name: str, scopes: Iterable[api_keys.Scope]) -> None:
+    with database() as connection:
+        id, token = api_keys.create_key(connection, name, scopes)
+    say(f"Created key {id}. It is shown only this once.", err=True)
+    say(token)
+
+
+def list_keys() -> None:
+    with database() as connection:
+        found = keys.all_keys(connection)
+    say(f"{'ID':10}{'CREATED':26}{'REVOKED':26}{'SCOPES':18}NAME")
+    for key in found:
+        revoked = timestamp(key.revoked_at) if key.revoked_at else "-"
+        say(f"{key.id:10}{timestamp(key.created_at):26}{revoked:26}{','.join(key.scopes):18}{key.name}")
+
+
+def revoke_key(id: str) -> None:
+    with database() as connection:
+        if not (id.isascii() and keys.revoke_key(connection, id)):
+            raise UnusableError("No key has that id. `polish-bank keys list` shows them.")
+    say(f"Revoked key {id}.")
+
+
+def rotate_secrets(after_minutes: int) -> None:
+    path = read_settings().secrets_file
+    with database() as connection:
+        generation = secrets.rotate(connection, path, timedelta(minutes=after_minutes))
+    say(f"Added new signing and seed keys to {path}, in use from {timestamp(generation.active_from)}.")
+    say("Back the file up, and copy it to any other machine that serves. No restart is needed.")
+
+
+def adopt_secrets(old_keys: Path | None) -> bool:
+    settings = read_settings()
+    public_keys = read_file(old_keys, read_keys) if old_keys else {}
+    with database_url(settings) as url, connect(url) as connection:
+        secrets.adopt(connection, settings.secrets_file, public_keys)
+        say(f"The database now goes with the secrets in {settings.secrets_file}. Back them up.")
+        if not old_keys:
+            say("Receipts signed with a lost key verify only against a saved copy of the old JWKS.")
+        return _void_all(connection, url, settings, "polish-bank secrets adopt", "The operator's secrets were lost.")
+
+
+def recover() -> bool:
+    settings = read_settings()
+    with database_url(settings) as url, connect(url) as connection:
+        secrets.require_matching(connection, settings.secrets_file)
+        return _void_all(connection, url, settings, "polish-bank recover", "The database was restored from a backup.")
+
+
+def _void_all(connection: Connection, url: str, settings: Settings, actor: str, why: str) -> bool:
+    """Whether every open round was voided."""
+    table_ids = history.open_tables(connection)
+
+    async def run() -> list[bool]:
+        service, outcomes = Service(url, settings.secrets_file), []
+        async with service.connected():
+            async for table_id, outcome in void_open_rounds(service, table_ids, actor, why):
+                outcomes.append(not isinstance(outcome, ProblemError))
+                say(f"Table {table_id}: {f'voided round {outcome}' if outcomes[-1] else f'FAILED. {outcome}'}")
+        return outcomes
+
+    voided = asyncio.run(run())
+    say(f"Voided {counted(sum(voided), 'open round')}, and returned their stakes.")
+    return all(voided)

@@ -1,0 +1,105 @@
+"""The commands that need the `analytics` extra, with their options and help."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from polish_bank_api.cli.options import FILE, FOLDER, json_option
+from polish_bank_api.errors import UnusableError
+
+if TYPE_CHECKING:
+    from polish_bank_api.analytics.bots import Style
+    from polish_bank_api.analytics.formats import Format
+
+format_option = click.option(
+    "--format", type=click.Choice(["parquet", "csv", "jsonl"]), help="[default: parquet, or what DIR holds]"
+)
+
+
+def _require_extra() -> None:
+    if not all(map(find_spec, ["duckdb", "jinja2", "matplotlib", "numpy", "pyarrow", "scipy"])):
+        how = "In the checkout, run `make analytics`, or `pip install '.[analytics]'`."
+        raise UnusableError(f"This command needs the analytics extra, polish-bank[analytics]. {how}")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=FOLDER)
+@format_option
+def export(folder: Path, format: "Format | None") -> None:
+    """Export history as five datasets.
+
+    A second run adds only what is new, and a killed one is safe to repeat. It needs no secrets and only reads the
+    database, so a replica will do.
+    """
+    _require_extra()
+    from polish_bank_api.cli.analyse import export
+
+    export(folder, format)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=FOLDER)
+@click.option("--out", "-o", type=FILE, help="Where to write the page.  [default: DIR/report.html]")
+@click.option(
+    "--tolerated-voids",
+    default=0.02,
+    type=click.FloatRange(0, 1, min_open=True),
+    metavar="SHARE",
+    help="The share of rounds with bets that may be voided without a finding.",
+)
+@json_option
+def report(folder: Path, out: Path | None, tolerated_voids: float, as_json: bool) -> bool:
+    """Plot an export, and test whether its cards are fair.
+
+    Exit 1 means that a test has a finding.
+    """
+    _require_extra()
+    from polish_bank_api.cli.analyse import report
+
+    return report(folder, out, tolerated_voids, as_json)
+
+
+@click.command()
+@click.option("--rounds", default=10_000, type=click.IntRange(1, 10**9), help="How many rounds in all.")
+@click.option("--seed", default=0, help="The same seed and options give the same history.")
+@click.option("--out", type=FOLDER, metavar="DIR", help="Write the datasets here, as `export` would.")
+@format_option
+@click.option(
+    "--database", is_flag=True, help="Append the play to the database, for good. Never where wallets read the feed."
+)
+@click.option(
+    "--bot",
+    "bots",
+    multiple=True,
+    type=click.Choice(["timid", "bold", "random"]),
+    help="A player's style; once for each player.  [default: one of each]",
+)
+@click.option(
+    "--rounds-per-table", default=500, type=click.IntRange(1, 100_000), help="A table closes after this many."
+)
+@click.option("--pack", default=52, type=click.Choice([52, 32]), help="The number of cards.")
+@click.option("--deposit", default=100, help="What a banker puts up.")
+@click.option("--min-bet", default=1, help="The smallest bet.")
+@click.option("--max-bet", type=int, help="The largest bet.")
+@click.option("--seats", default=8, help="The seats at a table.")
+@click.option("--turn-seconds", type=int, help="Give tables a clock, which then cuts one round in twenty.")
+@click.option("--unit", default="chips", help="What one chip is.")
+@json_option
+def simulate(
+    rounds: int,
+    seed: int,
+    out: Path | None,
+    format: "Format | None",
+    database: bool,
+    bots: "tuple[Style, ...]",
+    rounds_per_table: int,
+    as_json: bool,
+    **rules: object,
+) -> None:
+    """Let bots play, and see how banks fare under some rules."""
+    _require_extra()
+    from polish_bank_api.cli.analyse import simulate
+
+    simulate(rules, bots, rounds, rounds_per_table, seed, out, format, database, as_json)

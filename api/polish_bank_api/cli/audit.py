@@ -1,0 +1,45 @@
+"""`audit`: checking the database in place."""
+
+from pathlib import Path
+
+from polish_bank.caveats import MESSAGES
+from polish_bank.evidence import read_keys
+from polish_bank_api.cli.files import read_file
+from polish_bank_api.cli.prove import tell_findings
+from polish_bank_api.cli.settings import database, read_settings
+from polish_bank_api.cli.terminal import counted, progress_bar, say, say_json
+from polish_bank_api.errors import UnusableError
+from polish_bank_api.service import auditing
+from polish_bank_api.service.secrets import Secrets
+
+
+def audit(table_id: str | None, keys_file: Path | None, rebuild: bool, as_json: bool) -> bool:
+    secrets_file = read_settings().secrets_file
+    keys = read_file(keys_file, read_keys) if keys_file else None
+    with database() as connection:
+        if keys is None and not secrets_file.exists():
+            raise UnusableError(f"There are no secrets at {secrets_file}. Give the public keys with --keys JWKS.")
+        keys = keys or Secrets(secrets_file).public_keys
+        with progress_bar("Auditing") as progress:
+            result = auditing.audit(connection, keys, table_id, progress)
+        damaged = result.rebuildable()
+        if rebuild and damaged:
+            auditing.rebuild(connection, damaged)
+            say(f"Rebuilt the look-ups of {counted(len(damaged), 'table')}.", err=as_json)
+            result.findings = {table: found for table, found in result.findings.items() if table not in damaged}
+
+    if as_json:
+        say_json(result)
+        return not result.findings
+    for table, findings in result.findings.items():
+        say("The feed:" if table == "feed" else f"Table {table}:", colour="red")
+        tell_findings(findings)
+    scope = [counted(result.tables, "table"), counted(result.rounds, "round"), counted(result.records, "record")]
+    say(f"Audited {', '.join(scope)}, against the keys in {keys_file or secrets_file}.")
+    for code, times in result.caveats.items():
+        say(f"  {counted(times, 'round')}: {MESSAGES[code]}")
+    if result.findings:
+        say("FAILED." + " `audit --rebuild` mends the look-ups." * (bool(damaged) and not rebuild), colour="red")
+    else:
+        say("No findings. Only a kept receipt can show that a history was signed afresh or cut short.", colour="green")
+    return not result.findings

@@ -1,0 +1,289 @@
+"""The commands, their options and their help. Each imports its work only when run, so that --help is instant."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any, Literal
+from uuid import UUID
+
+import click
+
+from polish_bank_api.cli.analytics_commands import export, report, simulate
+from polish_bank_api.cli.options import FILE, json_option
+from polish_bank_api.errors import ProblemError, UnusableError
+
+EPILOG = """\b
+Environment:
+  POLISH_BANK_HOME               the secrets and the local database
+  POLISH_BANK_DATABASE_URL       your own Postgres, in place of the local one
+  POLISH_BANK_DATABASE_URL_FILE  the same, read from a file
+  POLISH_BANK_SECRETS_FILE       the secrets, if not in the home
+  POLISH_BANK_POSTGRES_BIN       which Postgres programs run the local database
+
+Exit status: 0 for success, 1 for a finding, 2 for unusable input."""
+
+ROUND = click.IntRange(1, 2**53 - 1)
+
+
+class Main(click.Group):
+    def invoke(self, ctx: click.Context) -> None:
+        """Run a command. One that gives False has made a finding."""
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the local database is stopped
+        try:
+            passed = super().invoke(ctx)
+        except BrokenPipeError:  # as with `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(141)
+        except KeyboardInterrupt:
+            sys.exit(130)
+        except Exception as error:
+            from polish_bank_api.cli.terminal import say
+
+            if isinstance(error, OSError):
+                say(f"{error.filename or 'Failed'}: {error.strerror or error}.", err=True)
+            elif isinstance(error, UnicodeEncodeError):
+                say(f"Cannot encode {error.object[error.start : error.end]!a} as {error.encoding}.", err=True)
+            elif isinstance(error, UnusableError | ProblemError):
+                say(str(error), err=True)
+            else:
+                raise
+            sys.exit(2)
+        sys.exit(1 if passed is False else 0)
+
+
+@click.group(
+    cls=Main,
+    commands=[export, report, simulate],
+    epilog=EPILOG,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(package_name="polish-bank")
+def main() -> None:
+    """Polish Bank: serve the card game, audit it, and analyse it. Start with `demo` or `serve`."""
+
+
+@main.command()
+@click.option("--host", default="127.0.0.1", help="The address to listen on.")
+@click.option("--port", default=8000, type=click.IntRange(0, 65535), help="The port; 0 takes a free one.")
+@click.option("--workers", default=1, type=click.IntRange(1, 64), help="How many processes serve.")
+@click.option("--quiet", is_flag=True, help="Log warnings and errors, but not each request.")
+def serve(host: str, port: int, workers: int, quiet: bool) -> None:
+    """Serve the API.
+
+    Without POLISH_BANK_DATABASE_URL this also runs a private Postgres, and on first use makes the secrets and an
+    API key. With it, run `migrate` first.
+    """
+    from polish_bank_api.cli.serve import serve
+
+    serve(host, port, workers, quiet)
+
+
+@main.command()
+@click.option("--service-role", metavar="ROLE", help="Let this role serve, but not alter the log or its guards.")
+@click.option("--reader-role", metavar="ROLE", help="Let this role export and audit, and write nothing.")
+def migrate(service_role: str | None, reader_role: str | None) -> None:
+    """Create or upgrade the database's schema.
+
+    On first use this makes the secrets too. It is safe to repeat, and to run twice at once.
+    """
+    from polish_bank_api.cli.administer import migrate
+
+    migrate(service_role, reader_role)
+
+
+@main.group()
+def keys() -> None:
+    """Create, list and revoke API keys."""
+
+
+@keys.command("create")
+@click.argument("name")
+@click.option(
+    "--scope",
+    "scopes",
+    required=True,
+    multiple=True,
+    type=click.Choice(["read", "play", "manage"]),
+    help="What it may do; repeat for several. `play` and `manage` include `read`.",
+)
+@click.argument("more_scopes", nargs=-1, type=click.Choice(["read", "play", "manage"]), metavar="")
+def create_key(name: str, scopes: tuple[Any, ...], more_scopes: tuple[Any, ...]) -> None:
+    """Create a key, and print it once.
+
+    NAME is the caller's identity in the log. To rotate a key, create another with the same name, then revoke the old.
+    """
+    from polish_bank_api.cli.administer import create_key
+
+    create_key(name, [*scopes, *more_scopes])
+
+
+@keys.command("list")
+def list_keys() -> None:
+    """List the keys' ids, names and scopes."""
+    from polish_bank_api.cli.administer import list_keys
+
+    list_keys()
+
+
+@keys.command("revoke")
+@click.argument("id")
+def revoke_key(id: str) -> None:
+    """Revoke a key at once. ID is from `keys list`."""
+    from polish_bank_api.cli.administer import revoke_key
+
+    revoke_key(id)
+
+
+@main.group()
+def secrets() -> None:
+    """Rotate or replace the signing and seed keys."""
+
+
+@secrets.command()
+@click.option(
+    "--after",
+    default=0,
+    type=click.IntRange(0, 10**5),
+    metavar="MINUTES",
+    help="Wait this long before using them, to give the file time to reach other machines.",
+)
+def rotate(after: int) -> None:
+    """Add new keys, while play goes on.
+
+    Old receipts still verify, and open rounds still deal.
+    """
+    from polish_bank_api.cli.administer import rotate_secrets
+
+    rotate_secrets(after)
+
+
+@secrets.command()
+@click.option("--keys", type=FILE, metavar="JWKS", help="A saved copy of the old public keys, to go on serving.")
+@click.confirmation_option(prompt="This gives up the lost secrets for good, and voids every open round. Go on?")
+def adopt(keys: Path | None) -> bool:
+    """Replace secrets that are lost for good.
+
+    Every open round is voided, and its stakes are returned.
+    """
+    from polish_bank_api.cli.administer import adopt_secrets
+
+    return adopt_secrets(keys)
+
+
+@main.command()
+def recover() -> bool:
+    """Void every open round, after a restore that lost commits.
+
+    Their seeds may have been published in the part that was lost. Run this before `serve`.
+    """
+    from polish_bank_api.cli.administer import recover
+
+    return recover()
+
+
+@main.command()
+@click.option("--banks", default=3, type=click.IntRange(1, 1000), help="How many banks to play to their handover.")
+@click.option("--keep", is_flag=True, help="Play in your own database, for good, and not in a scratch one.")
+def demo(banks: int, keep: bool) -> bool:
+    """Play a few banks through the real API, and tell the story.
+
+    Then rebuild the table from its stored events, and show that the two agree.
+    """
+    from polish_bank_api.cli.demo import demo
+
+    return demo(banks, keep)
+
+
+@main.command()
+@click.option("--pack", type=click.Choice([52, 32]), help="Only this pack.")
+def odds(pack: Literal[32, 52] | None) -> None:
+    """Print the exact odds."""
+    from polish_bank import odds
+    from polish_bank.cards import PACKS
+
+    for size in [pack] if pack else PACKS:
+        win, edge = odds(size).punters_win, odds(size).bank_edge
+        click.echo(
+            f"{size} cards: the punters win {win} ({float(win):.2%}); the bank's edge is {edge} ({float(edge):.2%})"
+        )
+
+
+@main.command()
+@click.option("--player", help="Rounds that this player banked or bet in.")
+@click.option("--from", "since", metavar="TIME", help='Such as "yesterday 21:30" or "2026-12-24 21:30".')
+@click.option("--to", "until", metavar="TIME", help="Up to, and not including, this time.")
+@click.option("--zone", help="The zone of times that give none, such as Europe/Warsaw.  [default: this machine's]")
+@click.option("--table", type=click.UUID, help="Only at this table.")
+@click.option("--limit", default=100, type=click.IntRange(1, 100_000), help="The most to show of each kind.")
+@json_option
+def rounds(
+    player: str | None,
+    since: str | None,
+    until: str | None,
+    zone: str | None,
+    table: UUID | None,
+    limit: int,
+    as_json: bool,
+) -> None:
+    """Find a player's rounds and refused commands."""
+    from polish_bank_api.cli.find import rounds
+
+    rounds(player, str(table) if table else None, (since, until), zone, limit, as_json)
+
+
+@main.command()
+@click.argument("table", type=click.UUID)
+@click.option("--round", type=ROUND, metavar="N", help="Only this round.")
+@click.option("--player", help="Only what concerns this player, through to their cash-out.")
+def replay(table: UUID, round: int | None, player: str | None) -> None:
+    """Tell a table's history move by move, with running balances."""
+    from polish_bank_api.cli.find import replay
+
+    replay(str(table), round, player)
+
+
+@main.command()
+@click.argument("table", type=click.UUID)
+@click.option("--round", type=ROUND, metavar="N", help="Only this round.")
+@click.option("--out", "-o", type=FILE, help="Write to this file, and not to stdout.")
+def evidence(table: UUID, round: int | None, out: Path | None) -> None:
+    """Print a table's records and receipts, for `verify`."""
+    from polish_bank_api.cli.find import evidence
+
+    evidence(str(table), round, out)
+
+
+@main.command()
+@click.argument("file", type=FILE)
+@click.option("--keys", required=True, type=FILE, metavar="JWKS", help="Your copy of /.well-known/jwks.json.")
+@click.option(
+    "--receipt",
+    "receipts",
+    multiple=True,
+    type=FILE,
+    help="A receipt or an answer that the player kept, which the evidence must bear out. Repeat for several.",
+)
+@click.option("--html", type=FILE, metavar="OUT", help="Also write a page that shows the round, and checks it again.")
+@json_option
+def verify(file: Path, keys: Path, receipts: tuple[Path, ...], html: Path | None, as_json: bool) -> bool:
+    """Check an evidence file, with no database, network or secret.
+
+    It checks the hash chain, the receipts, the seed and the shuffle, and decides every command again. Exit 1 means
+    that it failed, or stops inside a round. A file may be up to 64 MiB.
+    """
+    from polish_bank_api.cli.prove import verify
+
+    return verify(file, keys, receipts, html, as_json)
+
+
+@main.command()
+@click.option("--table", type=click.UUID, help="Only this table.")
+@click.option("--keys", type=FILE, metavar="JWKS", help="The public keys to trust.  [default: from the secrets]")
+@click.option("--rebuild", is_flag=True, help="Rebuild any look-ups that differ from the log. Commands wait meanwhile.")
+@json_option
+def audit(table: UUID | None, keys: Path | None, rebuild: bool, as_json: bool) -> bool:
+    """Verify every history in the database, and its look-ups."""
+    from polish_bank_api.cli.audit import audit
+
+    return audit(str(table) if table else None, keys, rebuild, as_json)

@@ -1,0 +1,153 @@
+"""`rounds`, `replay` and `evidence`: from a complaint to the record."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, tzinfo
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from polish_bank import read_record
+from polish_bank.evidence import MAX_FILE_BYTES, write_evidence
+from polish_bank_api.cli.settings import database_url, read_settings
+from polish_bank_api.cli.story import card, story
+from polish_bank_api.cli.terminal import counted, say, say_json
+from polish_bank_api.cli.times import find_zone, parse_time
+from polish_bank_api.errors import UnusableError
+from polish_bank_api.service import lookups, state, views
+from polish_bank_api.store import history
+from polish_bank_api.store.connect import connect
+from polish_bank_api.store.pool import Pool
+from polish_bank_api.store.reads import Search, StoredRecord
+
+T = TypeVar("T")
+
+
+def rounds(
+    player: str | None,
+    table_id: str | None,
+    texts: tuple[str | None, str | None],
+    zone_name: str | None,
+    limit: int,
+    as_json: bool,
+) -> None:
+    zone, now = find_zone(zone_name), datetime.now(UTC)
+    parsed = [None if text is None else parse_time(text, zone, now) for text in texts]
+    since, until = (each and lookups.in_utc(each[0]) for each in parsed)
+    if since and until and since >= until:
+        raise UnusableError(f"--from ({_local(since, zone)}) is not before --to ({_local(until, zone)}).")
+    assumed = next((each[0] for each in parsed if each and each[1]), None)
+    name = zone_name or f"{(assumed or now).astimezone(zone):%Z}, this machine's zone (--zone sets another)"
+    say(f"{'Assuming' if assumed else 'Showing'} times in {name}.", err=as_json)
+
+    async def search(pool: Pool) -> tuple[lookups.Page[views.Round], lookups.Page[views.LoggedCommand]]:
+        wanted = Search(table_id=table_id, player=player, since=since, until=until, refused_only=True)
+        return await lookups.rounds(pool, wanted, None, limit), await lookups.commands(pool, wanted, None, limit)
+
+    with _checked_url() as url:
+        found, refused = _with_pool(url, search)
+    if as_json:
+        more = found.has_more or refused.has_more
+        return say_json({"rounds": found.items, "refused": refused.items, "has_more": more})
+
+    say(f"From {_local(since, zone) if since else 'the beginning'} up to {_local(until or now, zone)}:")
+    say()
+    say(counted(len(found.items), "round"))
+    for each in found.items:
+        say(f"  {_local(each.started_at, zone)}  table {each.table_id}  round {each.round}")
+        say(f"      {_outcome(each, player)}")
+    say()
+    say(counted(len(refused.items), "refused command"))
+    for command in refused.items:
+        say(f"  {_local(command.occurred_at, zone)}  table {command.table_id}  version {command.version}")
+        say(f"      {command.command} {msgspec.json.encode(command.request).decode()}")
+        say(f"      {command.code}: {command.detail}")
+    if found.has_more or refused.has_more:
+        say()
+        say("There are more. Narrow the search, or raise --limit.")
+    elif found.items:
+        last = f"{found.items[-1].table_id} --round {found.items[-1].round}"
+        say()
+        say(f"Next: polish-bank replay {last}")
+        say(f"      polish-bank evidence {last} > evidence.json")
+    return None
+
+
+def replay(table_id: str, round: int | None, player: str | None) -> None:
+    with _stored(table_id, round) as rows:
+        try:
+            lines = story((read_record(row.record) for row in rows), player)
+            say(next(lines, f"{player} took no part in that."))
+            for line in lines:
+                say(line)
+        except ValueError as error:
+            raise state.unreadable(table_id, error) from None
+
+
+def evidence(table_id: str, round: int | None, out: Path | None) -> None:
+    records, receipts, size = [], [], 0
+    with _stored(table_id, round) as rows:
+        for row in rows:
+            records.append(row.record)
+            receipts += [row.receipt] if row.receipt else []
+            size += len(row.record) + len(row.receipt or "") + 8
+            if size > MAX_FILE_BYTES:
+                advice = "Ask for one --round, or check it in place with `polish-bank audit --table`."
+                raise UnusableError(f"This history is past the limit of {MAX_FILE_BYTES // 2**20} MiB. {advice}")
+    data = write_evidence(records, receipts)
+    if out:
+        out.write_bytes(data)
+    else:
+        sys.stdout.buffer.write(data)
+
+
+@contextmanager
+def _stored(table_id: str, round: int | None) -> Iterator[Iterator[StoredRecord | history.Row]]:
+    """A table's rows, or one round's."""
+    with database_url(read_settings()) as url, connect(url) as connection:
+        if round is not None:
+            yield iter(_with_pool(url, lambda pool: lookups.round(pool, table_id, round))[1])
+            return
+        rows = history.rows(connection, table_id)
+        try:
+            if (first := next(rows, None)) is None:
+                raise state.table_not_found()
+            yield chain([first], rows)
+        finally:
+            rows.close()
+
+
+@contextmanager
+def _checked_url() -> Iterator[str]:
+    with database_url(read_settings()) as url, connect(url):
+        yield url
+
+
+def _with_pool(url: str, work: Callable[[Pool], Awaitable[T]]) -> T:
+    async def run() -> T:
+        async with Pool(url, 1, query_seconds=600) as pool:
+            return await work(pool)
+
+    return asyncio.run(run())
+
+
+def _local(time: datetime | str, zone: tzinfo) -> str:
+    moment = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return moment.astimezone(zone).isoformat(" ", "seconds")
+
+
+def _outcome(round: views.Round, player: str | None) -> str:
+    if round.banker_card and round.punter_cards:
+        cards = f"{card(round.banker_card)} against {' '.join(map(card, round.punter_cards))}"
+        outcome = f"The {round.winner} won, {cards}."
+    else:
+        outcome = f"Voided ({round.void_reason})." if round.void_reason else "Still open."
+    for bet in round.bets:
+        if player in (None, bet.player):
+            outcome += f" {bet.player} staked {bet.stake}{'' if bet.returned is None else f' and got {bet.returned}'}."
+    after = "" if round.bank_after is None else f", then {round.bank_after}"
+    return f"{outcome} {round.banker}'s bank was {round.bank_before}{after}."

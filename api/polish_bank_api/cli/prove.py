@@ -1,0 +1,77 @@
+"""`verify`: checking an evidence file, with no database, network or secret."""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+
+from polish_bank import evidence
+from polish_bank.audit import Finding
+from polish_bank.evidence import Report
+from polish_bank_api.cli.files import parse, read_bytes
+from polish_bank_api.cli.terminal import counted, say
+from polish_bank_api.errors import UnusableError
+
+_VERDICTS = {
+    "verified": ("green", "VERIFIED. The records are signed by these keys, and cards and chips follow from them."),
+    "unfinished": ("yellow", "UNFINISHED. The evidence stops inside a round, so that round is not verified."),
+    "failed": ("red", "FAILED. This evidence cannot be right."),
+}
+
+
+def verify(file: Path, keys_file: Path, receipt_files: Sequence[Path], html: Path | None, as_json: bool) -> bool:
+    data, keys_data, receipts_data = read_bytes(file), read_bytes(keys_file), list(map(read_bytes, receipt_files))
+    report = evidence.verify(
+        parse(file, data, evidence.read_evidence),
+        parse(keys_file, keys_data, evidence.read_keys),
+        [parse(*each, evidence.read_kept_receipt) for each in zip(receipt_files, receipts_data, strict=True)],
+    )
+    if html:
+        from polish_bank_api.http.pages import verifier_page
+
+        if html.exists() and any(map(html.samefile, [file, keys_file, *receipt_files])):
+            raise UnusableError(f"--html {html} would overwrite a file that is being checked.")
+        html.write_text(verifier_page(evidence=data, keys=keys_data, receipts=receipts_data), encoding="utf-8")
+        say(f"Wrote {html}.", err=True)
+    if as_json:
+        print(json.dumps(_plain(report), indent=2))
+    else:
+        _tell(report)
+    return report.verdict == "verified"
+
+
+def tell_findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        say(f"  {f'Version {finding.version}: ' if finding.version else ''}{finding.message} [{finding.code}]")
+        if (finding.recorded, finding.expected) != (None, None):
+            say(f"      recorded:  {json.dumps(_plain(finding.recorded), ensure_ascii=False)}")
+            say(f"      should be: {json.dumps(_plain(finding.expected), ensure_ascii=False)}")
+
+
+def _plain(value: object) -> object:
+    return msgspec.to_builtins(value)
+
+
+def _tell(report: Report) -> None:
+    colour, verdict = _VERDICTS[report.verdict]
+    say(verdict, colour=colour)
+    versions = f"versions {report.first_version} to {report.last_version}"
+    say(f"Table {report.table_id}, {versions}, {counted(report.rounds, 'ended round')}.")
+    tell_findings(report.findings)
+    if report.kept_receipts and not any(finding.code == "kept_receipt" for finding in report.findings):
+        say(f"It holds the record of every kept receipt ({report.kept_receipts}).")
+    say()
+    say("What this file cannot prove:")
+    for message, same in groupby(sorted(report.caveats, key=lambda each: each.code), lambda each: each.message):
+        rounds = [str(caveat.round) for caveat in same]
+        more = f" and {len(rounds) - 8} more" * (len(rounds) > 8)
+        say(f"  Round{'s' * (len(rounds) > 1)} {', '.join(rounds[:8])}{more}: {message}")
+    say("  That a cut's entropy was the cutter's own, and fresh. Only the cutter knows.")
+    if not report.kept_receipts:
+        say("  That the operator signed no other history. A receipt kept at the time tests that: see --receipt.")
+    say()
+    say("Key fingerprints, to compare with a copy that you trust:")
+    for fingerprint in report.key_fingerprints.values():
+        say(f"  {fingerprint}")

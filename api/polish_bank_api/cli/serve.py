@@ -1,0 +1,47 @@
+"""`polish-bank serve`."""
+
+import shlex
+from functools import partial
+
+from polish_bank_api.cli.settings import Settings, database_url, read_settings
+from polish_bank_api.cli.terminal import say
+from polish_bank_api.http import server
+from polish_bank_api.http.app import create_app
+from polish_bank_api.service import secrets
+from polish_bank_api.service.api_keys import create_key, digest
+from polish_bank_api.store import keys
+from polish_bank_api.store.connect import Connection, connect, durability_warnings
+
+
+def serve(host: str, port: int, workers: int, quiet: bool) -> None:
+    settings = read_settings()
+    with server.listen(host, port) as listener, database_url(settings) as url:
+        with connect(url) as connection:
+            secrets.require_matching(connection, settings.secrets_file)
+            for warning in durability_warnings(connection):
+                say(f"Warning: {warning}", err=True)
+            key_file = None if settings.database_url else _first_key(connection, settings)
+
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        say(f"Polish Bank is at {address}")
+        say(f"Play in a browser at {address}/docs")
+        if not settings.database_url:
+            say(f"Its data is in {settings.home}, and its database at {url}")
+        if key_file:
+            say(f"An API key is in {key_file}. Create a table with it:")
+            key = f'-H "Authorization: Bearer $(cat {shlex.quote(key_file)})"'
+            body = """-H 'Content-Type: application/json' -d '{"rules": {"deposit": 100}}'"""
+            say(f"  curl {key} {body} {address}/v1/tables")
+        else:
+            say("Make an API key with `polish-bank keys create NAME --scope play`. The odds need none:")
+            say(f"  curl {address}/v1/odds")
+        server.run(partial(create_app, url, settings.secrets_file, quiet), listener, workers)
+
+
+def _first_key(connection: Connection, settings: Settings) -> str | None:
+    """The file that holds the first key, while that is live. It is not printed, since output ends up in logs."""
+    path = settings.home / "api-key"
+    if not any(key.name == "first" for key in keys.all_keys(connection)):
+        with connection.transaction():
+            secrets.write_private(path, create_key(connection, "first", ["play", "manage"])[1].encode())
+    return str(path) if path.exists() and keys.is_live(connection, digest(path.read_bytes().strip())) else None

@@ -1,0 +1,68 @@
+"""The only reader of the environment, and the way from it to a database."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+from msgspec import Struct
+
+from polish_bank_api.errors import UnusableError
+from polish_bank_api.service import secrets
+from polish_bank_api.store import keys
+from polish_bank_api.store.connect import REVISION, Connection, connect, revision
+from polish_bank_api.store.local import local_database
+
+
+class Settings(Struct, frozen=True):
+    home: Path
+    secrets_file: Path
+    database_url: str | None
+    postgres_bin: Path | None
+
+
+def read_settings() -> Settings:
+    home = _path("HOME") or platformdirs.user_data_path("polish-bank")
+    url = os.environ.get("POLISH_BANK_DATABASE_URL") or None
+    if url_file := _path("DATABASE_URL_FILE"):
+        if url:
+            raise UnusableError("Set POLISH_BANK_DATABASE_URL or POLISH_BANK_DATABASE_URL_FILE, not both.")
+        if not (url := url_file.read_text(encoding="utf-8-sig", errors="replace").strip()):
+            raise UnusableError(f"POLISH_BANK_DATABASE_URL_FILE is {url_file}, which is empty.")
+    return Settings(home, _path("SECRETS_FILE") or home / "secrets.json", url, _path("POSTGRES_BIN"))
+
+
+def scratch_environment(home: Path) -> dict[str, str]:
+    """The environment for a child process that is to have a local database of its own."""
+    ours = ("POLISH_BANK_DATABASE_URL", "POLISH_BANK_SECRETS_FILE")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    return kept | {"POLISH_BANK_HOME": str(home)}
+
+
+@contextmanager
+def database_url(settings: Settings) -> Iterator[str]:
+    """The user's database as it is, or else the local one, started and ready."""
+    if settings.database_url:
+        yield settings.database_url
+        return
+    with local_database(settings.home, settings.postgres_bin) as url:
+        with connect(url, migrated=False) as connection:
+            if revision(connection) != REVISION:
+                from polish_bank_api.store.migrate import migrate  # Alembic is slow to import
+
+                migrate(connection)
+            if not keys.generations(connection):
+                secrets.prepare(connection, settings.secrets_file)
+        yield url
+
+
+@contextmanager
+def database() -> Iterator[Connection]:
+    with database_url(read_settings()) as url, connect(url) as connection:
+        yield connection
+
+
+def _path(name: str) -> Path | None:
+    value = os.environ.get(f"POLISH_BANK_{name}")
+    return Path(value).expanduser().absolute() if value else None

@@ -1,0 +1,52 @@
+import shutil
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.servers import Bank, running_cluster
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def bank(cluster, tmp_path):
+    """A database of the test's own."""
+    bank = Bank(cluster, tmp_path).prepare()
+    yield bank
+    bank.close()
+
+
+@pytest.fixture(scope="session")
+def shared_bank(cluster, tmp_path_factory):
+    """One database with two server processes, for tests that keep to their own tables."""
+    bank = Bank(cluster, tmp_path_factory.mktemp("shared")).prepare()
+    with closing(bank):
+        bank.serve()
+        bank.serve()
+        yield bank
+
+
+@pytest.fixture
+def server(shared_bank):
+    return shared_bank.servers[0]
+
+
+@pytest.fixture
+def other_server(shared_bank):
+    return shared_bank.servers[1]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium from the PATH, or else Playwright's own. No name resolves, so nothing but 127.0.0.1 is reachable."""
+    installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    with sync_playwright() as playwright:
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=installed, args=[offline, "--disable-quic"])
+        yield browser
+        browser.close()

@@ -1,0 +1,255 @@
+"""Real parts for tests and benchmarks: a Postgres cluster, databases in it, and servers on sockets."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import psycopg
+
+from polish_bank_api.cli.settings import read_settings
+from polish_bank_api.service import secrets
+from polish_bank_api.service.api_keys import create_key
+from polish_bank_api.store.connect import connect
+from polish_bank_api.store.local import Cluster
+from polish_bank_api.store.migrate import migrate
+from tests.game import random_move
+
+ROOT = Path(__file__).parents[1]
+POLISH_BANK = [sys.executable, "-m", "polish_bank_api"]
+
+
+def clean_environment(**settings):
+    """This process's environment, without the user's own Polish Bank or proxies."""
+    ours = ("POLISH_BANK_DATABASE", "POLISH_BANK_SECRETS", "POLISH_BANK_HOME")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    return kept | {"no_proxy": "127.0.0.1"} | {f"POLISH_BANK_{name.upper()}": str(v) for name, v in settings.items()}
+
+
+def eventually(check, seconds=30):
+    """Wait for a true value. The limit is there to end a broken test, not to measure a working one."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.03)
+    return value
+
+
+@contextmanager
+def running_cluster(folder):
+    cluster = Cluster(folder / "postgres", read_settings().postgres_bin)
+    cluster.create()
+    (cluster.data / "pg_hba.conf").write_text("local all all trust\nlocal replication all trust\n")
+    cluster.start()
+    try:
+        yield cluster
+    finally:
+        if cluster.is_running():
+            cluster.stop()
+
+
+def new_database(cluster, options=""):
+    name = f"test_{uuid.uuid4().hex[:12]}"
+    with psycopg.connect(cluster.url("postgres"), autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name} {options}")
+    return name
+
+
+class Bank:
+    """A migrated database with its secrets and a key, and the servers started on it."""
+
+    def __init__(self, cluster, home):
+        self.cluster, self.home, self.servers = cluster, home, []
+        self.name = new_database(cluster)
+        self.url = cluster.url(self.name)
+        self.secrets_file = home / "secrets.json"
+
+    def prepare(self):
+        with connect(self.url, migrated=False) as connection:
+            migrate(connection)
+            secrets.prepare(connection, self.secrets_file)
+        self.key = self.new_key("lobby", "play", "manage")[1]
+        return self
+
+    def new_key(self, name, *scopes):
+        with connect(self.url) as connection:
+            return create_key(connection, name, scopes)
+
+    def environment(self, **settings):
+        return clean_environment(**{"home": self.home, "database_url": self.url} | settings)
+
+    def run(self, *arguments, status=0, **settings):
+        return run(*arguments, status=status, env=self.environment(**settings))
+
+    def serve(self, *arguments, command=POLISH_BANK, **settings):
+        log = self.home / f"server-{len(self.servers)}.log"
+        self.servers.append(Server([*command, "serve", "--port", "0", *arguments], self.environment(**settings), log))
+        self.servers[-1].connect(self.key)
+        return self.servers[-1]
+
+    def sql(self, query, *params):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            cursor = connection.execute(query, params or None)
+            return cursor.fetchall() if cursor.description else None
+
+    def tamper(self, query, *params):
+        """What the database's owner can do."""
+        self.sql("ALTER TABLE events DISABLE TRIGGER append_only; ALTER TABLE commands DISABLE TRIGGER append_only")
+        self.sql(query, *params)
+
+    def dump(self):
+        return subprocess.check_output([self.cluster.binaries / "pg_dump", "--clean", "--if-exists", self.url])
+
+    def restore(self, dump):
+        psql = [self.cluster.binaries / "psql", "-X", "-q", "-1", "-v", "ON_ERROR_STOP=1", self.url]
+        subprocess.run(psql, input=dump, check=True, stdout=subprocess.DEVNULL)
+
+    def close(self):
+        for server in self.servers:
+            server.kill()
+
+
+def run(*arguments, status=0, env=None, input=""):
+    command = [*POLISH_BANK, *map(str, arguments)]
+    done = subprocess.run(command, env=env or clean_environment(), capture_output=True, text=True, input=input)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+class Server:
+    def __init__(self, command, env, log):
+        self.log, self.http = log, None
+        with log.open("ab") as stderr:
+            self.process = subprocess.Popen(
+                command, env=env, stdout=subprocess.PIPE, stderr=stderr, text=True, start_new_session=True, cwd=ROOT
+            )
+        self.banner = self.process.stdout.readline()
+        assert "http://" in self.banner, log.read_text()
+        self.address = self.banner.split()[-1]
+
+    def connect(self, key):
+        headers, limits = {"Authorization": f"Bearer {key}"}, httpx.Limits(max_connections=None)
+        self.http = httpx.Client(base_url=self.address, headers=headers, timeout=60, limits=limits, trust_env=False)
+        self.get("/health/live")
+
+    def get(self, path, **params):
+        return self.http.get(path, params=params or None).raise_for_status().json()
+
+    def pages(self, path, **params):
+        """Every item of a list, and the cursor at its end."""
+        items, page = [], {"has_more": True, "cursor": params.pop("cursor", "")}
+        while page["has_more"]:
+            page = self.get(path, cursor=page["cursor"], **params)
+            items += page["items"]
+        return items, page["cursor"]
+
+    def table(self, *players, labels=None, **rules):
+        """A new table, with these players seated and 1,000 chips each."""
+        created = self.http.post("/v1/tables", json={"rules": {"deposit": 100} | rules, "labels": labels})
+        table = Table(self, created.raise_for_status().json()["table"]["id"])
+        for player in players:
+            table.do("join", player=player, chips=1000)
+        return table
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(60)
+
+    def kill(self):
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        self.process.stdout.close()
+        if self.http:
+            self.http.close()
+
+    def log_lines(self):
+        return [json.loads(line) for line in self.log.read_bytes().splitlines()]
+
+
+class Table:
+    def __init__(self, server, id):
+        self.server, self.id, self.path = server, id, f"/v1/tables/{id}"
+
+    def via(self, server):
+        return Table(server, self.id)
+
+    def send(self, command, key=None, **fields):
+        headers = {"Idempotency-Key": key or str(uuid.uuid4())}
+        return self.server.http.post(f"{self.path}/{command.replace('_', '-')}", json=fields, headers=headers)
+
+    def do(self, command, key=None, **fields):
+        response = self.send(command, key, **fields)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def get(self, **params):
+        return self.server.get(self.path, **params)
+
+    def records(self):
+        return self.server.pages(f"{self.path}/events", limit=1000)[0]
+
+    def start(self):
+        table = self.get()
+        if table["phase"] == "awaiting_deposit":
+            self.do("open_bank", player=table["banker"])
+        return self.do("start_round", player=table["banker"])["table"]
+
+    def bet(self, **bets):
+        """Bring the table as far as the cut, with these bets down."""
+        table = self.start()
+        for player, amount in bets.items():
+            table = self.do("place_bet", player=player, round=table["round"], amount=amount)["table"]
+        if table["phase"] == "betting":
+            table = self.do("close_betting", player=table["banker"], round=table["round"])["table"]
+        return table
+
+    def round(self, **bets):
+        table = self.bet(**bets)
+        return self.do("cut", player=table["cutter"], round=table["round"], position=5, entropy=uuid.uuid4().hex)
+
+    def play_at_random(self, moves, seed=0):
+        """Make that many legal moves, and give each answer."""
+        rng, table, answers = random.Random(seed), self.get(), []
+        for _ in range(moves):
+            name, fields = next_move(rng, table)
+            answers.append(self.do(name, **fields))
+            table = answers[-1]["table"]
+        return answers
+
+
+def next_move(rng, table):
+    seated = [seat["player"] for seat in table["seats"]]
+    return random_move(rng, table["actions"], seated, table["round"], table["rules"]["deposit"])
+
+
+def problem(response):
+    """A problem document's status and code."""
+    assert response.headers["content-type"] == "application/problem+json", response.text
+    document = response.json()
+    assert document["status"] == response.status_code
+    assert document["detail"]
+    return response.status_code, document["code"]
+
+
+def messages(response):
+    """The fields of each server-sent message that has data."""
+    fields, rest = {}, b""
+    for chunk in response.iter_bytes():
+        *lines, rest = (rest + chunk).split(b"\n")
+        for line in lines:
+            name, _, value = line.decode().partition(": ")
+            if line:
+                fields[name] = value
+            else:
+                if "data" in fields:
+                    yield fields | {"data": json.loads(fields["data"])}
+                fields = {}
