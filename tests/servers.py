@@ -43,15 +43,17 @@ def eventually(check, seconds=30):
 
 
 @contextmanager
-def running_cluster(folder):
+def running_cluster(folder, settings=""):
     cluster = Cluster(folder / "postgres", read_settings().postgres_bin)
     cluster.create()
     (cluster.data / "pg_hba.conf").write_text("local all all trust\nlocal replication all trust\n")
+    with (cluster.data / "postgresql.conf").open("a") as file:
+        file.write(settings)
     cluster.start()
     try:
         yield cluster
     finally:
-        if cluster.is_running():
+        if cluster.data.exists() and cluster.is_running():
             cluster.stop()
 
 

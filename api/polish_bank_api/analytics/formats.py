@@ -49,9 +49,20 @@ class DataFile:
             return
         table, self._waiting = pa.concat_tables(self._waiting), []
         if self._writer is None:
-            self._file.write(msgspec.json.Encoder().encode_lines(table.to_pylist()))
+            self._file.write(msgspec.json.Encoder().encode_lines(_with_text_times(table).to_pylist()))
         else:
             self._writer.write_table(_as_text(table) if self._format == "csv" else table)
+
+
+def _with_text_times(table: pa.Table) -> pa.Table:
+    """As in records: UTC, with three decimals."""
+    columns = [
+        pc.strftime(column.cast(pa.timestamp("ms")), "%Y-%m-%dT%H:%M:%SZ")
+        if pa.types.is_timestamp(column.type)
+        else column
+        for column in table.columns
+    ]
+    return pa.table(columns, names=table.column_names)
 
 
 def _as_text(table: pa.Table) -> pa.Table:

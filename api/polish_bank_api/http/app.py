@@ -14,7 +14,7 @@ from litestar import Litestar, Request
 from litestar.exceptions import MethodNotAllowedException, NotFoundException
 from litestar.handlers import HTTPRouteHandler
 from litestar.response import Response as LitestarResponse
-from litestar.types import ASGIApp
+from litestar.types import ASGIApp, Method
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import openapi
@@ -45,7 +45,10 @@ def create_app(database_url: str, secrets_file: Path, quiet: bool = False) -> AS
 
     return observed(
         Litestar(
-            [*(_route(operation, service) for operation in OPERATIONS), *map(_fixed_route, fixed.items())],
+            [
+                *(_route(path, service) for path in {each.path for each in OPERATIONS}),
+                *map(_fixed_route, fixed.items()),
+            ],
             exception_handlers={Exception: _problem},
             lifespan=[lifespan],
             logging_config=None,
@@ -55,15 +58,17 @@ def create_app(database_url: str, secrets_file: Path, quiet: bool = False) -> AS
     )
 
 
-def _route(operation: Operation, service: Service) -> HTTPRouteHandler:
+def _route(path: str, service: Service) -> HTTPRouteHandler:
+    """One handler for all of a path's methods: given several, Litestar leaves some out of its answer to OPTIONS."""
+    operations: dict[Method, Operation] = {each.method: each for each in OPERATIONS if each.path == path}
+
     async def handle(request: Request[Any, Any, Any]) -> ASGIApp:
         try:
-            return await serve(operation, service, request.scope, request.receive)
+            return await serve(operations[request.method], service, request.scope, request.receive)
         except ProblemError as error:
             return problem_response(error)
 
-    path = operation.path.replace("}", ":str}")
-    return HTTPRouteHandler(path, http_method=operation.method, name=operation.id)(handle)
+    return HTTPRouteHandler(path.replace("}", ":str}"), http_method=list(operations))(handle)
 
 
 def _fixed_route(page: tuple[str, Response]) -> HTTPRouteHandler:

@@ -41,38 +41,39 @@ def find(major: int | None = None, chosen: Path | None = None) -> Path:
     if chosen:
         versions = major or f"{MAJORS[0]} to {MAJORS[-1]}"
         raise UnusableError(f"POLISH_BANK_POSTGRES_BIN is {chosen}, which has no runnable Postgres {versions}.")
-    return fetch(wanted[-1])
+    return fetch("postgresql", wanted[-1])
 
 
-def fetch(major: int) -> Path:
-    prefix = _cache() / f"postgresql-{major}"
+def fetch(package: str, major: int) -> Path:
+    """The programs of a conda-forge package, which is fetched once and kept."""
+    prefix = _cache() / f"{package}-{major}"
     umask = os.umask(0o022)  # the server's user must be able to read them
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)
         with (prefix.parent / "fetch.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not (prefix / _COMPLETE).exists():
-                print(f"Fetching Postgres {major} from conda-forge into {prefix} ...", file=sys.stderr, flush=True)
+                print(f"Fetching {package} {major} from conda-forge into {prefix} ...", file=sys.stderr, flush=True)
                 shutil.rmtree(prefix, ignore_errors=True)
-                asyncio.run(_install(major, prefix))
+                asyncio.run(_install(f"{package} {major}.*", prefix))
                 (prefix / _COMPLETE).touch()
     finally:
         os.umask(umask)
     return prefix / "bin"
 
 
-async def _install(major: int, prefix: Path) -> None:
+async def _install(wanted: str, prefix: Path) -> None:
     import rattler
 
     try:
         gateway = rattler.Gateway(cache_dir=prefix.parent / "index", show_progress=True)
         platform = rattler.VirtualPackage.detect()
-        packages = await rattler.solve(["conda-forge"], [f"postgresql {major}.*"], gateway, virtual_packages=platform)
+        packages = await rattler.solve(["conda-forge"], [wanted], gateway, virtual_packages=platform)
         print(f"Installing {len(packages)} packages ...", file=sys.stderr, flush=True)
         await rattler.install(packages, prefix, cache_dir=prefix.parent / "packages")
     except Exception as error:  # rattler's errors share no base class
-        advice = "Install Postgres, or set POLISH_BANK_DATABASE_URL."
-        raise UnusableError(f"Could not fetch Postgres ({' '.join(str(error).split())}). {advice}") from None
+        advice = "Install it yourself, or for Postgres, set POLISH_BANK_DATABASE_URL."
+        raise UnusableError(f"Could not fetch {wanted} ({' '.join(str(error).split())}). {advice}") from None
 
 
 def _cache() -> Path:
@@ -84,7 +85,7 @@ def _candidates() -> Iterator[Path]:
         yield Path(on_path).resolve().parent
     for pattern in _OFF_THE_PATH:
         yield from sorted(Path("/").glob(pattern), reverse=True)
-    yield from (marker.with_name("bin") for marker in sorted(_cache().glob(f"*/{_COMPLETE}"), reverse=True))
+    yield from (marker.with_name("bin") for marker in sorted(_cache().glob(f"postgresql-*/{_COMPLETE}"), reverse=True))
 
 
 def _major_in(folder: Path) -> int | None:

@@ -1,0 +1,123 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.servers import clean_environment, run
+
+
+@pytest.fixture
+def played(bank, tmp_path):
+    """A table after two rounds and a cash-out, the answer to its last cut, and the keys."""
+    server = bank.serve()
+    table = server.table("ada", "bo", "</script>", labels={"room": "a"}, turn_seconds=600)
+    table.round(**{"</script>": 1})
+    table.send("place_bet", player="bo", round=1, amount=50)
+    kept, keys = tmp_path / "kept.json", tmp_path / "jwks.json"
+    kept.write_text(json.dumps(table.round(bo=20)))
+    keys.write_text(json.dumps(server.get("/.well-known/jwks.json")))
+    table.do("leave", player="bo", reference="tx-9")
+    return table, kept, keys
+
+
+def test_a_complaint_leads_to_the_round_its_story_and_its_proof(bank, played, browser, tmp_path):
+    table, kept, keys = played
+    found = bank.run("rounds", "--player", "bo", "--from", "yesterday 21:40", "--zone", "Asia/Tokyo").stdout
+    for words in "Assuming times in Asia/Tokyo", f"table {table.id}  round 2", "bo staked 20", "wrong_round":
+        assert words in found
+    assert "round 1\n" not in found
+    found = json.loads(bank.run("rounds", "--player", "bo", "--json").stdout)
+    assert ([each["round"] for each in found["rounds"]], found["refused"][0]["request"]["amount"]) == ([2], 50)
+
+    cash = 980 + found["rounds"][0]["bets"][0]["returned"]
+    story = bank.run("replay", table.id, "--player", "bo").stdout
+    assert "bo bets 20.  [bo 980]" in story
+    assert story.endswith(f"bo leaves, and cashes out {cash} (reference tx-9).\n")
+    assert "</script> bets" not in story
+    assert "</script> bets 1." in bank.run("replay", table.id, "--round", 1).stdout
+
+    file, page_file = tmp_path / "evidence.json", tmp_path / "round.html"
+    file.write_text(bank.run("evidence", table.id, "--round", 2).stdout)
+    assert file.read_bytes() == table.server.http.get(f"{table.path}/rounds/2/evidence").content
+    nothing = clean_environment(home=tmp_path / "none", database_url="nonsense")
+    verified = run("verify", file, "--keys", keys, "--receipt", kept, "--html", page_file, env=nothing).stdout
+    assert verified.startswith("VERIFIED")
+    assert "as the operator stated them" in verified
+    assert "fair" not in verified.lower()
+
+    page = browser.new_page(offline=True)
+    page.goto(page_file.as_uri())
+    expect(page.locator("#verdict h2")).to_have_text("Verified")
+    assert page.locator("#keys").inner_text() == verified.split()[-1]
+
+
+def test_verify_exits_1_for_a_finding_or_an_open_round_and_2_for_a_bad_file(bank, played, tmp_path):
+    table, kept, keys = played
+    table.start()
+    file = tmp_path / "evidence.json"
+    bank.run("evidence", table.id, "--out", file)
+    assert run("verify", file, "--keys", keys, status=1).stdout.startswith("UNFINISHED")
+    file.write_text(file.read_text().replace('"amount":20', '"amount":21'))
+    report = json.loads(run("verify", file, "--keys", keys, "--json", status=1).stdout)
+    assert (report["verdict"], report["findings"][0]["code"]) == ("failed", "hash")
+    assert "should be:" in run("verify", file, "--keys", keys, status=1).stdout
+    for arguments, cause in [
+        ([kept, "--keys", keys], "not evidence"),
+        ([file, "--keys", file], "not a key set"),
+        ([tmp_path / "absent", "--keys", keys], "No such file"),
+        ([file, "--keys", keys, "--html", file], "overwrite"),
+    ]:
+        [line] = run("verify", *arguments, status=2).stderr.splitlines()
+        assert cause in line
+
+
+def test_unknown_tables_rounds_and_ambiguous_dates_are_unusable_input(bank, played):
+    nowhere = "00000000-0000-0000-0000-000000000001"
+    for command in ["replay", nowhere], ["evidence", nowhere], ["audit", "--table", nowhere]:
+        assert "no table" in bank.run(*command, status=2).stderr
+    assert "no round 9" in bank.run("evidence", played[0].id, "--round", 9, status=2).stderr
+    assert "1 February" in bank.run("rounds", "--from", "01/02/2026", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("statement", "code"),
+    [
+        ("""UPDATE events SET record = replace(record::text, '"amount":20', '"amount":2')::json""", "hash"),
+        ("UPDATE events SET record = '[]' WHERE version = 8", "malformed"),
+        ("UPDATE events SET receipt = NULL WHERE version = 7", "receipt"),
+        ("UPDATE events SET fold_from = 1 WHERE version = 9", "chain"),
+        ("DELETE FROM events WHERE version = 8", "chain"),
+        ("DELETE FROM events WHERE version < 7", "chain"),
+        ("DELETE FROM events WHERE type = 'player_left'", "chain"),
+        ("DELETE FROM commands WHERE name = 'cut'", "chain"),
+    ],
+)
+def test_audit_finds_an_owners_edit_or_deletion(bank, played, statement, code):
+    table, _, keys = played
+    bank.tamper(statement)
+    result = json.loads(bank.run("audit", "--keys", keys, "--rebuild", "--json", status=1).stdout)
+    assert code in [finding["code"] for finding in result["findings"][table.id]]
+
+
+def test_a_tail_removed_without_trace_is_found_only_by_a_kept_receipt(bank, played, tmp_path):
+    table, kept, keys = played
+    bank.tamper("DELETE FROM events WHERE version > 12; DELETE FROM commands WHERE version > 12")
+    bank.run("audit", "--rebuild")
+    bank.run("audit")
+    bank.run("evidence", table.id, "--out", file := tmp_path / "evidence.json")
+    run("verify", file, "--keys", keys)
+    assert "cut short" in run("verify", file, "--keys", keys, "--receipt", kept, status=1).stdout
+
+
+def test_audit_finds_wrong_lookups_and_rebuilds_them_as_they_were(bank, played):
+    played[0].server.table(labels={"b": "2", "a": "1"}).play_at_random(80)
+    names = ["lobby", "deadlines", "rounds", "round_players"]
+    before = [sorted(bank.sql(f"SELECT * FROM {name}")) for name in names]
+    assert "No findings" in bank.run("audit").stdout
+    bank.sql("UPDATE lobby SET players = '{}'; DELETE FROM deadlines; DELETE FROM rounds WHERE round = 2")
+    bank.sql("INSERT INTO round_players VALUES (now(), 1, gen_random_uuid(), 'ghost')")
+    told = bank.run("audit", status=1).stdout
+    assert all(f"`{name}` does not follow" in told for name in names)
+    bank.run("audit", "--rebuild")
+    assert [sorted(bank.sql(f"SELECT * FROM {name}")) for name in names] == before
+    assert "1 table, 2 rounds" in bank.run("audit", "--table", played[0].id).stdout

@@ -1,0 +1,87 @@
+import json
+import shutil
+import time
+
+import jwt
+
+from tests.servers import eventually, problem
+
+JWKS = "/.well-known/jwks.json"
+
+
+def kid(answer):
+    return jwt.get_unverified_header(answer["receipt"])["kid"]
+
+
+def test_rotation_needs_no_restart_and_old_rounds_deal_and_old_receipts_verify(bank):
+    server = bank.serve()
+    table = server.table("ada", "bo")
+    old = kid(table.round(bo=1))
+    table.bet(bo=1)
+    bank.run("secrets", "rotate")
+    eventually(lambda: kid(table.do("buy_chips", player="bo", chips=1)) != old)
+    assert table.do("cut", player="bo", round=2, position=1)["events"][1]["event"]["type"] == "cards_dealt"
+    table.round(bo=1)
+    refs = [record["event"]["seed_ref"].split(".")[0] for record in table.records() if "seed_ref" in record["event"]]
+    assert refs[0] == refs[1] != refs[2]
+    assert len(server.get(JWKS)["keys"]) == 2
+    assert bank.secrets_file.stat().st_mode & 0o777 == 0o600
+    bank.run("audit")
+
+
+def test_a_delayed_rotation_publishes_its_key_before_using_it(bank, tmp_path):
+    old_file = shutil.copy(bank.secrets_file, tmp_path / "old.json")
+    bank.run("secrets", "rotate", "--after", 60)
+    server = bank.serve()
+    old, _ = server.get(JWKS)["keys"]
+    assert kid(server.table().do("close_table")) == old["kid"]
+    bank.serve(secrets_file=old_file)
+
+
+def test_a_machine_that_a_rotation_has_not_reached_waits_and_does_not_void(bank, tmp_path):
+    lagging_file = shutil.copy(bank.secrets_file, tmp_path / "old.json")
+    lagging = bank.serve(secrets_file=lagging_file)
+    bank.run("secrets", "rotate")
+    assert "before a rotation" in bank.run("serve", "--port", 0, status=2, secrets_file=lagging_file).stderr
+    table = bank.serve().table("ada", "bo")
+    table.bet(bo=5)
+    assert problem(table.via(lagging).send("cut", "k", player="bo", round=1, position=1)) == (503, "unavailable")
+    shutil.copy(bank.secrets_file, lagging_file)
+    assert len(table.via(lagging).do("cut", "k", player="bo", round=1, position=1)["events"]) == 3
+
+
+def test_lost_secrets_are_never_replaced_quietly_and_adopting_returns_the_stakes(bank, tmp_path):
+    server = bank.serve()
+    table = server.table("ada", "bo")
+    table.bet(bo=5)
+    (old_keys := tmp_path / "jwks.json").write_text(json.dumps(server.get(JWKS)))
+    server.stop()
+    lost_file = bank.secrets_file.rename(tmp_path / "lost.json")
+    assert "secrets adopt" in bank.run("serve", "--port", 0, status=2).stderr
+    assert "will not start" in bank.run("migrate").stderr
+    bank.run("secrets", "adopt", status=1)  # unconfirmed
+    assert not bank.secrets_file.exists()
+
+    assert "Voided 1 open round" in bank.run("secrets", "adopt", "--yes", "--keys", old_keys).stdout
+    table = table.via(bank.serve())
+    assert (table.records()[-1]["event"]["seed"], table.get()["seats"][1]["chips"]) == (None, 1000)
+    table.round(bo=1)
+    assert "key is said to be lost" in bank.run("audit").stdout
+    assert "do not belong" in bank.run("serve", "--port", 0, status=2, secrets_file=lost_file).stderr
+
+
+def test_recover_voids_every_open_round_even_one_that_the_clock_would_deal(bank):
+    server = bank.serve()
+    between, betting = server.table("ada", "bo"), server.table("ada", "bo")
+    between.round(bo=1)
+    betting.start()
+    overdue = server.table("ada", "bo", turn_seconds=3)
+    overdue.bet(bo=5)
+    server.kill()
+    time.sleep(3)
+    assert "Voided 2 open rounds" in bank.run("recover").stdout
+    assert "Voided 0 open rounds" in bank.run("recover").stdout
+    server = bank.serve()
+    statuses = [server.get(f"{table.path}/rounds/1")["status"] for table in (between, betting, overdue)]
+    assert statuses == ["settled", "voided", "voided"]
+    bank.run("audit")

@@ -1,0 +1,155 @@
+import json
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from playwright.sync_api import expect
+
+import polish_bank as pb
+from polish_bank.evidence import UnusableFileError, read_evidence, verify
+from polish_bank.receipts import jwks
+from polish_bank_api.http.pages import verifier_page
+from tests.game import KEYS, Game
+from tests.lies import LIES, honest, last_round, lie, nudged, places, resign, tampered, with_value
+from tests.saved_files import as_saved, damaged
+
+JWKS = msgspec.json.encode(jwks(KEYS))
+IN_BROWSER = """async ([evidence, keys, kept]) => {
+  try {
+    const report = await verify(readEvidence(utf8(evidence)), readKeys(utf8(keys)), kept);
+    const pairs = (list) => list.map((each) => [each.code, each.version]);
+    return [report.verdict, pairs(report.findings), pairs(report.caveats)];
+  } catch (error) {
+    if (error instanceof Unusable) return ["unusable", [], []];
+    throw error;
+  }
+}"""
+
+
+@pytest.fixture(scope="module")
+def saved_page(browser, tmp_path_factory):
+    path = tmp_path_factory.mktemp("page") / "verify.html"
+    path.write_text(verifier_page(), encoding="utf-8")
+    page = browser.new_page(offline=True)
+    page.goto(path.as_uri())
+    return page
+
+
+def both(page, evidence, kept=()):
+    """Python's and the browser's verdict, findings and caveats."""
+    text = json.dumps(evidence)
+    try:
+        report = verify(read_evidence(text.encode()), KEYS, kept)
+        pairs = ([[each.code, each.version] for each in notes] for notes in (report.findings, report.caveats))
+        in_python = [report.verdict, *pairs]
+    except UnusableFileError:
+        in_python = ["unusable", [], []]
+    return in_python, page.evaluate(IN_BROWSER, [text, JWKS.decode(), list(kept)])
+
+
+def drop(page, **files):
+    page.set_input_files("#files", [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()])
+
+
+def test_the_browser_and_python_agree_on_a_thousand_honest_rounds(saved_page):
+    for seed in range(20):
+        evidence = honest(seed, rounds=50)
+        for each in evidence, last_round(evidence):
+            in_python, in_browser = both(saved_page, each)
+            assert in_python == in_browser
+            assert in_browser[0] == "verified"
+
+
+def test_they_agree_on_lost_seeds_resting_clocks_closed_tables_and_open_rounds(saved_page):
+    game = Game(turn_seconds=5).seat("ada", "bo").bet(bo=1)
+    verdicts = [both(saved_page, game.evidence())]
+    game.seeds = pb.KeyedSeeds({"new": b"n"}, game.random.randbytes)
+    while game.table.deadline:
+        game.time_out()
+    game.wait(60)
+    game.play(pb.BuyChips("bo", 1))
+    game.time_out()
+    game.bet(ada=1).play(pb.CloseTable())
+    verdicts.append(both(saved_page, game.evidence()))
+    assert [in_python for in_python, _ in verdicts] == [in_browser for _, in_browser in verdicts]
+    assert [in_browser[0] for _, in_browser in verdicts] == ["unfinished", "verified"]
+
+
+@pytest.mark.parametrize("kind", LIES)
+def test_they_name_the_same_lies(saved_page, kind):
+    for seed in range(6):
+        evidence, code, version = lie(kind, seed, seed)
+        in_python, in_browser = both(saved_page, evidence)
+        assert in_python == in_browser
+        assert in_browser[1][0] == [code, version]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(evidence=tampered())
+def test_they_agree_that_any_changed_value_fails(saved_page, evidence):
+    in_python, in_browser = both(saved_page, evidence)
+    assert in_python[0] == in_browser[0] != "verified"
+
+
+def test_they_agree_on_every_value_changed_and_signed_again(saved_page):
+    evidence = honest(4, rounds=4)
+    for records in evidence["records"], last_round(evidence)["records"]:
+        for path in places(records):
+            for change in (nudged, lambda _: None) if path[1] == "event" else ():
+                in_python, in_browser = both(saved_page, resign(with_value(records, path, change)))
+                assert in_python[0] == in_browser[0], path
+
+
+def test_they_agree_on_kept_receipts(saved_page):
+    evidence, other = honest(1, rounds=2), honest(7, rounds=9)
+    for kept in evidence["receipts"][3], other["receipts"][3], other["receipts"][-1], "a.b.c":
+        in_python, in_browser = both(saved_page, evidence, [kept])
+        assert in_python == in_browser
+        assert in_browser[0] == ("verified" if kept in evidence["receipts"] else "failed")
+
+
+def test_files_verify_the_same_however_they_were_saved(saved_page):
+    evidence = honest(1, rounds=3)
+    files = zip(
+        *(as_saved(value).values() for value in (evidence, json.loads(JWKS), evidence["receipts"][0])), strict=True
+    )
+    for evidence_file, keys_file, receipt_file in files:
+        saved_page.reload()
+        drop(saved_page, keys=keys_file, kept=receipt_file, evidence=evidence_file)
+        expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+        expect(saved_page.locator("#checks")).to_contain_text("receipt that was kept")
+
+
+def test_a_damaged_file_gets_its_cause_and_clears_the_last_verdict(saved_page):
+    evidence = honest(1, rounds=1)
+    for data, cause in damaged(evidence):
+        if data != b'{"keys": []}':
+            drop(saved_page, keys=JWKS, evidence=json.dumps(evidence).encode())
+            expect(saved_page.locator("#verdict h2")).to_be_visible()
+            drop(saved_page, damaged=data)
+            expect(saved_page.locator("#problem")).to_contain_text(cause)
+            expect(saved_page.locator("#verdict")).to_be_hidden()
+
+
+def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, server):
+    names = ["<script>document.title = 'run'</script>", "</script><img src=x onerror=alert(1)>"]
+    table = server.table(*names)
+    won = table.round(**{names[1]: 20})["events"][2]["event"]["winner"] == "punters"
+    evidence, keys = (
+        server.http.get(path).content for path in (f"{table.path}/rounds/1/evidence", "/.well-known/jwks.json")
+    )
+    page, requested = browser.new_page(viewport={"width": 360, "height": 700}), []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(f"{server.address}/verify")
+    drop(page, evidence=evidence)
+    expect(page.locator("#status")).to_have_text("Now add the keys.")
+    drop(page, keys=keys)
+
+    expect(page.locator("#verdict h2")).to_have_text("Verified")
+    assert set(page.locator("#round bdi").all_inner_texts()) == set(names)
+    assert (page.locator(".card").count(), page.locator(".stabs").count() > 0) == (4, won)
+    assert page.locator("td").all_inner_texts()[1:] == (["20", "60", "+40"] if won else ["20", "0", "−20"])  # noqa: RUF001
+    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.pdf().count(b"/Type /Page\n") in (1, 2)
+    assert requested == [f"{server.address}/verify"]

@@ -1,0 +1,15 @@
+"""Programs that the tests need: installed ones if there are any, and otherwise conda-forge's."""
+
+import os
+import shutil
+from pathlib import Path
+
+from polish_bank_api.store.binaries import MAJORS, fetch
+
+
+def program(name, package, version):
+    return Path(shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or fetch(package, version) / name)
+
+
+if __name__ == "__main__":  # for `make test-newest-postgres`
+    print(fetch("postgresql", MAJORS[-1]))
