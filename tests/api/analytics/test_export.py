@@ -1,0 +1,194 @@
+import csv
+import fcntl
+import hashlib
+import json
+import os
+import random
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from polish_bank_api.analytics.datasets import SCHEMAS
+from tests.servers import POLISH_BANK, Bank
+
+# An export in small pages and commits, which is killed at its Nth call that writes or moves a file.
+KILLED_EXPORT = """
+import os, sys
+from polish_bank_api.analytics import folder, formats
+from polish_bank_api.cli import main
+from polish_bank_api.store import history
+history.PAGE, folder.EVENTS_PER_COMMIT, left = 13, 30, int(sys.argv.pop())
+def fatal(call):
+    def counted(*arguments):
+        global left
+        if (left := left - 1) == 0:
+            os.kill(os.getpid(), 9)
+        return call(*arguments)
+    return counted
+os.fsync, os.replace, formats.DataFile.write = fatal(os.fsync), fatal(os.replace), fatal(formats.DataFile.write)
+main()
+"""
+
+
+def query(folder, sql, format="parquet"):
+    with duckdb.connect() as warehouse:
+        for name in SCHEMAS:
+            if any(folder.glob(f"{name}/**/*.{format}")):
+                warehouse.execute(f"CREATE VIEW {name} AS FROM '{folder}/{name}/**/*.{format}'")
+        return [tuple(row.values()) for row in warehouse.sql(sql).to_arrow_table().to_pylist()]
+
+
+def everything(folder):
+    return {name: query(folder, f"FROM {name} ORDER BY ALL") for name in SCHEMAS}
+
+
+def test_random_slices_with_kills_between_give_one_whole_export_and_the_apis_balances(bank, tmp_path):
+    server, rng, sliced, kills = bank.serve(), random.Random(1), tmp_path / "sliced", 0
+    tables = [
+        server.table(deposit=20, pack=pack, unit=unit) for pack, unit in [(52, "chips"), (32, "EUR"), (52, "EUR")]
+    ]
+    for turn in range(12):
+        for table in tables:
+            table.play_at_random(rng.randrange(30), seed=turn)
+        killed = subprocess.run(
+            [sys.executable, "-c", KILLED_EXPORT, "export", sliced, str(rng.randrange(1, 90))], env=bank.environment()
+        )
+        kills += killed.returncode == -9
+        if any(sliced.glob("events/*/*")):
+            assert query(sliced, "SELECT count(*) = count(DISTINCT feed_position) FROM events") == [(True,)]
+    assert kills >= 6
+    tables[0].do("close_table")
+    bank.run("export", sliced)
+    bank.run("export", tmp_path / "whole")
+    assert everything(sliced) == everything(tmp_path / "whole")
+
+    assert query(sliced, "SELECT record FROM events ORDER BY feed_position") == bank.sql(
+        "SELECT record::text FROM events ORDER BY position"
+    )
+    assert query(sliced, "SELECT version FROM movements GROUP BY table_id, version HAVING sum(amount) <> 0") == []
+    for table in map(lambda each: each.get(), tables):  # noqa: C417
+        held = {("chips", seat["player"], seat["chips"]) for seat in table["seats"]}
+        held |= {("stake", bet["player"], bet["amount"]) for bet in table["bets"]} | {
+            ("bank", table["banker"], table["bank"])
+        }
+        sums = (
+            f"SELECT account, player, sum(amount) AS chips FROM movements WHERE table_id = '{table['id']}' GROUP BY ALL"
+        )
+        assert set(query(sliced, f"FROM ({sums}) WHERE chips <> 0 AND account <> 'wallet'")) == {
+            each for each in held if each[2]
+        }
+
+    ended = [each for each in server.pages("/v1/rounds")[0] if each["status"] != "open"]
+    columns = ["table_id", "round", "banker", "winner", "banker_card", "bank_before", "bank_after", "void_reason"]
+    assert set(query(sliced, f"SELECT {', '.join(columns)} FROM rounds")) == {
+        tuple(map(each.get, columns)) for each in ended
+    }
+    bets = {
+        (each["table_id"], each["round"], bet["player"], bet["stake"], bet["returned"])
+        for each in ended
+        for bet in each["bets"]
+    }
+    assert set(query(sliced, "SELECT table_id, round, player, stake, returned FROM bets")) == bets
+    from_rounds = """SELECT count(*), coalesce(sum(bank_after - bank_before), 0) FROM rounds r
+                     WHERE (r.table_id, r.tenure) = (t.table_id, t.tenure)"""
+    assert set(
+        query(
+            sliced,
+            f"SELECT (t.rounds, paid_out - deposit) = (n, gain) FROM tenures t, LATERAL ({from_rounds}) s (n, gain)",
+        )
+    ) == {(True,)}
+
+    files = json.loads((sliced / "manifest.json").read_bytes())["files"]
+    assert {sliced / file["path"] for file in files} == set(sliced.rglob("*.parquet"))
+    for file in files:
+        assert hashlib.sha256((sliced / file["path"]).read_bytes()).hexdigest() == file["sha256"]
+        assert query(Path("/nonexistent"), f"SELECT count(*) FROM '{sliced / file['path']}'") == [(file["rows"],)]
+
+
+def test_a_second_run_reads_only_what_is_new(bank, tmp_path):
+    out = tmp_path / "out"
+    assert "0 new records" in bank.run("export", out).stdout
+    assert query(out, "SELECT count(winner) FROM rounds") == [(0,)]
+    table = bank.serve().table("ada", "bo")
+    table.bet(bo=5)
+    bank.run("export", out)
+    assert query(out, "SELECT count(*) FROM bets") == [(0,)]
+    table.do("cut", player="bo", round=1, position=1)
+    bank.tamper("UPDATE events SET record = '0' WHERE version BETWEEN 2 AND 7")
+    assert "3 new records" in bank.run("export", out).stdout
+    assert query(out, "SELECT tenure, staked, bank_before FROM rounds") == [(1, 5, 100)]
+    assert "cannot be folded" in bank.run("export", tmp_path / "again", status=2).stderr
+
+
+def test_what_would_spoil_a_folder_is_refused_and_leaves_it_as_it_was(cluster, bank, tmp_path):
+    out, table = tmp_path / "out", bank.serve().table("ada")
+    dump = bank.dump()
+    table.do("open_bank", player="ada")
+    bank.run("export", out)
+    before = everything(out)
+
+    with (out / ".lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "Another export" in bank.run("export", out, status=2).stderr
+    assert "holds parquet" in bank.run("export", out, "--format", "csv", status=2).stderr
+    other = Bank(cluster, tmp_path / "other").prepare()
+    assert "another database" in other.run("export", out, status=2).stderr
+    assert "holds an export" in bank.run("simulate", "--out", out, status=2).stderr
+    bank.restore(dump)
+    for _ in range(2):
+        assert "history has changed" in bank.run("export", out, status=2).stderr
+        table.do("buy_chips", player="ada", chips=1)
+    assert everything(out) == before
+    (out / "manifest.json").unlink()
+    assert "no manifest" in bank.run("export", out, status=2).stderr
+
+
+def test_running_out_of_space_gets_a_clear_error_and_loses_nothing(bank, tmp_path):
+    bank.run("simulate", "--rounds", 300, "--database")
+    out, limit = tmp_path / "out", (resource.RLIMIT_FSIZE, (50_000, 50_000))
+    full = subprocess.run(
+        [*POLISH_BANK, "export", out],
+        env=bank.environment(),
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(*limit),
+    )
+    assert full.returncode == 2
+    assert full.stderr.splitlines()[-1].startswith(f"Cannot write to {out}: {os.strerror(27)}.")
+    assert not any(out.rglob("*.parquet"))
+    bank.run("export", out)
+    assert query(out, "SELECT count(*) FROM rounds") == [(300,)]
+
+
+def test_an_export_works_on_a_read_only_connection_without_the_secrets(bank, tmp_path):
+    bank.serve().table("ada")
+    bank.sql(f"ALTER DATABASE {bank.name} SET default_transaction_read_only = on")
+    assert "3 new records" in bank.run("export", tmp_path / "out", home=tmp_path / "none").stdout
+    assert not (tmp_path / "none").exists()
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "'quoted"])
+def test_csv_keeps_names_as_text_and_amounts_as_numbers_and_jsonl_changes_nothing(bank, tmp_path, name):
+    bank.serve().table(name, 'Łucja, "the" first').round(**{'Łucja, "the" first': 1})
+    for format in "csv", "jsonl":
+        bank.run("export", tmp_path / format, "--format", format)
+    [path] = (tmp_path / "csv").glob("movements/date=*/*.csv")
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [(row["player"], row["amount"]) for row in rows[:3:2]] == [
+        (f"'{name}", "-1000"),
+        ('Łucja, "the" first', "-1000"),
+    ]
+    assert query(tmp_path / "csv", "SELECT sum(amount) FROM movements", "csv") == [(0,)]
+    assert query(tmp_path / "jsonl", "SELECT banker FROM rounds", "jsonl") == [(name,)]
+
+
+def test_without_the_extra_the_commands_say_how_to_install_it(tmp_path):
+    hidden = "import sys; sys.modules['pyarrow'] = None; from polish_bank_api.cli import main; main()"
+    for arguments in ["export", tmp_path], ["report", tmp_path], ["simulate"]:
+        done = subprocess.run([sys.executable, "-c", hidden, *arguments], capture_output=True, text=True)
+        assert (done.returncode, "pip install '.[analytics]'" in done.stderr) == (2, True)

@@ -1,0 +1,24 @@
+"""The server with a planted fault: it answers a command before its commit."""
+
+import asyncio
+
+import msgspec
+
+from polish_bank_api.cli import main
+from polish_bank_api.store.append import Appender
+
+
+async def answer_then_commit(self, batch):
+    if batch[0][0].name == "create_table":  # or the clients would trip over the fault before any other strikes
+        return await write(self, batch)
+    async with self._pool.connection() as connection, connection.transaction():
+        entries = msgspec.json.encode([entry for entry, _ in batch]).decode()
+        [outcomes] = await (await connection.execute("SELECT append(%s::jsonb)", [entries])).fetchone()
+        for (_, future), outcome in zip(batch, outcomes, strict=True):
+            future.set_result(outcome)
+        await asyncio.sleep(0.03)
+    return None
+
+
+write, Appender._write = Appender._write, answer_then_commit
+main()

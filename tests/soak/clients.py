@@ -1,0 +1,126 @@
+"""Players who retry under one idempotency key until they get a definite answer, and a reader of the feed."""
+
+import json
+import random
+import socket
+import threading
+import time
+from collections import Counter
+from contextlib import contextmanager, suppress
+
+import httpx
+
+from tests.servers import eventually, next_move
+
+PLAYERS = 6
+
+
+class Clients:
+    def __init__(self, world, seed):
+        self.world, self.counts, self.slowest_503 = world, Counter(), 0
+        self.answers = {}  # by idempotency key: the fields that were sent, and the definite answer
+        self.feed, self.cursor, self.history_changed = [], "", False
+        self.hang_ups, self.failures = [], []
+        self._http = httpx.Client(headers={"Authorization": f"Bearer {world.bank.key}"}, timeout=30, trust_env=False)
+        self._go, self._stop, self._busy = threading.Event(), False, set()
+        # Two players share each table, so commands race and are refused. One table has a clock.
+        self.tables = [
+            world.servers[0].table(deposit=20, turn_seconds=(None, None, 2)[n % 3]).id for n in range(PLAYERS // 2)
+        ]
+        jobs = [self._player(random.Random(f"{seed}/{n}"), self.tables[n // 2]) for n in range(PLAYERS)]
+        jobs.append(self._reader(random.Random(seed)))
+        self._threads = [threading.Thread(target=self._run, args=[job], daemon=True) for job in jobs]
+        for thread in self._threads:
+            thread.start()
+        self._go.set()
+
+    def close(self):
+        self._stop = True
+        self._go.set()
+        for thread in self._threads:
+            thread.join()
+        self._http.close()
+
+    def wait_for(self, condition):
+        eventually(lambda: self.failures or condition(), 120)
+        if self.failures:
+            raise self.failures[0]
+
+    def await_play(self, commands=30):
+        target = len(self.answers) + commands
+        self.wait_for(lambda: len(self.answers) >= target)
+
+    @contextmanager
+    def paused(self):
+        self._go.clear()
+        self.wait_for(lambda: not self._busy)
+        yield
+        self._go.set()
+
+    def get(self, rng, path):
+        return self._send(rng, "GET", path).raise_for_status().json()
+
+    def read_feed(self, rng):
+        """Read one page, and say whether there is more."""
+        response = self._send(rng, "GET", "/v1/events", params={"cursor": self.cursor, "limit": 1000})
+        self.history_changed = response.status_code == 409
+        if self.history_changed:
+            return False
+        page = response.raise_for_status().json()
+        self.feed += page["items"]
+        self.cursor = page["cursor"]
+        return page["has_more"]
+
+    def _run(self, job):
+        try:
+            while not self._stop:
+                self._go.wait()
+                self._busy.add(job)
+                if self._go.is_set():
+                    next(job)
+                self._busy.remove(job)
+                time.sleep(0.01)
+        except Exception as error:
+            self.failures.append(error)
+
+    def _reader(self, rng):
+        while True:
+            yield self.read_feed(rng)
+
+    def _player(self, rng, table_id):
+        path, table = f"/v1/tables/{table_id}", None
+        while True:
+            table = table or self.get(rng, path)
+            name, fields = next_move(rng, table)
+            key, route = rng.randbytes(12).hex(), f"{path}/{name.replace('_', '-')}"
+            with suppress(IndexError, OSError):
+                self._hang_up(rng, route, key, json.dumps(fields), self.hang_ups.pop())
+            response = self._send(rng, "POST", route, json=fields, headers={"Idempotency-Key": key})
+            assert response.status_code in (200, 409), response.text
+            self.answers[key] = fields, response.json()
+            table = response.json().get("table")
+            yield
+
+    def _hang_up(self, rng, route, key, body, after_seconds):
+        head = (
+            f"POST {route} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {self.world.bank.key}\r\nIdempotency-Key: {key}"
+        )
+        with socket.create_connection(("127.0.0.1", httpx.URL(rng.choice(self.world.servers).address).port)) as client:
+            client.sendall(
+                f"{head}\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+            )
+            time.sleep(after_seconds)
+
+    def _send(self, rng, method, path, **options):
+        while not self._stop:
+            began = time.monotonic()
+            with suppress(httpx.NetworkError, httpx.RemoteProtocolError):  # a time-out is a failure
+                response = self._http.request(method, rng.choice(self.world.servers).address + path, **options)
+                if response.status_code != 503:
+                    return response
+                assert response.headers["retry-after"]
+                self.counts["503s"] += 1
+                self.slowest_503 = max(self.slowest_503, time.monotonic() - began)
+            self.counts["retries"] += 1
+            time.sleep(0.1)
+        raise InterruptedError

@@ -1,0 +1,176 @@
+"""Clients play while faults strike. Afterwards the log must agree with every answer that they were given."""
+
+import errno
+import os
+import random
+import signal
+from contextlib import closing
+
+from polish_bank_api.store.connect import FEED_LOCK
+from tests.servers import POLISH_BANK
+from tests.soak.clients import Clients
+from tests.soak.world import PROCESSES, World, crash, processes_of, signal_all
+
+
+def kill_service(world, clients, rng):
+    number = rng.randrange(PROCESSES)
+    os.kill(world.servers[number].process.pid, signal.SIGKILL)
+    world.servers[number] = world.serve(number)
+
+
+def stop_service(world, clients, rng):
+    number = rng.randrange(PROCESSES)
+    assert world.servers[number].stop() == 0
+    world.servers[number] = world.serve(number)
+
+
+def kill_postgres(world, clients, rng):
+    crash(world.primary)
+    world.primary.start()
+    world.await_standby()
+
+
+def kill_pgbouncer(world, clients, rng):
+    world.bouncer.kill()
+    world.bouncer.wait()
+    world.start_pgbouncer()
+
+
+def cut_after_commit(world, clients, rng):
+    target = world.relay.lost + 3
+    world.relay.loses = lambda answer: b"stored" in answer
+    clients.wait_for(lambda: world.relay.lost >= target)
+    world.relay.loses = lambda answer: False
+
+
+def client_hangs_up(world, clients, rng):
+    clients.hang_ups += [rng.random() * 0.005 for _ in range(10)]
+    clients.wait_for(lambda: not clients.hang_ups)
+
+
+def await_503(clients):
+    before = clients.counts["503s"]
+    clients.wait_for(lambda: clients.counts["503s"] >= before + 3)
+
+
+def hang_postgres(world, clients, rng):
+    pids = processes_of(world.primary)
+    signal_all(pids, signal.SIGSTOP)
+    try:
+        await_503(clients)
+    finally:
+        signal_all(pids, signal.SIGCONT)
+
+
+def fill_disk(world, clients, rng):
+    if not world.has_own_disk:  # then Postgres is made to raise the error that it would
+        world.bank.sql("""
+            CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+            CREATE TRIGGER no_space AFTER INSERT ON events EXECUTE FUNCTION no_space()""")
+        await_503(clients)
+        world.bank.sql("DROP FUNCTION no_space CASCADE")
+        return
+    ballast, before = world.disk / "ballast", clients.counts["503s"]
+
+    def fill():
+        try:
+            while True:
+                file.write(bytes(2**20))
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+        return clients.counts["503s"] >= before + 3
+
+    with ballast.open("wb", buffering=0) as file:
+        clients.wait_for(fill)
+    ballast.unlink()
+    for cluster in world.primary, world.standby:
+        if not cluster.is_running():  # Postgres stops if it cannot write its WAL
+            cluster.start()
+    world.await_standby()
+
+
+def fail_over(world, clients, rng):
+    world.discard(world.primary)
+    world.standby.run("pg_ctl", "promote", "--wait")
+    world.primary = world.standby
+    world.add_standby()
+
+
+def restore_backup(world, clients, rng):
+    """What came after the backup is lost, as it must be. The processes run on, with caches that remember it."""
+    with clients.paused():
+        kept = dict(clients.answers), list(clients.feed), clients.cursor
+        backup = world.copy_of_primary()
+    clients.await_play()
+    with clients.paused():
+        check(world, clients, rng, audit=False)
+        world.discard(world.standby)
+        world.discard(world.primary)
+        backup.start()
+        world.primary = backup
+        world.add_standby()
+        world.bank.run("recover")
+        clients.read_feed(rng)
+        assert clients.history_changed, "the feed went on as if nothing had been lost"
+        clients.answers, clients.feed, clients.cursor = kept
+
+
+FAULTS = [
+    kill_service,
+    stop_service,
+    kill_postgres,
+    cut_after_commit,
+    client_hangs_up,
+    hang_postgres,
+    fill_disk,
+    fail_over,
+    restore_backup,
+]
+
+
+def check(world, clients, rng, audit=True):
+    """Call this with the clients paused. Only the clock can still move, and it moves no chip off a table."""
+    world.bank.sql("SELECT pg_advisory_xact_lock(%s::int, %s::int)", *FEED_LOCK)  # let any commit under way land
+    while clients.read_feed(rng):
+        pass
+    assert not clients.history_changed, "the feed lost a record that it had given"
+    log = [record for [record] in world.bank.sql("SELECT record FROM events ORDER BY position")]
+    assert clients.feed == log[: len(clients.feed)], "the reader missed or repeated a record"
+    assert not any(record["actor"] for record in log[len(clients.feed) :]), "the reader did not reach the end"
+
+    records = {(record["table_id"], record["version"]): record for record in log}
+    acknowledged = [record for _, answer in clients.answers.values() for record in answer.get("events", ())]
+    for record in acknowledged:
+        assert records.get((record["table_id"], record["version"])) == record, "an acknowledged command is lost"
+    by_clients = [record for record in log if record["actor"] == "lobby" and record["version"] > 1]
+    assert len(by_clients) == len(acknowledged), "a command took effect twice, or although it was refused"
+    logged = world.bank.sql("SELECT idempotency_key, code FROM commands WHERE idempotency_key IS NOT NULL")
+    answered = [(key, answer.get("code")) for key, (_, answer) in clients.answers.items()]
+    assert sorted(logged) == sorted(answered), "an acknowledged command is lost from the command log"
+
+    brought = sum(fields.get("chips", 0) for fields, answer in clients.answers.values() if "events" in answer)
+    taken = sum(record["event"]["chips"] for record in clients.feed if record["event"]["type"] == "player_left")
+    tables = [clients.get(rng, f"/v1/tables/{table_id}") for table_id in clients.tables]
+    held = sum(t["bank"] + sum(s["chips"] for s in t["seats"]) + sum(b["amount"] for b in t["bets"]) for t in tables)
+    assert brought == taken + held, "chips were made or lost"
+    if audit:
+        world.bank.run("audit")
+
+
+def soak(folder, seed, faults, count, command=POLISH_BANK, pgbouncer=False):
+    """Strike with each fault in turn, in seeded order. The seed fixes faults and moves, but not how they interleave."""
+    rng, faults = random.Random(seed), [*faults, *[kill_pgbouncer] * pgbouncer]
+    with World() as world, closing(Clients(world.build(folder, command, pgbouncer), seed)) as clients:
+        due = []
+        for _ in range(count):
+            clients.await_play(rng.randint(20, 80))
+            due = due or rng.sample(faults, len(faults))
+            fault = due.pop()
+            fault(world, clients, rng)
+            clients.counts[fault.__name__] += 1
+        clients.await_play()
+        with clients.paused():
+            check(world, clients, rng)
+        clients.counts["commands"] = len(clients.answers)
+        return clients.counts, clients.slowest_503

@@ -1,0 +1,133 @@
+"""The machines: a primary with a synchronous standby, a relay in front of it, PgBouncer, and service processes."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import psycopg
+
+from polish_bank_api.store.binaries import as_server_user
+from polish_bank_api.store.local import Cluster
+from tests.proxy import Proxy
+from tests.servers import Bank, eventually, running_cluster
+
+PROCESSES = 3
+_SETTINGS = "shared_buffers = 32MB\nmax_wal_size = 64MB\nwal_keep_size = 64MB\nwal_retrieve_retry_interval = 100ms\n"
+
+
+def socket_of(cluster):
+    return psycopg.conninfo.conninfo_to_dict(cluster.url())["host"] + "/.s.PGSQL.5432"
+
+
+def processes_of(cluster):
+    postmaster = int((cluster.data / "postmaster.pid").read_text().split()[0])
+    children = subprocess.run(["pgrep", "-P", str(postmaster)], capture_output=True).stdout.split()
+    return [postmaster, *map(int, children)]
+
+
+def signal_all(pids, number):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
+def crash(cluster):
+    signal_all(processes_of(cluster)[:1], signal.SIGSTOP)  # so that it forks no more
+    pids = processes_of(cluster)
+    signal_all(pids, signal.SIGKILL)
+    states = ["ps", "-o", "stat=", "-p", ",".join(map(str, pids))]
+    eventually(
+        lambda: all(each.startswith(b"Z") for each in subprocess.run(states, capture_output=True).stdout.split())
+    )
+    # An init that is slow to reap would leave a process behind that Postgres takes for a running server.
+    shutil.rmtree(Path(socket_of(cluster)).parent)
+    (cluster.data / "postmaster.pid").unlink()
+
+
+class World(ExitStack):
+    def build(self, folder, command, pgbouncer):
+        self.folder, self.command, self.copies, self.bouncer = folder, command, 0, None
+        # Postgres gets a small disk of its own, which can really be filled. Only root may mount one.
+        self.disk = folder / "disk"
+        self.disk.mkdir()
+        mount = ["mount", "-t", "tmpfs", "-o", "size=1200m", "soak", self.disk]
+        self.has_own_disk = os.geteuid() == 0 and subprocess.run(mount, capture_output=True).returncode == 0
+        if self.has_own_disk:
+            self.callback(subprocess.run, ["umount", "--lazy", self.disk], check=True)
+
+        self.primary = self.enter_context(running_cluster(self.disk, _SETTINGS))
+        self.bank = self.enter_context(closing(Bank(self.primary, folder).prepare()))
+        self.relay, self.replication = (
+            self.enter_context(closing(Proxy(lambda: socket_of(self.primary)))) for _ in "ab"
+        )
+        self.bank.url = self.url(self.replication.port)  # the harness's own way in, which no fault is aimed at
+        self.add_standby()
+
+        self.urls = [self.url(self.relay.port)] * PROCESSES
+        if pgbouncer:
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                self.bouncer_port = free.getsockname()[1]
+            self.start_pgbouncer()
+            self.callback(lambda: (self.bouncer.kill(), self.bouncer.wait()))
+            self.urls[-1] = self.url(self.bouncer_port)
+        self.servers = [self.serve(number) for number in range(PROCESSES)]
+        return self
+
+    def url(self, port):
+        return f"postgresql://polish_bank@127.0.0.1:{port}/{self.bank.name}?sslmode=disable"
+
+    def serve(self, number):
+        return self.bank.serve("--quiet", command=self.command, database_url=self.urls[number])
+
+    def copy_of_primary(self):
+        self.copies += 1
+        copy = Cluster(self.disk / f"copy-{self.copies}", self.primary.binaries)
+        copy.data.mkdir(mode=0o700)
+        copy.run("pg_basebackup", "--dbname", self.bank.url, "--checkpoint=fast", "--no-sync")
+        self.callback(lambda: copy.data.exists() and copy.is_running() and crash(copy))
+        return copy
+
+    def add_standby(self):
+        self.standby = self.copy_of_primary()
+        (self.standby.data / "standby.signal").touch()
+        source = (
+            f"host=127.0.0.1 port={self.replication.port} user=polish_bank application_name=standby sslmode=disable"
+        )
+        (self.standby.data / "postgresql.auto.conf").write_text(
+            f"primary_conninfo = '{source}'\nsynchronous_standby_names = 'standby'\n"
+        )
+        self.standby.start()
+        self.bank.sql("ALTER SYSTEM SET synchronous_standby_names = 'standby'")
+        self.bank.sql("SELECT pg_reload_conf()")
+        self.await_standby()
+
+    def await_standby(self):
+        eventually(
+            lambda: self.bank.sql(
+                "SELECT 1 FROM pg_stat_replication WHERE sync_state = 'sync' AND state = 'streaming'"
+            ),
+            120,
+        )
+
+    def discard(self, cluster):
+        crash(cluster)
+        shutil.rmtree(cluster.data)
+
+    def start_pgbouncer(self):
+        program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+        assert program, "The soak needs PgBouncer. On Debian: apt-get install pgbouncer"
+        settings = self.folder / "pgbouncer.ini"
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.relay.port} user=polish_bank\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.bouncer_port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\nserver_login_retry = 1\nserver_tls_sslmode = disable\n"
+        )
+        settings.chmod(0o644)
+        with settings.open() as opened:  # its user may be unable to reach this folder
+            self.bouncer = subprocess.Popen(
+                [program, "--quiet", "/dev/stdin"], stdin=opened, cwd="/", **as_server_user()
+            )
