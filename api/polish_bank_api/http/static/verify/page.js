@@ -16,7 +16,7 @@ const CHECKS = [
   ["Every move was allowed, and in time", ["position", "illegal_command", "early_time_out", "missed_time_out", "cutter", "handover", "event"]],
 ];
 const CAVEATS = {
-  stated_balances: "The opening chips and bank are as the operator stated them. The whole history proves them.",
+  stated_balances: "The opening chips and bank are as the operator stated them. Only the whole history can prove them.",
   no_cut_entropy: "The cutter sent no entropy, so whoever holds the seed key could have steered the cards.",
   clock_cut: "The clock cut the pack. The record cannot show whether a player's cut was ignored.",
   void: "The round was voided. The record cannot show whether that was to avoid a deal.",
@@ -121,8 +121,17 @@ function drawRound(records, findings) {
   ].flat();
 }
 
-function drawFinding({ version, message, recorded, expected }) {
-  const value = (label, each) => each !== null && element("div", `${label}: `, element("code", JSON.stringify(each)));
+function drawFinding({ code, version, message, recorded, expected }) {
+  const inWords = (value) => {
+    try {
+      if (code === "payouts" && value.length) return value.flatMap((each) => [who(each.player), ` gets ${chips(each.returned)} for ${chips(each.stake)}. `]);
+      if (code === "cards") return [value].flat().map(cardText).join(" ");
+    } catch {
+      // A forged value may have any shape.
+    }
+    return element("code", JSON.stringify(value));
+  };
+  const value = (label, each) => each !== null && element("div", `${label}: `, inWords(each));
   return element("li", version > 0 && `Version ${version}: `, message, value("Recorded", recorded), value("Should be", expected));
 }
 

@@ -1,0 +1,45 @@
+"""What the benchmarks share: fresh databases on one cluster, and measuring in turns."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from tests.servers import Bank, running_cluster
+
+
+@contextmanager
+def banks() -> Iterator[Callable[[], Bank]]:
+    """A source of new databases, on a Postgres with the local database's settings: fsync is on."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        cluster = stack.enter_context(running_cluster(folder))
+        yield lambda: stack.enter_context(closing(Bank(cluster, Path(tempfile.mkdtemp(dir=folder))).prepare()))
+
+
+def in_turns(turns: int, *measures: Callable[[], object]) -> list[list]:
+    """Each measure's results. They take turns, so that the machine's moods fall on all alike."""
+    return [list(results) for results in zip(*([measure() for measure in measures] for _ in range(turns)), strict=True)]
+
+
+def median(results: list, field: str | None = None) -> float:
+    return statistics.median(getattr(each, field) if field else each for each in results)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def fill(bank: Bank, rounds: int, rounds_per_table: int = 50, seed: int = 0) -> None:
+    bank.run("simulate", "--database", "--rounds", rounds, "--rounds-per-table", rounds_per_table, "--seed", seed)
+    settle(bank)
+
+
+def settle(bank: Bank) -> None:
+    """Do now what Postgres would otherwise do in the middle of a measurement."""
+    bank.sql("VACUUM ANALYZE")
+    bank.sql("CHECKPOINT")

@@ -1,0 +1,113 @@
+"""Streams, exports and look-ups at size: python -m benchmarks.scale [streams] [exports] [lookups]"""
+
+import asyncio
+import os
+import re
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import uvloop
+
+from benchmarks.bench import banks, fill, in_turns, median, seconds, settle
+from benchmarks.load import Game, connect, percentiles_ms
+from tests.servers import POLISH_BANK, Bank, Server
+
+TABLES, WATCHERS, MOVES = 250, 4, 40
+
+
+def resident_mb(server: Server) -> float:
+    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1024
+
+
+def streams(new_bank: Callable[[], Bank]) -> None:
+    """The delay runs from sending a command until a stream has the table that it gave."""
+    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    bank = new_bank()
+    watched, other = bank.serve(), bank.serve()
+
+    async def run(playing: Server) -> None:
+        games = [await Game().sit_down(await connect(playing.address, bank.key)) for _ in range(TABLES)]
+        sent, delays, before = {game: [] for game in games}, [], resident_mb(watched)
+
+        async def open_stream(game: Game) -> tuple:
+            reader, writer = await asyncio.open_connection("127.0.0.1", watched.http.base_url.port)
+            writer.write(b"GET %bevents/stream?start=now HTTP/1.1\r\nHost: x\r\n" % game.path)
+            writer.write(b"Authorization: Bearer %b\r\n\r\n" % bank.key.encode())
+            await reader.readuntil(b"event: table")
+            return game, reader, writer
+
+        async def watch(game: Game, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            for move in range(MOVES):
+                await reader.readuntil(b"event: table")
+                delays.append(time.perf_counter() - sent[game][move])
+            writer.close()
+
+        async def play(number: int, game: Game) -> None:
+            await asyncio.sleep(number / TABLES / 2)
+            for _ in range(MOVES):
+                sent[game].append(time.perf_counter())
+                await asyncio.gather(game.move(), asyncio.sleep(0.5))
+
+        opened = await asyncio.gather(*map(open_stream, games * WATCHERS))
+        await asyncio.gather(*(watch(*each) for each in opened), *(play(*each) for each in enumerate(games)))
+        where = "the same process" if playing is watched else "another process"
+        print(
+            f"{len(opened)} streams, {2 * TABLES} commands a second through {where}: {len(delays):,} deliveries,",
+            end=" ",
+        )
+        print(
+            "p50 {:.1f} ms, p99 {:.1f} ms,".format(*percentiles_ms(delays)),
+            f"{before:.0f} MB to {resident_mb(watched):.0f} MB",
+        )
+
+    for playing in watched, other:
+        uvloop.run(run(playing))
+
+
+def exports(new_bank: Callable[[], Bank]) -> None:
+    results = []
+    for rounds in 13_400, 134_000:
+        bank = new_bank()
+        fill(bank, rounds)
+        began = time.perf_counter()
+        process = subprocess.Popen([*POLISH_BANK, "export", bank.home / "out"], env=bank.environment())
+        results.append((os.wait4(process.pid, 0)[2].ru_maxrss / 1024, time.perf_counter() - began))
+        print("{:.0f} MB, {:.1f} s".format(*results[-1]))
+    print("Memory {:.2f} x, time {:.1f} x".format(*(large / small for small, large in zip(*results, strict=True))))
+
+
+def lookups(new_bank: Callable[[], Bank]) -> None:
+    """A million rounds at 100,000 closed tables, then 500 open ones. About 20 minutes and 12 GB."""
+    bank = new_bank()
+    fill(bank, 1_000_000, 10)
+    server = bank.serve("--quiet")
+    for number in range(500):
+        table = server.table(f"a{number}", f"b{number}", seats=2 + number % 2, labels={"room": f"r{number % 50}"})
+        table.round(**{f"b{number}": 1})
+    settle(bank)
+    hour = "from=2026-01-06T21:00:00Z&to=2026-01-06T22:00:00Z"
+    paths = [
+        f"/v1/tables?{query}"
+        for query in ("open=true", "free_seats=1", "player=a7", "label=room:r7", "label=room:none", "open=false")
+    ]
+    for name in "rounds", "commands":
+        paths += [
+            f"/v1/{name}?{query}" for query in ("player=b7", f"player=bold-1&{hour}", hour, f"table_id={table.id}")
+        ]
+    for path in [*paths, "/v1/commands?reference=none"]:
+        [times] = in_turns(9, partial(seconds, partial(server.http.get, path)))
+        print(f"{median(times) * 1000:6.1f} ms {len(server.http.get(path).json()['items']):4} items  {path}")
+    command = ["rounds", "--player", "bold-1", "--from", "2026-01-06 21:00", "--to", "2026-01-06 22:00"]
+    print(f"{seconds(partial(bank.run, *command)) * 1000:6.0f} ms  polish-bank {' '.join(command)}")
+
+
+if __name__ == "__main__":
+    for part in streams, exports, lookups:
+        if part.__name__ in sys.argv or not sys.argv[1:]:
+            with banks() as new_bank:
+                part(new_bank)
