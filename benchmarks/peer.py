@@ -2,12 +2,9 @@
 
 The peer has our routes, kernel and events, and no keys, idempotency, hashes, receipts, command log or `actions`.
 It is tuned: cache on and trusted (no fast-forward, no deep copies), database functions on, handlers in threads.
-
-    python -m benchmarks.peer URL
 """
 
 import os
-import sys
 import threading
 from collections import defaultdict
 from datetime import UTC, datetime
@@ -93,7 +90,7 @@ def create_app(url: str) -> Litestar:
     return Litestar([create_table, play, nothing], logging_config=None, openapi_config=None)
 
 
-if __name__ == "__main__":
+def serve(url: str) -> None:
     listener = server.listen("127.0.0.1", 0)
     print(f"The peer is at http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-    server.run(lambda: create_app(sys.argv[1]), listener, 1)
+    server.run(lambda: create_app(url), listener, 1)

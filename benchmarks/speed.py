@@ -17,8 +17,8 @@ from polish_bank_api.store import history
 from polish_bank_api.store.connect import Connection, connect
 from tests.servers import Bank, Server
 
-TURNS, SECONDS = 5, 4
-REPLAYED = 200_000
+TURNS, SECONDS = 5, 3
+REPLAYED = 100_000
 missed = []
 
 
@@ -37,7 +37,7 @@ def load(bank: Bank, scenario: Scenario, connections: int, servers: slice = slic
 def pair(new_bank: Callable[[], Bank]) -> tuple[Bank, Bank]:
     ours, theirs = new_bank(), new_bank()
     ours.serve()
-    command = [sys.executable, "-m", "benchmarks.peer", theirs.url]
+    command = [sys.executable, "-c", f"from benchmarks import peer; peer.serve({theirs.url!r})"]
     theirs.servers.append(Server(command, theirs.environment(), theirs.home / "log"))
     return ours, theirs
 

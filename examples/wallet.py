@@ -8,11 +8,13 @@ Money goes in by a debit that is committed before `join` is sent, under the tran
 Money comes out only by `player_left` on the feed, whose cursor is saved in the same transaction as the credit.
 """
 
+import re
 import sqlite3
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from uuid import UUID
 
 import httpx
 
@@ -37,8 +39,11 @@ class Wallet:
         self.db.execute(add, [player, int(chips)])
 
     def join(self, transfer_id: str, table_id: str, player: str, chips: str | int) -> None:
+        # A transfer that can never be sent would stay debited, so it is turned away first.
+        if not re.fullmatch("[!-~]{1,128}", transfer_id) or len(player) > 128:
+            raise SystemExit("A transfer's id is 1 to 128 visible ASCII characters, and a player's at most 128.")
         with self.transaction():
-            transfer = [transfer_id, table_id.lower(), player, int(chips)]
+            transfer = [transfer_id, str(UUID(table_id)), player, int(chips)]
             if self.db.execute("INSERT OR IGNORE INTO transfers VALUES (?, ?, ?, ?, 'pending')", transfer).rowcount:
                 debit = "UPDATE balances SET chips = chips - :chips WHERE player = :player AND chips >= :chips"
                 if int(chips) < 0 or not self.db.execute(debit, {"player": player, "chips": int(chips)}).rowcount:
@@ -46,9 +51,9 @@ class Wallet:
         self.send_pending()
 
     def sync(self) -> None:
-        self.send_pending()
-        while self.credit_next_page():
+        while self.credit_next_page():  # first, so that no stuck transfer holds up anyone's winnings
             pass
+        self.send_pending()
 
     def send_pending(self) -> None:
         pending = self.db.execute("SELECT id, table_id, player, chips FROM transfers WHERE state = 'pending'")
@@ -56,8 +61,9 @@ class Wallet:
             body = {"player": player, "chips": chips, "reference": id}
             response = self.request("POST", f"/v1/tables/{table_id}/join", json=body, headers={"Idempotency-Key": id})
             refused = response.status_code in NEVER_JOINED
-            if not refused:
-                response.raise_for_status()
+            if not (refused or response.is_success):
+                print(f"Transfer {id} stays pending: {response.text}", file=sys.stderr)
+                continue
             with self.transaction():
                 settle = "UPDATE transfers SET state = ? WHERE id = ? AND state = 'pending'"
                 if self.db.execute(settle, ["refunded" if refused else "seated", id]).rowcount and refused:
@@ -82,11 +88,11 @@ class Wallet:
         return bool(self.db.execute(funded, [table_id, player]).fetchone())
 
     def request(self, method: str, path: str, **options: object) -> httpx.Response:
-        """Repeat the very same request until it gets a definite answer."""
+        """Repeat the very same request while the server is out of reach."""
         while True:
             try:
                 response = self.api.request(method, path, **options)
-                if response.status_code < 500:
+                if response.status_code not in (502, 503, 504):
                     return response
                 time.sleep(int(response.headers.get("Retry-After", 1)))
             except httpx.TransportError:

@@ -180,7 +180,7 @@ def _check_rules(table: Table, records: list[Record]) -> Finding | None:
             message = "The seed is not the one committed to before the bets. These are the SHA-256 values."
             return Finding("seed", record.version, message, _commitment(seed), table.commitment)
     try:
-        command = _command(table, first.actor, first.event, records[-1].event)
+        command = command_of(table, records)
         decided = decide(table, command, first.occurred_at, seeds)
     except (ValueError, OverflowError) as error:
         return Finding("illegal_command", first.version, f"No command gives this event: {error}.", first.event)
@@ -192,10 +192,10 @@ def _check_rules(table: Table, records: list[Record]) -> Finding | None:
     return None
 
 
-def _command(table: Table, actor: str | None, first: Event, last: Event) -> commands.Command:
-    """The only command that could have begun and ended with these events."""
-    banker = table.banker or ""
-    if actor is None:
+def command_of(table: Table, records: Sequence[Record]) -> commands.Command:
+    """The only command that could have given these records at this table."""
+    banker, first, last = table.banker or "", records[0].event, records[-1].event
+    if records[0].actor is None:
         return commands.TimeOut()
     match first, last:
         case _, events.TableClosed():

@@ -11,7 +11,7 @@ from polish_bank.records import Record
 CaveatCode = Literal["stated_balances", "no_cut_entropy", "clock_cut", "void", "seed_withheld"]
 
 MESSAGES: dict[CaveatCode, str] = {
-    "stated_balances": "The opening chips and bank are as the operator stated them. Only the whole history can prove them.",
+    "stated_balances": "The opening balances are as the operator stated them. Only the whole history can prove them.",
     "no_cut_entropy": "The cutter sent no entropy, so whoever holds the seed key could have steered the cards.",
     "clock_cut": "The clock cut the pack. The record cannot show whether a player's cut was ignored.",
     "void": "The round was voided. The record cannot show whether that was to avoid a deal.",

@@ -52,3 +52,10 @@ def test_the_books_balance_when_answers_are_dropped_and_the_wallet_is_killed(ban
         assert sum(expected.values()) == 15_000
         assert kills
         assert proxy.lost
+
+
+def test_a_transfer_that_could_never_be_sent_debits_nothing(shared_bank, server, tmp_path):
+    command = [sys.executable, ROOT / "examples/wallet.py", tmp_path / "wallet.db", server.address, shared_bank.key]
+    subprocess.check_call([*command, "deposit", "ada", "10"], env=clean_environment())
+    assert subprocess.call([*command, "join", "wpłata 1", server.table().id, "ada", "5"], env=clean_environment()) == 1
+    assert subprocess.check_output([*command, "deposit", "ada", "0"], env=clean_environment()) == b"ada 10\n"

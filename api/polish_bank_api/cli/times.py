@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 
 from dateutil import parser, tz
 
@@ -17,7 +17,7 @@ _HOW = 'Write it like "2026-12-24 21:40", "yesterday 21:40" or "2 hours ago".'
 
 def find_zone(name: str | None) -> tzinfo:
     # POSIX reads UTC+2 as two hours west, and people as two hours east.
-    zone = tz.gettz(name) if name is None or not re.search(r"[+-]\d", name) else None
+    zone = tz.gettz(name) if name is None or not re.search(r"[+-]\d|^[/:]|\.", name) else None
     if zone is None and name is not None:
         raise UnusableError(f"There is no time zone {name!r}. Use a name such as Europe/Warsaw or UTC.")
     return zone or tz.tzlocal()
@@ -35,9 +35,13 @@ def parse_time(text: str, zone: tzinfo, now: datetime) -> tuple[datetime, bool]:
     day = next((word for word in _DAYS_BACK if word in words), None)
     rest = re.sub(r"today|yesterday", "", text, flags=re.IGNORECASE).strip() or ("00:00" if day else "")
     rest = re.sub(r"(?i)\b(UTC|GMT) ?(?=[+-]\d)", "", rest)
+    rest = (
+        re.sub(r"(?<![\d.:])(\d\d?)\.(\d\d)(?=\s*([ap]m)?$)", r"\1:\2", rest) if day or " " in rest else rest
+    )  # 21.40
+    rest = re.sub(r"(?<![\d/])\d\d?/\d\d?(?![\d/])", lambda date: f"{date[0]}/{today.year}", rest)  # 24/12
     try:
         readings = _readings(rest, today, day)
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise UnusableError(f"Cannot read the time {text!r}. {_HOW}") from None
     except parser.UnknownTimezoneWarning:
         raise UnusableError(f"The zone in {text!r} is ambiguous. Give an offset such as +01:00, or --zone.") from None
@@ -58,7 +62,10 @@ def _readings(text: str, today: datetime, day: str | None) -> set[datetime]:
     def read(default: datetime, day_first: bool = False, year_first: bool = False) -> datetime:
         with warnings.catch_warnings(action="error"):
             moment = parser.parse(text, default=default, dayfirst=day_first, yearfirst=year_first)
-        moment.astimezone(UTC)  # raises for an impossible offset
+        # dateutil takes the end of a range such as 21:30-22:00 for an offset, and reverses the sign in CET+1.
+        offset = moment.utcoffset()
+        if offset and (abs(offset) > timedelta(hours=14) or re.search(r"[A-Z]{3} ?[+-]\d", text)):
+            raise ValueError(text)
         return moment
 
     # What the text leaves out is taken from the default, so two defaults show what it gives.
@@ -72,7 +79,7 @@ def _readings(text: str, today: datetime, day: str | None) -> set[datetime]:
         return {read(today - timedelta(days=6 if _WEEKDAY.search(text) else _DAYS_BACK[day or "today"]))}
     if day or not (has_month and has_day):
         raise ValueError(text)
-    if re.match(r"\d{4}", text):
+    if re.match(r"\d{4}", text) or re.search(r"\b\d{4}[./-]\d", text):
         return {read(today)}
     numeric = re.search(r"\d[./-]\d+[./-]\d\d\b", text) is not None
     orders = [(False, False), (True, False), (False, numeric)]

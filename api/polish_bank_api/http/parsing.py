@@ -33,7 +33,7 @@ _PATTERNS_IN_WORDS = {
 
 async def read_body(headers: Mapping[bytes, bytes], receive: Receive, shape: type[T]) -> T:
     body, more = b"", True
-    if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
+    if float(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
         raise _too_large()
     while more:
         message = await receive()

@@ -13,6 +13,7 @@ from uvicorn.supervisors import Multiprocess
 
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.http.observe import log_as_json
+from polish_bank_api.http.protocol import DecliningUpgrades
 
 DRAIN_SECONDS = 10
 BACKLOG = 4096
@@ -35,7 +36,7 @@ def run(create_app: Callable[[], ASGIApp], listener: socket.socket, workers: int
         factory=True,
         workers=workers,
         loop="uvloop",
-        http="httptools",
+        http=DecliningUpgrades,
         ws="none",
         lifespan="on",
         backlog=BACKLOG,

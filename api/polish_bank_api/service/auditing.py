@@ -7,8 +7,9 @@ from itertools import groupby
 from msgspec import Struct, field
 
 from polish_bank import Record, Table, fold, read_record, strict_json
-from polish_bank.audit import Auditor, Finding, RawRecord
+from polish_bank.audit import Auditor, Finding, RawRecord, command_of
 from polish_bank.caveats import CaveatCode, caveats
+from polish_bank.commands import COMMAND_NAMES
 from polish_bank.events import RoundStarted, TableCreated, event_type
 from polish_bank.evolve import begin
 from polish_bank.receipts import PublicKeys
@@ -111,15 +112,16 @@ def _audit_table(
 ) -> Counter[str]:
     """Check a table's history, and give the checksums that its other rows should have."""
     auditor, lookups, sums = Auditor(keys), _Lookups(), Counter[str]()
-    position, fold_from = 0, 1
+    created_at, position, fold_from = 0, 0, 1
     result.tables += 1
     for rows, raw_records in _commands(all_rows):
         result.records += len(rows)
         progress()
+        before = auditor.table
         result.note(table_id, auditor.check(raw_records, rows[-1].receipt))
-        if not position and rows[0].version != 1:
+        if not created_at and rows[0].version != 1:
             result.note(table_id, [Finding("chain", rows[0].version, "The history's first records are missing.")])
-        position = position or rows[0].position
+        created_at = created_at or rows[0].position
         for row, record in zip(rows, auditor.records, strict=False):
             if isinstance(record.event, RoundStarted):
                 fold_from = record.version
@@ -128,18 +130,28 @@ def _audit_table(
             columns = row.table_id, row.version, row.type, row.fold_from
             if columns != (due := (record.table_id, record.version, event_type(record.event), fold_from)):
                 result.note(table_id, [Finding("chain", row.version, "The row contradicts its record.", columns, due)])
+            if row.position <= position or (row.receipt is not None and not record.ends_command):
+                message = "The row is out of order in the feed, or has a receipt that it should not."
+                result.note(table_id, [Finding("chain", row.version, message)])
+            position = row.position
         if table_id in result.findings:
             continue
-        last = auditor.records[-1]
-        sums["commands"] += checksum(last.version, len(rows), last.occurred_at, last.actor)
+        sums["commands"] += _command_checksum(before, auditor.records)
         if change := lookups.add(auditor.records):
             sums["round_players"] += checksum(change.round, change.player, change.started_at)
             sums["rounds"] += checksum(change.round, change.version, change.started_at) if change.version else 0
     for change in lookups.last():
         seated = *(change.players or ()), "|", *(change.labels or ())
-        sums["lobby"] = checksum(position, int(bool(change.open)), change.free_seats, *seated)
+        sums["lobby"] = checksum(created_at, int(bool(change.open)), change.free_seats, *seated)
         sums["deadlines"] = checksum(change.deadline) if change.deadline else 0
     return sums
+
+
+def _command_checksum(before: Table | None, records: Sequence[Record]) -> int:
+    command, last = None if before is None else command_of(before, records), records[-1]
+    name = "create_table" if command is None else COMMAND_NAMES[type(command)]
+    asked = [getattr(command, field, None) for field in ("player", "reference", *history.REQUEST_FIELDS)]
+    return checksum(last.version, len(records), last.occurred_at, last.actor, name, *asked)
 
 
 def _commands(all_rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[RawRecord]]]:

@@ -13,13 +13,14 @@ log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.2
 AT_ONCE = 200
-SET_ASIDE_SECONDS = 30
+RETRY_SECONDS = 0.5  # less than the shortest turn
+BROKEN_SECONDS = 30
 
 
 class Clock:
     def __init__(self, pool: Pool, dealer: Dealer) -> None:
         self._pool, self._dealer = pool, dealer
-        self._set_aside: dict[str, float] = {}  # tables that fail, which must not crowd out the others
+        self._set_aside: dict[str, float] = {}  # until when, so that no table can crowd out the others
 
     async def tick(self) -> None:
         self._set_aside = {table: until for table, until in self._set_aside.items() if until > time.monotonic()}
@@ -30,9 +31,10 @@ class Clock:
                 return
 
     async def _time_out(self, table_id: str) -> None:
+        self._set_aside[table_id] = time.monotonic() + RETRY_SECONDS
         try:
             await self._dealer.run_clock(table_id)
         except Exception as error:
             if not (isinstance(error, ProblemError) and error.code in ("unavailable", "overloaded")):
                 log.exception("The clock cannot run at table %s", table_id)
-                self._set_aside[table_id] = time.monotonic() + SET_ASIDE_SECONDS
+                self._set_aside[table_id] = time.monotonic() + BROKEN_SECONDS

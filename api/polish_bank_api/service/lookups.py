@@ -53,6 +53,8 @@ async def records(pool: Pool, table_id: str | None, after: feed.Mark, limit: int
     """A table's records, or with no table the feed's, as they were stored."""
     items = await feed.page(pool, table_id, after, limit + 1)
     shown = items[:limit]
+    if not shown and after.number and after.hash is None:  # a cursor should name the record, to notice a restore
+        after = next((item.mark for item in await feed.page(pool, table_id, feed.Mark(after.number - 1), 1)), after)
     cursor = feed.cursor_of(table_id, shown[-1].mark if shown else after)
     return Page([Raw(item.record) for item in shown], cursor, len(items) > limit)
 

@@ -16,6 +16,7 @@ from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from polish_bank.receipts import PublicKeys, Signer
 from polish_bank.records import Time
@@ -48,7 +49,15 @@ class SecretsFile(Struct, frozen=True):
 
     format: Literal[1]
     generations: Annotated[list[Generation], Meta(min_length=1)]
+    lost_generations: list[str]
     retired_public_keys: dict[str, Key]  # whose secret halves were lost
+
+    @property
+    def ids(self) -> set[str]:
+        return {generation.id for generation in self.generations}
+
+
+_NONE = SecretsFile(1, [], [], {})
 
 
 class Secrets:
@@ -61,6 +70,8 @@ class Secrets:
     def refresh(self) -> None:
         try:
             file = read(self._path)
+            if not self._file.ids <= {*file.ids, *file.lost_generations}:
+                raise UnusableError(f"The secrets now at {self._path} are older, or another database's.")
         except UnusableError as error:
             log.warning("Keeping the secrets that are in memory. %s", error)
             file = self._file
@@ -91,7 +102,7 @@ def require_matching(connection: Connection, path: Path) -> SecretsFile:
     if not known:
         raise UnusableError("The database has no secrets yet. Run `polish-bank migrate` first.")
     file = read(path)
-    held = {generation.id for generation in file.generations}
+    held = file.ids
     if held.isdisjoint(known):
         raise UnusableError(f"The secrets at {path} do not belong to this database. {_IF_LOST}")
     if any(id not in held and active_from <= datetime.now(UTC) for id, active_from in known.items()):
@@ -104,22 +115,25 @@ def prepare(connection: Connection, path: Path) -> None:
     with _alone(connection):
         if keys.generations(connection):
             _register(connection, require_matching(connection, path))
+        elif path.exists():
+            _register(connection, read(path))
         else:
-            _register(connection, read(path) if path.exists() else _extend(path, None, timedelta(), {}))
+            _extend(connection, path, _NONE, timedelta())
 
 
 def rotate(connection: Connection, path: Path, delay: timedelta) -> Generation:
     with _alone(connection):
-        file = _extend(path, require_matching(connection, path), delay, {})
-        _register(connection, file)
-    return file.generations[-1]
+        return _extend(connection, path, require_matching(connection, path), delay)
 
 
 def adopt(connection: Connection, path: Path, old_public_keys: PublicKeys) -> None:
     """Declare lost whatever the file lacks, and add a new generation."""
     with _alone(connection):
+        old = read(path) if path.exists() else _NONE
+        lost = sorted({*old.lost_generations, *keys.generations(connection)} - old.ids)
+        retired = {**old_public_keys, **old.retired_public_keys}
         keys.forget_generations(connection)
-        _register(connection, _extend(path, read(path) if path.exists() else None, timedelta(), old_public_keys))
+        _extend(connection, path, replace(old, lost_generations=lost, retired_public_keys=retired), timedelta())
 
 
 def write_private(path: Path, data: bytes) -> None:
@@ -149,12 +163,12 @@ def _active(file: SecretsFile) -> Generation:
     return next((each for each in reversed(file.generations) if each.active_from <= now), file.generations[0])
 
 
-def _extend(path: Path, file: SecretsFile | None, delay: timedelta, retired: PublicKeys) -> SecretsFile:
-    old = file or SecretsFile(1, [], {})
+def _extend(connection: Connection, path: Path, old: SecretsFile, delay: timedelta) -> Generation:
     generation = Generation(os.urandom(32), os.urandom(32), datetime.now(UTC) + delay)
-    file = SecretsFile(1, [*old.generations, generation], {**retired, **old.retired_public_keys})
+    file = replace(old, generations=[*old.generations, generation])
+    _register(connection, file)  # first, since a running process uses whatever the file holds
     write_private(path, msgspec.json.format(msgspec.json.encode(file)))
-    return file
+    return generation
 
 
 def _register(connection: Connection, file: SecretsFile) -> None:

@@ -79,13 +79,15 @@ def _ms(column: str) -> str:
     return f"(extract(epoch FROM {column}) * 1000)::bigint"
 
 
+REQUEST_FIELDS = ("player", "reference", "chips", "round", "amount", "position", "entropy", "note")
+_REQUEST = ", ".join(f"request ->> '{name}'" for name in REQUEST_FIELDS)
 # The rows that the log accounts for, in the form that `checksum` takes.
 _CHECKED = {
     "lobby": ("position, open::int, free_seats, array_to_string(players || '{|}' || labels, chr(9))", "true"),
     "deadlines": (_ms("deadline"), "deadline IS NOT NULL"),
     "rounds": (f"round, version, {_ms('started_at')}", "true"),
     "round_players": (f"round, player, {_ms('started_at')}", "true"),
-    "commands": (f"version, events, {_ms('occurred_at')}, actor", "events > 0"),
+    "commands": (f"version, events, {_ms('occurred_at')}, actor, name, player, reference, {_REQUEST}", "events > 0"),
 }
 
 

@@ -89,6 +89,9 @@ def test_unknown_tables_rounds_and_ambiguous_dates_are_unusable_input(bank, play
         ("DELETE FROM events WHERE version = 8", "chain"),
         ("DELETE FROM events WHERE version < 7", "chain"),
         ("DELETE FROM events WHERE type = 'player_left'", "chain"),
+        ("UPDATE events SET position = -position WHERE version = 8", "chain"),
+        ("UPDATE events SET receipt = 'a.b.c' WHERE version = 2", "chain"),
+        ("UPDATE commands SET request = replace(request::text, ':20', ':2')::json", "chain"),
         ("DELETE FROM commands WHERE name = 'cut'", "chain"),
     ],
 )

@@ -85,3 +85,20 @@ def test_recover_voids_every_open_round_even_one_that_the_clock_would_deal(bank)
     statuses = [server.get(f"{table.path}/rounds/1")["status"] for table in (between, betting, overdue)]
     assert statuses == ["settled", "voided", "voided"]
     bank.run("audit")
+
+
+def test_a_rotation_that_the_database_refuses_leaves_the_file_alone(bank):
+    before = bank.secrets_file.read_bytes()
+    bank.sql(f"ALTER DATABASE {bank.name} SET default_transaction_read_only = on")
+    bank.run("secrets", "rotate", status=2)
+    assert bank.secrets_file.read_bytes() == before
+
+
+def test_a_running_process_follows_an_adoption_but_not_a_swap_for_other_secrets(bank, shared_bank):
+    server = bank.serve()
+    keys = server.get(JWKS)
+    shutil.copy(shared_bank.secrets_file, bank.secrets_file)
+    assert server.get(JWKS) == keys
+    bank.secrets_file.unlink()
+    bank.run("secrets", "adopt", "--yes")
+    assert server.get(JWKS) != keys

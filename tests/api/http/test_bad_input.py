@@ -147,3 +147,9 @@ def test_a_client_that_hangs_up_inside_its_body_changes_nothing(shared_bank, ser
         head = f"POST {table.path}/close-table HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {shared_bank.key}\r\n"
         client.sendall(f"{head}Content-Type: application/json\r\nContent-Length: 9\r\n\r\n{{}}".encode())
     assert table.do("open_bank", player="ada")["table"]["version"] == 4
+
+
+def test_a_client_that_offers_an_upgrade_is_served_without_one(server):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    body = b'{"player": "a", "chips": 1}'
+    assert [join(server, content, **offer).status_code for content in (body, iter([body]))] == [200, 200]

@@ -153,3 +153,14 @@ def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, server
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.pdf().count(b"/Type /Page\n") in (1, 2)
     assert requested == [f"{server.address}/verify"]
+
+
+def test_fields_that_no_check_has_seen_do_not_change_what_is_shown(saved_page):
+    game = Game().seat("ada", "bo").bet(bo=5)
+    game.play(pb.VoidRound(1, "why"))
+    records = game.evidence()["records"]
+    records[-1]["event"] |= {"winner": "punters", "bank": 0}
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=json.dumps(resign(records)).encode())
+    expect(saved_page.locator("#round")).to_contain_text("Round 1: voided")
+    expect(saved_page.locator("#round")).to_contain_text("100 before, and 100 after")

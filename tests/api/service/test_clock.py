@@ -1,6 +1,7 @@
 import time
 from datetime import UTC, datetime
 
+from polish_bank_api.service.clock import AT_ONCE
 from tests.servers import eventually, problem
 
 
@@ -38,3 +39,12 @@ def test_a_late_command_meets_the_table_as_the_clock_left_it(bank):
     time.sleep(max(0, (datetime.fromisoformat(table.get()["deadline"]) - datetime.now(UTC)).total_seconds()))
     assert problem(table.send("open_bank", player="ada")) == (409, "not_banker")
     assert kinds(table)[:1] == ["timed_out"]
+
+
+def test_many_deadlines_that_never_clear_do_not_starve_a_real_one(bank):
+    server = bank.serve("--quiet")
+    for _ in range(AT_ONCE):
+        server.table()
+    bank.sql("INSERT INTO deadlines SELECT table_id, '2000-01-01' FROM lobby")
+    table = server.table("ada", turn_seconds=1)
+    assert eventually(lambda: kinds(table)) == ["timed_out"]

@@ -53,7 +53,7 @@ def test_a_cursor_survives_dump_and_restore_unless_its_record_was_lost(bank):
     lists = ["/v1/events", f"{table.path}/events"]
     kept, dump = [server.pages(path)[1] for path in lists], bank.dump()
     table.do("join", player="lost", chips=1)
-    lost = [server.pages(path)[1] for path in lists]
+    lost = [server.pages(lists[0])[1], server.get(lists[1], after=4)["cursor"]]
 
     with server.http.stream("GET", "/v1/events/stream") as open_stream:
         stream = messages(open_stream)

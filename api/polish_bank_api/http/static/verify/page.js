@@ -16,7 +16,7 @@ const CHECKS = [
   ["Every move was allowed, and in time", ["position", "illegal_command", "early_time_out", "missed_time_out", "cutter", "handover", "event"]],
 ];
 const CAVEATS = {
-  stated_balances: "The opening chips and bank are as the operator stated them. Only the whole history can prove them.",
+  stated_balances: "The opening balances are as the operator stated them. Only the whole history can prove them.",
   no_cut_entropy: "The cutter sent no entropy, so whoever holds the seed key could have steered the cards.",
   clock_cut: "The clock cut the pack. The record cannot show whether a player's cut was ignored.",
   void: "The round was voided. The record cannot show whether that was to avoid a deal.",
@@ -91,7 +91,7 @@ function drawStakes(started, records, ended) {
   const row = (cell, values) => element("tr", values.map((value) => element(cell, value)));
   const rows = (ended?.payouts ?? bets).map(({ player, stake, returned }) =>
     row("td", [who(player), chips(stake), ...(ended ? [chips(returned), signed(returned - stake)] : ["–", "–"])]));
-  const after = ended?.bank ?? started.bank;
+  const after = ended?.type === "round_settled" ? ended.bank : started.bank;
   const change = ended ? ` before, and ${chips(after)} after (${signed(after - started.bank)})` : "";
   return [
     rows.length > 0 && element("table", row("th", ["Punter", "Staked", "Got back", "Net"]), rows),
@@ -103,7 +103,8 @@ function drawStakes(started, records, ended) {
 function drawRound(records, findings) {
   const find = (...types) => records.find(({ event }) => types.includes(event.type))?.event;
   const [started, dealt, ended] = [find("round_started"), find("cards_dealt"), find("round_settled", "round_voided")];
-  const outcome = !ended ? "still open" : ended.winner ? `the ${ended.winner} won` : "voided";
+  const voided = ended?.type === "round_voided"; // by its type alone: a record may carry fields that no check has seen
+  const outcome = !ended ? "still open" : voided ? "voided" : `the ${ended.winner} won`;
   const time = (record, style) => new Date(record.occurred_at).toLocaleString(undefined, style);
   const step = (record) => {
     const disputed = findings.some((each) => each.version === record.version) ? "bad" : "";
@@ -114,7 +115,7 @@ function drawRound(records, findings) {
     started && element("h2", `Round ${started.round}${findings.length ? ", as the file tells it" : ""}: ${outcome}`),
     element("p.quiet", time(records[0], { dateStyle: "full", timeStyle: "long" }), ` · table ${records[0].table_id}`),
     dealt && drawDeal(started.banker, dealt),
-    ended?.reason && element("p.void", `No cards were dealt: ${REASONS[ended.reason]}. `, ended.note && ["The note says: ", element("q", ended.note)]),
+    voided && element("p.void", `No cards were dealt: ${REASONS[ended.reason]}. `, ended.note && ["The note says: ", element("q", ended.note)]),
     started && drawStakes(started, records, ended),
     element("h2", "What happened"),
     element("ol.timeline", records.slice(0, 200).map(step)),
@@ -138,7 +139,7 @@ function drawFinding({ code, version, message, recorded, expected }) {
 function drawChecks({ findings }, records, keptReceipts) {
   const has = (codes) => findings.some((each) => codes.includes(each.code));
   const dealt = records.some(({ event }) => event.type === "cards_dealt");
-  const published = records.some(({ event }) => isString(event.seed));
+  const published = dealt || records.some(({ event }) => event.type === "round_voided" && event.seed !== null);
   const applies = [true, true, published, dealt, dealt, true];
   const checks = [...CHECKS, ...(keptReceipts.length ? [["The evidence bears out each receipt that was kept", ["kept_receipt"]]] : [])];
   // A break in the rules ends the replay of its round, so the other rules were not all checked.
