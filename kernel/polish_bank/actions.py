@@ -23,7 +23,7 @@ from polish_bank.refusals import largest_bet, refusal
 from polish_bank.table import Table
 from polish_bank.values import MAX_AMOUNT, PlayerId
 
-_NEWCOMER = ""  # no seated player can have this id
+_JOIN = Join("", 0)  # by a newcomer: no seated player can have this id
 
 
 class Action(Struct, frozen=True, gc=False):
@@ -40,30 +40,27 @@ class Action(Struct, frozen=True, gc=False):
 
 def actions(table: Table) -> list[Action]:
     """What `decide` accepts until the deadline: the moves of the game, then comings and goings, then the operator's."""
-    offered: list[Action] = []
-
-    def offer(command: Command, player: str | None, least: int | None = None, most: int | None = None) -> None:
-        if refusal(table, command) is None:
-            offered.append(Action(COMMAND_NAMES[type(command)], player, least, most))
-
-    rules, round, banker = table.rules, table.round, table.banker
-    if table.phase == "betting":
-        largest = min(largest_bet(table), MAX_AMOUNT)
+    rules, round, banker, phase = table.rules, table.round, table.banker or "", table.phase
+    moves: list[tuple[Command, str | None, int | None, int | None]] = []
+    if phase == "awaiting_deposit":
+        moves.append((OpenBank(banker), banker, None, None))
+    elif phase == "between_rounds":
+        moves.append((StartRound(banker), banker, None, None))
+    elif phase == "betting":
+        least, most = rules.min_bet, min(largest_bet(table), MAX_AMOUNT)
         for seat in table.seats:
-            offer(PlaceBet(seat.player, round, rules.min_bet), seat.player, rules.min_bet, min(largest, seat.chips))
-    if table.cutter is not None:
-        offer(Cut(table.cutter, round, 1), table.cutter, 1, rules.pack - 1)
-    if banker is not None:
-        offer(OpenBank(banker), banker)
-        offer(StartRound(banker), banker)
-        offer(CloseBetting(banker, round), banker)
-        offer(SurrenderBank(banker), banker)
+            moves.append((PlaceBet(seat.player, round, least), seat.player, least, min(most, seat.chips)))
+        moves.append((CloseBetting(banker, round), banker, None, None))
+    elif cutter := table.cutter:
+        moves.append((Cut(cutter, round, 1), cutter, 1, rules.pack - 1))
+    moves.append((SurrenderBank(banker), banker, None, None))
 
-    most_chips = min(table.room_for_chips, MAX_AMOUNT)
+    most = min(table.room_for_chips, MAX_AMOUNT)
     for seat in table.seats:
-        offer(BuyChips(seat.player, 1), seat.player, 1, most_chips)
-        offer(Leave(seat.player), seat.player)
-    offer(Join(_NEWCOMER, 0), None, 0, most_chips)
-    offer(VoidRound(round, ""), None)
-    offer(CloseTable(), None)
-    return offered
+        moves += (BuyChips(seat.player, 1), seat.player, 1, most), (Leave(seat.player), seat.player, None, None)
+    moves += (_JOIN, None, 0, most), (VoidRound(round, ""), None, None, None), (CloseTable(), None, None, None)
+    return [
+        Action(COMMAND_NAMES[type(command)], player, least, most)
+        for command, player, least, most in moves
+        if refusal(table, command) is None
+    ]

@@ -51,7 +51,8 @@ read_records = msgspec.json.Decoder(Record).decode_lines
 
 def timestamp(at: datetime) -> str:
     """A time as JavaScript writes it."""
-    return at.astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+    text = _encode(at if at.tzinfo is UTC else at.astimezone(UTC)).decode()  # several times faster than isoformat
+    return text[1:24] + "Z" if at.microsecond else text[1:20] + ".000Z"
 
 
 def record_hash(fields: dict[str, object]) -> str:

@@ -1,6 +1,7 @@
 """Who may do what: the guards that `decide` and `actions` share. The first guard that objects names the refusal."""
 
-from typing import Literal, assert_never
+from collections.abc import Callable
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -19,7 +20,6 @@ from polish_bank.commands import (
     TimeOut,
     VoidRound,
 )
-from polish_bank.events import Seat
 from polish_bank.table import Phase, Table
 from polish_bank.values import CHIP_LIMIT
 
@@ -48,7 +48,7 @@ RefusalCode = Literal[
 ]
 
 
-class Refusal(Struct, frozen=True):
+class Refusal(Struct, frozen=True, gc=False):
     code: RefusalCode
     detail: str
 
@@ -57,41 +57,10 @@ def refusal(table: Table, command: Command) -> Refusal | None:
     """Why the table refuses the command, or None. The time is for `decide` to check."""
     if table.phase == "closed":
         return Refusal("table_closed", "The table is closed for good. Play at another.")
-    if isinstance(command, Join):
-        return _join(table, command)
-    if isinstance(command, (VoidRound, CloseTable, TimeOut)):
-        return _in_round(table, command.round) if isinstance(command, VoidRound) else None
-    seat = table.seat_of(command.player)
-    if seat is None:
-        return Refusal("not_seated", f"{command.player} is not at this table. Join it first.")
-
-    match command:
-        case BuyChips():
-            return _fits(table, command.chips)
-        case Leave():
-            stays = bool(table.bets) if seat.player == table.banker else table.has_bet(seat.player)
-            return _BETS_ARE_DOWN if stays else None
-        case PlaceBet():
-            return _in_round(table, command.round) or _in_phase(table, "betting") or _bet(table, seat, command.amount)
-        case OpenBank():
-            return (
-                _is_banker(table, seat) or _in_phase(table, "awaiting_deposit") or _affords(seat, table.rules.deposit)
-            )
-        case StartRound():
-            return _is_banker(table, seat) or _in_phase(table, "between_rounds")
-        case CloseBetting():
-            return (
-                _in_round(table, command.round)
-                or _is_banker(table, seat)
-                or _in_phase(table, "betting")
-                or (None if table.bets else _NO_BETS)
-            )
-        case Cut():
-            return _in_round(table, command.round) or _in_phase(table, "cutting") or _cut(table, command)
-        case SurrenderBank():
-            return _is_banker(table, seat) or (_BETS_ARE_DOWN if table.bets else None)
-        case _:
-            assert_never(command)
+    player = getattr(command, "player", None)
+    if player is not None and type(command) is not Join and table.seat_of(player) is None:
+        return Refusal("not_seated", f"{player} is not at this table. Join it first.")
+    return _GUARDS[type(command)](table, command)
 
 
 def largest_bet(table: Table) -> int:
@@ -100,8 +69,9 @@ def largest_bet(table: Table) -> int:
     return min(room, table.rules.max_bet or room)
 
 
-_BETS_ARE_DOWN = Refusal("bets_are_down", "A bet is down, and bets are final. Wait for the round to end.")
-_NO_BETS = Refusal("no_bets", "Nobody has bet yet. Wait for a bet, or surrender the bank.")
+def open_seats(table: Table) -> list[int]:
+    taken = {seat.seat for seat in table.seats}
+    return [number for number in range(table.rules.seats) if number not in taken]
 
 
 def _join(table: Table, join: Join) -> Refusal | None:
@@ -114,29 +84,76 @@ def _join(table: Table, join: Join) -> Refusal | None:
     return _fits(table, join.chips)
 
 
-def open_seats(table: Table) -> list[int]:
-    taken = {seat.seat for seat in table.seats}
-    return [number for number in range(table.rules.seats) if number not in taken]
+def _buy_chips(table: Table, buy: BuyChips) -> Refusal | None:
+    return _fits(table, buy.chips)
 
 
-def _bet(table: Table, seat: Seat, amount: int) -> Refusal | None:
-    if seat.player == table.banker:
-        return Refusal("banker_cannot_bet", f"{seat.player} holds the bank, and cannot bet against it.")
-    if table.has_bet(seat.player):
-        return Refusal("already_bet", f"{seat.player} has bet in this round, and a bet is final.")
-    if amount < table.rules.min_bet:
+def _open_bank(table: Table, command: OpenBank) -> Refusal | None:
+    return (
+        _is_banker(table, command.player)
+        or _in_phase(table, "awaiting_deposit")
+        or _affords(table, command.player, table.rules.deposit)
+    )
+
+
+def _start_round(table: Table, command: StartRound) -> Refusal | None:
+    return _is_banker(table, command.player) or _in_phase(table, "between_rounds")
+
+
+def _place_bet(table: Table, bet: PlaceBet) -> Refusal | None:
+    if refused := _in_round(table, bet.round) or _in_phase(table, "betting"):
+        return refused
+    if bet.player == table.banker:
+        return Refusal("banker_cannot_bet", f"{bet.player} holds the bank, and cannot bet against it.")
+    if table.has_bet(bet.player):
+        return Refusal("already_bet", f"{bet.player} has bet in this round, and a bet is final.")
+    if bet.amount < table.rules.min_bet:
         return Refusal("bet_too_small", f"The smallest bet is {table.rules.min_bet}.")
-    if amount > (largest := largest_bet(table)):
+    if bet.amount > (largest := largest_bet(table)):
         return Refusal("bet_too_large", f"The largest bet that the table takes now is {largest}.")
-    return _affords(seat, amount)
+    return _affords(table, bet.player, bet.amount)
+
+
+def _close_betting(table: Table, command: CloseBetting) -> Refusal | None:
+    if refused := _in_round(table, command.round) or _is_banker(table, command.player) or _in_phase(table, "betting"):
+        return refused
+    return None if table.bets else Refusal("no_bets", "Nobody has bet yet. Wait for a bet, or surrender the bank.")
 
 
 def _cut(table: Table, cut: Cut) -> Refusal | None:
+    if refused := _in_round(table, cut.round) or _in_phase(table, "cutting"):
+        return refused
     if cut.player != table.cutter:
         return Refusal("not_cutter", f"It is for {table.cutter} to cut.")
     if cut.position >= table.rules.pack:
         return Refusal("bad_cut", f"Cut at a position from 1 to {table.rules.pack - 1}.")
     return None
+
+
+def _surrender_bank(table: Table, command: SurrenderBank) -> Refusal | None:
+    return _is_banker(table, command.player) or _has_nothing_at_stake(table, command)
+
+
+def _has_nothing_at_stake(table: Table, command: Leave | SurrenderBank) -> Refusal | None:
+    if table.bets and (command.player == table.banker or table.has_bet(command.player)):
+        return Refusal("bets_are_down", "A bet is down, and bets are final. Wait for the round to end.")
+    return None
+
+
+_GUARDS: dict[type[Command], Callable[[Table, Any], Refusal | None]] = {
+    Join: _join,
+    BuyChips: _buy_chips,
+    OpenBank: _open_bank,
+    StartRound: _start_round,
+    PlaceBet: _place_bet,
+    CloseBetting: _close_betting,
+    Cut: _cut,
+    SurrenderBank: _surrender_bank,
+    Leave: _has_nothing_at_stake,
+    VoidRound: lambda table, void: _in_round(table, void.round),
+    CloseTable: lambda table, _: None,
+    TimeOut: lambda table, _: None,
+}
 
 
 def _in_round(table: Table, round: int) -> Refusal | None:
@@ -153,14 +170,14 @@ def _in_phase(table: Table, phase: Phase) -> Refusal | None:
     return None
 
 
-def _is_banker(table: Table, seat: Seat) -> Refusal | None:
-    if seat.player != table.banker:
+def _is_banker(table: Table, player: str) -> Refusal | None:
+    if player != table.banker:
         return Refusal("not_banker", f"Only the banker, {table.banker}, may do that.")
     return None
 
 
-def _affords(seat: Seat, chips: int) -> Refusal | None:
-    if seat.chips < chips:
+def _affords(table: Table, player: str, chips: int) -> Refusal | None:
+    if (seat := table.seat_of(player)) and seat.chips < chips:
         return Refusal("insufficient_chips", f"{seat.player} has {seat.chips} chips, and that takes {chips}.")
     return None
 

@@ -1,6 +1,7 @@
 """A table's state, and what can be read off it."""
 
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +11,8 @@ from polish_bank.rules import LAST_ROUND_MULTIPLE, WINNINGS_PER_CHIP, Rules
 from polish_bank.values import CHIP_LIMIT, Chips, PlayerId
 
 Phase = Literal["empty", "awaiting_deposit", "between_rounds", "betting", "cutting", "closed"]
+
+_amount, _chips, _player = attrgetter("amount"), attrgetter("chips"), attrgetter("player")
 
 
 class Bet(Struct, frozen=True, gc=False):
@@ -51,7 +54,7 @@ class Table(Struct, frozen=True):
 
     @property
     def staked(self) -> int:
-        return sum([bet.amount for bet in self.bets])
+        return sum(map(_amount, self.bets))
 
     @property
     def room_for_bets(self) -> int:
@@ -59,7 +62,7 @@ class Table(Struct, frozen=True):
 
     @property
     def room_for_chips(self) -> int:
-        return CHIP_LIMIT - self.bank - self.staked - sum([seat.chips for seat in self.seats])
+        return CHIP_LIMIT - self.bank - self.staked - sum(map(_chips, self.seats))
 
     @property
     def free_seats(self) -> int:
@@ -87,7 +90,7 @@ class Table(Struct, frozen=True):
         return None
 
     def has_bet(self, player: str) -> bool:
-        return player in [bet.player for bet in self.bets]
+        return player in map(_player, self.bets)
 
     def left_of_banker(self) -> list[str]:
         """The punters, going round to the left: the first is on the banker's left, the last on the right."""

@@ -101,35 +101,32 @@ CREATE TABLE round_players (
 );
 
 
--- Both functions keep their plans for the life of a connection. Sequential scans are switched off
--- in them so that a plan made while the tables were empty is still good when they are huge.
-
 -- Applies changes to the look-ups, at most one lobby row and one deadline for each table. See store/derived.py.
-CREATE FUNCTION derive(changes jsonb) RETURNS void LANGUAGE plpgsql
-SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+CREATE FUNCTION derive(changes jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    WITH change AS (
-        SELECT * FROM jsonb_to_recordset(changes) AS c (
-            table_id uuid, round bigint, started_at timestamptz, player text, version bigint,
-            open boolean, free_seats integer, players text[], labels text[], retimed boolean, deadline timestamptz)
-    ), started AS (
+    -- An INSERT opens its indexes even if it has no rows, so each is skipped unless it has some.
+    IF changes @? '$[*].version' THEN
         INSERT INTO rounds (table_id, round, started_at, version)
-        SELECT table_id, round, started_at, version FROM change WHERE version IS NOT NULL
-        ON CONFLICT DO NOTHING
-    ), played AS (
+        SELECT * FROM jsonb_to_recordset(changes) AS (table_id uuid, round bigint, started_at timestamptz, version bigint)
+        WHERE version IS NOT NULL ON CONFLICT DO NOTHING;
+    END IF;
+    IF changes @? '$[*].player' THEN
         INSERT INTO round_players (table_id, round, started_at, player)
-        SELECT table_id, round, started_at, player FROM change WHERE player IS NOT NULL
-        ON CONFLICT DO NOTHING
-    ), seated AS (
-        INSERT INTO lobby (table_id, position, open, free_seats, players, labels)
-        SELECT table_id, (SELECT position FROM events e WHERE e.table_id = c.table_id AND e.version = 1),
-               open, free_seats, players, labels
-        FROM change c WHERE open IS NOT NULL
-        ON CONFLICT (table_id) DO UPDATE
-        SET open = excluded.open, free_seats = excluded.free_seats, players = excluded.players
-    )
-    INSERT INTO deadlines (table_id, deadline) SELECT table_id, deadline FROM change WHERE retimed
-    ON CONFLICT (table_id) DO UPDATE SET deadline = excluded.deadline;
+        SELECT * FROM jsonb_to_recordset(changes) AS (table_id uuid, round bigint, started_at timestamptz, player text)
+        WHERE player IS NOT NULL ON CONFLICT DO NOTHING;
+    END IF;
+    IF changes @? '$[*].open' THEN
+        INSERT INTO lobby (position, table_id, open, free_seats, players, labels)
+        SELECT (SELECT position FROM events e WHERE e.table_id = c.table_id AND e.version = 1), c.*
+        FROM jsonb_to_recordset(changes) AS c (table_id uuid, open boolean, free_seats int, players text[], labels text[])
+        WHERE open IS NOT NULL ON CONFLICT (table_id) DO UPDATE
+        SET open = excluded.open, free_seats = excluded.free_seats, players = excluded.players;
+    END IF;
+    IF changes @? '$[*].retimed' THEN
+        INSERT INTO deadlines (table_id, deadline)
+        SELECT table_id, deadline FROM jsonb_to_recordset(changes) AS (table_id uuid, retimed boolean, deadline timestamptz)
+        WHERE retimed ON CONFLICT (table_id) DO UPDATE SET deadline = excluded.deadline;
+    END IF;
 END $$;
 
 -- Stores a batch of decided commands, at most one for each table, and gives an outcome for each:
@@ -137,6 +134,8 @@ END $$;
 --   revoked    its API key is no longer good
 --   repeated   its idempotency key is in the log already
 --   stale      it was decided on a head that is not the table's, or another process has claimed the table
+-- Its plans last as long as the connection. With sequential scans off, one that was made while the
+-- tables were empty is still good when they are huge.
 CREATE FUNCTION append(batch jsonb) RETURNS text[] LANGUAGE plpgsql
 SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan SET lock_timeout = '3s' AS $$
 DECLARE

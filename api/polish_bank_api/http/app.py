@@ -4,22 +4,25 @@ import asyncio
 import gc
 import logging
 import signal
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, cast
 
+import msgspec
 from litestar import Litestar, Request
-from litestar.exceptions import MethodNotAllowedException, NotFoundException
+from litestar.enums import ScopeType
+from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFoundException
 from litestar.handlers import HTTPRouteHandler
 from litestar.response import Response as LitestarResponse
-from litestar.types import ASGIApp, Method
+from litestar.types import ASGIApp, HTTPScope, Method, Receive, Scope, Send
 
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.http import openapi
+from polish_bank_api.http import openapi, problems
 from polish_bank_api.http.observe import log_as_json, observed
-from polish_bank_api.http.operation import Operation, serve
+from polish_bank_api.http.operation import serve
 from polish_bank_api.http.pages import pages
 from polish_bank_api.http.problems import problem_response
 from polish_bank_api.http.responses import Response
@@ -28,11 +31,17 @@ from polish_bank_api.service.running import Service
 
 log = logging.getLogger(__name__)
 
+Responder = Callable[[HTTPScope, Receive], Awaitable[ASGIApp]]
+_AT_A_TABLE = "/v1/tables/{table_id}/"
+
 
 def create_app(database_url: str, secrets_file: Path, quiet: bool = False) -> ASGIApp:
     log_as_json()
     service = Service(database_url, secrets_file)
     fixed = pages() | {"/openapi.json": Response(openapi.render())}
+    routes: dict[str, dict[Method, Responder]] = {path: {"GET": partial(_fixed, page)} for path, page in fixed.items()}
+    for operation in OPERATIONS:
+        routes.setdefault(operation.path, {})[operation.method] = partial(serve, operation, service)
 
     @asynccontextmanager
     async def lifespan(_: Litestar) -> AsyncIterator[None]:
@@ -43,58 +52,73 @@ def create_app(database_url: str, secrets_file: Path, quiet: bool = False) -> AS
             gc.set_threshold(20_000)
             yield
 
-    return observed(
-        Litestar(
-            [
-                *(_route(path, service) for path in {each.path for each in OPERATIONS}),
-                *map(_fixed_route, fixed.items()),
-            ],
-            exception_handlers={Exception: _problem},
-            lifespan=[lifespan],
-            logging_config=None,
-            openapi_config=None,
-        ),
-        quiet,
+    apps = {path: _guarded(responders) for path, responders in routes.items()}
+    litestar = Litestar(
+        [_handler(path, list(routes[path]), app) for path, app in apps.items()],
+        exception_handlers={HTTPException: _no_route},
+        lifespan=[lifespan],
+        logging_config=None,
+        openapi_config=None,
     )
+    commands = {
+        path.removeprefix(_AT_A_TABLE): apps[path]
+        for path in routes
+        if path.startswith(_AT_A_TABLE) and "POST" in routes[path]
+    }
+
+    def route(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        """Commands are nearly all of the traffic, and skipping Litestar's router makes them a tenth cheaper."""
+        if scope["type"] == ScopeType.HTTP and scope["method"] == "POST" and scope["path"].startswith("/v1/tables/"):
+            table_id, _, name = scope["path"].removeprefix("/v1/tables/").partition("/")
+            if command := commands.get(name):
+                scope["path_params"], scope["path_template"] = {"table_id": table_id}, _AT_A_TABLE + name
+                return command(scope, receive, send)
+        return litestar(scope, receive, send)
+
+    return observed(route, quiet)
 
 
-def _route(path: str, service: Service) -> HTTPRouteHandler:
-    """One handler for all of a path's methods: given several, Litestar leaves some out of its answer to OPTIONS."""
-    operations: dict[Method, Operation] = {each.method: each for each in OPERATIONS if each.path == path}
+def _guarded(responders: Mapping[Method, Responder]) -> ASGIApp:
+    """One path's application. Whatever goes wrong in it is answered as a problem document."""
 
-    async def handle(request: Request[Any, Any, Any]) -> ASGIApp:
+    async def respond(scope: Scope, receive: Receive, send: Send) -> None:
+        request = cast("HTTPScope", scope)
         try:
-            return await serve(operations[request.method], service, request.scope, request.receive)
+            response = await responders[request["method"]](request, receive)
+            return await response(scope, receive, send)
         except ProblemError as error:
-            return problem_response(error)
+            problem = error
+        except Exception:
+            log.exception("A request failed", extra={"request_id": scope["state"]["request_id"]})
+            problem = ProblemError("internal_error", "The server failed. Retry with the same Idempotency-Key.")
+        return await problem_response(problem)(scope, receive, send)
 
-    return HTTPRouteHandler(path.replace("}", ":str}"), http_method=list(operations))(handle)
+    return respond
 
 
-def _fixed_route(page: tuple[str, Response]) -> HTTPRouteHandler:
+def _handler(path: str, methods: list[Method], app: ASGIApp) -> HTTPRouteHandler:
+    """One handler for all of a path's methods: given several, Litestar leaves some out of its answer to OPTIONS."""
+
     async def handle() -> ASGIApp:
-        return page[1]
+        return app
 
-    return HTTPRouteHandler(page[0], http_method="GET")(handle)
+    return HTTPRouteHandler(path.replace("}", ":str}"), http_method=methods)(handle)
 
 
-def _problem(request: Request[Any, Any, Any], error: Exception) -> LitestarResponse[bytes]:
-    """Whatever goes wrong outside an operation's own checks is a problem document too."""
-    headers = []
-    if isinstance(error, ProblemError):
-        problem = error
+async def _fixed(page: Response, scope: HTTPScope, receive: Receive) -> ASGIApp:
+    return page
+
+
+def _no_route(request: Request[Any, Any, Any], error: HTTPException) -> LitestarResponse[bytes]:
+    if isinstance(error, MethodNotAllowedException):
+        problem = problems.problem("method_not_allowed", f"This route takes no {request.method}.")
     elif isinstance(error, NotFoundException):
-        problem = ProblemError("not_found", "There is no such route. /docs lists them.")
-    elif isinstance(error, MethodNotAllowedException):
-        problem = ProblemError("method_not_allowed", f"This route does not take {request.method}.")
-        headers = [(name.encode(), value.encode()) for name, value in (error.headers or {}).items()]
+        problem = problems.problem("not_found", "There is no such route. /docs lists them.")
     else:
-        log.error("A request failed", exc_info=error, extra={"request_id": request.scope["state"]["request_id"]})
-        problem = ProblemError("internal_error", "The server failed. Retry with the same Idempotency-Key.")
-    response = problem_response(problem, *headers)
+        problem = problems.problem("invalid_request", f"{error.detail}.")
     request.scope["state"]["code"] = problem.code
-    named = {name.decode(): value.decode() for name, value in response.headers}
-    return LitestarResponse(response.body, status_code=response.status, media_type=response.media_type, headers=named)
+    body = msgspec.json.encode(problem)
+    return LitestarResponse(body, status_code=problem.status, media_type=problems.MEDIA_TYPE, headers=error.headers)
 
 
 def _on_shutdown_signal(callback: Callable[[], None]) -> None:

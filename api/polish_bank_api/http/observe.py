@@ -1,12 +1,14 @@
 """Request ids, one JSON log line for each request, and metrics. No header, query or body is ever logged."""
 
+import asyncio
+import itertools
 import logging
-import random
 import re
+import secrets
 import sys
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -19,6 +21,7 @@ from prometheus_client import REGISTRY, CollectorRegistry, Histogram, generate_l
 METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9_.:=-]{1,128}")
+_PROCESS, _requests = secrets.token_hex(5), itertools.count(1)
 _METHODS = {"GET", "POST", "HEAD", "OPTIONS"}
 _REQUESTS = Histogram(
     "polish_bank_request_seconds",
@@ -26,37 +29,53 @@ _REQUESTS = Histogram(
     ["method", "route", "status"],
     buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5),
 )
-_encode = msgspec.json.Encoder().encode
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+class _RequestLine(msgspec.Struct, gc=False):
+    time: datetime
+    level: str
+    message: str
+    method: str
+    route: str | None
+    status: int
+    ms: float
+    request_id: str | None
+    table_id: str | None
+    actor: str | None
+    code: str | None
 
 
 def observed(app: ASGIApp, quiet: bool) -> ASGIApp:
+    answered: list[tuple[HTTPScope, int, float]] = []
+
+    def take_note() -> None:
+        """A batch of commands is answered at once, and it is far cheaper to count and log them together."""
+        now, lines = datetime.now(UTC), []
+        for scope, status, seconds in answered:
+            method, route = scope["method"] if scope["method"] in _METHODS else "other", scope.get("path_template")
+            _histogram(method, route or "unmatched", status).observe(seconds)
+            if not quiet:
+                noted = map(scope["state"].get, ("request_id", "table_id", "actor", "code"))
+                lines.append(
+                    _RequestLine(now, "info", "request", method, route, status, round(seconds * 1000, 2), *noted)
+                )
+        answered.clear()
+        _write(lines)
+
     async def observe(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != ScopeType.HTTP:
             return await app(scope, receive, send)
         began, request_id = time.perf_counter(), _request_id(scope)
-        state = scope["state"] = {"request_id": request_id}
+        scope["state"] = {"request_id": request_id}
 
-        async def send_and_note(message: Message) -> None:
-            if message["type"] != "http.response.start":
-                return await send(message)
-            message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode())]
-            await send(message)
-            seconds, status, route = time.perf_counter() - began, message["status"], scope.get("path_template")
-            method = scope["method"] if scope["method"] in _METHODS else "other"
-            _histogram(method, route or "unmatched", status).observe(seconds)
-            if not quiet:
-                line = {
-                    "request_id": request_id,
-                    "method": method,
-                    "route": route,
-                    "table_id": state.get("table_id"),
-                    "actor": state.get("actor"),
-                    "status": status,
-                    "code": state.get("code"),
-                    "ms": round(seconds * 1000, 2),
-                }
-                _write("info", "request", line)
-            return None
+        def send_and_note(message: Message) -> "Awaitable[None]":
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode())]
+                if not answered:
+                    asyncio.get_running_loop().call_soon(take_note)
+                answered.append((scope, message["status"], time.perf_counter() - began))
+            return send(message)
 
         return await app(scope, receive, send_and_note)
 
@@ -78,17 +97,22 @@ def log_as_json() -> None:
 
 class _JsonLines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        fields = {"logger": record.name, "request_id": getattr(record, "request_id", None)}
+        fields = {
+            "time": datetime.now(UTC),
+            "level": record.levelname.lower(),
+            "message": _printable(record.getMessage()),
+            "logger": record.name,
+            "request_id": getattr(record, "request_id", None),
+        }
         if record.exc_info:
             fields["traceback"] = _printable("".join(traceback.format_exception(record.exc_info[1])))
-        _write(record.levelname.lower(), _printable(record.getMessage()), fields)
+        _write([fields])
 
 
-def _write(level: str, message: str, fields: Mapping[str, object]) -> None:
+def _write(lines: Sequence[object]) -> None:
     """Straight to the stream: `logging` would cost as much as deciding the command."""
-    line = _encode({"time": datetime.now(UTC), "level": level, "message": message, **fields})
     with suppress(OSError):  # a full disk or a closed pipe must not stop play
-        sys.stderr.buffer.write(line + b"\n")
+        sys.stderr.buffer.write(_encode_lines(lines))
         sys.stderr.buffer.flush()
 
 
@@ -100,7 +124,7 @@ def _request_id(scope: HTTPScope) -> str:
     for name, value in scope["headers"]:
         if name == b"x-request-id" and _REQUEST_ID.fullmatch(value):
             return value.decode()
-    return f"{random.getrandbits(64):016x}"
+    return f"{_PROCESS}-{next(_requests)}"
 
 
 @cache

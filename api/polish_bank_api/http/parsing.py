@@ -49,6 +49,14 @@ async def read_body(headers: Mapping[bytes, bytes], receive: Receive, shape: typ
     if not _JSON_TYPE.fullmatch(headers.get(b"content-type", b"")) or encoding != b"identity":
         raise ProblemError("unsupported_media_type", "Send uncompressed UTF-8 with `Content-Type: application/json`.")
     try:
+        # The short way, for a flat body. With as many colons as fields that are set, it has no duplicate key.
+        decoded = msgspec.json.decode(body, type=shape)
+        fields = msgspec.structs.astuple(decoded)
+        if body.count(b":") == len(fields) - fields.count(None):
+            return decoded
+    except (ValueError, RecursionError):
+        pass
+    try:
         value = strict_json.parse(body.decode().removeprefix("\ufeff"))
     except ValueError as error:
         raise ProblemError("invalid_request", f"The body is not sound JSON: {error}.") from None

@@ -4,51 +4,37 @@ The cache is only a guess at a table's head. Every outcome, a refusal too, is st
 that it was decided on, so Postgres turns away whatever came from a wrong guess.
 """
 
-import asyncio
 import time
 import uuid
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
-from typing import TypeVar, cast
+from functools import partial
+from typing import cast
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polish_bank import Command, Rules, TimeOut, decide
-from polish_bank.events import RoundVoided
 from polish_bank.shuffle import seed_key_id
 from polish_bank_api.errors import ProblemCode, ProblemError
 from polish_bank_api.service import state
 from polish_bank_api.service.api_keys import unauthorized
 from polish_bank_api.service.secrets import Secrets
 from polish_bank_api.service.state import CLOCK, Caller, State, Step
+from polish_bank_api.service.turns import Turns
 from polish_bank_api.store import keys, reads
-from polish_bank_api.store.append import Appender, Entry, claim
+from polish_bank_api.store.append import Appender, Entry
 from polish_bank_api.store.pool import Pool
 
-T = TypeVar("T")
-
 CACHED_TABLES = 10_000
-MAX_IN_FLIGHT = 1024
-MAX_AT_ONE_TABLE = 256
-MAX_CLAIMS = 4  # each holds a connection, and needs the pool to have others left
-RACES_BEFORE_CLAIM = 2
-PATIENCE_SECONDS = 4
 
 
 class Accepted(Struct, frozen=True):
     records: list[bytes]
     state: State
     receipt: str
-
-
-class _Queue:
-    """This process's commands for one table, which take turns."""
-
-    def __init__(self) -> None:
-        self.turn = asyncio.Lock()
-        self.length = 0
 
 
 def now() -> datetime:
@@ -60,28 +46,16 @@ class Dealer:
     def __init__(self, pool: Pool, appender: Appender, secrets: Secrets, on_commit: Callable[[], None]) -> None:
         self._pool, self._appender, self._secrets, self._on_commit = pool, appender, secrets, on_commit
         self._cache: OrderedDict[str, State] = OrderedDict()
-        self._queues: dict[str, _Queue] = {}
-        self._claims = asyncio.Semaphore(MAX_CLAIMS)
-        self._in_flight = 0
+        self._turns = Turns(pool)
 
-    async def create(self, rules: Rules, labels: dict[str, str], request: object, caller: Caller) -> Accepted:
+    def create(self, rules: Rules, labels: dict[str, str], request: object, caller: Caller) -> Awaitable[Accepted]:
         """Create a table. `request` is what the caller sent, which a repeat of its idempotency key must match."""
-        table_id = str(uuid.uuid4())
+        step = state.create(str(uuid.uuid4()), rules, labels, request, caller, now(), self._secrets.signer)
+        return self._turns.take(step.entry.table_id, partial(self._store, step))
 
-        async def attempt(claimed: bool) -> Accepted | None:
-            step = state.create(table_id, rules, labels, request, caller, now(), self._secrets.signer)
-            return await self._store(step, claimed)
-
-        return await self._in_turn(table_id, attempt)
-
-    async def play(self, table_id: str, command: Command, caller: Caller) -> Accepted:
+    def play(self, table_id: str, command: Command, caller: Caller) -> Awaitable[Accepted]:
         """Run a command, and answer once it is durable. A refusal is raised, also once it is durable."""
-
-        async def attempt(claimed: bool) -> Accepted | None:
-            current = await self._run_clock(table_id, claimed)
-            return None if current is None else await self._decide(*current, command, caller, claimed)
-
-        return await self._in_turn(table_id, attempt)
+        return self._turns.take(table_id, partial(self._play, table_id, command, caller))
 
     async def play_before_deadline(self, table_id: str, command: Command, caller: Caller) -> Accepted:
         """Run a command ahead of an overdue time-out, by stamping it with the turn's last millisecond.
@@ -90,84 +64,50 @@ class Dealer:
         """
 
         async def attempt(claimed: bool) -> Accepted | None:
-            current = await self._current(table_id)
+            current = await self._load(table_id)
             at, deadline = max(now(), current.occurred_at), current.table.deadline
             at = min(at, deadline - timedelta(milliseconds=1)) if deadline else at
-            return await self._decide(current, at, command, caller, claimed)
+            return await self._store(self._decide(current, command, caller, at), claimed)
 
-        return await self._in_turn(table_id, attempt)
+        return await self._turns.take(table_id, attempt)
 
     async def run_clock(self, table_id: str) -> None:
-        """Time the table out, unless someone else has."""
+        """Time the table out, unless someone else has. Nothing is appended then, so the cache cannot be used."""
 
-        async def attempt(claimed: bool) -> tuple[State, datetime] | None:
-            self._cache.pop(table_id, None)  # a cached table that is not overdue would never be put right
-            return await self._run_clock(table_id, claimed)
+        async def attempt(claimed: bool) -> object:
+            current, at = await self._load(table_id), now()
+            if not current.table.is_overdue(at):
+                return current
+            return await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)
 
-        await self._in_turn(table_id, attempt)
+        await self._turns.take(table_id, attempt)
 
-    async def _in_turn(self, table_id: str, attempt: Callable[[bool], Awaitable[T | None]]) -> T:
-        """Wait for the table, then repeat `attempt` until it does not lose a race with another process."""
-        queue = self._queues.get(table_id) or _Queue()
-        if self._in_flight >= MAX_IN_FLIGHT or queue.length >= MAX_AT_ONE_TABLE:
-            raise _overloaded()
-        self._queues[table_id] = queue
-        queue.length += 1
-        self._in_flight += 1
-        give_up = time.monotonic() + PATIENCE_SECONDS
-        try:
-            async with queue.turn:
-                races = 0
-                while time.monotonic() < give_up:
-                    fair = races >= RACES_BEFORE_CLAIM
-                    result = await (self._claimed(table_id, attempt, give_up) if fair else attempt(False))
-                    if result is not None:
-                        return result
-                    races += 1
-                raise _overloaded()
-        finally:
-            self._in_flight -= 1
-            queue.length -= 1
-            if not queue.length:
-                del self._queues[table_id]
-
-    async def _claimed(self, table_id: str, attempt: Callable[[bool], Awaitable[T | None]], give_up: float) -> T | None:
-        async with self._claims:
-            if time.monotonic() >= give_up:
-                return None
-            async with claim(self._pool, table_id):
-                return await attempt(True)
-
-    async def _current(self, table_id: str) -> State:
-        return self._cache.get(table_id) or state.load(table_id, await reads.foldable(self._pool, table_id))
-
-    async def _run_clock(self, table_id: str, claimed: bool) -> tuple[State, datetime] | None:
-        """The table as the clock leaves it and the time at which that holds, or None if a race was lost."""
-        current = await self._current(table_id)
+    async def _play(self, table_id: str, command: Command, caller: Caller, claimed: bool) -> Accepted | None:
+        current = self._cache.get(table_id) or await self._load(table_id)
         at = max(now(), current.occurred_at)
-        if not current.table.is_overdue(at):
-            return current, at
-        timed_out = await self._decide(current, at, TimeOut(), CLOCK, claimed)
-        return None if timed_out is None else (timed_out.state, at)
+        if current.table.is_overdue(at):
+            if not (timed_out := await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)):
+                return None
+            current = timed_out.state
+        return await self._store(self._decide(current, command, caller, at), claimed)
 
-    async def _decide(
-        self, current: State, at: datetime, command: Command, caller: Caller, claimed: bool
-    ) -> Accepted | None:
-        secrets = self._secrets
-        key_id = seed_key_id(current.table.seed_ref or "")
-        if key_id and key_id not in secrets.seeds.keys:
+    async def _load(self, table_id: str) -> State:
+        return state.load(table_id, await reads.foldable(self._pool, table_id))
+
+    def _decide(self, current: State, command: Command, caller: Caller, at: datetime) -> Step:
+        secrets, seed_ref = self._secrets, current.table.seed_ref
+        if lacks_key := seed_ref and seed_key_id(seed_ref) not in secrets.seeds.keys:
             secrets.refresh()
+            lacks_key = seed_key_id(seed_ref) not in secrets.seeds.keys
         decided = decide(current.table, command, at, secrets.seeds)
         step = state.step(current, command, decided, caller, at, secrets.signer)
-        if (
-            key_id not in secrets.seeds.keys
-            and any(isinstance(event, RoundVoided) for event in step.events)
-            and await keys.has_generation(self._pool, key_id)
-        ):  # The key is not lost: a rotation has yet to reach this machine.
-            raise ProblemError("unavailable", "This server lacks the newest secrets. Nothing was stored: retry.")
-        return await self._store(step, claimed)
+        return replace(step, lost_seed=seed_ref) if lacks_key and not step.after.table.round_is_open else step
 
     async def _store(self, step: Step, claimed: bool) -> Accepted | None:
+        """The step's answer, or None if it lost a race."""
+        if step.lost_seed and await keys.has_generation(self._pool, seed_key_id(step.lost_seed)):
+            # The key is not lost at all: a rotation has yet to reach this machine.
+            raise ProblemError("unavailable", "This server lacks the newest secrets. Nothing was stored: retry.")
         entry = step.entry
         entry.claimed = claimed
         self._cache.pop(entry.table_id, None)
@@ -203,7 +143,3 @@ class Dealer:
 
 def _refusal(code: str | None, detail: str | None) -> ProblemError:
     return ProblemError(cast("ProblemCode", code), detail or "")
-
-
-def _overloaded() -> ProblemError:
-    return ProblemError("overloaded", "Too many commands are waiting. This one was not stored: retry shortly.")

@@ -36,9 +36,9 @@ class Step(Struct, frozen=True):
     """What a command comes to, if the log takes its entry."""
 
     entry: Entry
-    events: Sequence[Event]
     records: list[bytes]
     after: State
+    lost_seed: str | None = None  # the `seed_ref` of a round that it voids for want of the key
 
 
 CLOCK = Caller(None)
@@ -105,7 +105,7 @@ def step(
     entry.player, entry.reference = request.get("player"), request.get("reference")
     if isinstance(decided, Refusal):
         entry.code, entry.detail = decided.code, decided.detail
-        return Step(entry, (), [], before)
+        return Step(entry, [], before)
     return _accept(before, entry, decided, signer)
 
 
@@ -135,4 +135,4 @@ def _accept(before: State, entry: Entry, events: Sequence[Event], signer: Signer
     entry.types = [event_type(event) for event in events]
     entry.receipt = signer.sign(head)
     entry.derived = derive(before.table, events, table, head.version, before.labels)
-    return Step(entry, events, records, State(table, before.labels, head, now, fold_from))
+    return Step(entry, records, State(table, before.labels, head, now, fold_from))

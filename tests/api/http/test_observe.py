@@ -10,7 +10,8 @@ def test_each_request_is_logged_once_with_its_id_and_without_its_text(server):
     expected = {"route": "/v1/tables/{table_id}/leave", "status": 409, "code": "not_seated", "table_id": table.id}
     assert line.items() >= expected.items()
     assert "private" not in server.log.read_text()
-    assert len(server.http.get("/nope", headers={"X-Request-Id": "<b> x"}).headers["x-request-id"]) == 16
+    made = {server.http.get("/nope", headers={"X-Request-Id": "<b> x"}).headers["x-request-id"] for _ in range(2)}
+    assert len(made - {"<b> x"}) == 2
 
 
 def test_metrics_are_labelled_by_route_template_and_summed_over_workers(bank):
