@@ -1,0 +1,53 @@
+PYTHON ?= python3
+PORT ?= 8000
+FAULTS ?= 200
+BIN := .venv/bin
+
+.PHONY: serve analytics test test-newest-postgres soak bench openapi constraints browser
+
+serve: .venv/installed
+	@exec $(BIN)/polish-bank serve --port $(PORT)
+
+analytics: .venv/installed-analytics
+
+test: .venv/installed-dev browser
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+test-newest-postgres: .venv/installed-dev browser
+	POLISH_BANK_POSTGRES_BIN="$$($(BIN)/python -m tests.programs)" $(BIN)/pytest --ignore tests/kernel
+
+soak: .venv/installed-dev
+	$(BIN)/python -m tests.soak $(FAULTS)
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.speed
+
+openapi: .venv/installed
+	$(BIN)/python -m polish_bank_api.http.openapi > openapi/openapi.json
+
+constraints: .venv/installed-dev
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+browser: .venv/installed-dev
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| $(BIN)/playwright install --only-shell chromium \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update && apt-get install -y chromium; } \
+		|| { echo "The tests need Chromium on the PATH. On Debian: apt-get install chromium"; false; }
+
+# Debian's Python may come without ensurepip; then the system's pip gives the environment its own.
+.venv/ready:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Polish Bank needs Python 3.11 or newer: make PYTHON=...")'
+	@$(PYTHON) -m venv .venv >/dev/null 2>&1 \
+		|| { $(PYTHON) -m venv --without-pip .venv && $(PYTHON) -m pip --python $(BIN)/python install --quiet pip; }
+	@touch $@
+
+.venv/installed-analytics: EXTRAS := [analytics]
+.venv/installed-dev: EXTRAS := [analytics,dev]
+.venv/installed .venv/installed-analytics .venv/installed-dev: .venv/ready pyproject.toml constraints.txt
+	@echo "Installing polish-bank$(EXTRAS) into .venv ..."
+	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".$(EXTRAS)"
+	@touch $@ .venv/installed

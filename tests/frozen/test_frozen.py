@@ -1,0 +1,41 @@
+"""What the first release stored must open in every later one. The files in format-1 are never regenerated."""
+
+import gzip
+import json
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+from tests.api.analytics.test_export import everything
+from tests.servers import Bank, Table, run
+
+FROZEN = Path(__file__).with_name("format-1")
+
+
+def test_the_database_and_secrets_migrate_audit_and_play_on_and_the_export_continues(cluster, tmp_path):
+    given = json.loads((FROZEN / "answers.json").read_bytes())
+    with closing(Bank(cluster, tmp_path)) as bank:
+        bank.restore(gzip.decompress((FROZEN / "database.sql.gz").read_bytes()))
+        shutil.copy(FROZEN / "secrets.json", bank.secrets_file)
+        assert bank.run("migrate").stderr == ""
+        bank.run("audit", "--keys", FROZEN / "jwks.json")
+
+        bank.key = given["api_key"]
+        server = bank.serve()
+        assert server.get("/.well-known/jwks.json") == json.loads((FROZEN / "jwks.json").read_bytes())
+        assert server.get("/v1/events", cursor=given["cursor"], limit=1)["items"] == [given["record_after_cursor"]]
+        table = Table(server, given["bet"]["table"]["id"])
+        repeated = table.do("place_bet", "frozen", player="bo", round=2, amount=20)
+        assert (repeated["events"], repeated["receipt"]) == (given["bet"]["events"], given["bet"]["receipt"])
+        assert repeated["table"].items() >= given["bet"]["table"].items()
+        assert table.do("cut", player="bo", round=2, position=17)["events"][1]["event"] == given["deal"]
+
+        continued = shutil.copytree(FROZEN / "export", tmp_path / "continued")
+        run("report", continued)
+        bank.run("export", continued)
+        bank.run("export", tmp_path / "whole")
+        assert everything(continued) == everything(tmp_path / "whole")
+
+
+def test_the_evidence_verifies():
+    assert run("verify", FROZEN / "evidence.json", "--keys", FROZEN / "jwks.json").stdout.startswith("VERIFIED")
