@@ -54,7 +54,7 @@ def running_cluster(folder, settings=""):
         yield cluster
     finally:
         if cluster.data.exists() and cluster.is_running():
-            cluster.stop()
+            cluster.stop("immediate")  # a checkpoint would sync every file of every test's database
 
 
 def new_database(cluster, options=""):

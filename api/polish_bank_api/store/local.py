@@ -10,12 +10,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.store import binaries
 from polish_bank_api.store.connect import connect, value
 
 NAME = "polish_bank"  # of the role and of the database
+_WAIT = ("--wait", "--timeout=600")  # on a slow disk, a recovery or a last checkpoint outlasts the default minute
 _SETTINGS = """
 listen_addresses = ''
 shared_buffers = 256MB
@@ -47,11 +49,11 @@ class Cluster:
         # A socket's path ends at 107 bytes, so it cannot be in a folder that the user chose.
         sockets = Path(tempfile.mkdtemp(prefix="polish-bank-", dir="/tmp"))
         _give_to_server(sockets)
-        self.run("pg_ctl", "start", "--wait", "--timeout=600", "-l", "{data}/server.log", "-o", f"-p 5432 -k {sockets}")
+        self.run("pg_ctl", "start", *_WAIT, "-l", "{data}/server.log", "-o", f"-p 5432 -k {sockets}")
 
-    def stop(self) -> None:
+    def stop(self, mode: Literal["fast", "immediate"] = "fast") -> None:
         sockets = self._sockets()
-        self.run("pg_ctl", "stop", "--wait", "--mode=fast")
+        self.run("pg_ctl", "stop", *_WAIT, f"--mode={mode}")
         self._remove_sockets(sockets)
 
     def is_running(self) -> bool:
