@@ -29,6 +29,7 @@ def damaged(evidence):
         (text.replace('"version": 2,', '"\\u0076ersion": 9, "version": 2,').encode(), "duplicate"),
         (text.replace('"version": 2,', '"version": NaN,').encode(), "JSON"),
         (text.replace('"format": 1', '"format": 2').encode(), "format 2"),
+        (text.replace('"format": 1', '"format": "1"').encode(), "not evidence"),
         (b'{"keys": []}', "not evidence"),
         (b"[]", "not evidence"),
         (b'{"format": 1, "records": [], "receipts": []}', "not evidence"),

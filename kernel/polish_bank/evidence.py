@@ -51,8 +51,8 @@ def write_evidence(records: Iterable[bytes], receipts: Iterable[str]) -> bytes:
 
 def read_evidence(data: bytes) -> Evidence:
     value = _json(_text(data))
-    if isinstance(value, dict) and value.get("format", FORMAT) != FORMAT:
-        raise UnusableFileError(f"it has format {value['format']!a:.20}, and this release reads format {FORMAT}")
+    if isinstance(value, dict) and type(value.get("format")) is int and value["format"] != FORMAT:
+        raise UnusableFileError(f"it has format {value['format']}, and this release reads format {FORMAT}")
     evidence = _shaped(value, Evidence, "evidence")
     _shaped(value, _Outline, "evidence")
     return evidence

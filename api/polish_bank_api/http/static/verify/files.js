@@ -58,8 +58,8 @@ function parseJson(text) {
 
 function readEvidence(bytes) {
   const value = parseJson(textOf(bytes));
-  if (isObject(value) && "format" in value && value.format !== 1) {
-    throw new Unusable(`it has format ${JSON.stringify(value.format)}, and this page reads format 1`);
+  if (isObject(value) && Number.isInteger(value.format) && value.format !== 1) {
+    throw new Unusable(`it has format ${value.format}, and this page reads format 1`);
   }
   const isRecord = (record) =>
     isObject(record) && isString(record.table_id) && Number.isInteger(record.version) && isObject(record.event) &&
