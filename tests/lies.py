@@ -2,13 +2,25 @@
 
 import copy
 import hashlib
+import json
 from datetime import datetime, timedelta
 
 import rfc8785
 from hypothesis import strategies as st
 
+from polish_bank.evidence import read_evidence, verify
 from polish_bank.records import Head, timestamp
-from tests.game import SIGNER, Game
+from tests.game import KEYS, SIGNER, Game
+
+
+def check(evidence, keys=KEYS, kept=()):
+    return verify(read_evidence(json.dumps(evidence).encode()), keys, kept)
+
+
+def one_round():
+    game = Game().seat("ada", "bo")
+    game.round("punters", bo=20)
+    return game.evidence()
 
 
 def honest(seed, rounds=12):

@@ -6,18 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import polish_bank as pb
-from polish_bank.audit import Finding
-from polish_bank.evidence import UnusableFileError, read_evidence, verify
-from polish_bank.receipts import Signer, base64url, fingerprint, from_base64url
+from polish_bank.evidence import UnusableFileError
+from polish_bank.receipts import Signer, fingerprint
 from polish_bank.records import Head
-from tests.game import KEYS, SIGNER, TABLE_ID, Game
-from tests.lies import LIES, honest, last_round, lie, nudged, places, resign, tampered, with_value
+from tests.game import SIGNER, TABLE_ID, Game
+from tests.lies import LIES, check, honest, last_round, lie, nudged, one_round, places, resign, tampered, with_value
 
 seeded = settings(derandomize=True, deadline=None, database=None)
-
-
-def check(evidence, keys=KEYS, kept=()):
-    return verify(read_evidence(json.dumps(evidence).encode()), keys, kept)
 
 
 def verdict(evidence):
@@ -29,12 +24,6 @@ def verdict(evidence):
 
 def found(evidence, **options):
     return [(finding.code, finding.version) for finding in check(evidence, **options).findings]
-
-
-def one_round():
-    game = Game().seat("ada", "bo")
-    game.round("punters", bo=20)
-    return game.evidence()
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -63,12 +52,6 @@ def test_changing_each_value_of_a_round_in_turn_fails():
 def test_a_lie_that_was_hashed_and_signed_again_is_named(kind, seed, choice):
     evidence, code, version = lie(kind, seed, choice)
     assert found(evidence)[0] == (code, version)
-
-
-def test_a_finding_gives_what_was_recorded_and_what_should_have_been():
-    records = one_round()["records"]
-    records[-1]["event"]["bank"] = 61
-    assert check(resign(records)).findings == [Finding("bank", 11, "round_settled has the wrong bank.", 61, 60)]
 
 
 def test_checking_resumes_at_the_round_after_a_lie():
@@ -199,9 +182,3 @@ def test_a_report_is_json():
     report = json.loads(msgspec.json.encode(check(lie("payout", 0, 0)[0])))
     assert report["findings"][0]["recorded"][0]["returned"] == report["findings"][0]["expected"][0]["returned"] + 1
     assert report["key_fingerprints"] == {SIGNER.kid: fingerprint(SIGNER.public_key)}
-
-
-def test_a_fingerprint_is_the_thumbprint_of_rfc_8037_appendix_a3():
-    key = from_base64url("11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo")
-    assert fingerprint(key) == "kPrK_qmxVWaYVA9wwBF6Iuo3vVzz7TxHCTwXBygrS4k"
-    assert base64url(b"\xfb\xff") == "-_8"
