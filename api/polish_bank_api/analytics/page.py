@@ -82,7 +82,7 @@ def _running(rate: Rate) -> dict[str, str]:
     axes.set(xlabel="Rounds so far", ylim=(max(exact - reach, -2.1 if rate.unit else -0.02), min(exact + reach, 1.05)))
     axes.xaxis.set(major_locator=MaxNLocator(6, integer=True), major_formatter=EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False, fontsize=9, loc="upper right")
+    axes.legend(frameon=False, fontsize=9, loc="lower right" if observed[-1] > exact else "upper right")
     return _image(axes)
 
 
