@@ -44,7 +44,15 @@ class Bots:
             yield self._make(pb.Join(player, self._top_up))
         while self.table.round < rounds or self.table.round_is_open:
             yield self._make(self.choose(self.table))
+        self._before_closing = self.table
         yield self._make(pb.CloseTable())
+
+    def play_on(self, most_rounds: int) -> Iterator[pb.Event]:
+        """What would have followed `play` had the table stayed open, as far as its bank's handover."""
+        self.table = self._before_closing
+        last = self.table.round + most_rounds
+        while self.table.bank and (self.table.round < last or self.table.round_is_open):
+            yield from self._make(self.choose(self.table)).events
 
     def choose(self, table: pb.Table) -> pb.Command:
         rules, banker = table.rules, table.banker or ""
@@ -79,13 +87,9 @@ class Bots:
 
     def _stake(self, player: str, least: int, most: int) -> int:
         style = self.styles[player]
-        return (
-            most
-            if style == "bold"
-            else max(least, most // 10)
-            if style == "timid"
-            else self.random.randint(least, most)
-        )
+        if style == "random":
+            return self.random.randint(least, most)
+        return most if style == "bold" else max(least, most // 10)
 
     def _entropy(self, share: float) -> str | None:
         return self.random.randbytes(8).hex() if self.random.random() < share else None

@@ -35,6 +35,7 @@ LABELS = {"simulated": "true"}
 START = datetime(2026, 1, 1, tzinfo=UTC)
 ROUNDS_PER_JOB = 4000
 BATCHES_PER_COMMIT = 50
+PLAY_ON_TIMES = 10  # a table's length: a huge bank that takes tiny bets would never end
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -100,9 +101,10 @@ def _run(plan: Plan, numbers: range) -> _Done:
         bots = Bots(plan.rules, plan.styles, f"{plan.seed}/{number}/{plan.rules!r}/{plan.styles}", start)
         try:
             moves = list(bots.play(min(plan.rounds_per_table, plan.rounds - first_round)))
+            sequel = list(bots.play_on(PLAY_ON_TIMES * plan.rounds_per_table))
         except ValueError as error:
             raise UnusableError(f"The bots cannot play on. {error} Lower --rounds-per-table.") from None
-        tally.add(plan.rules, (event for move in moves for event in move.events))
+        tally.add(plan.rules, [event for move in moves[:-1] for event in move.events], sequel)
         played.append((bots, start, moves))
         if plan.out:
             pages.append(rows_of(bots, start, moves))

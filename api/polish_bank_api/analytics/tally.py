@@ -1,7 +1,7 @@
 """What an operator wants to know of simulated play: how rounds go, how banks end, and what one is worth."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from math import sqrt
 
 from msgspec import Struct, field
@@ -22,12 +22,13 @@ class Estimate(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True, kw_only=True):
-    """Banks that were cut short by the end of the simulation are left out."""
+    """`unfinished_banks` lasted too long to be played out, and are in none of the figures on banks."""
 
     rounds: int
     punters_win: Estimate
     bank_edge: Estimate
     banks: int
+    unfinished_banks: int
     broke: float | None = None
     tripled: float | None = None
     endings: dict[str, int]
@@ -46,22 +47,24 @@ class Tally(Struct):
     def rounds(self) -> int:
         return self.sums["rounds"]
 
-    def add(self, rules: Rules, history: Iterable[Event]) -> None:
+    def add(self, rules: Rules, history: Sequence[Event], sequel: Sequence[Event]) -> None:
+        """Count one table. Without the `sequel` that ends its last bank, the figures would favour short banks."""
         sums, length, tripled = self.sums, 0, False
-        for event in history:
+        for index, event in enumerate([*history, *sequel]):
             if isinstance(event, events.RoundSettled):
-                staked, won = sum(payout.stake for payout in event.payouts), event.winner == "punters"
-                gain = -WINNINGS_PER_CHIP * staked if won else staked
-                sums.update(rounds=1, won=won, staked=staked, staked_squared=staked**2, gain=gain)
+                if index < len(history):
+                    staked, won = sum(payout.stake for payout in event.payouts), event.winner == "punters"
+                    gain = -WINNINGS_PER_CHIP * staked if won else staked
+                    sums.update(rounds=1, won=won, staked=staked, staked_squared=staked**2, gain=gain)
                 length += 1
                 tripled |= event.bank >= LAST_ROUND_MULTIPLE * rules.deposit
-            elif isinstance(event, events.BankHandedOver):
-                if length and event.reason != "table_closed":
-                    profit = event.paid_out - rules.deposit
-                    sums.update(tripled=tripled, profit=profit, profit_squared=profit**2)
-                    self.endings[event.reason] += 1
-                    self.lengths[length] += 1
+            elif isinstance(event, events.BankHandedOver) and length:
+                profit = event.paid_out - rules.deposit
+                sums.update(tripled=tripled, profit=profit, profit_squared=profit**2)
+                self.endings[event.reason] += 1
+                self.lengths[length] += 1
                 length, tripled = 0, False
+        sums["unfinished"] += bool(length)
 
     def merge(self, other: "Tally") -> None:
         self.sums.update(other.sums)
@@ -75,6 +78,7 @@ class Tally(Struct):
             punters_win=win_rate(sums["won"], self.rounds, chance),
             bank_edge=edge(sums["gain"], sums["staked"], sums["staked_squared"], chance),
             banks=banks,
+            unfinished_banks=sums["unfinished"],
             endings=dict(self.endings.most_common()),
         )
         if not banks:

@@ -16,6 +16,7 @@ from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import secrets
 from polish_bank_api.store.connect import connect
 
+FEW_BANKS = 30
 _VERDICTS = {
     "findings": "Some results need explaining:",
     "consistent": "No findings: the cards are consistent with chance.",
@@ -96,9 +97,13 @@ def _tell(summary: Summary, rules: Rules, styles: tuple[Style, ...]) -> None:
     say(f"{counted(summary.rounds, 'round')} with {rules.pack} cards and a deposit of {rules.deposit}: {players}.")
     say(f"The punters win   {against_exact(summary.punters_win)}")
     say(f"The bank's edge   {against_exact(summary.bank_edge)}")
+    if summary.unfinished_banks:
+        left_out = counted(summary.unfinished_banks, "bank")
+        say(f"Left out, as too long to play to the end: {left_out}. Raise --rounds-per-table.", colour="yellow")
     if (profit := summary.bank_profit) is None:
-        say("No bank was played to its end. Raise --rounds-per-table.")
         return
+    if summary.banks < FEW_BANKS:
+        say("So few banks give only a rough idea. Raise --rounds.", colour="yellow")
     say(f"Of {counted(summary.banks, 'bank')}, {summary.broke:.1%} broke and {summary.tripled:.1%} tripled.")
     spread = f"median {summary.median_rounds}, longest {summary.longest_rounds}"
     say(f"A bank lasts      {summary.mean_rounds:.1f} rounds ({spread})")

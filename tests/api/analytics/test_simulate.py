@@ -27,11 +27,24 @@ def test_a_seed_gives_one_history_however_many_cores_play_it(tmp_path):
     )
     for estimate in summary["punters_win"], summary["bank_edge"]:
         assert abs(estimate["observed"] - estimate["exact"]) < 2 * estimate["margin"]
-    banks = """SELECT count(*), avg(rounds), avg(tripled::int), avg(paid_out - deposit)
-               FROM tenures WHERE reason <> 'table_closed'"""
-    assert query(tmp_path / "all", banks)[0] == pytest.approx(
+
+
+def test_a_bank_that_is_open_when_its_table_closes_counts_as_it_would_have_ended(tmp_path):
+    options = ["simulate", "--max-bet", 10, "--rounds-per-table", 5000, "--json", "--rounds"]
+    summary = json.loads(run(*options, 300, "--out", tmp_path / "short").stdout)
+    run(*options, 2000, "--out", tmp_path / "long")
+    [(banks, last)] = query(tmp_path / "short", "SELECT count(*), arg_max(reason, tenure) FROM tenures")
+    assert last == "table_closed"
+    played_out = f"""SELECT count(*), avg(rounds), avg(tripled::int), avg(paid_out - deposit)
+                     FROM tenures WHERE tenure <= {banks}"""
+    assert query(tmp_path / "long", played_out)[0] == pytest.approx(
         (summary["banks"], summary["mean_rounds"], summary["tripled"], summary["bank_profit"]["observed"])
     )
+
+
+def test_banks_too_long_to_play_out_are_owned_up_to():
+    output = run("simulate", "--rounds", 30, "--rounds-per-table", 10, "--deposit", 10**9, "--max-bet", 1).stdout
+    assert output.endswith("too long to play to the end: 3 banks. Raise --rounds-per-table.\n")
 
 
 def test_a_filled_database_passes_its_audit_and_exports_the_same_rows(bank, tmp_path):
