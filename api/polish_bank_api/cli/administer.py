@@ -68,11 +68,13 @@ def adopt_secrets(old_keys: Path | None) -> bool:
     settings = read_settings()
     public_keys = read_file(old_keys, read_keys) if old_keys else {}
     with database_url(settings) as url, connect(url) as connection:
-        secrets.adopt(connection, settings.secrets_file, public_keys)
+        replaced = secrets.adopt(connection, settings.secrets_file, public_keys)
         say(f"The database now goes with the secrets in {settings.secrets_file}. Back them up.")
-        if not old_keys:
-            say("Receipts signed with a lost key verify only against a saved copy of the old JWKS.")
-        return _void_all(connection, url, settings, "polish-bank secrets adopt", "The operator's secrets were lost.")
+        if missing := secrets.lost_public_keys(settings.secrets_file):
+            advice = "If you find a JWKS that has them, run this again with --keys."
+            say(f"Warning: the JWKS lacks {counted(missing, 'old key')}, whose receipts cannot be checked. {advice}")
+        why = "The operator's secrets were lost."
+        return not replaced or _void_all(connection, url, settings, "polish-bank secrets adopt", why)
 
 
 def recover() -> bool:

@@ -126,14 +126,27 @@ def rotate(connection: Connection, path: Path, delay: timedelta) -> Generation:
         return _extend(connection, path, require_matching(connection, path), delay)
 
 
-def adopt(connection: Connection, path: Path, old_public_keys: PublicKeys) -> None:
-    """Declare lost whatever the file lacks, and add a new generation."""
+def adopt(connection: Connection, path: Path, old_public_keys: PublicKeys) -> bool:
+    """Declare lost whatever the file lacks, and add a new generation. False if it lacks nothing but public keys."""
     with _alone(connection):
-        old = read(path) if path.exists() else _NONE
-        lost = sorted({*old.lost_generations, *keys.generations(connection)} - old.ids)
+        old, known = read(path) if path.exists() else _NONE, keys.generations(connection).keys()
         retired = {**old_public_keys, **old.retired_public_keys}
+        if known <= old.ids:
+            if not (known and old.lost_generations and old_public_keys):
+                advice = "To change keys, run `polish-bank secrets rotate`; to void open rounds, `recover`."
+                raise UnusableError(f"No secrets are lost, so nothing was changed. {advice}")
+            _write(path, replace(old, retired_public_keys=retired))
+            return False
+        lost = sorted({*old.lost_generations, *known} - old.ids)
         keys.forget_generations(connection)
         _extend(connection, path, replace(old, lost_generations=lost, retired_public_keys=retired), timedelta())
+        return True
+
+
+def lost_public_keys(path: Path) -> int:
+    """How many keys may have signed receipts, and are missing from the JWKS."""
+    file = read(path)
+    return max(0, len(file.generations) + len(file.lost_generations) - len(Secrets(path).public_keys))
 
 
 def write_private(path: Path, data: bytes) -> None:
@@ -167,8 +180,12 @@ def _extend(connection: Connection, path: Path, old: SecretsFile, delay: timedel
     generation = Generation(os.urandom(32), os.urandom(32), datetime.now(UTC) + delay)
     file = replace(old, generations=[*old.generations, generation])
     _register(connection, file)  # first, since a running process uses whatever the file holds
-    write_private(path, msgspec.json.format(msgspec.json.encode(file)))
+    _write(path, file)
     return generation
+
+
+def _write(path: Path, file: SecretsFile) -> None:
+    write_private(path, msgspec.json.format(msgspec.json.encode(file)))
 
 
 def _register(connection: Connection, file: SecretsFile) -> None:

@@ -70,6 +70,24 @@ def test_lost_secrets_are_never_replaced_quietly_and_adopting_returns_the_stakes
     assert "do not belong" in bank.run("serve", "--port", 0, status=2, secrets_file=lost_file).stderr
 
 
+def test_adopting_voids_nothing_unless_secrets_are_lost_and_takes_old_public_keys_later(bank, tmp_path):
+    server = bank.serve()
+    table = server.table("ada", "bo")
+    table.bet(bo=5)
+    (old_keys := tmp_path / "jwks.json").write_text(json.dumps(server.get(JWKS)))
+    before = bank.secrets_file.read_bytes()
+    assert "No secrets are lost" in bank.run("secrets", "adopt", "--yes", "--keys", old_keys, status=2).stderr
+    assert (bank.secrets_file.read_bytes(), table.get()["phase"]) == (before, "cutting")
+
+    bank.secrets_file.unlink()
+    assert "lacks 1 old key" in bank.run("secrets", "adopt", "--yes").stdout
+    assert "not among the keys given" in bank.run("audit", status=1).stdout
+    table.bet(bo=5)
+    assert "Warning" not in bank.run("secrets", "adopt", "--yes", "--keys", old_keys).stdout
+    assert table.get()["phase"] == "cutting"
+    bank.run("audit")
+
+
 def test_recover_voids_every_open_round_even_one_that_the_clock_would_deal(bank):
     server = bank.serve()
     between, betting = server.table("ada", "bo"), server.table("ada", "bo")
