@@ -27,6 +27,7 @@ from polish_bank_api.http.pages import pages
 from polish_bank_api.http.problems import problem_response
 from polish_bank_api.http.responses import Response
 from polish_bank_api.http.routes import OPERATIONS
+from polish_bank_api.http.streams import EVENT_STREAM
 from polish_bank_api.service.running import Service
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,11 @@ def create_app(database_url: str, secrets_file: Path, quiet: bool = False) -> AS
     routes: dict[str, dict[Method, Responder]] = {path: {"GET": partial(_fixed, page)} for path, page in fixed.items()}
     for operation in OPERATIONS:
         routes.setdefault(operation.path, {})[operation.method] = partial(serve, operation, service)
+
+    streams = {operation.path for operation in OPERATIONS if operation.media_type == EVENT_STREAM}
+    for path, responders in routes.items():
+        if "GET" in responders and path not in streams:
+            responders["HEAD"] = responders["GET"]  # the server leaves the body out
 
     @asynccontextmanager
     async def lifespan(_: Litestar) -> AsyncIterator[None]:

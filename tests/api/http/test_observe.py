@@ -44,6 +44,12 @@ def test_readiness_follows_the_database_and_liveness_does_not(bank):
     eventually(lambda: table.send("open_bank", "k", player="ada").is_success)
 
 
+def test_head_is_answered_as_get_is_without_the_body(server):
+    for path in "/health/ready", "/docs", server.table().path:
+        head, get = server.http.head(path), server.http.get(path)
+        assert (head.status_code, head.content, int(head.headers["content-length"])) == (200, b"", len(get.content))
+
+
 def test_an_unexpected_fault_is_a_problem_and_is_logged_with_its_request(bank):
     server = bank.serve()
     bank.sql("DROP TABLE rounds")
