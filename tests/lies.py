@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 import rfc8785
 from hypothesis import strategies as st
 
+import polish_bank as pb
 from polish_bank.evidence import read_evidence, verify
 from polish_bank.records import Head, timestamp
 from tests.game import KEYS, SIGNER, Game
@@ -20,6 +21,15 @@ def check(evidence, keys=KEYS, kept=()):
 def one_round():
     game = Game().seat("ada", "bo")
     game.round("punters", bo=20)
+    return game.evidence()
+
+
+def every_option():
+    """What random play leaves out: named seats, references, a kick, and a table closed in the middle of a round."""
+    game = Game()
+    game.play(pb.Join("ada", 500, 5, "tx-1"), pb.Join("bo", 50, 2), pb.BuyChips("bo", 1, "tx-2"), pb.Join("cy", 1))
+    game.play(pb.Leave("cy", "removed", "tx-3"))
+    game.bet(bo=1).play(pb.CloseTable())
     return game.evidence()
 
 

@@ -10,7 +10,20 @@ from polish_bank.evidence import UnusableFileError
 from polish_bank.receipts import Signer, fingerprint
 from polish_bank.records import Head
 from tests.game import SIGNER, TABLE_ID, Game
-from tests.lies import LIES, check, honest, last_round, lie, nudged, one_round, places, resign, tampered, with_value
+from tests.lies import (
+    LIES,
+    check,
+    every_option,
+    honest,
+    last_round,
+    lie,
+    nudged,
+    one_round,
+    places,
+    resign,
+    tampered,
+    with_value,
+)
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 
@@ -33,6 +46,17 @@ def test_honest_play_verifies_whole_and_round_by_round(seed):
     assert (report.verdict, report.findings, report.rounds) == ("verified", [], 40)
     assert (report.table_id, report.first_version, report.last_version) == (TABLE_ID, 1, len(evidence["records"]))
     assert verdict(last_round(evidence)) == "verified"
+
+
+def test_named_seats_references_and_a_closed_table_verify():
+    assert verdict(every_option()) == "verified"
+
+
+def test_one_rounds_evidence_has_its_deadline():
+    game = Game(turn_seconds=5).seat("ada", "bo")
+    game.play(pb.OpenBank("ada"), pb.StartRound("ada"))
+    game.time_out()
+    assert verdict(last_round(game.evidence())) == "verified"
 
 
 @settings(seeded, max_examples=300)
@@ -163,6 +187,7 @@ def test_what_the_file_cannot_prove_is_reported():
     ]
     [stated] = check(last_round(one_round())).caveats
     assert (stated.code, stated.version) == ("stated_balances", 6)
+    assert stated.message.startswith("The opening balances")
 
 
 def test_a_kept_receipt_exposes_a_rewritten_or_shortened_history():

@@ -41,7 +41,8 @@ def test_the_deadline_itself_belongs_to_the_clock():
     game.wait(29.999)
     assert game.attempt(pb.TimeOut()).code == "time_out_not_due"
     game.wait(0.001)
-    assert game.attempt(pb.OpenBank("ada")).code == "time_out_due"
+    late = game.attempt(pb.OpenBank("ada"))
+    assert late == pb.Refusal("time_out_due", "The deadline has passed. Decide a TimeOut first.")
     assert game.play(pb.TimeOut()) == [e.BankHandedOver("ada", "bo", "timed_out", 0)]
 
 

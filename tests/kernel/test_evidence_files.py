@@ -80,3 +80,18 @@ def test_a_file_without_a_receipt_is_refused(text):
 )
 def test_only_exactly_whole_numbers_become_integers(text, expected):
     assert repr(strict_json.parse(text)) == repr(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[" * 100_000, "it is nested too deeply"),
+        ('{\n "a', "Unterminated string starting at line 2, column 2"),
+        ('{"a": 1, "b": 2, "b": 3}', 'the key "b" is a duplicate'),
+        ("[NaN]", "NaN is not a JSON value"),
+    ],
+    ids=range(4),
+)
+def test_unsound_json_gets_its_cause(text, cause):
+    with pytest.raises(ValueError, match=f"^{cause}$"):
+        strict_json.parse(text)

@@ -49,6 +49,19 @@ def test_the_cutter_is_the_nearest_punter_on_the_bankers_right_who_has_bet():
     assert game.bet(di=1, ada=1).table.cutter == "ada"
 
 
+@pytest.mark.parametrize(("chips", "phase"), [(4, "cutting"), (5, "betting")])
+def test_betting_stays_open_for_a_punter_who_can_just_afford_the_smallest_bet(chips, phase):
+    game = Game(min_bet=5).seat("ada", "bo").seat("cy", chips=chips)
+    game.play(pb.OpenBank("ada"), pb.StartRound("ada"), pb.PlaceBet("bo", 1, 5))
+    assert game.table.phase == phase
+
+
+def test_a_cut_that_comes_late_does_not_land_in_the_next_round():
+    game = Game().seat("ada", "bo")
+    game.round("banker", bo=1)
+    assert game.bet(bo=1).attempt(pb.Cut("bo", 1, 5)).code == "wrong_round"
+
+
 @pytest.mark.parametrize(("deposit", "reason", "paid_out"), [(100, "broken", 0), (101, "exhausted", 1)])
 def test_a_bank_that_cannot_pay_the_smallest_bet_is_handed_over(deposit, reason, paid_out):
     events = Game(deposit=deposit).seat("ada", "bo").round("punters", bo=50)

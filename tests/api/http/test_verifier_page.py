@@ -10,7 +10,7 @@ from polish_bank.evidence import UnusableFileError, read_evidence, verify
 from polish_bank.receipts import jwks
 from polish_bank_api.http.pages import verifier_page
 from tests.game import KEYS, Game
-from tests.lies import LIES, honest, last_round, lie, nudged, places, resign, tampered, with_value
+from tests.lies import LIES, every_option, honest, last_round, lie, nudged, places, resign, tampered, with_value
 from tests.saved_files import as_saved, damaged
 
 JWKS = msgspec.json.encode(jwks(KEYS))
@@ -70,9 +70,9 @@ def test_they_agree_on_lost_seeds_resting_clocks_closed_tables_and_open_rounds(s
     game.play(pb.BuyChips("bo", 1))
     game.time_out()
     game.bet(ada=1).play(pb.CloseTable())
-    verdicts.append(both(saved_page, game.evidence()))
+    verdicts += [both(saved_page, game.evidence()), both(saved_page, every_option())]
     assert [in_python for in_python, _ in verdicts] == [in_browser for _, in_browser in verdicts]
-    assert [in_browser[0] for _, in_browser in verdicts] == ["unfinished", "verified"]
+    assert [in_browser[0] for _, in_browser in verdicts] == ["unfinished", "verified", "verified"]
 
 
 @pytest.mark.parametrize("kind", LIES)
