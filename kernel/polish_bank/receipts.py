@@ -54,7 +54,9 @@ def open_receipt(receipt: str, keys: PublicKeys) -> Head:
     except (ValueError, KeyError, TypeError):
         raise ValueError("is not a well-formed receipt") from None
     if kid not in keys:
-        raise ValueError(f"names the key {kid!a}, which is not among the keys given")
+        raise ValueError(
+            f"names the key {kid!a}, which is not among the keys given (they may be from before a rotation)"
+        )
     try:
         VerifyKey(keys[kid]).verify(receipt.rpartition(".")[0].encode(), signature)
     except (BadSignatureError, ValueError):

@@ -72,7 +72,8 @@ def test_each_fault_in_a_receipt_has_its_own_words():
         ([last[:-4] + "AAAA"], "The command's receipt has a signature that does not match."),
         (
             [stranger.sign(head)],
-            f"The command's receipt names the key '{stranger.kid}', which is not among the keys given.",
+            f"The command's receipt names the key '{stranger.kid}', which is not among the keys given "
+            "(they may be from before a rotation).",
         ),
         ([receipts[-1]], "The command's receipt is for another record.", other, head),
     ]:
@@ -86,7 +87,7 @@ def test_a_history_must_begin_and_end_at_the_edge_of_a_command():
         (records[:-1], 10, "The history stops in the middle of a command."),
         (records[JOINED:], 4, "The history does not begin with table_created or round_started."),
         (
-            [records[STARTED] | {"ends_command": False}, *records[BET:]],
+            [records[STARTED] | {"ends_command": False}, records[CLOSED]],
             6,
             "The history does not begin with table_created or round_started.",
         ),

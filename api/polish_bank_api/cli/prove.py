@@ -17,7 +17,7 @@ from polish_bank_api.errors import UnusableError
 _VERDICTS = {
     "verified": ("green", "VERIFIED. The records are signed by these keys, and cards and chips follow from them."),
     "unfinished": ("yellow", "UNFINISHED. The evidence stops inside a round, so that round is not verified."),
-    "failed": ("red", "FAILED. This evidence cannot be right."),
+    "failed": ("red", "FAILED. The evidence did not pass every check."),
 }
 
 

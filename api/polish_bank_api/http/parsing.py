@@ -25,9 +25,9 @@ _PATTERNS_IN_WORDS = {
     TABLE_ID.pattern: "that is a UUID",
     LABEL_FILTER: "as KEY:VALUE",
     values.TEXT: "without control characters or lone surrogates",
-    values.TOKEN: "of A-Z a-z 0-9 _ -",
-    values.UNIT: "of A-Z a-z 0-9 _ . -",
-    values.LABEL_KEY: "of a-z 0-9 _ . -",
+    values.TOKEN: "of the characters [A-Za-z0-9_-]",
+    values.UNIT: "of the characters [A-Za-z0-9_.-]",
+    values.LABEL_KEY: "of the characters [a-z0-9_.-]",
 }
 
 
@@ -94,6 +94,8 @@ def shaped(value: object, shape: type[T], where: str) -> T:
         raise ProblemError("invalid_request", f"The {where} has a lone surrogate in a name or a choice.") from None
     except msgspec.ValidationError as error:
         cause = str(error).replace("`$.", "`")
+        if wrong_choice := re.fullmatch(r"Invalid enum value .* - at `([\w.]+)`", cause, re.DOTALL):
+            cause += f"; choose from {_choices(shape, wrong_choice[1])}"
         for pattern, words in _PATTERNS_IN_WORDS.items():
             cause = cause.replace(f"matching regex {pattern!r}", words)
         raise ProblemError("invalid_request", f"The {where} is invalid: {cause}.") from None
@@ -102,13 +104,27 @@ def shaped(value: object, shape: type[T], where: str) -> T:
 @cache
 def _kinds(shape: type[Struct]) -> dict[str, type]:
     """What each query parameter is to be read as, by its name on the wire."""
-    kinds: dict[str, type] = {}
+    packs = inspect.LiteralType((32, 52))
+    return {name: inspect.IntType if info == packs else type(info) for name, info in _fields(shape).items()}
+
+
+def _choices(shape: type[Struct], path: str) -> str:
+    name, _, rest = path.partition(".")
+    info = _fields(shape)[name]
+    if isinstance(info, inspect.StructType):
+        return _choices(info.cls, rest)
+    return ", ".join(map(repr, getattr(info, "values", ())))
+
+
+def _fields(shape: type[Struct]) -> dict[str, inspect.Type]:
+    """Each field's type, bare of its limits and of null."""
+    fields = {}
     for field in msgspec.structs.fields(shape):
         info = inspect.type_info(field.type)
         while isinstance(info, inspect.UnionType | inspect.Metadata):
             info = info.types[0] if isinstance(info, inspect.UnionType) else info.type
-        kinds[field.encode_name] = inspect.IntType if info == inspect.LiteralType((32, 52)) else type(info)
-    return kinds
+        fields[field.encode_name] = info
+    return fields
 
 
 def _too_large() -> ProblemError:

@@ -43,7 +43,8 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
                 _require_schema(connection)
             yield connection
         except psycopg.errors.InsufficientPrivilege as error:
-            raise UnusableError(f"The database says: {cause(error)}. Connect as the role that owns it.") from None
+            advice = "Use a role that may do this. The owner grants rights with `polish-bank migrate` and its options."
+            raise UnusableError(f"The database says: {cause(error)}. {advice}") from None
         except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
             raise UnusableError(f"The database failed ({cause(error)}). Put that right, then try again.") from None
 

@@ -73,7 +73,7 @@ class Pool:
             raise ProblemError("overloaded", "Too many requests are waiting for the database. Retry shortly.") from None
         except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
             log.warning("The database is unavailable: %s", cause(error))
-            detail = "The database did not answer. A command may have been stored: retry with the same Idempotency-Key."
+            detail = "The database did not answer. Retry. A POST may have been stored, so keep its Idempotency-Key."
             raise ProblemError("unavailable", detail) from None
 
     async def _configure(self, connection: AsyncConnection) -> None:

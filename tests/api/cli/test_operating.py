@@ -123,7 +123,7 @@ def test_a_service_role_serves_but_cannot_touch_the_log_and_a_reader_only_reads(
     bank.serve(**mounted).table(turn_seconds=600).play_at_random(40)
     bank.run("audit", database_url=urls[reader])
     bank.run("export", tmp_path / "out", database_url=urls[reader], home=tmp_path / "no secrets")
-    assert "role that owns it" in bank.run("keys", "list", status=2, database_url=urls[reader]).stderr
+    assert "Use a role that may" in bank.run("keys", "list", status=2, database_url=urls[reader]).stderr
     forbidden = [
         "DELETE FROM events",
         "TRUNCATE commands",

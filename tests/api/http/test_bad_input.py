@@ -88,10 +88,10 @@ def test_an_idempotency_key_is_visible_ascii(server, key):
     ("body", "code", "words"),
     [
         ({"rules": {"deposit": 9, "min_bet": 5}}, "invalid_rules", "`deposit` must be at least twice"),
-        ({"rules": {"deposit": 10, "pack": 36}}, "invalid_request", "rules.pack"),
+        ({"rules": {"deposit": 10, "pack": 36}}, "invalid_request", "`rules.pack`; choose from 32, 52"),
         ({"rules": {"deposit": 10, "jokers": 2}}, "invalid_request", "jokers"),
         ({"rules": {"deposit": 10, "game": "\ud800"}}, "invalid_request", "body"),
-        ({"rules": {"deposit": 10}, "labels": {"Room": "a"}}, "invalid_request", "a-z 0-9"),
+        ({"rules": {"deposit": 10}, "labels": {"Room": "a"}}, "invalid_request", "[a-z0-9_.-]"),
         ({"rules": {"deposit": 10}, "labels": dict.fromkeys("abcdefghijklmnopq", "x")}, "invalid_request", "16"),
     ],
 )
@@ -116,7 +116,8 @@ def test_bad_rules_and_labels_are_named(server, body, code, words):
         ("/v1/rounds?table_id=nope", "UUID"),
         ("/v1/rounds?from=2026-12-25T10:00:00", "timezone"),
         ("/v1/rounds?from=2026-12-25T10:00:00+01:00", "%2B"),
-        ("/v1/odds?pack=36", "pack"),
+        ("/v1/odds?pack=36", "`pack`; choose from 32, 52"),
+        ("/v1/events/stream?start=then", "choose from 'beginning', 'now'"),
         (f"/v1/tables/{'0' * 8}-0000-0000-0000-{'0' * 12}/rounds/{2**64}", "round"),
     ],
 )

@@ -59,7 +59,7 @@ async function openReceipt(receipt, keys) {
   } catch {
     return { fault: "is not a well-formed receipt" };
   }
-  if (!keys.has(header.kid)) return { fault: "names a key that is not among the keys given" };
+  if (!keys.has(header.kid)) return { fault: "names a key that is not among the keys given (they may be from before a rotation)" };
   const key = await crypto.subtle.importKey("raw", fromBase64url(keys.get(header.kid)), "Ed25519", false, ["verify"]);
   const signed = await crypto.subtle.verify("Ed25519", key, signature, utf8(receipt.slice(0, receipt.lastIndexOf("."))));
   return signed ? { signed: payload } : { fault: "has a signature that does not match" };

@@ -5,7 +5,7 @@ const RANK_NAMES = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
 const VERDICTS = {
   verified: ["Verified", "The records are signed by these keys, and the cards and chips follow from them."],
   unfinished: ["Unfinished", "The evidence stops inside a round, so that round is not verified."],
-  failed: ["Failed", "This evidence cannot be right."],
+  failed: ["Failed", "The evidence did not pass every check."],
 };
 const CHECKS = [
   ["The records are whole, in order and unchanged", ["malformed", "hash", "chain", "time"]],
