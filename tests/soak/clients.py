@@ -44,6 +44,8 @@ class Clients:
     def wait_for(self, condition):
         eventually(lambda: self.failures or condition(), 120)
         if self.failures:
+            lines = (line for server in self.world.bank.servers for line in server.log_lines())
+            self.failures[0].add_note("".join(line.get("traceback", "") for line in lines))
             raise self.failures[0]
 
     def await_play(self, commands=30):

@@ -45,8 +45,15 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
         except psycopg.errors.InsufficientPrivilege as error:
             advice = "Use a role that may do this. The owner grants rights with `polish-bank migrate` and its options."
             raise UnusableError(f"The database says: {cause(error)}. {advice}") from None
-        except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
+        except psycopg.Error as error:
+            if not is_outage(error, connection):
+                raise
             raise UnusableError(f"The database failed ({cause(error)}). Put that right, then try again.") from None
+
+
+def is_outage(error: psycopg.Error, connection: psycopg.BaseConnection[Row]) -> bool:
+    """Whether the database failed, and not the query. psycopg reports some lost connections as internal errors."""
+    return connection.closed or isinstance(error, psycopg.OperationalError | psycopg.errors.ReadOnlySqlTransaction)
 
 
 def cause(error: psycopg.Error) -> str:

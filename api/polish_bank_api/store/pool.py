@@ -13,7 +13,7 @@ import psycopg
 from psycopg_pool import AsyncConnectionPool, TooManyRequests
 
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.store.connect import OPTIONS, Row, cause
+from polish_bank_api.store.connect import OPTIONS, Row, cause, is_outage
 
 log = logging.getLogger(__name__)
 
@@ -63,15 +63,18 @@ class Pool:
             watchdog = asyncio.get_running_loop().call_later(self._query_seconds, _hang_up, connection)
             try:
                 yield connection
-            except psycopg.errors.ReadOnlySqlTransaction:
-                await connection.close()  # a standby: the next connection may find the primary
-                raise
+            except psycopg.Error as error:
+                if not is_outage(error, connection):
+                    raise
+                if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
+                    await connection.close()  # a standby: the next connection may find the primary
+                raise psycopg.OperationalError(cause(error)) from None
             finally:
                 watchdog.cancel()
                 await self._pool.putconn(connection)
         except TooManyRequests:
             raise ProblemError("overloaded", "Too many requests are waiting for the database. Retry shortly.") from None
-        except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
+        except psycopg.OperationalError as error:
             log.warning("The database is unavailable: %s", cause(error))
             detail = "The database did not answer. Retry. A POST may have been stored, so keep its Idempotency-Key."
             raise ProblemError("unavailable", detail) from None

@@ -12,6 +12,7 @@ from polish_bank_api.store.append import Appender, append_now
 from polish_bank_api.store.connect import connect
 from polish_bank_api.store.pool import Pool
 from tests.game import SIGNER, START, Game
+from tests.servers import eventually
 
 CALLER = state.Caller("test")
 
@@ -82,3 +83,17 @@ def test_a_database_that_defaults_to_another_isolation_level_still_serves(bank):
     assert bank.serve().table("ada").get()["version"] == 3
     with pytest.raises(psycopg.errors.RaiseException, match="READ COMMITTED"):
         bank.sql("SELECT append('[]')")
+
+
+def test_a_lost_connection_is_an_outage_whatever_psycopg_calls_it(bank):
+    async def idle_for_too_long():
+        async with Pool(bank.url, 1) as pool, pool.connection() as connection:
+            await connection.execute("BEGIN; SET idle_in_transaction_session_timeout = 1")
+            eventually(
+                lambda: not bank.sql("SELECT 1 FROM pg_stat_activity WHERE pid = %s", connection.info.backend_pid)
+            )
+            await connection.execute("SELECT 1")
+
+    with pytest.raises(ProblemError) as raised:
+        asyncio.run(idle_for_too_long())
+    assert raised.value.code == "unavailable"
