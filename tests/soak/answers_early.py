@@ -1,7 +1,5 @@
 """The server with a planted fault: it answers a command before its commit."""
 
-import asyncio
-
 import msgspec
 
 from polish_bank_api.cli import main
@@ -16,7 +14,6 @@ async def answer_then_commit(self, batch):
         [outcomes] = await (await connection.execute("SELECT append(%s::jsonb)", [entries])).fetchone()
         for (_, future), outcome in zip(batch, outcomes, strict=True):
             future.set_result(outcome)
-        await asyncio.sleep(0.03)
     return None
 
 

@@ -30,6 +30,17 @@ def kill_postgres(world, clients, rng):
     world.await_standby()
 
 
+def kill_postgres_in_a_commit(world, clients, rng):
+    [(started,)] = world.bank.sql("SELECT pg_postmaster_start_time()")
+    world.bank.sql(f"""
+        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(600); RETURN NULL; END';
+        CREATE CONSTRAINT TRIGGER stall AFTER INSERT ON commands INITIALLY DEFERRED FOR EACH ROW
+        WHEN (NEW.actor IS NOT NULL AND pg_postmaster_start_time() = '{started}') EXECUTE FUNCTION stall()""")
+    clients.wait_for(lambda: world.bank.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+    kill_postgres(world, clients, rng)
+    world.bank.sql("DROP FUNCTION stall CASCADE")
+
+
 def kill_pgbouncer(world, clients, rng):
     world.bouncer.kill()
     world.bouncer.wait()
@@ -120,6 +131,7 @@ FAULTS = [
     kill_service,
     stop_service,
     kill_postgres,
+    kill_postgres_in_a_commit,
     cut_after_commit,
     client_hangs_up,
     hang_postgres,
