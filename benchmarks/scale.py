@@ -1,4 +1,4 @@
-"""Streams, exports and look-ups at size: python -m benchmarks.scale [streams] [exports] [lookups]"""
+"""The service at size: python -m benchmarks.scale [streams] [overload] [exports] [lookups]"""
 
 import asyncio
 import os
@@ -14,7 +14,7 @@ from pathlib import Path
 import uvloop
 
 from benchmarks.bench import banks, fill, in_turns, median, seconds, settle
-from benchmarks.load import Game, connect, percentiles_ms
+from benchmarks.load import Game, connect, one_hot_table, percentiles_ms
 from tests.servers import POLISH_BANK, Bank, Server
 
 TABLES, WATCHERS, MOVES = 250, 4, 40
@@ -26,7 +26,6 @@ def resident_mb(server: Server) -> float:
 
 def streams(new_bank: Callable[[], Bank]) -> None:
     """The delay runs from sending a command until a stream has the table that it gave."""
-    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     bank = new_bank()
     watched, other = bank.serve(), bank.serve()
 
@@ -69,6 +68,39 @@ def streams(new_bank: Callable[[], Bank]) -> None:
         uvloop.run(run(playing))
 
 
+def overload(new_bank: Callable[[], Bank]) -> None:
+    """2,000 callers at one table, which takes 256. Whoever is turned away waits a second, as Retry-After asks."""
+    bank = new_bank()
+    server = bank.serve()
+
+    async def run() -> None:
+        steps = await one_hot_table([await connect(server.address, bank.key) for _ in range(2000)])
+        stored, refused, memory, end = [], [], [], time.perf_counter() + 30
+
+        async def insist(number: int) -> None:
+            await asyncio.sleep(number / len(steps))
+            while (sent := time.perf_counter()) < end:
+                try:
+                    await steps[number]()
+                    stored.append(number)
+                except RuntimeError as error:
+                    if "overloaded" not in str(error):
+                        raise
+                    refused.append(time.perf_counter() - sent)
+                    await asyncio.sleep(1)
+
+        async def watch() -> None:
+            for _ in range(3):
+                await asyncio.sleep(10)
+                memory.append(round(resident_mb(server)))
+
+        await asyncio.gather(watch(), *map(insist, range(len(steps))))
+        print(f"{len(stored):,} stored and {len(refused):,} turned away, MB at 10, 20 and 30 s: {memory},", end=" ")
+        print("a 503 took p50 {:.1f} ms, p99 {:.1f} ms".format(*percentiles_ms(refused)))
+
+    uvloop.run(run())
+
+
 def exports(new_bank: Callable[[], Bank]) -> None:
     results = []
     for rounds in 13_400, 134_000:
@@ -107,7 +139,8 @@ def lookups(new_bank: Callable[[], Bank]) -> None:
 
 
 if __name__ == "__main__":
-    for part in streams, exports, lookups:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    for part in streams, overload, exports, lookups:
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:
                 part(new_bank)
