@@ -1,0 +1,68 @@
+"""What the README and the manual show must run."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from polish_bank_api.analytics.datasets import SCHEMAS
+from polish_bank_api.http.problems import CATALOGUE
+from tests.servers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def test_the_readme_plays_a_round_with_curl_and_verifies_it(bank, tmp_path):
+    _, play, check = blocks("README.md", "sh")
+    script = (play + check).replace("http://127.0.0.1:8000", bank.serve().address)
+    script = script.replace(".venv/bin", str(Path(sys.executable).parent))
+    output = subprocess.check_output(["sh", "-e", "-c", script], env=bank.environment(), cwd=tmp_path, text=True)
+    assert '"type":"round_settled"' in output
+    assert "bo bets 20." in output
+    assert "VERIFIED" in output
+
+
+def test_the_readme_plays_a_round_in_ten_lines_with_no_database():
+    [program] = blocks("README.md", "python")
+    assert len(program.splitlines()) <= 10
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).startswith("RoundSettled(round=1")
+
+
+def test_the_guides_queries_match_the_api(bank, tmp_path, monkeypatch):
+    table = bank.serve().table("ada", "bo", deposit=1000)
+    table.round(bo=10)
+    bank_after = table.round(bo=30)["table"]["bank"]
+    table.do("surrender_bank", player="ada")
+    cash = table.do("leave", player="bo")["events"][-1]["event"]["chips"]
+    bank.run("export", tmp_path / "history")
+    monkeypatch.chdir(tmp_path / "history")
+    net, banks, edge, chips = (duckdb.sql(query).fetchall() for query in blocks("docs/analytics.md", "sql"))
+    assert set(net) == {("chips", "bo", cash - 1000), ("chips", "ada", 1000 - cash)}
+    assert banks == [(table.id, 1, "chips", "ada", bank_after - 1000, 2, "surrendered")]
+    assert edge == [("chips", 52, 2, (bank_after - 1000) / 40)]
+    assert chips == [("chips", 2000, cash, table.get()["seats"][0]["chips"])]
+
+
+def test_the_guides_have_every_problem_code_and_every_column():
+    guide = (ROOT / "docs/integration.md").read_text()
+    assert re.findall(r"\| (\d+) \| `(\w+)` \| (.*) \|", guide) == [
+        (str(s), code, text) for code, (s, text) in CATALOGUE.items()
+    ]
+    common, *sections = (ROOT / "docs/analytics.md").read_text().split("\n### ")
+    for (name, schema), section in zip(SCHEMAS.items(), sections, strict=True):
+        assert [column for column in [name, *schema.names] if f"`{column}`" not in common + section] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower(), anchor
