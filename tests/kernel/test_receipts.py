@@ -34,6 +34,10 @@ def test_a_receipt_that_names_another_algorithm_is_refused_although_it_is_signed
         open_receipt(receipt, KEYS)
 
 
+def test_base64url_drops_its_padding_and_nothing_else():
+    assert [base64url(data) for data in (b"\0", b"\0\0\x17")] == ["AA", "AAAX"]
+
+
 @pytest.mark.parametrize("text", ["+/8", "-_9", "-_8=", "-_ 8"])
 def test_base64url_has_one_spelling(text):
     assert from_base64url("-_8") == b"\xfb\xff"

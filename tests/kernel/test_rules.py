@@ -1,5 +1,6 @@
 """One test for each clause of docs/rules.md."""
 
+import time
 from datetime import timedelta, timezone
 
 import msgspec
@@ -256,5 +257,10 @@ def test_a_fold_cannot_begin_just_anywhere():
         pb.replay([])
 
 
-def test_times_are_written_in_utc_with_three_decimals():
-    assert timestamp(START.astimezone(timezone(timedelta(hours=2)))) == "2026-12-25T18:00:00.000Z"
+def test_times_are_written_in_utc_with_three_decimals_whatever_the_machines_zone(monkeypatch):
+    with monkeypatch.context() as machine:
+        machine.setenv("TZ", "EST5")
+        time.tzset()
+        written = timestamp(START.astimezone(timezone(timedelta(hours=2))))
+    time.tzset()
+    assert written == "2026-12-25T18:00:00.000Z"
