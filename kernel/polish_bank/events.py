@@ -169,7 +169,9 @@ Event = (
     | TableClosed
 )
 
+_TYPES = {event: str(event.__struct_config__.tag) for event in Event.__args__}
+
 
 def event_type(event: Event) -> str:
     """The event's `type` on the wire."""
-    return str(event.__struct_config__.tag)
+    return _TYPES[type(event)]

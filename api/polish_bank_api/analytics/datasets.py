@@ -41,7 +41,6 @@ _COLUMNS = {
 }
 SCHEMAS = {name: pa.schema(_COMMON | columns) for name, columns in _COLUMNS.items()}
 
-_TYPES = {event: str(event.__struct_config__.tag) for event in events.Event.__args__}
 _NO_CARDS = (None,) * 4
 _Rows = list[tuple[object, ...]]
 
@@ -97,7 +96,7 @@ class Ledger:
         ]
         own = [
             pa.array(np.arange(first_position, first_position + len(records))),
-            pa.array([_TYPES[type(record.event)] for record in records], _TEXT),
+            pa.array([events.event_type(record.event) for record in records], _TEXT),
             pa.array(stored, _TEXT),
         ]
         rows = {"rounds": self._rounds, "bets": self._bets, "tenures": self._tenures, "movements": self._movements}
