@@ -83,8 +83,7 @@ class Secrets:
         active_last = sorted(file.generations, key=lambda generation: generation == self._active)
         self.seeds = KeyedSeeds({generation.id: generation.seed_key for generation in active_last}, os.urandom)
         self.signer = Signer(self._active.signing_key)
-        signers = [Signer(generation.signing_key) for generation in file.generations]
-        self.public_keys: PublicKeys = file.retired_public_keys | {each.kid: each.public_key for each in signers}
+        self.public_keys = _public_keys(file)
 
 
 def read(path: Path) -> SecretsFile:
@@ -146,7 +145,7 @@ def adopt(connection: Connection, path: Path, old_public_keys: PublicKeys) -> bo
 def lost_public_keys(path: Path) -> int:
     """How many keys may have signed receipts, and are missing from the JWKS."""
     file = read(path)
-    return max(0, len(file.generations) + len(file.lost_generations) - len(Secrets(path).public_keys))
+    return max(0, len(file.generations) + len(file.lost_generations) - len(_public_keys(file)))
 
 
 def write_private(path: Path, data: bytes) -> None:
@@ -174,6 +173,11 @@ def _alone(connection: Connection) -> Iterator[None]:
 def _active(file: SecretsFile) -> Generation:
     now = datetime.now(UTC)
     return next((each for each in reversed(file.generations) if each.active_from <= now), file.generations[0])
+
+
+def _public_keys(file: SecretsFile) -> PublicKeys:
+    signers = [Signer(generation.signing_key) for generation in file.generations]
+    return file.retired_public_keys | {each.kid: each.public_key for each in signers}
 
 
 def _extend(connection: Connection, path: Path, old: SecretsFile, delay: timedelta) -> Generation:
