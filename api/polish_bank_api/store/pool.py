@@ -68,16 +68,14 @@ class Pool:
                     raise
                 if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
                     await connection.close()  # a standby: the next connection may find the primary
-                raise psycopg.OperationalError(cause(error)) from None
+                raise _unavailable(error) from None
             finally:
                 watchdog.cancel()
                 await self._pool.putconn(connection)
         except TooManyRequests:
             raise ProblemError("overloaded", "Too many requests are waiting for the database. Retry shortly.") from None
         except psycopg.OperationalError as error:
-            log.warning("The database is unavailable: %s", cause(error))
-            detail = "The database did not answer. Retry. A POST may have been stored, so keep its Idempotency-Key."
-            raise ProblemError("unavailable", detail) from None
+            raise _unavailable(error) from None
 
     async def _configure(self, connection: AsyncConnection) -> None:
         watchdog = asyncio.get_running_loop().call_later(self._query_seconds, _hang_up, connection)
@@ -88,6 +86,12 @@ class Pool:
             )
         finally:
             watchdog.cancel()
+
+
+def _unavailable(error: psycopg.Error) -> ProblemError:
+    log.warning("The database is unavailable: %s", cause(error))
+    detail = "The database did not answer. Retry. A POST may have been stored, so keep its Idempotency-Key."
+    return ProblemError("unavailable", detail)
 
 
 def _was_hung_up_on(connection: AsyncConnection) -> bool:
