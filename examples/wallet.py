@@ -2,10 +2,14 @@
 
     python wallet.py wallet.db http://127.0.0.1:8000 KEY deposit PLAYER CHIPS
     python wallet.py wallet.db http://127.0.0.1:8000 KEY join TRANSFER_ID TABLE PLAYER CHIPS
+    python wallet.py wallet.db http://127.0.0.1:8000 KEY buy-chips TRANSFER_ID TABLE PLAYER CHIPS
     python wallet.py wallet.db http://127.0.0.1:8000 KEY sync
 
-Money goes in by a debit that is committed before `join` is sent, under the transfer's id as idempotency key.
-Money comes out only by `player_left` on the feed, whose cursor is saved in the same transaction as the credit.
+Money goes in by a debit that is committed before the command is sent. The transfer's id is the command's idempotency
+key and its `reference`, so no other wallet may use the same id: take a UUID.
+
+Money comes out only by `player_left` on the feed, and only at the end of a stay that one of this wallet's transfers
+began. The feed's cursor is saved in the same transaction as the credit.
 """
 
 import re
@@ -14,24 +18,43 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from uuid import UUID
 
 import httpx
 
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS balances (player TEXT PRIMARY KEY, chips INTEGER NOT NULL CHECK (chips >= 0));
-CREATE TABLE IF NOT EXISTS transfers (id TEXT PRIMARY KEY, table_id TEXT, player TEXT, chips INTEGER, state TEXT);
-CREATE TABLE IF NOT EXISTS feed (one INTEGER PRIMARY KEY, cursor TEXT NOT NULL);
-INSERT OR IGNORE INTO feed VALUES (1, '');
-"""
-# The join has not happened, and never will. A 401 or 403 says nothing about an earlier try.
-NEVER_JOINED = (400, 404, 409)
+# Each step runs once, in order. SQLite's user_version counts those that have run.
+SCHEMA = [
+    "CREATE TABLE IF NOT EXISTS balances (player TEXT PRIMARY KEY, chips INTEGER NOT NULL CHECK (chips >= 0))",
+    "CREATE TABLE IF NOT EXISTS transfers (id TEXT PRIMARY KEY, table_id TEXT, player TEXT, chips INTEGER, state TEXT)",
+    "CREATE TABLE IF NOT EXISTS feed (one INTEGER PRIMARY KEY, cursor TEXT NOT NULL)",
+    "INSERT OR IGNORE INTO feed VALUES (1, '')",
+    "ALTER TABLE transfers ADD COLUMN command TEXT NOT NULL DEFAULT 'join'",
+    "CREATE TABLE stays AS SELECT DISTINCT table_id, player FROM transfers WHERE state <> 'refunded'",
+    "CREATE UNIQUE INDEX stays_by_seat ON stays (table_id, player)",
+]
+
+# The problem codes that every try of a transfer gets, so that it has not happened and never will. Any other answer
+# says nothing about an earlier try: a proxy that forwarded that one may answer this one with a 404 of its own.
+NEVER_HAPPENED = {
+    "invalid_request",
+    "table_not_found",
+    "table_closed",
+    "already_seated",
+    "table_full",
+    "seat_unavailable",
+    "not_seated",
+    "chip_limit",
+}
 
 
 class Wallet:
     def __init__(self, path: str, address: str, key: str) -> None:
         self.db = sqlite3.connect(path, isolation_level=None, timeout=30)
-        self.db.executescript(SCHEMA)
+        with self.transaction():
+            [[done]] = self.db.execute("PRAGMA user_version")
+            for step in [*SCHEMA[done:], f"PRAGMA user_version = {len(SCHEMA)}"]:
+                self.db.execute(step)
         self.api = httpx.Client(base_url=address, headers={"Authorization": f"Bearer {key}"}, timeout=15)
 
     def deposit(self, player: str, chips: str | int) -> None:
@@ -39,53 +62,82 @@ class Wallet:
         self.db.execute(add, [player, int(chips)])
 
     def join(self, transfer_id: str, table_id: str, player: str, chips: str | int) -> None:
-        # A transfer that can never be sent would stay debited, so it is turned away first.
-        if not re.fullmatch("[!-~]{1,128}", transfer_id) or len(player) > 128:
-            raise SystemExit("A transfer's id is 1 to 128 visible ASCII characters, and a player's at most 128.")
-        with self.transaction():
-            transfer = [transfer_id, str(UUID(table_id)), player, int(chips)]
-            if self.db.execute("INSERT OR IGNORE INTO transfers VALUES (?, ?, ?, ?, 'pending')", transfer).rowcount:
-                debit = "UPDATE balances SET chips = chips - :chips WHERE player = :player AND chips >= :chips"
-                if int(chips) < 0 or not self.db.execute(debit, {"player": player, "chips": int(chips)}).rowcount:
-                    raise SystemExit(f"{player} does not have {chips} chips.")
+        self.debit("join", transfer_id, str(UUID(table_id)), player, int(chips))
+        self.send_pending()
+
+    def buy_chips(self, transfer_id: str, table_id: str, player: str, chips: str | int) -> None:
+        self.read_feed()  # to know whose stay it is now
+        self.debit("buy-chips", transfer_id, str(UUID(table_id)), player, int(chips))
         self.send_pending()
 
     def sync(self) -> None:
-        while self.credit_next_page():  # first, so that no stuck transfer holds up anyone's winnings
-            pass
+        self.read_feed()  # first, so that no stuck transfer holds up anyone's winnings
         self.send_pending()
 
+    def debit(self, command: str, id: str, table_id: str, player: str, chips: int) -> None:
+        # A transfer that can never be sent would stay debited, so it is turned away first.
+        if not re.fullmatch("[!-~]{1,128}", id) or len(player) > 128:
+            raise SystemExit("A transfer's id is 1 to 128 visible ASCII characters, and a player's at most 128.")
+        transfer = (table_id, player, chips, command)
+        with self.transaction():
+            known = self.db.execute("SELECT table_id, player, chips, command FROM transfers WHERE id = ?", [id])
+            if earlier := known.fetchone():
+                if earlier != transfer:
+                    raise SystemExit(f"The id {id} belongs to a different transfer.")
+                return
+            stay = self.db.execute("SELECT 1 FROM stays WHERE table_id = ? AND player = ?", [table_id, player])
+            if command == "buy-chips" and not stay.fetchone():  # the cash-out would go to another wallet
+                raise SystemExit(f"This wallet has not seated {player} at that table.")
+            debit = "UPDATE balances SET chips = chips - :chips WHERE player = :player AND chips >= :chips"
+            if chips < 0 or not self.db.execute(debit, {"player": player, "chips": chips}).rowcount:
+                raise SystemExit(f"{player} does not have {chips} chips.")
+            self.db.execute("INSERT INTO transfers VALUES (?, ?, ?, ?, 'pending', ?)", [id, *transfer])
+
     def send_pending(self) -> None:
-        pending = self.db.execute("SELECT id, table_id, player, chips FROM transfers WHERE state = 'pending'")
-        for id, table_id, player, chips in pending.fetchall():
+        pending = self.db.execute("SELECT id, command, table_id, player, chips FROM transfers WHERE state = 'pending'")
+        for id, command, table_id, player, chips in pending.fetchall():
             body = {"player": player, "chips": chips, "reference": id}
-            response = self.request("POST", f"/v1/tables/{table_id}/join", json=body, headers={"Idempotency-Key": id})
-            refused = response.status_code in NEVER_JOINED
-            if not (refused or response.is_success):
-                print(f"Transfer {id} stays pending: {response.text}", file=sys.stderr)
+            path = f"/v1/tables/{table_id}/{command}"
+            response = self.request("POST", path, json=body, headers={"Idempotency-Key": id})
+            if response.is_success and "receipt" in answer_of(response, "application/json"):
+                state = "seated"
+            elif answer_of(response, "application/problem+json").get("code") in NEVER_HAPPENED:
+                state = "refunded"
+            else:
+                print(f"Transfer {id} stays pending: {response.status_code} {response.text!r}", file=sys.stderr)
                 continue
             with self.transaction():
                 settle = "UPDATE transfers SET state = ? WHERE id = ? AND state = 'pending'"
-                if self.db.execute(settle, ["refunded" if refused else "seated", id]).rowcount and refused:
+                if self.db.execute(settle, [state, id]).rowcount and state == "refunded":
                     self.deposit(player, chips)
 
-    def credit_next_page(self) -> bool:
-        [[cursor]] = self.db.execute("SELECT cursor FROM feed")
-        # A 409 history_changed stops here, on purpose: after a restore, a person must reconcile the books.
-        page = self.request("GET", "/v1/events", params={"cursor": cursor}).raise_for_status().json()
-        with self.transaction():
-            if not self.db.execute("UPDATE feed SET cursor = ? WHERE cursor = ?", [page["cursor"], cursor]).rowcount:
-                return True  # another copy of the wallet has credited this page
-            for record in page["items"]:
-                event = record["event"]
-                if event["type"] == "player_left" and self.has_funded(record["table_id"], event["player"]):
-                    self.deposit(event["player"], event["chips"])
-        return page["has_more"]
+    def read_feed(self) -> None:
+        has_more = True
+        while has_more:
+            [[cursor]] = self.db.execute("SELECT cursor FROM feed")
+            # A 409 history_changed stops here, on purpose: after a restore, a person must reconcile the books.
+            page = self.request("GET", "/v1/events", params={"cursor": cursor}).raise_for_status().json()
+            with self.transaction():
+                move = "UPDATE feed SET cursor = ? WHERE cursor = ?"
+                if not self.db.execute(move, [page["cursor"], cursor]).rowcount:
+                    continue  # another copy of this wallet has read the page
+                for record in page["items"]:
+                    self.book(record["table_id"], record["event"])
+            has_more = page["has_more"]
 
-    def has_funded(self, table_id: str, player: str) -> bool:
-        """The feed also has tables that are none of this wallet's business."""
-        funded = "SELECT 1 FROM transfers WHERE table_id = ? AND player = ? AND state <> 'refunded'"
-        return bool(self.db.execute(funded, [table_id, player]).fetchone())
+    def book(self, table_id: str, event: dict[str, Any]) -> None:
+        """The feed also has other wallets' stays, perhaps of the same player at the same table."""
+        fields = event | {"table_id": table_id}
+        end_stay = "DELETE FROM stays WHERE table_id = :table_id AND player = :player"
+        if event["type"] == "player_joined":
+            begin_stay = """
+                INSERT INTO stays SELECT table_id, player FROM transfers
+                WHERE id = :reference AND table_id = :table_id AND player = :player AND chips = :chips
+                  AND command = 'join' AND state <> 'refunded'"""
+            self.db.execute(end_stay, fields)
+            self.db.execute(begin_stay, fields)
+        elif event["type"] == "player_left" and self.db.execute(end_stay, fields).rowcount:
+            self.deposit(event["player"], event["chips"])
 
     def request(self, method: str, path: str, **options: object) -> httpx.Response:
         """Repeat the very same request while the server is out of reach."""
@@ -94,7 +146,7 @@ class Wallet:
                 response = self.api.request(method, path, **options)
                 if response.status_code not in (502, 503, 504):
                     return response
-                time.sleep(int(response.headers.get("Retry-After", 1)))
+                time.sleep(1)
             except httpx.TransportError:
                 time.sleep(0.1)
 
@@ -105,10 +157,15 @@ class Wallet:
             yield
 
 
+def answer_of(response: httpx.Response, media_type: str) -> dict[str, Any]:
+    """The response's JSON if it is of that type, and otherwise nothing."""
+    return response.json() if response.headers.get("Content-Type", "").startswith(media_type) else {}
+
+
 if __name__ == "__main__":
-    if len(sys.argv) < 5 or sys.argv[4] not in ("deposit", "join", "sync"):
+    if len(sys.argv) < 5 or sys.argv[4] not in ("deposit", "join", "buy-chips", "sync"):
         raise SystemExit(__doc__)
     wallet = Wallet(*sys.argv[1:4])
-    getattr(wallet, sys.argv[4])(*sys.argv[5:])
+    getattr(wallet, sys.argv[4].replace("-", "_"))(*sys.argv[5:])
     for player, chips in wallet.db.execute("SELECT player, chips FROM balances ORDER BY player"):
         print(player, chips)

@@ -1,9 +1,14 @@
 import os
 import random
 import signal
+import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
 
 from tests.proxy import Proxy
 from tests.servers import ROOT, clean_environment
@@ -59,3 +64,65 @@ def test_a_transfer_that_could_never_be_sent_debits_nothing(shared_bank, server,
     subprocess.check_call([*command, "deposit", "ada", "10"], env=clean_environment())
     assert subprocess.call([*command, "join", "wpłata 1", server.table().id, "ada", "5"], env=clean_environment()) == 1
     assert subprocess.check_output([*command, "deposit", "ada", "0"], env=clean_environment()) == b"ada 10\n"
+
+
+def wallet_at(file, address, key):
+    def wallet(*arguments, status=0):
+        command = [sys.executable, ROOT / "examples/wallet.py", file, address, key, *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, env=clean_environment())
+        assert done.returncode == status, done.stderr
+        return done.stdout
+
+    return wallet
+
+
+@pytest.mark.parametrize(
+    ("status", "media_type", "body"),
+    [
+        (404, "text/plain", b"404 page not found"),
+        (400, "application/json", b'{"code": "invalid_request"}'),
+        (404, "application/problem+json", b'{"code": "not_found"}'),
+        (200, "text/html", b"Down for maintenance"),
+    ],
+)
+def test_a_proxys_own_answer_settles_no_transfer(shared_bank, server, tmp_path, status, media_type, body):
+    table, tries = server.table(), []
+
+    class Gateway(BaseHTTPRequestHandler):
+        def do_POST(self):
+            tries.append(self.rfile.read(int(self.headers["Content-Length"])))
+            if len(tries) == 1:
+                server.http.post(self.path, content=tries[0], headers=dict(self.headers))
+            self.send_response(502 if len(tries) == 1 else status)
+            self.send_header("Content-Type", media_type)
+            self.end_headers()
+            self.wfile.write(body)
+
+    with HTTPServer(("127.0.0.1", 0), Gateway) as gateway:
+        threading.Thread(target=gateway.serve_forever, daemon=True).start()
+        through_proxy = wallet_at(tmp_path / "wallet.db", f"http://127.0.0.1:{gateway.server_port}", shared_bank.key)
+        through_proxy("deposit", "ada", "500")
+        assert through_proxy("join", "t1", table.id, "ada", "500") == "ada 0\n"
+        gateway.shutdown()
+    assert table.get()["seats"][0]["chips"] == 500
+    with closing(sqlite3.connect(tmp_path / "wallet.db")) as books:
+        assert books.execute("SELECT state FROM transfers").fetchall() == [("pending",)]
+
+
+def test_two_wallets_that_fund_one_player_in_turn_are_each_paid_their_own_stay(bank, tmp_path):
+    server = bank.serve()
+    table = server.table()
+    one, other = (wallet_at(tmp_path / name, server.address, bank.key) for name in ("one", "other"))
+    for wallet, chips in (one, "100"), (other, "900"):
+        wallet("deposit", "ada", chips)
+        wallet("join", f"join-{chips}", table.id, "ada", chips)
+        table.do("leave", player="ada")
+    assert (one("sync"), other("sync")) == ("ada 100\n", "ada 900\n")
+
+    one("join", "again", table.id, "ada", "60")
+    other("buy-chips", "not-its-stay", table.id, "ada", "5", status=1)
+    assert [one("buy-chips", "more", table.id, "ada", "30") for _ in range(2)] == ["ada 10\n"] * 2
+    one("buy-chips", "more", table.id, "ada", "1", status=1)
+    assert one("buy-chips", "refused", table.id, "ada", "0") == "ada 10\n"
+    assert table.do("leave", player="ada")["events"][-1]["event"]["chips"] == 90
+    assert (one("sync"), other("sync")) == ("ada 100\n", "ada 900\n")
