@@ -21,13 +21,14 @@ from litestar.types import ASGIApp, HTTPScope, Method, Receive, Scope, Send
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import openapi, problems
-from polish_bank_api.http.observe import log_as_json, observed
+from polish_bank_api.http.observe import observed
 from polish_bank_api.http.operation import serve
 from polish_bank_api.http.pages import pages
 from polish_bank_api.http.problems import problem_response
 from polish_bank_api.http.responses import Response
 from polish_bank_api.http.routes import OPERATIONS
 from polish_bank_api.http.streams import EVENT_STREAM
+from polish_bank_api.logs import log_as_json
 from polish_bank_api.service.running import Service
 
 log = logging.getLogger(__name__)

@@ -2,14 +2,10 @@
 
 import asyncio
 import itertools
-import logging
 import re
 import secrets
-import sys
 import time
-import traceback
-from collections.abc import Awaitable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable
 from datetime import UTC, datetime
 from functools import cache
 
@@ -17,6 +13,8 @@ import msgspec
 from litestar.enums import ScopeType
 from litestar.types import ASGIApp, HTTPScope, Message, Receive, Scope, Send
 from prometheus_client import REGISTRY, CollectorRegistry, Histogram, generate_latest, multiprocess, values
+
+from polish_bank_api.logs import write_lines
 
 METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -29,7 +27,6 @@ _REQUESTS = Histogram(
     ["method", "route", "status"],
     buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5),
 )
-_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class _RequestLine(msgspec.Struct, gc=False):
@@ -61,7 +58,8 @@ def observed(app: ASGIApp, quiet: bool) -> ASGIApp:
                     _RequestLine(now, "info", "request", method, route, status, round(seconds * 1000, 2), *noted)
                 )
         answered.clear()
-        _write(lines)
+        if lines:
+            write_lines(lines)
 
     async def observe(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != ScopeType.HTTP:
@@ -90,41 +88,15 @@ def render_metrics() -> bytes:
     return generate_latest(registry)
 
 
-def log_as_json() -> None:
-    logging.basicConfig(level=logging.WARNING, handlers=[_JsonLines()], force=True)
-    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # the store logs each outage itself, without details
-
-
-class _JsonLines(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        fields = {
-            "time": datetime.now(UTC),
-            "level": record.levelname.lower(),
-            "message": _printable(record.getMessage()),
-            "logger": record.name,
-            "request_id": getattr(record, "request_id", None),
-        }
-        if record.exc_info:
-            fields["traceback"] = _printable("".join(traceback.format_exception(record.exc_info[1])))
-        _write([fields])
-
-
-def _write(lines: Sequence[object]) -> None:
-    """Straight to the stream: `logging` would cost as much as deciding the command."""
-    with suppress(OSError):  # a full disk or a closed pipe must not stop play
-        sys.stderr.buffer.write(_encode_lines(lines))
-        sys.stderr.buffer.flush()
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
+def new_request_id() -> str:
+    return f"{_PROCESS}-{next(_requests)}"
 
 
 def _request_id(scope: HTTPScope) -> str:
     for name, value in scope["headers"]:
         if name == b"x-request-id" and _REQUEST_ID.fullmatch(value):
             return value.decode()
-    return f"{_PROCESS}-{next(_requests)}"
+    return new_request_id()
 
 
 @cache

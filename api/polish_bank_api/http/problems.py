@@ -1,6 +1,5 @@
 """Errors as RFC 9457 problem documents, and the catalogue of their codes."""
 
-from http import HTTPStatus
 from typing import Annotated
 
 import msgspec
@@ -23,6 +22,7 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "round_not_found": (404, "The table has not started that round."),
     "version_not_found": (404, "The table has not reached that version."),
     "method_not_allowed": (405, "The route does not take that method."),
+    "request_timeout": (408, "The request did not arrive whole within 10 seconds."),
     "history_changed": (409, "The cursor's record was lost in a restore. Reconcile before reading on."),
     "table_closed": (409, "The table is closed for good."),
     "not_seated": (409, "The player is not at the table."),
@@ -45,13 +45,30 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "body_too_large": (413, "The body is larger than 16 KiB."),
     "unsupported_media_type": (415, "The body is not plain `application/json` in UTF-8."),
     "idempotency_key_reused": (422, "The `Idempotency-Key` was used for a different request."),
+    "headers_too_large": (431, "The URL and headers are larger than 32 KiB."),
     "table_unreadable": (500, "The table's stored history is damaged, or comes from a newer release."),
     "internal_error": (500, "A fault in the server. Quote the `X-Request-Id` header to its operator."),
     "unavailable": (503, "The database did not answer. A command may have been stored: retry with the same key."),
     "overloaded": (503, "A queue is full, and nothing was stored. Retry."),
 }
 
-_HEADERS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
+# Spelled out, because the phrases in Python's HTTPStatus differ between its versions.
+TITLES = {
+    400: "Bad Request",
+    401: "Unauthorized",
+    403: "Forbidden",
+    404: "Not Found",
+    405: "Method Not Allowed",
+    408: "Request Timeout",
+    409: "Conflict",
+    413: "Request Entity Too Large",
+    415: "Unsupported Media Type",
+    422: "Unprocessable Entity",
+    431: "Request Header Fields Too Large",
+    500: "Internal Server Error",
+    503: "Service Unavailable",
+}
+HEADERS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
 
 
 class Problem(Struct, frozen=True, kw_only=True):
@@ -67,10 +84,10 @@ class Problem(Struct, frozen=True, kw_only=True):
 def problem(code: ProblemCode, detail: str) -> Problem:
     status = CATALOGUE[code][0]
     printable = detail.encode(errors="backslashreplace").decode()  # it may quote a lone surrogate
-    return Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=printable)
+    return Problem(title=TITLES[status], status=status, code=code, detail=printable)
 
 
 def problem_response(error: ProblemError, *headers: tuple[bytes, bytes]) -> Response:
     document = problem(error.code, error.detail)
-    all_headers = [*_HEADERS.get(document.status, ()), *headers]
+    all_headers = [*HEADERS.get(document.status, ()), *headers]
     return Response(msgspec.json.encode(document), document.status, MEDIA_TYPE, all_headers, error.code)

@@ -1,33 +1,173 @@
-"""uvicorn's HTTP/1.1, mended for clients that offer an upgrade."""
+"""uvicorn's HTTP/1.1, with a limit on everything that a client can make it hold. These apply before any API key."""
+
+import asyncio
+import logging
+import resource
+from functools import cache
+from typing import Any
 
 import httptools
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+import msgspec
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
+
+from polish_bank_api.errors import ProblemCode
+from polish_bank_api.http import problems
+from polish_bank_api.http.observe import new_request_id
+
+log = logging.getLogger(__name__)
+
+MAX_CONNECTIONS = 10_000
+SPARE_DESCRIPTORS = 64  # for the database, the secrets, and connections that are being refused
+MAX_HEAD_BYTES = 32 * 1024
+MAX_PIPELINED = 16
+ARRIVAL_SECONDS = 10
+LINGER_SECONDS = 1
 
 
-class DecliningUpgrades(HttpToolsProtocol):
-    """Java's HttpClient and `curl --http2` send `Upgrade: h2c`, at which httptools stops and the body is lost.
+class _StopParsingError(Exception):
+    """Raising in a callback is the only way to stop httptools in the middle of its input."""
 
-    Such a request is parsed again without that header.
-    """
 
-    def on_headers_complete(self) -> None:
-        if not self.parser.should_upgrade():
-            super().on_headers_complete()
+class BoundedHttp(HttpToolsProtocol):
+    _head_bytes = 0  # read since the parser last gave up what it was holding
+    _in_request = False
+    _takes_input = True
+    _arrival_timer: asyncio.TimerHandle | None = None
+    _running: RequestResponseCycle | None = None
 
-    def on_message_complete(self) -> None:
-        if not self.parser.should_upgrade():
-            super().on_message_complete()
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._await_next_request()
+        if len(self.connections) > (limit := _connection_limit()):
+            self._refuse("overloaded", f"This server has its limit of {limit:,} connections. Retry shortly.")
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop_arrival_timer()
+        self._abandon_running()  # uvicorn tells only the last of several pipelined requests
+        super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
+        while data and self._takes_input:
+            room = MAX_HEAD_BYTES - self._head_bytes
+            part, data = data[:room], data[room:]
+            self._head_bytes += len(part)
+            data = self._parse(part) + data
+            if self._head_bytes >= MAX_HEAD_BYTES and self._takes_input:
+                self._refuse("headers_too_large", f"The URL and headers are larger than {MAX_HEAD_BYTES} bytes.")
+        if not self._takes_input:
+            return
+        if self._in_request:
+            self._arrival_timer = self._arrival_timer or self.loop.call_later(ARRIVAL_SECONDS, self._too_slow)
+        elif self.cycle is None or self.cycle.response_complete:
+            self._await_next_request()
+
+    def on_message_begin(self) -> None:
+        self._in_request = True
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = 0
+        if len(self.pipeline) >= MAX_PIPELINED:
+            self._close_after_answering()
+            raise _StopParsingError
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            self._head_bytes, self._in_request = 0, False
+            self._stop_arrival_timer()
+            super().on_message_complete()
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:  # noqa: ANN401 (passed on unchanged)
+        self._running = cycle
+        super()._start_asgi_task(cycle, app)
+
+    def _parse(self, data: bytes) -> bytes:
+        """Parse the data, and give back any that must be parsed again.
+
+        Java's HttpClient and `curl --http2` send `Upgrade: h2c`, at which httptools stops and the body is lost.
+        Such a request is parsed again without that header.
+        """
         try:
             self.parser.feed_data(data)
         except httptools.HttpParserError:
-            self.send_400_response("Invalid HTTP request received.")
+            if self._takes_input:
+                self._refuse_as_not_http("Invalid HTTP request received.")
         except httptools.HttpParserUpgrade as upgrade:
             if (method := self.parser.get_method()) == b"CONNECT":
-                self.send_400_response("This is not a proxy.")
-                return
+                self._refuse_as_not_http("This is not a proxy.")
+                return b""
             headers = b"".join(b"%b: %b\r\n" % header for header in self.headers if header[0] != b"upgrade")
             self.parser = httptools.HttpRequestParser(self)
-            self.data_received(b"%b %b HTTP/1.1\r\n%b\r\n%b" % (method, self.url, headers, data[upgrade.args[0] :]))
+            return b"%b %b HTTP/1.1\r\n%b\r\n%b" % (method, self.url, headers, data[upgrade.args[0] :])
+        return b""
+
+    def _too_slow(self) -> None:
+        self._refuse("request_timeout", f"The request did not arrive whole within {ARRIVAL_SECONDS} seconds.")
+
+    def _refuse(self, code: ProblemCode, detail: str) -> None:
+        log.warning("Refused a request: %s", detail)
+        problem = problems.problem(code, detail)
+        self._answer_and_close(problem.status, problems.MEDIA_TYPE, msgspec.json.encode(problem))
+
+    def _refuse_as_not_http(self, message: str) -> None:
+        """Not as a problem: `invalid_request` would tell a wallet that no earlier try can have been stored."""
+        self._answer_and_close(400, "text/plain; charset=utf-8", message.encode())
+
+    def _answer_and_close(self, status: int, media_type: str, body: bytes) -> None:
+        running = self._running
+        if running and not running.response_complete and (running.response_started or not running.more_body):
+            self._close_after_answering()  # an answer now would be taken for that of an earlier request
+            return
+        self._takes_input = False
+        self._stop_arrival_timer()
+        self._abandon_running()
+        self.connections.discard(self)
+        headers = [
+            (b"content-type", media_type.encode()),
+            (b"content-length", b"%d" % len(body)),
+            (b"connection", b"close"),
+            (b"x-request-id", new_request_id().encode()),
+            *problems.HEADERS.get(status, ()),
+        ]
+        self.transport.write(STATUS_LINE[status] + b"".join(b"%b: %b\r\n" % each for each in headers) + b"\r\n" + body)
+        # Closing with input unread would reset the connection, and the client might lose the answer.
+        self.transport.write_eof()
+        self.loop.call_later(LINGER_SECONDS, self.transport.abort)
+
+    def _close_after_answering(self) -> None:
+        """Answer the requests that have arrived whole, and ignore the rest. HTTP has the client send those again."""
+        self._takes_input = False
+        self._stop_arrival_timer()
+        if self.pipeline and self.cycle.more_body:
+            self.pipeline.popleft()
+        last = self.pipeline[0][0] if self.pipeline else self._running
+        if last:
+            last.keep_alive = False
+
+    def _await_next_request(self) -> None:
+        self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, self.timeout_keep_alive_handler)
+
+    def _abandon_running(self) -> None:
+        if self._running and not self._running.response_complete:
+            self._running.disconnected = True
+            self._running.message_event.set()
+
+    def _stop_arrival_timer(self) -> None:
+        if self._arrival_timer:
+            self._arrival_timer.cancel()
+            self._arrival_timer = None
+
+
+@cache
+def _connection_limit() -> int:
+    descriptors, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if descriptors == resource.RLIM_INFINITY:
+        return MAX_CONNECTIONS
+    return min(MAX_CONNECTIONS, max(descriptors - SPARE_DESCRIPTORS, descriptors // 2))

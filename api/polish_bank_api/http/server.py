@@ -6,14 +6,15 @@ import socket
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 
 import uvicorn
 from litestar.types import ASGIApp
-from uvicorn.supervisors import Multiprocess
 
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.http.observe import log_as_json
-from polish_bank_api.http.protocol import DecliningUpgrades
+from polish_bank_api.http.protocol import BoundedHttp
+from polish_bank_api.http.workers import Supervisor, stop_with_supervisor
+from polish_bank_api.logs import log_as_json
 
 DRAIN_SECONDS = 10
 BACKLOG = 4096
@@ -32,11 +33,11 @@ def run(create_app: Callable[[], ASGIApp], listener: socket.socket, workers: int
     """Serve until SIGINT or SIGTERM, then finish what is in flight."""
     log_as_json()
     config = uvicorn.Config(
-        create_app,
+        partial(_start_worker, create_app),
         factory=True,
         workers=workers,
         loop="uvloop",
-        http=DecliningUpgrades,
+        http=BoundedHttp,
         ws="none",
         lifespan="on",
         backlog=BACKLOG,
@@ -55,4 +56,9 @@ def run(create_app: Callable[[], ASGIApp], listener: socket.socket, workers: int
         return
     with tempfile.TemporaryDirectory(prefix="polish-bank-metrics-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        Multiprocess(config, [listener]).run()
+        Supervisor(config, [listener]).run()
+
+
+def _start_worker(create_app: Callable[[], ASGIApp]) -> ASGIApp:
+    stop_with_supervisor()
+    return create_app()

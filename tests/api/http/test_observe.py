@@ -55,5 +55,5 @@ def test_an_unexpected_fault_is_a_problem_and_is_logged_with_its_request(bank):
     bank.sql("DROP TABLE rounds")
     response = server.http.get("/v1/rounds")
     assert problem(response) == (500, "internal_error")
-    [line] = [line for line in server.log_lines() if "traceback" in line]
+    [line] = eventually(lambda: [line for line in server.log_lines() if "traceback" in line])
     assert line["request_id"] == response.headers["x-request-id"]

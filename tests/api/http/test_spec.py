@@ -31,8 +31,10 @@ def test_every_code_that_can_reach_the_wire_is_in_the_catalogue_and_the_spec():
     assert codes - CATALOGUE.keys() == {"time_out_due", "time_out_not_due"}
     responses = [each for path in SPEC["paths"].values() for op in path.values() for each in op["responses"].values()]
     assert CATALOGUE.keys() - {code for each in responses for code in each.get("x-problem-codes", ())} == {
-        "method_not_allowed"
-    }
+        "method_not_allowed",
+        "request_timeout",
+        "headers_too_large",
+    }, "only these come before any route is chosen"
 
 
 def test_nothing_breaks_a_client_of_the_released_spec():
