@@ -2,5 +2,7 @@
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"])
+attributes = context.config.attributes
+# Without a schema, Alembic would take any application's alembic_version that is on the search path.
+context.configure(connection=attributes["connection"], version_table_schema=attributes["schema"])
 context.run_migrations()

@@ -17,8 +17,8 @@ import psycopg
 from polish_bank_api.cli.settings import read_settings
 from polish_bank_api.service import secrets
 from polish_bank_api.service.api_keys import create_key
+from polish_bank_api.store.cluster import Cluster
 from polish_bank_api.store.connect import connect
-from polish_bank_api.store.local import Cluster
 from polish_bank_api.store.migrate import migrate
 from tests.game import random_move
 
@@ -128,8 +128,9 @@ def run(*arguments, status=0, env=None, input=""):
 
 class Server:
     def __init__(self, command, env, log):
+        """`log` is a path, or a descriptor to take over."""
         self.log, self.http = log, None
-        with log.open("ab") as stderr:
+        with open(log, "ab") as stderr:  # noqa: PTH123
             self.process = subprocess.Popen(
                 command, env=env, stdout=subprocess.PIPE, stderr=stderr, text=True, start_new_session=True, cwd=ROOT
             )
@@ -174,7 +175,7 @@ class Server:
             self.http.close()
 
     def log_lines(self):
-        return [json.loads(line) for line in self.log.read_bytes().splitlines()]
+        return [json.loads(line) for line in self.log.read_bytes().split(b"\n")[:-1]]
 
 
 class Table:

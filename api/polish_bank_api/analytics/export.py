@@ -11,6 +11,7 @@ from polish_bank_api.analytics.formats import Format
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.store import history
 from polish_bank_api.store.connect import Connection
+from polish_bank_api.store.standby import await_standby
 
 
 def export(connection: Connection, root: Path, format: Format | None, progress: Callable[[int, int], None]) -> int:
@@ -18,6 +19,7 @@ def export(connection: Connection, root: Path, format: Format | None, progress: 
     with writing(root, format) as folder:
         manifest = folder.manifest
         start, end = manifest.cursor.feed_position, history.last_position(connection)
+        await_standby(connection)
         cursor, ledger = manifest.cursor, Ledger(manifest.open_tables)
         try:
             _require_same_history(connection, manifest, root)

@@ -85,12 +85,21 @@ def _on_every_core(plan: Plan, jobs: Iterator[range]) -> Iterator[_Done]:
     """In order, and only a little ahead of the reader, so that memory stays flat."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(cores, spawn, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-        running: deque[Future[_Done]] = deque(pool.submit(_run, plan, job) for job in islice(jobs, cores + 1))
+    with ProcessPoolExecutor(cores, spawn) as pool:
+        running: deque[Future[_Done]] = deque(_submit(pool, plan, job) for job in islice(jobs, cores + 1))
         while running:
             done = running.popleft().result()
-            running.extend(pool.submit(_run, plan, job) for job in islice(jobs, 1))
+            running.extend(_submit(pool, plan, job) for job in islice(jobs, 1))
             yield done
+
+
+def _submit(pool: ProcessPoolExecutor, plan: Plan, job: range) -> Future[_Done]:
+    """Ctrl-C is for this process to handle. A worker that starts here inherits the block, from its first import on."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        return pool.submit(_run, plan, job)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _run(plan: Plan, numbers: range) -> _Done:

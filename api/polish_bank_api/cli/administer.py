@@ -19,12 +19,14 @@ from polish_bank_api.store.connect import Connection, connect
 
 
 def migrate(service_role: str | None, reader_role: str | None) -> None:
-    from polish_bank_api.store.migrate import migrate  # Alembic is slow to import
+    from polish_bank_api.store.migrate import migrate, search_path_warnings  # Alembic is slow to import
 
     settings = read_settings()
-    with database_url(settings) as url, connect(url, migrated=False) as connection:
+    with database_url(settings, create=True) as url, connect(url, migrated=False) as connection:
         migrate(connection, service_role, reader_role)
         say("The database is up to date.")
+        for warning in search_path_warnings(connection, filter(None, [service_role, reader_role])):
+            say(f"Warning: {warning}", err=True)
         try:
             secrets.prepare(connection, settings.secrets_file)
         except UnusableError as error:  # whoever upgrades the schema need not hold the secrets
@@ -34,7 +36,7 @@ def migrate(service_role: str | None, reader_role: str | None) -> None:
 
 
 def create_key(name: str, scopes: Iterable[api_keys.Scope]) -> None:
-    with database() as connection:
+    with database(create=True) as connection:
         id, token = api_keys.create_key(connection, name, scopes)
     say(f"Created key {id}. It is shown only this once.", err=True)
     say(token)

@@ -78,7 +78,7 @@ def simulate(
         target = None
         if fill_database:
             settings = read_settings()
-            target = stack.enter_context(database_url(settings)), settings.secrets_file
+            target = stack.enter_context(database_url(settings, create=True)), settings.secrets_file
             secrets.require_matching(stack.enter_context(connect(target[0])), settings.secrets_file)
         size = {"rounds": rounds, "rounds_per_table": rounds_per_table, "seed": seed}
         plan = Plan(rules=rules, styles=styles, **size, out=out, format=format, database=target)

@@ -1,7 +1,6 @@
 """The commands, their options and their help. Each imports its work only when run, so that --help is instant."""
 
 import os
-import signal
 import sys
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +9,7 @@ from uuid import UUID
 import click
 
 from polish_bank_api.cli.analytics_commands import export, report, simulate
+from polish_bank_api.cli.interrupts import quiet_interrupts
 from polish_bank_api.cli.options import FILE, json_option
 from polish_bank_api.errors import ProblemError, UnusableError
 
@@ -21,7 +21,7 @@ Environment:
   POLISH_BANK_SECRETS_FILE       the secrets, if not in the home
   POLISH_BANK_POSTGRES_BIN       which Postgres programs run the local database
 
-Exit status: 0 for success, 1 for a finding, 2 for unusable input."""
+Exit status: 0 for success, 1 for a finding, 2 for unusable input, 130 or 143 if interrupted."""
 
 ROUND = click.IntRange(1, 2**53 - 1)
 
@@ -29,14 +29,12 @@ ROUND = click.IntRange(1, 2**53 - 1)
 class Main(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         """Run a command. One that gives False has made a finding."""
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the local database is stopped
         try:
-            passed = super().invoke(ctx)
+            with quiet_interrupts():
+                passed = super().invoke(ctx)
         except BrokenPipeError:  # as with `| head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(141)
-        except KeyboardInterrupt:
-            sys.exit(130)
         except Exception as error:
             from polish_bank_api.cli.terminal import say
 

@@ -99,7 +99,7 @@ def _server(keep: bool) -> Iterator[httpx.Client]:
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="polish-bank-demo-")))
         if keep:
-            connection = stack.enter_context(database())
+            connection = stack.enter_context(database(create=True))
             key_id, token = api_keys.create_key(connection, "demo", ["play"])
             stack.callback(keys.revoke_key, connection, key_id)
         server = stack.enter_context(

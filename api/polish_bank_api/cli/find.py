@@ -23,6 +23,7 @@ from polish_bank_api.store import history
 from polish_bank_api.store.connect import connect
 from polish_bank_api.store.pool import Pool
 from polish_bank_api.store.reads import Search, StoredRecord
+from polish_bank_api.store.standby import await_standby
 
 T = TypeVar("T")
 
@@ -78,7 +79,7 @@ def rounds(
 
 
 def replay(table_id: str, round: int | None, player: str | None) -> None:
-    with _stored(table_id, round) as rows:
+    with _checked_url() as url, _stored(url, table_id, round) as rows:
         try:
             lines = story((read_record(row.record) for row in rows), player)
             say(next(lines, f"{player} took no part in that."))
@@ -89,29 +90,35 @@ def replay(table_id: str, round: int | None, player: str | None) -> None:
 
 
 def evidence(table_id: str, round: int | None, out: Path | None) -> None:
-    records, receipts, size = [], [], 0
-    with _stored(table_id, round) as rows:
-        for row in rows:
-            records.append(row.record)
-            receipts += [row.receipt] if row.receipt else []
-            size += len(row.record) + len(row.receipt or "") + 8
-            if size > MAX_FILE_BYTES:
-                advice = "Ask for one --round, or check it in place with `polish-bank audit --table`."
-                raise UnusableError(f"This history is past the limit of {MAX_FILE_BYTES // 2**20} MiB. {advice}")
-    data = write_evidence(records, receipts)
+    with database_url(read_settings()) as url, connect(url) as connection:
+        with _stored(url, table_id, round) as rows:
+            data = _as_evidence(rows)
+        await_standby(connection)
     if out:
         out.write_bytes(data)
     else:
         sys.stdout.buffer.write(data)
 
 
+def _as_evidence(rows: Iterator[StoredRecord | history.Row]) -> bytes:
+    records, receipts, size = [], [], 0
+    for row in rows:
+        records.append(row.record)
+        receipts += [row.receipt] if row.receipt else []
+        size += len(row.record) + len(row.receipt or "") + 8
+        if size > MAX_FILE_BYTES:
+            advice = "Ask for one --round, or check it in place with `polish-bank audit --table`."
+            raise UnusableError(f"This history is past the limit of {MAX_FILE_BYTES // 2**20} MiB. {advice}")
+    return write_evidence(records, receipts)
+
+
 @contextmanager
-def _stored(table_id: str, round: int | None) -> Iterator[Iterator[StoredRecord | history.Row]]:
+def _stored(url: str, table_id: str, round: int | None) -> Iterator[Iterator[StoredRecord | history.Row]]:
     """A table's rows, or one round's."""
-    with database_url(read_settings()) as url, connect(url) as connection:
-        if round is not None:
-            yield iter(_with_pool(url, lambda pool: lookups.round(pool, table_id, round))[1])
-            return
+    if round is not None:
+        yield iter(_with_pool(url, lambda pool: lookups.round(pool, table_id, round))[1])
+        return
+    with connect(url) as connection:
         rows = history.rows(connection, table_id)
         try:
             if (first := next(rows, None)) is None:

@@ -1,21 +1,24 @@
 """`polish-bank serve`."""
 
 import shlex
+from contextlib import nullcontext
 from functools import partial
 
 from polish_bank_api.cli.settings import Settings, database_url, read_settings
 from polish_bank_api.cli.terminal import say
 from polish_bank_api.http import server
 from polish_bank_api.http.app import create_app
+from polish_bank_api.private_files import write_private
 from polish_bank_api.service import secrets
 from polish_bank_api.service.api_keys import create_key, digest
 from polish_bank_api.store import keys
 from polish_bank_api.store.connect import Connection, connect, durability_warnings
+from polish_bank_api.store.local import kept_running
 
 
 def serve(host: str, port: int, workers: int, quiet: bool) -> None:
     settings = read_settings()
-    with server.listen(host, port) as listener, database_url(settings) as url:
+    with server.listen(host, port) as listener, database_url(settings, create=True) as url:
         with connect(url) as connection:
             secrets.require_matching(connection, settings.secrets_file)
             for warning in durability_warnings(connection):
@@ -35,7 +38,8 @@ def serve(host: str, port: int, workers: int, quiet: bool) -> None:
         else:
             say("Make an API key with `polish-bank keys create NAME --scope play`. The odds need none:")
             say(f"  curl {address}/v1/odds")
-        server.run(partial(create_app, url, settings.secrets_file, quiet), listener, workers)
+        with nullcontext() if settings.database_url else kept_running(settings.home, settings.postgres_bin):
+            server.run(partial(create_app, url, settings.secrets_file, quiet), listener, workers)
 
 
 def _first_key(connection: Connection, settings: Settings) -> str | None:
@@ -43,5 +47,5 @@ def _first_key(connection: Connection, settings: Settings) -> str | None:
     path = settings.home / "api-key"
     if not any(key.name == "first" for key in keys.all_keys(connection)):
         with connection.transaction():
-            secrets.write_private(path, create_key(connection, "first", ["play", "manage"])[1].encode())
+            write_private(path, create_key(connection, "first", ["play", "manage"])[1].encode())
     return str(path) if path.exists() and keys.is_live(connection, digest(path.read_bytes().strip())) else None

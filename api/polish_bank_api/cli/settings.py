@@ -12,7 +12,7 @@ from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import secrets
 from polish_bank_api.store import keys
 from polish_bank_api.store.connect import REVISION, Connection, connect, revision
-from polish_bank_api.store.local import local_database
+from polish_bank_api.store.local import has_database, local_database
 
 
 class Settings(Struct, frozen=True):
@@ -41,11 +41,19 @@ def scratch_environment(home: Path) -> dict[str, str]:
 
 
 @contextmanager
-def database_url(settings: Settings) -> Iterator[str]:
-    """The user's database as it is, or else the local one, started and ready."""
+def database_url(settings: Settings, *, create: bool = False) -> Iterator[str]:
+    """The user's database as it is, or else the local one, started and ready.
+
+    Only a command that makes sense on an empty database may `create` it. Others would report on a mistyped home.
+    """
     if settings.database_url:
         yield settings.database_url
         return
+    if not (create or has_database(settings.home)):
+        raise UnusableError(
+            f"There is no database in {settings.home}. Check POLISH_BANK_HOME, or set POLISH_BANK_DATABASE_URL. "
+            "`polish-bank serve` creates a new one."
+        )
     with local_database(settings.home, settings.postgres_bin) as url:
         with connect(url, migrated=False) as connection:
             if revision(connection) != REVISION:
@@ -58,8 +66,8 @@ def database_url(settings: Settings) -> Iterator[str]:
 
 
 @contextmanager
-def database() -> Iterator[Connection]:
-    with database_url(read_settings()) as url, connect(url) as connection:
+def database(*, create: bool = False) -> Iterator[Connection]:
+    with database_url(read_settings(), create=create) as url, connect(url) as connection:
         yield connection
 
 

@@ -8,10 +8,8 @@ from msgspec import Struct
 from polish_bank import odds
 from polish_bank.cards import Pack
 from polish_bank.receipts import Jwks, jwks
-from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.observe import METRICS_TYPE, render_metrics
 from polish_bank_api.http.operation import Call, Nothing, Operation
-from polish_bank_api.store import reads
 
 
 class OddsQuery(Struct, frozen=True, forbid_unknown_fields=True):
@@ -55,8 +53,7 @@ async def check_live(call: Call[Nothing]) -> object:
 
 
 async def check_ready(call: Call[Nothing]) -> object:
-    if not await reads.is_writable(call.service.pool):
-        raise ProblemError("unavailable", "The database is read-only.")
+    await call.service.check_ready()
     return Health()
 
 
@@ -101,7 +98,7 @@ OPERATIONS = [
         id="check_ready",
         path="/health/ready",
         tag="about",
-        description="Whether the database answers and takes writes.",
+        description="Whether this server can store a command now.",
         scope=None,
         handler=check_ready,
         output=Health,

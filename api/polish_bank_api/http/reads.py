@@ -68,40 +68,42 @@ class Evidence(Struct, frozen=True):
 async def list_tables(call: Call[LobbyQuery]) -> object:
     query = call.input
     filters = query.open, query.free_seats, query.player, query.label
-    return await lookups.lobby(call.service.pool, query.cursor, query.limit, *filters)
+    return await lookups.lobby(call.service.reader, query.cursor, query.limit, *filters)
 
 
 async def get_table(call: Call[TableQuery]) -> object:
-    return views.table_view(await lookups.table(call.service.pool, call.table_id, call.input.version))
+    return views.table_view(await lookups.table(call.service.reader, call.table_id, call.input.version))
 
 
 async def list_table_events(call: Call[EventsQuery]) -> object:
     after = feed.mark_of(call.table_id, call.input.cursor) or feed.Mark(call.input.after)
-    return await lookups.records(call.service.pool, call.table_id, after, call.input.limit)
+    return await lookups.records(call.service.reader, call.table_id, after, call.input.limit)
 
 
 async def list_events(call: Call[Paged]) -> object:
     after = feed.mark_of(None, call.input.cursor) or feed.Mark()
-    return await lookups.records(call.service.pool, None, after, call.input.limit)
+    return await lookups.records(call.service.reader, None, after, call.input.limit)
 
 
 async def get_round(call: Call[Nothing]) -> object:
-    view, _ = await lookups.round(call.service.pool, call.table_id, call.round)
+    view, _ = await lookups.round(call.service.reader, call.table_id, call.round)
     return view
 
 
 async def get_evidence(call: Call[Nothing]) -> object:
-    _, rows = await lookups.round(call.service.pool, call.table_id, call.round)
+    _, rows = await lookups.round(call.service.reader, call.table_id, call.round)
     return lookups.evidence(rows)
 
 
 async def list_rounds(call: Call[RoundsQuery]) -> object:
-    return await lookups.rounds(call.service.pool, call.input.search(), call.input.cursor, call.input.limit)
+    return await lookups.rounds(call.service.reader, call.input.search(), call.input.cursor, call.input.limit)
 
 
 async def list_commands(call: Call[CommandsQuery]) -> object:
     query = call.input
-    return await lookups.commands(call.service.pool, query.search(query.reference), query.cursor, query.limit)
+    page = await lookups.commands(call.service.reader, query.search(query.reference), query.cursor, query.limit)
+    await call.service.reader.confirm_refusals()
+    return page
 
 
 OPERATIONS = [

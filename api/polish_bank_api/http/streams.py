@@ -45,12 +45,12 @@ async def stream_events(call: Call[StreamQuery]) -> ASGIApp:
 
 
 async def stream_table_events(call: Call[TableStreamQuery]) -> ASGIApp:
-    table_id, pool = call.table_id, call.service.pool
+    table_id, reader = call.table_id, call.service.reader
     after, opening = await _beginning(call, table_id, call.input.after)
     current: State | None = None
     if after.number:
-        await feed.page(pool, table_id, after, 0)  # a lost cursor is history_changed, not version_not_found
-        current = await lookups.table(pool, table_id, after.number, whole_commands=False)
+        await feed.page(reader, table_id, after, 0)  # a lost cursor is history_changed, not version_not_found
+        current = await lookups.table(reader, table_id, after.number, whole_commands=False)
         after = Mark(after.number, current.head.hash)
         # A reader that was cut off between a command's last record and its table has missed the table.
         opening += _table_message(current) if current.ends_command else b""
@@ -69,7 +69,7 @@ async def _beginning(
     """Where the stream starts, and its first bytes."""
     mark = feed.mark_of(table_id, call.headers.get(b"last-event-id", b"").decode("latin-1") or call.input.cursor)
     if mark is None and version is None and call.input.start == "now":
-        mark = await feed.latest(call.service.pool, table_id)
+        mark = await feed.latest(call.service.reader, table_id)
         # An id without data dispatches nothing, but a reconnection resumes from it and not from a later "now".
         return mark, b"id: %b\n\n" % feed.cursor_of(table_id, mark).encode()
     return mark or Mark(version or 0), b": open\n\n"

@@ -5,7 +5,7 @@ import logging
 import time
 
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.service.dealer import Dealer, now
+from polish_bank_api.service.dealer import Dealer, Now
 from polish_bank_api.store import reads
 from polish_bank_api.store.pool import Pool
 
@@ -18,14 +18,14 @@ BROKEN_SECONDS = 30
 
 
 class Clock:
-    def __init__(self, pool: Pool, dealer: Dealer) -> None:
-        self._pool, self._dealer = pool, dealer
+    def __init__(self, pool: Pool, dealer: Dealer, now: Now) -> None:
+        self._pool, self._dealer, self._now = pool, dealer, now
         self._set_aside: dict[str, float] = {}  # until when, so that no table can crowd out the others
 
     async def tick(self) -> None:
         self._set_aside = {table: until for table, until in self._set_aside.items() if until > time.monotonic()}
         while True:
-            due = await reads.overdue(self._pool, now(), list(self._set_aside), AT_ONCE)
+            due = await reads.overdue(self._pool, await self._now(), list(self._set_aside), AT_ONCE)
             await asyncio.gather(*map(self._time_out, due))
             if len(due) < AT_ONCE:
                 return

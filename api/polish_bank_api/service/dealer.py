@@ -4,11 +4,10 @@ The cache is only a guess at a table's head. Every outcome, a refusal too, is st
 that it was decided on, so Postgres turns away whatever came from a wrong guess.
 """
 
-import time
 import uuid
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import cast
 
@@ -30,6 +29,8 @@ from polish_bank_api.store.pool import Pool
 
 CACHED_TABLES = 10_000
 
+Now = Callable[[], Awaitable[datetime]]
+
 
 class Accepted(Struct, frozen=True):
     records: list[bytes]
@@ -37,21 +38,19 @@ class Accepted(Struct, frozen=True):
     receipt: str
 
 
-def now() -> datetime:
-    """The time, to the millisecond that records keep."""
-    return datetime.fromtimestamp(time.time_ns() // 1_000_000 / 1000, UTC)
-
-
 class Dealer:
-    def __init__(self, pool: Pool, appender: Appender, secrets: Secrets, on_commit: Callable[[], None]) -> None:
-        self._pool, self._appender, self._secrets, self._on_commit = pool, appender, secrets, on_commit
+    def __init__(
+        self, pool: Pool, appender: Appender, secrets: Secrets, now: Now, on_commit: Callable[[], None]
+    ) -> None:
+        self._pool, self._appender, self._secrets = pool, appender, secrets
+        self._now, self._on_commit = now, on_commit
         self._cache: OrderedDict[str, State] = OrderedDict()
         self._turns = Turns(pool)
 
-    def create(self, rules: Rules, labels: dict[str, str], request: object, caller: Caller) -> Awaitable[Accepted]:
+    async def create(self, rules: Rules, labels: dict[str, str], request: object, caller: Caller) -> Accepted:
         """Create a table. `request` is what the caller sent, which a repeat of its idempotency key must match."""
-        step = state.create(str(uuid.uuid4()), rules, labels, request, caller, now(), self._secrets.signer)
-        return self._turns.take(step.entry.table_id, partial(self._store, step))
+        step = state.create(str(uuid.uuid4()), rules, labels, request, caller, await self._now(), self._secrets.signer)
+        return await self._turns.take(step.entry.table_id, partial(self._store, step))
 
     def play(self, table_id: str, command: Command, caller: Caller) -> Awaitable[Accepted]:
         """Run a command, and answer once it is durable. A refusal is raised, also once it is durable."""
@@ -65,7 +64,7 @@ class Dealer:
 
         async def attempt(claimed: bool) -> Accepted | None:
             current = await self._load(table_id)
-            at, deadline = max(now(), current.occurred_at), current.table.deadline
+            at, deadline = max(await self._now(), current.occurred_at), current.table.deadline
             at = min(at, deadline - timedelta(milliseconds=1)) if deadline else at
             return await self._store(self._decide(current, command, caller, at), claimed)
 
@@ -75,7 +74,7 @@ class Dealer:
         """Time the table out, unless someone else has. Nothing is appended then, so the cache cannot be used."""
 
         async def attempt(claimed: bool) -> object:
-            current, at = await self._load(table_id), now()
+            current, at = await self._load(table_id), await self._now()
             if not current.table.is_overdue(at):
                 return current
             return await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)
@@ -84,7 +83,7 @@ class Dealer:
 
     async def _play(self, table_id: str, command: Command, caller: Caller, claimed: bool) -> Accepted | None:
         current = self._cache.get(table_id) or await self._load(table_id)
-        at = max(now(), current.occurred_at)
+        at = max(await self._now(), current.occurred_at)
         if current.table.is_overdue(at):
             if not (timed_out := await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)):
                 return None

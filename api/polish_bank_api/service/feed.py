@@ -18,7 +18,7 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.service.cursors import read_cursor, write_cursor
 from polish_bank_api.service.state import table_not_found
 from polish_bank_api.store import reads
-from polish_bank_api.store.pool import Pool
+from polish_bank_api.store.pool import Reader
 from polish_bank_api.store.reads import StoredRecord
 
 POLL_SECONDS = 0.025
@@ -57,22 +57,22 @@ def mark_of(table_id: str | None, cursor: str | None) -> Mark | None:
     return read_cursor(table_id or "feed", cursor, Mark)
 
 
-async def latest(pool: Pool, table_id: str | None) -> Mark:
-    row = await reads.latest(pool, table_id)
+async def latest(reader: Reader, table_id: str | None) -> Mark:
+    row = await reads.latest(reader, table_id)
     if row is None and table_id is not None:
         raise table_not_found()
     return Mark() if row is None else _item(row, table_id).mark
 
 
-async def page(pool: Pool, table_id: str | None, after: Mark, limit: int) -> list[Item]:
+async def page(reader: Reader, table_id: str | None, after: Mark, limit: int) -> list[Item]:
     """What follows `after` in a table, or with no table, in the feed."""
-    return [item for _, item in await _read(pool, table_id, after, limit)]
+    return [item for _, item in await _read(reader, table_id, after, limit)]
 
 
-async def _read(pool: Pool, table_id: str | None, after: Mark, limit: int) -> list[tuple[StoredRecord, Item]]:
-    rows = await reads.records(pool, table_id, after.number, limit + 1)
+async def _read(reader: Reader, table_id: str | None, after: Mark, limit: int) -> list[tuple[StoredRecord, Item]]:
+    rows = await reads.records(reader, table_id, after.number, limit + 1)
     if not rows and table_id is not None and after.hash is None:
-        await latest(pool, table_id)  # which tells a table with nothing new from no table at all
+        await latest(reader, table_id)  # which tells a table with nothing new from no table at all
     found = [(row, _item(row, table_id)) for row in rows]
     if after.hash is not None and (not found or found[0][1].mark != after):
         detail = "The record that this cursor names is gone: the database was restored. Reconcile, then start afresh."
@@ -89,9 +89,9 @@ def _item(row: StoredRecord, table_id: str | None) -> Item:
 
 
 class Stream:
-    def __init__(self, pool: Pool, table_id: str | None, after: Mark, key_id: str) -> None:
+    def __init__(self, reader: Reader, table_id: str | None, after: Mark, key_id: str) -> None:
         self.table_id, self.key_id = table_id, key_id
-        self._pool, self._mark = pool, after
+        self._reader, self._mark = reader, after
         self._inbox: list[Item] = []
         self._behind = True
         self._ended = False
@@ -131,7 +131,7 @@ class Stream:
         items: list[Item] = []
         if self._behind:
             self._behind = False
-            items = await page(self._pool, self.table_id, self._mark, PAGE)
+            items = await page(self._reader, self.table_id, self._mark, PAGE)
             self._behind |= len(items) == PAGE
             self._mark = items[-1].mark if items else self._mark
             return items
@@ -147,8 +147,8 @@ class Stream:
 
 
 class Hub:
-    def __init__(self, pool: Pool) -> None:
-        self._pool = pool
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
         self._streams: dict[str | None, set[Stream]] = {}
         self._count = 0
         self._mark: Mark | None = None
@@ -158,7 +158,7 @@ class Hub:
     def open(self, table_id: str | None, after: Mark, key_id: str) -> Stream:
         if self._closed or self._count >= MAX_STREAMS:
             raise ProblemError("overloaded", "This server takes no more streams. Retry shortly.")
-        stream = Stream(self._pool, table_id, after, key_id)
+        stream = Stream(self._reader, table_id, after, key_id)
         self._streams.setdefault(table_id, set()).add(stream)
         self._count += 1
         self._news.set()
@@ -192,11 +192,11 @@ class Hub:
                 await self._news.wait()
         self._news.clear()
         if self._mark is None:
-            self._mark = await latest(self._pool, None)
+            self._mark = await latest(self._reader, None)
             for stream in self.streams():
                 stream.fall_behind()
         try:
-            found = await _read(self._pool, None, self._mark, PAGE)
+            found = await _read(self._reader, None, self._mark, PAGE)
         except ProblemError as problem:
             if problem.code == "history_changed":
                 self._mark = None

@@ -12,7 +12,9 @@ from polish_bank_api.service.clock import TICK_SECONDS, Clock
 from polish_bank_api.service.dealer import Dealer
 from polish_bank_api.service.feed import Hub
 from polish_bank_api.service.secrets import Secrets
+from polish_bank_api.service.system_time import SystemTime
 from polish_bank_api.store.append import Appender
+from polish_bank_api.store.confirmed import Confirmed
 from polish_bank_api.store.pool import Pool
 
 log = logging.getLogger(__name__)
@@ -26,10 +28,21 @@ class Service:
     def __init__(self, database_url: str, secrets_file: Path) -> None:
         self.pool = Pool(database_url, READ_CONNECTIONS)
         self._write_pool = Pool(database_url, 1)  # its own, so that no flood of reads holds up a commit
+        self._appender = Appender(self._write_pool)
+        self._time = SystemTime(self.pool)
+        self.now = self._time.now
+        self.reader = Confirmed(self.pool, self._appender)
         self.secrets = Secrets(secrets_file)
         self.keyring = Keyring(self.pool)
-        self.hub = Hub(self.pool)
-        self.dealer = Dealer(self.pool, Appender(self._write_pool), self.secrets, self.hub.notify)
+        self.hub = Hub(self.reader)
+        self.dealer = Dealer(self.pool, self._appender, self.secrets, self.now, self.hub.notify)
+
+    async def check_ready(self) -> None:
+        """Raise the problem that a command would meet now, if any."""
+        await self._time.check()
+        await self._appender.commit_nothing()
+        if self._appender.is_failing:
+            raise ProblemError("unavailable", "The database failed to store the latest commands.")
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -39,7 +52,8 @@ class Service:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         jobs = [
-            (Clock(self.pool, self.dealer).tick, TICK_SECONDS),
+            (Clock(self.pool, self.dealer, self.now).tick, TICK_SECONDS),
+            (self._time.check, REFRESH_SECONDS),
             (self._refresh, REFRESH_SECONDS),
             (self.hub.poll, 0),
         ]
@@ -60,12 +74,12 @@ class Service:
                 stream.end()
 
 
-async def _repeat(job: Callable[[], Awaitable[None]], seconds: float) -> None:
+async def _repeat(job: Callable[[], Awaitable[object]], seconds: float) -> None:
     task = asyncio.current_task()
     while task and not task.cancelling():  # a job may turn its cancellation into a database error
         try:
             await job()
-        except ProblemError:  # an outage, which the pool has logged
+        except ProblemError:  # an outage, which has been logged
             await asyncio.sleep(RETRY_SECONDS)
         except Exception:
             log.exception("A background job failed")

@@ -7,7 +7,6 @@ ones are kept, so that their rounds deal and their receipts verify.
 import hashlib
 import logging
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -22,8 +21,9 @@ from polish_bank.receipts import PublicKeys, Signer
 from polish_bank.records import Time
 from polish_bank.shuffle import KeyedSeeds
 from polish_bank_api.errors import UnusableError
+from polish_bank_api.private_files import write_private
 from polish_bank_api.store import keys
-from polish_bank_api.store.connect import SETUP_LOCK, Connection, lock
+from polish_bank_api.store.connect import SETUP_LOCK, Connection, lock, postgres_time
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +104,8 @@ def require_matching(connection: Connection, path: Path) -> SecretsFile:
     held = file.ids
     if held.isdisjoint(known):
         raise UnusableError(f"The secrets at {path} do not belong to this database. {_IF_LOST}")
-    if any(id not in held and active_from <= datetime.now(UTC) for id, active_from in known.items()):
+    now = postgres_time(connection)
+    if any(id not in held and active_from <= now for id, active_from in known.items()):
         raise UnusableError(f"The secrets at {path} are from before a rotation. {_IF_LOST}")
     return file
 
@@ -148,21 +149,6 @@ def lost_public_keys(path: Path) -> int:
     return max(0, len(file.generations) + len(file.lost_generations) - len(_public_keys(file)))
 
 
-def write_private(path: Path, data: bytes) -> None:
-    """Replace a file in one step, durably, with one that only its owner can read."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
-        draft.write(data)
-        draft.flush()
-        if path.exists() and os.geteuid() == 0:  # root must not take the file away from the service's user
-            os.fchown(draft.fileno(), path.stat().st_uid, path.stat().st_gid)
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    os.fsync(folder)
-    os.close(folder)
-
-
 @contextmanager
 def _alone(connection: Connection) -> Iterator[None]:
     with connection.transaction():
@@ -181,7 +167,7 @@ def _public_keys(file: SecretsFile) -> PublicKeys:
 
 
 def _extend(connection: Connection, path: Path, old: SecretsFile, delay: timedelta) -> Generation:
-    generation = Generation(os.urandom(32), os.urandom(32), datetime.now(UTC) + delay)
+    generation = Generation(os.urandom(32), os.urandom(32), postgres_time(connection) + delay)
     file = replace(old, generations=[*old.generations, generation])
     _register(connection, file)  # first, since a running process uses whatever the file holds
     _write(path, file)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -15,7 +16,8 @@ from msgspec import Struct
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.store.connect import Connection, cause, value
 from polish_bank_api.store.derived import Change
-from polish_bank_api.store.pool import Pool
+from polish_bank_api.store.pool import Pool, unavailable
+from polish_bank_api.store.standby import cancelled_waits
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +25,7 @@ Outcome = Literal["stored", "revoked", "repeated", "stale"]
 
 MAX_BATCH = 256
 CREATION_SCOPE = "00000000-0000-0000-0000-000000000000"
-_APPEND = "SELECT append(%s::jsonb)"
+FAILING_SECONDS = 5  # after a failed commit, unless another succeeds
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True):
@@ -56,11 +58,18 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
 def append_now(connection: Connection, entries: Sequence[Entry]) -> list[Outcome]:
     """Append one batch, with at most one entry for each table, and wait for it."""
     with connection.transaction():
-        outcomes: list[Outcome] = value(connection, _APPEND, msgspec.json.encode(entries).decode())
+        outcomes: list[Outcome] = value(connection, "SELECT append(%s::jsonb)", _json(entries))
     return outcomes
 
 
-_Waiting = tuple[Entry, asyncio.Future[Outcome]]
+class Extent(Struct, frozen=True):
+    """How far the log reaches on one server, as the SQL function log_extent() gives it."""
+
+    history: str
+    last_position: int
+
+
+_Waiting = tuple[Entry | None, asyncio.Future[Outcome]]  # None waits for a commit, and adds nothing to it
 
 
 class Appender:
@@ -70,9 +79,23 @@ class Appender:
         self._pool = pool
         self._waiting: deque[_Waiting] = deque()
         self._writer: asyncio.Task[None] | None = None
+        self._failing_until = 0.0
+        self.confirmed = Extent("", 0)  # what the synchronous standby is known to have, if there is one
 
     def append(self, entry: Entry) -> asyncio.Future[Outcome]:
         """The entry's outcome, once it is durable. Callers send one entry at a time for each table."""
+        return self._join_next_batch(entry)
+
+    async def commit_nothing(self) -> None:
+        """Wait for a commit that begins after this call. It shows that writes work, and renews `confirmed`."""
+        await self._join_next_batch(None)
+
+    @property
+    def is_failing(self) -> bool:
+        """Whether the latest commands failed. An empty commit cannot show some faults, such as a full disk."""
+        return time.monotonic() < self._failing_until
+
+    def _join_next_batch(self, entry: Entry | None) -> asyncio.Future[Outcome]:
         outcome: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self._waiting.append((entry, outcome))
         if self._writer is None or self._writer.done():
@@ -89,19 +112,46 @@ class Appender:
                 self._waiting.clear()
 
     async def _write(self, batch: list[_Waiting]) -> None:
+        entries = [entry for entry, _ in batch if entry is not None]
         try:
-            [[outcomes]] = await self._pool.fetch(_APPEND, [msgspec.json.encode([e for e, _ in batch]).decode()])
+            outcomes = iter(await self._commit(entries))
         except psycopg.Error as error:  # Postgres rejected the batch and stored none of it: find whose fault it is
-            if len(batch) > 1:
+            if not entries:
+                _fail(batch, unavailable(cause(error)))
+            elif len(batch) > 1:
                 for waiting in batch:
                     await self._write([waiting])
             else:
-                log.error("Postgres rejected a command at table %s: %s", batch[0][0].table_id, cause(error))
+                log.error("Postgres rejected a command at table %s: %s", entries[0].table_id, cause(error))
                 _fail(batch, ProblemError("internal_error", "The database rejected the command. Nothing was stored."))
             return
-        for (_, future), outcome in zip(batch, outcomes, strict=True):
+        for entry, future in batch:
+            outcome = "stored" if entry is None else next(outcomes)
             if not future.done():
                 future.set_result(outcome)
+
+    async def _commit(self, entries: list[Entry]) -> list[Outcome]:
+        try:
+            async with self._pool.connection() as connection:
+                with cancelled_waits(connection) as cancelled:
+                    call = "CALL append_durably(%s::jsonb, NULL, NULL, NULL)"
+                    cursor = await connection.execute(call, [_json(entries)], binary=True)
+                [[outcomes, history, last_position]] = await cursor.fetchall()
+            if cancelled:
+                raise unavailable(cancelled[0])
+        except Exception:
+            if entries:
+                self._failing_until = time.monotonic() + FAILING_SECONDS
+            raise
+        if entries:
+            self._failing_until = 0.0
+        if history is not None:
+            self.confirmed = Extent(history, last_position)
+        return list(outcomes)
+
+
+def _json(entries: Sequence[Entry]) -> str:
+    return msgspec.json.encode(entries).decode()
 
 
 def _fail(batch: list[_Waiting], error: Exception) -> None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from datetime import UTC, datetime
+from typing import Any, cast
 
 import psycopg
+from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
 from polish_bank_api.errors import UnusableError
@@ -12,7 +14,7 @@ from polish_bank_api.errors import UnusableError
 Row = tuple[Any, ...]
 Connection = psycopg.Connection[Row]
 
-REVISION = "0001"
+REVISION = "0002"
 FEED_LOCK = (7001, 0)  # as in append()
 SETUP_LOCK = (7001, 1)
 
@@ -36,9 +38,12 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
     except psycopg.Error as error:
         advice = "Check POLISH_BANK_DATABASE_URL, and that Postgres is running."
         raise UnusableError(f"Cannot connect to the database ({cause(error)}). {advice}") from None
+    on_replica = connection.info.parameter_status("in_hot_standby") == "on"
     with connection:
         try:
             connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+            if not (connection.info.parameter_status("DateStyle") or "").startswith("ISO"):
+                connection.execute("SET DateStyle = ISO")  # psycopg reads no other; PgBouncer does carry this setting
             if migrated:
                 _require_schema(connection)
             yield connection
@@ -48,7 +53,10 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
         except psycopg.Error as error:
             if not is_outage(error, connection):
                 raise
-            raise UnusableError(f"The database failed ({cause(error)}). Put that right, then try again.") from None
+            advice = "Put that right, then try again."
+            if on_replica and isinstance(error, psycopg.errors.SerializationFailure | psycopg.errors.DeadlockDetected):
+                advice = "For long reads on a replica, set hot_standby_feedback = on there."
+            raise UnusableError(f"The database failed ({cause(error)}). {advice}") from None
 
 
 def is_outage(error: psycopg.Error, connection: psycopg.BaseConnection[Row]) -> bool:
@@ -66,25 +74,63 @@ def value(connection: Connection, query: str, *params: object) -> Any:  # noqa: 
     return row and row[0]
 
 
+def postgres_time(connection: Connection) -> datetime:
+    """The one time that every machine agrees on."""
+    time: datetime = value(connection, "SELECT clock_timestamp()")
+    return time.astimezone(UTC)
+
+
 def lock(connection: Connection, key: tuple[int, int]) -> None:
     """Wait for an advisory lock, and hold it until the transaction ends."""
     connection.execute("SELECT pg_advisory_xact_lock(%s::int, %s::int)", key)
 
 
+def our_schemas(connection: Connection) -> dict[str, bool]:
+    """The schemas that hold Polish Bank, each with whether this role's search path leads to it."""
+    query = """
+        SELECT nspname, pg_function_is_visible(p.oid) FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace
+        WHERE proname = 'append' AND proargnames = '{batch}'
+          AND EXISTS (SELECT FROM pg_class WHERE relnamespace = n.oid AND relname = 'secret_generations')"""
+    return dict(connection.execute(query).fetchall())
+
+
+def schema(connection: Connection) -> str:
+    """The schema that holds Polish Bank, or else the one that `migrate` would put it in."""
+    found = [name for name, on_path in our_schemas(connection).items() if on_path]
+    name: str | None = found[0] if found else value(connection, "SELECT current_schema()")
+    if name is None:
+        raise UnusableError("No schema on this role's search_path exists and is open to it. Create or grant one.")
+    return name
+
+
 def revision(connection: Connection) -> str | None:
     """The schema's revision, which is never newer than this release's."""
-    if not value(connection, "SELECT to_regclass('alembic_version')"):
+    name = schema(connection)
+    table = sql.Identifier(name, "alembic_version").as_string()
+    if not value(connection, "SELECT to_regclass(%s)", table):
         return None
-    found: str | None = value(connection, "SELECT version_num FROM alembic_version")
+    if name not in our_schemas(connection):
+        raise UnusableError(
+            f"The table {name}.alembic_version belongs to another application. "
+            "Give Polish Bank a database of its own, or a schema of its own at the front of the search_path."
+        )
+    [[found]] = connection.execute(f"SELECT max(version_num) FROM {table}")  # noqa: S608 (a quoted identifier)
     if found is not None and not (found.isdigit() and found <= REVISION):
         raise UnusableError(
             f"The database has schema {found}, from a newer release or another program. Upgrade, or use another."
         )
-    return found
+    return cast("str | None", found)
+
+
+def search_path_advice(connection: Connection, role: str, schema: str) -> str:
+    statement = sql.SQL("ALTER ROLE {} IN DATABASE {} SET search_path = {}").format(
+        sql.Identifier(role), sql.Identifier(connection.info.dbname), sql.Identifier(schema)
+    )
+    return f"Polish Bank is in the schema {schema}, which {role} needs on its search_path: {statement.as_string()}"
 
 
 def durability_warnings(connection: Connection) -> list[str]:
-    """Settings under which an acknowledged command can be lost. append() overrides synchronous_commit itself."""
+    """Settings under which an acknowledged command can be lost. The service overrides synchronous_commit itself."""
     return [
         f"Postgres has {setting} = off, so a power cut can lose or corrupt acknowledged commands. Turn it on."
         for setting in ("fsync", "full_page_writes")
@@ -93,5 +139,9 @@ def durability_warnings(connection: Connection) -> list[str]:
 
 
 def _require_schema(connection: Connection) -> None:
+    schemas = our_schemas(connection)
+    if schemas and not any(schemas.values()):
+        advice = search_path_advice(connection, value(connection, "SELECT current_user"), min(schemas))
+        raise UnusableError(f"{advice}. If it is there already, grant the role its rights with `polish-bank migrate`.")
     if revision(connection) != REVISION:
         raise UnusableError("The database is not migrated. Run `polish-bank migrate` first.")

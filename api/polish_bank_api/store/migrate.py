@@ -1,5 +1,6 @@
 """Bring a database to this release's schema, and give roles their rights."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import alembic.command
@@ -8,17 +9,27 @@ import sqlalchemy
 from psycopg import sql
 
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.store.connect import REVISION, SETUP_LOCK, Connection, lock, revision, value
+from polish_bank_api.store.connect import (
+    REVISION,
+    SETUP_LOCK,
+    Connection,
+    lock,
+    revision,
+    schema,
+    search_path_advice,
+    value,
+)
 
 _INSTALLED = Path(__file__).parents[1] / "migrations"
 MIGRATIONS = _INSTALLED if _INSTALLED.exists() else Path(__file__).parents[3] / "migrations"
 
 _HISTORY = "alembic_version, events, commands, lobby, deadlines, rounds, round_players"
-_READER_RIGHTS = [f"SELECT ON {_HISTORY}"]
+_READER_RIGHTS = [f"SELECT ON {_HISTORY}", "EXECUTE ON ROUTINE log_extent"]
 _SERVICE_RIGHTS = [
     f"SELECT ON {_HISTORY}, api_keys, secret_generations",
     "INSERT ON events, commands, lobby, deadlines, rounds, round_players",
     "UPDATE ON lobby, deadlines",
+    "EXECUTE ON ROUTINE append, append_durably, derive, log_extent",  # some hosts withhold this from PUBLIC
 ]
 
 
@@ -34,8 +45,10 @@ def migrate(connection: Connection, service_role: str | None = None, reader_role
     config = alembic.config.Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with engine.connect() as borrowed, borrowed.begin(), connection.transaction():
-        config.attributes["connection"] = borrowed
         lock(connection, SETUP_LOCK)
+        config.attributes.update(connection=borrowed, schema=schema(connection))
+        # New objects go beside the old ones, even if a schema has since appeared before theirs on the search path.
+        connection.execute(sql.SQL("SET LOCAL search_path = {}").format(sql.Identifier(schema(connection))))
         if revision(connection) != REVISION:
             try:
                 alembic.command.upgrade(config, "head")
@@ -48,6 +61,20 @@ def migrate(connection: Connection, service_role: str | None = None, reader_role
                 _grant(connection, role, rights)
 
 
+def search_path_warnings(connection: Connection, roles: Iterable[str]) -> list[str]:
+    """What to do for each role that may not find the tables. Only a superuser or the role itself can do it."""
+    name = schema(connection)
+    has_own_path = """
+        SELECT true FROM pg_db_role_setting, unnest(setconfig) AS setting
+        WHERE setrole IN (0, (SELECT oid FROM pg_roles WHERE rolname = %s)) AND starts_with(setting, 'search_path=')
+          AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))"""
+    return [
+        search_path_advice(connection, role, name)
+        for role in roles
+        if name not in ("public", role) and not value(connection, has_own_path, role)
+    ]
+
+
 def _grant(connection: Connection, role: str, rights: list[str]) -> None:
     owns = "SELECT pg_has_role(r.oid, relowner, 'MEMBER') FROM pg_roles r, pg_class c"
     powerful = value(connection, f"{owns} WHERE rolname = %s AND c.oid = 'events'::regclass", role)
@@ -55,6 +82,6 @@ def _grant(connection: Connection, role: str, rights: list[str]) -> None:
         raise UnusableError(f"There is no role {role!r}. Create it first: CREATE ROLE ... LOGIN PASSWORD '...'.")
     if powerful:
         raise UnusableError(f"The role {role!r} is a superuser or owns the log, so it cannot be limited. Use another.")
-    schema = sql.Identifier(value(connection, "SELECT current_schema()"))
-    for right in [sql.SQL("USAGE ON SCHEMA {}").format(schema), *map(sql.SQL, rights)]:
+    usage = sql.SQL("USAGE ON SCHEMA {}").format(sql.Identifier(schema(connection)))
+    for right in [usage, *map(sql.SQL, rights)]:
         connection.execute(sql.SQL("GRANT {} TO {}").format(right, sql.Identifier(role)))

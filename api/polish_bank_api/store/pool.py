@@ -2,12 +2,11 @@
 
 import asyncio
 import logging
-import os
 import select
 import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Self
+from typing import Any, Protocol, Self
 
 import psycopg
 from psycopg_pool import AsyncConnectionPool, TooManyRequests
@@ -20,17 +19,26 @@ log = logging.getLogger(__name__)
 WAIT_SECONDS = 2  # for a connection
 QUERY_SECONDS = 4
 MAX_WAITING = 2048
+_LEAD_SECONDS = 0.5  # Postgres gives up on a query this long before we do
 
 AsyncConnection = psycopg.AsyncConnection[Row]
+Params = Sequence[object] | Mapping[str, object]
+
+
+class Reader(Protocol):
+    """Where a query is sent: a `Pool`, or `Confirmed` if its rows are to leave the process."""
+
+    async def fetch(self, query: str, params: Params = ()) -> list[Row]: ...
 
 
 class Pool:
     def __init__(self, url: str, size: int, query_seconds: float = QUERY_SECONDS) -> None:
         self._query_seconds = query_seconds
+        self._time_limit = f"SELECT set_config('statement_timeout', '{query_seconds - _LEAD_SECONDS}s', true)"
         self._pool: AsyncConnectionPool[AsyncConnection] = AsyncConnectionPool(
             url,
+            connection_class=_LoggingConnection,
             kwargs=OPTIONS | {"connect_timeout": WAIT_SECONDS},
-            configure=self._configure,
             min_size=1,
             max_size=size,
             max_waiting=MAX_WAITING,
@@ -47,12 +55,25 @@ class Pool:
     async def __aexit__(self, *_: object) -> None:
         await self._pool.close(timeout=1)
 
-    async def fetch(self, query: str, params: Sequence[object] | Mapping[str, object] = ()) -> list[Row]:
+    async def fetch(self, query: str, params: Params = ()) -> list[Row]:
+        [rows] = await self.fetch_each((query, params))
+        return rows
+
+    async def fetch_each(self, *queries: tuple[str, Params]) -> list[list[Row]]:
+        """Run queries in one transaction and one round trip.
+
+        Postgres does not notice a closed socket while it waits for a lock, so it is given a time limit of its own.
+        The limit is set in each transaction, because session settings do not survive PgBouncer.
+        """
         async with self.connection() as connection:
-            return await (await connection.execute(query, params, binary=True)).fetchall()
+            async with connection.pipeline():
+                await connection.execute(self._time_limit)
+                cursors = [await connection.execute(query, params, binary=True) for query, params in queries]
+            return [await cursor.fetchall() for cursor in cursors]
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[AsyncConnection]:
+        """A connection, which is cut if it is held for too long. The caller must limit its waits on the server."""
         try:
             connection = await self._pool.getconn()
             while _was_hung_up_on(connection):
@@ -68,28 +89,31 @@ class Pool:
                     raise
                 if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
                     await connection.close()  # a standby: the next connection may find the primary
-                raise _unavailable(error) from None
+                raise unavailable(cause(error)) from None
             finally:
                 watchdog.cancel()
                 await self._pool.putconn(connection)
         except TooManyRequests:
             raise ProblemError("overloaded", "Too many requests are waiting for the database. Retry shortly.") from None
         except psycopg.OperationalError as error:
-            raise _unavailable(error) from None
+            raise unavailable(cause(error)) from None
 
-    async def _configure(self, connection: AsyncConnection) -> None:
-        watchdog = asyncio.get_running_loop().call_later(self._query_seconds, _hang_up, connection)
+
+class _LoggingConnection(AsyncConnection):
+    """The pool connects in the background, and tells its callers only that they waited too long."""
+
+    @classmethod
+    async def connect(cls, *args: Any, **kwargs: Any) -> Self:  # noqa: ANN401 (passed on unchanged)
         try:
-            await connection.execute(
-                "SELECT set_config('default_transaction_isolation', 'read committed', false)"
-                " WHERE current_setting('default_transaction_isolation') <> 'read committed'"
-            )
-        finally:
-            watchdog.cancel()
+            return await super().connect(*args, **kwargs)
+        except psycopg.Error as error:
+            log.warning("Cannot connect to the database: %s", cause(error))
+            raise
 
 
-def _unavailable(error: psycopg.Error) -> ProblemError:
-    log.warning("The database is unavailable: %s", cause(error))
+def unavailable(reason: str) -> ProblemError:
+    """The reason goes to the log alone, since it may name hosts and roles."""
+    log.warning("The database is unavailable: %s", reason)
     detail = "The database did not answer. Retry. A POST may have been stored, so keep its Idempotency-Key."
     return ProblemError("unavailable", detail)
 
@@ -102,5 +126,11 @@ def _was_hung_up_on(connection: AsyncConnection) -> bool:
 
 
 def _hang_up(connection: AsyncConnection) -> None:
-    with suppress(OSError, psycopg.OperationalError), socket.socket(fileno=os.dup(connection.fileno())) as duplicate:
-        duplicate.shutdown(socket.SHUT_RDWR)
+    """This borrows libpq's descriptor, since a process at its limit could not duplicate it."""
+    log.warning("The database did not answer in time. It may be hung, or waiting for a synchronous standby.")
+    with suppress(OSError, psycopg.OperationalError):
+        borrowed = socket.socket(fileno=connection.fileno())
+        try:
+            borrowed.shutdown(socket.SHUT_RDWR)
+        finally:
+            borrowed.detach()

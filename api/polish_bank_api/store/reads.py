@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import cast
 
 from msgspec import Struct
 
-from polish_bank_api.store.pool import Pool
+from polish_bank_api.store.pool import Reader
 
 # ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
 
@@ -56,15 +57,21 @@ _IN_ROUND = f"""
         (SELECT version FROM rounds WHERE table_id = r.table_id AND round = r.round + 1), {_ANY_VERSION})"""
 
 
-async def foldable(pool: Pool, table_id: str, version: int | None = None) -> list[bytes]:
+async def foldable(reader: Reader, table_id: str, version: int | None = None) -> list[bytes]:
     """The records that give a table's state, now or at a version. There are none if there is no such table."""
     query = f"SELECT {_FOLDABLE} FROM (SELECT %(table_id)s::uuid AS table_id) t"
-    [[records]] = await pool.fetch(query, {"table_id": table_id, "version": version or _ANY_VERSION})
+    [[records]] = await reader.fetch(query, {"table_id": table_id, "version": version or _ANY_VERSION})
     return [record for record in records if record is not None]
 
 
 async def lobby(
-    pool: Pool, after: int, limit: int, open: bool | None, free_seats: int, player: str | None, labels: Sequence[str]
+    reader: Reader,
+    after: int,
+    limit: int,
+    open: bool | None,
+    free_seats: int,
+    player: str | None,
+    labels: Sequence[str],
 ) -> list[tuple[int, str, list[bytes]]]:
     """Each matching table's position, id and foldable records, oldest first."""
     where = _where(
@@ -81,30 +88,30 @@ async def lobby(
         SELECT position, table_id::text, {_FOLDABLE}
         FROM (SELECT * FROM ({matching}) m ORDER BY position LIMIT %(limit)s) t ORDER BY position"""
     params = {"after": after, "limit": limit, "free_seats": free_seats, "player": player, "labels": list(labels)}
-    return await pool.fetch(query, params | {"version": _ANY_VERSION})
+    return await reader.fetch(query, params | {"version": _ANY_VERSION})
 
 
-async def records(pool: Pool, table_id: str | None, first: int, limit: int) -> list[StoredRecord]:
+async def records(reader: Reader, table_id: str | None, first: int, limit: int) -> list[StoredRecord]:
     """A table's records from version `first`, or with no table, the feed's from position `first`."""
     # Both numberings are dense, so a range finds the page whatever Postgres believes about the table's size.
     order = "position" if table_id is None else "version"
     where = _where(("table_id = %(table_id)s", table_id), (f"{order} >= %(first)s AND {order} < %(end)s", True))
     params = {"table_id": table_id, "first": first, "end": first + limit}
-    return [StoredRecord(*row) for row in await pool.fetch(f"{_STORED_RECORD} {where} ORDER BY {order}", params)]
+    return [StoredRecord(*row) for row in await reader.fetch(f"{_STORED_RECORD} {where} ORDER BY {order}", params)]
 
 
-async def latest(pool: Pool, table_id: str | None) -> StoredRecord | None:
+async def latest(reader: Reader, table_id: str | None) -> StoredRecord | None:
     """A table's last record, or with no table, the feed's."""
     order = "ORDER BY position" if table_id is None else "WHERE table_id = %(table_id)s ORDER BY version"
-    rows = await pool.fetch(f"{_STORED_RECORD} {order} DESC LIMIT 1", {"table_id": table_id})
+    rows = await reader.fetch(f"{_STORED_RECORD} {order} DESC LIMIT 1", {"table_id": table_id})
     return StoredRecord(*rows[0]) if rows else None
 
 
-async def round_records(pool: Pool, table_id: str, round: int) -> list[StoredRecord]:
+async def round_records(reader: Reader, table_id: str, round: int) -> list[StoredRecord]:
     query = f"""
         SELECT e.* FROM rounds r, LATERAL ({_STORED_RECORD} WHERE {_IN_ROUND} ORDER BY version) e
         WHERE r.table_id = %s AND r.round = %s ORDER BY e.version"""
-    return [StoredRecord(*row) for row in await pool.fetch(query, [table_id, round])]
+    return [StoredRecord(*row) for row in await reader.fetch(query, [table_id, round])]
 
 
 class Search(Struct, frozen=True, kw_only=True):
@@ -117,7 +124,7 @@ class Search(Struct, frozen=True, kw_only=True):
 
 
 async def rounds(
-    pool: Pool, search: Search, after: tuple[datetime, str, int] | None, limit: int
+    reader: Reader, search: Search, after: tuple[datetime, str, int] | None, limit: int
 ) -> list[tuple[datetime, str, int, list[bytes]]]:
     """Each matching round's start, table, number and records, oldest first."""
     where = _where(
@@ -133,10 +140,12 @@ async def rounds(
         FROM (SELECT table_id, round FROM {"round_players" if search.player else "rounds"} {where}
               ORDER BY started_at, table_id, round LIMIT %(limit)s) found
         JOIN rounds r USING (table_id, round) ORDER BY r.started_at, r.table_id, r.round"""
-    return await pool.fetch(query, _params(search, limit, ("at", "table", "round"), after))
+    return await reader.fetch(query, _params(search, limit, ("at", "table", "round"), after))
 
 
-async def commands(pool: Pool, search: Search, after: tuple[datetime, int] | None, limit: int) -> list[StoredCommand]:
+async def commands(
+    reader: Reader, search: Search, after: tuple[datetime, int] | None, limit: int
+) -> list[StoredCommand]:
     where = _where(
         ("player = %(player)s", search.player),
         ("table_id = %(table_id)s", search.table_id),
@@ -147,25 +156,25 @@ async def commands(pool: Pool, search: Search, after: tuple[datetime, int] | Non
         ("(occurred_at, id) > (%(at)s, %(id)s)", after),
     )
     query = f"{_STORED_COMMAND} {where} ORDER BY occurred_at, id LIMIT %(limit)s"
-    return [StoredCommand(*row) for row in await pool.fetch(query, _params(search, limit, ("at", "id"), after))]
+    return [StoredCommand(*row) for row in await reader.fetch(query, _params(search, limit, ("at", "id"), after))]
 
 
-async def command_by_key(pool: Pool, scope: str | None, actor: str | None, key: str | None) -> StoredCommand | None:
+async def command_by_key(reader: Reader, scope: str | None, actor: str | None, key: str | None) -> StoredCommand | None:
     query = f"{_STORED_COMMAND} WHERE key_scope = %s AND actor = %s AND idempotency_key = %s"
-    rows = await pool.fetch(query, [scope, actor, key])
+    rows = await reader.fetch(query, [scope, actor, key])
     return StoredCommand(*rows[0]) if rows else None
 
 
-async def overdue(pool: Pool, now: datetime, ignoring: list[str], limit: int) -> list[str]:
+async def overdue(reader: Reader, now: datetime, ignoring: list[str], limit: int) -> list[str]:
     query = """
         SELECT table_id::text FROM deadlines WHERE deadline <= %s AND table_id <> ALL (%s::text[]::uuid[])
         ORDER BY deadline LIMIT %s"""
-    return [table_id for [table_id] in await pool.fetch(query, [now, ignoring, limit])]
+    return [table_id for [table_id] in await reader.fetch(query, [now, ignoring, limit])]
 
 
-async def is_writable(pool: Pool) -> bool:
-    [[writable]] = await pool.fetch("SELECT current_setting('transaction_read_only') = 'off' FROM alembic_version")
-    return bool(writable)
+async def now(reader: Reader) -> datetime:
+    [[time]] = await reader.fetch("SELECT clock_timestamp()")
+    return cast("datetime", time)
 
 
 def _where(*conditions: tuple[str, object]) -> str:

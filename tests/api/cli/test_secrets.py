@@ -120,3 +120,14 @@ def test_a_running_process_follows_an_adoption_but_not_a_swap_for_other_secrets(
     bank.secrets_file.unlink()
     bank.run("secrets", "adopt", "--yes")
     assert server.get(JWKS) != keys
+
+
+def test_rotation_keeps_the_files_mode_and_replaces_a_symlinks_target(bank, tmp_path):
+    (tmp_path / "mounted").mkdir()
+    target = bank.secrets_file.rename(tmp_path / "mounted/secrets.json")
+    target.chmod(0o640)
+    bank.secrets_file.symlink_to(target)
+    bank.run("secrets", "rotate")
+    assert bank.secrets_file.is_symlink()
+    assert (target.stat().st_mode & 0o777, len(json.loads(target.read_bytes())["generations"])) == (0o640, 2)
+    assert list(target.parent.iterdir()) == [target]
