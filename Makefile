@@ -2,8 +2,10 @@ PYTHON ?= python3
 PORT ?= 8000
 FAULTS ?= 200
 BIN := .venv/bin
+# Many tests wait for a time-out, so there are more processes than a small machine has cores.
+IN_PARALLEL := --numprocesses 3 --dist worksteal
 
-.PHONY: serve analytics test test-newest-postgres soak bench openapi constraints browser
+.PHONY: serve analytics test test-pgbouncer test-newest-postgres test-newest-python soak bench openapi constraints browser
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
@@ -15,10 +17,19 @@ test: .venv/installed-dev browser
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest $(IN_PARALLEL)
+
+test-pgbouncer: .venv/installed-dev
+	$(BIN)/pytest tests/pgbouncer
 
 test-newest-postgres: .venv/installed-dev browser
-	POLISH_BANK_POSTGRES_BIN="$$($(BIN)/python -m tests.programs)" $(BIN)/pytest --ignore tests/kernel
+	POLISH_BANK_POSTGRES_BIN="$$($(BIN)/python -m tests.programs postgresql)" $(BIN)/pytest $(IN_PARALLEL) --ignore tests/kernel
+
+test-newest-python: .venv/installed-dev
+	"$$($(BIN)/python -m tests.programs python)/python" -m venv --clear .venv/newest
+	.venv/newest/bin/python --version
+	.venv/newest/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	.venv/newest/bin/pytest $(IN_PARALLEL) tests/kernel tests/api/http/test_spec.py
 
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.soak $(FAULTS)

@@ -7,8 +7,8 @@ from polish_bank_api.store.append import Appender
 
 
 async def answer_then_commit(self, batch):
-    if batch[0][0].name == "create_table":  # or the clients would trip over the fault before any other strikes
-        return await write(self, batch)
+    if any(entry is None or entry.name == "create_table" for entry, _ in batch):
+        return await write(self, batch)  # or the clients would trip over the fault before any other strikes
     async with self._pool.connection() as connection, connection.transaction():
         entries = msgspec.json.encode([entry for entry, _ in batch]).decode()
         [outcomes] = await (await connection.execute("SELECT append(%s::jsonb)", [entries])).fetchone()

@@ -6,9 +6,11 @@ import random
 import signal
 from contextlib import closing
 
+import psycopg
+
 from polish_bank_api.store.connect import FEED_LOCK
 from tests.servers import POLISH_BANK
-from tests.soak.clients import Clients
+from tests.soak.clients import PLAYERS, Clients
 from tests.soak.world import PROCESSES, World, crash, processes_of, signal_all
 
 
@@ -42,9 +44,8 @@ def kill_postgres_in_a_commit(world, clients, rng):
 
 
 def kill_pgbouncer(world, clients, rng):
-    world.bouncer.kill()
-    world.bouncer.wait()
-    world.start_pgbouncer()
+    world.bouncer.close()
+    world.bouncer.start()
 
 
 def cut_after_commit(world, clients, rng):
@@ -59,9 +60,20 @@ def client_hangs_up(world, clients, rng):
     clients.wait_for(lambda: not clients.hang_ups)
 
 
-def await_503(clients):
-    before = clients.counts["503s"]
-    clients.wait_for(lambda: clients.counts["503s"] >= before + 3)
+def await_503(clients, count=3, meanwhile=lambda: None):
+    target = clients.counts["503s"] + count
+
+    def reached():
+        meanwhile()
+        return clients.counts["503s"] >= target
+
+    clients.wait_for(reached)
+
+
+def lock_a_table(world, clients, rng):
+    with psycopg.connect(world.bank.url) as blocker:
+        blocker.execute(f"LOCK {rng.choice(['events', 'commands', 'lobby'])}")
+        await_503(clients)
 
 
 def hang_postgres(world, clients, rng):
@@ -102,10 +114,31 @@ def fill_disk(world, clients, rng):
 
 
 def fail_over(world, clients, rng):
-    world.discard(world.primary)
-    world.standby.run("pg_ctl", "promote", "--wait")
-    world.primary = world.standby
-    world.add_standby()
+    world.fail_over()
+
+
+def fail_over_after_a_restart_without_the_standby(world, clients, rng):
+    """The restart makes visible the commit that was waiting. The standby that takes over has never seen it."""
+    crash(world.standby)
+    await_503(clients)
+    crash(world.primary)
+    world.primary.start()
+    await_503(clients, 2 * PLAYERS)
+    world.fail_over()
+
+
+def fail_over_after_cancelled_waits(world, clients, rng):
+    crash(world.standby)
+    await_503(clients, 5 * PLAYERS, meanwhile=world.cancel_waits)
+    world.fail_over()
+
+
+def fail_over_where_commits_are_set_not_to_wait(world, clients, rng):
+    world.bank.sql("ALTER SYSTEM SET synchronous_commit = local")
+    world.bank.sql("SELECT pg_reload_conf()")
+    crash(world.standby)
+    await_503(clients)
+    world.fail_over()  # the setting goes with the old primary
 
 
 def restore_backup(world, clients, rng):
@@ -136,7 +169,11 @@ FAULTS = [
     client_hangs_up,
     hang_postgres,
     fill_disk,
+    lock_a_table,
     fail_over,
+    fail_over_after_a_restart_without_the_standby,
+    fail_over_after_cancelled_waits,
+    fail_over_where_commits_are_set_not_to_wait,
     restore_backup,
 ]
 

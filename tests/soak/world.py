@@ -3,15 +3,14 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import psycopg
 
-from polish_bank_api.store.binaries import as_server_user
-from polish_bank_api.store.local import Cluster
+from polish_bank_api.store.cluster import Cluster
+from tests.pgbouncer.bouncer import Bouncer
 from tests.proxy import Proxy
 from tests.servers import Bank, eventually, running_cluster
 
@@ -49,7 +48,7 @@ def crash(cluster):
 
 
 class World(ExitStack):
-    def build(self, folder, command, pgbouncer):
+    def build(self, folder, command, pgbouncer, processes=PROCESSES):
         self.folder, self.command, self.copies, self.bouncer = folder, command, 0, None
         # Postgres gets a small disk of its own, which can really be filled. Only root may mount one.
         self.disk = folder / "disk"
@@ -67,14 +66,11 @@ class World(ExitStack):
         self.bank.url = self.url(self.replication.port)  # the harness's own way in, which no fault is aimed at
         self.add_standby()
 
-        self.urls = [self.url(self.relay.port)] * PROCESSES
+        self.urls = [self.url(self.relay.port)] * processes
         if pgbouncer:
-            with socket.create_server(("127.0.0.1", 0)) as free:
-                self.bouncer_port = free.getsockname()[1]
-            self.start_pgbouncer()
-            self.callback(lambda: (self.bouncer.kill(), self.bouncer.wait()))
-            self.urls[-1] = self.url(self.bouncer_port)
-        self.servers = [self.serve(number) for number in range(PROCESSES)]
+            self.bouncer = self.enter_context(closing(Bouncer(folder, self.relay.port)))
+            self.urls[-1] = self.url(self.bouncer.port)
+        self.servers = [self.serve(number) for number in range(processes)]
         return self
 
     def url(self, port):
@@ -117,17 +113,19 @@ class World(ExitStack):
         crash(cluster)
         shutil.rmtree(cluster.data)
 
-    def start_pgbouncer(self):
-        program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
-        assert program, "The soak needs PgBouncer. On Debian: apt-get install pgbouncer"
-        settings = self.folder / "pgbouncer.ini"
-        settings.write_text(
-            f"[databases]\n* = host=127.0.0.1 port={self.relay.port} user=polish_bank\n"
-            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.bouncer_port}\nunix_socket_dir =\n"
-            "auth_type = any\npool_mode = transaction\nserver_login_retry = 1\nserver_tls_sslmode = disable\n"
-        )
-        settings.chmod(0o644)
-        with settings.open() as opened:  # its user may be unable to reach this folder
-            self.bouncer = subprocess.Popen(
-                [program, "--quiet", "/dev/stdin"], stdin=opened, cwd="/", **as_server_user()
-            )
+    def await_replay(self):
+        [(written,)] = self.bank.sql("SELECT pg_current_wal_flush_lsn()")
+        eventually(lambda: self.bank.sql("SELECT 1 FROM pg_stat_replication WHERE replay_lsn >= %s::pg_lsn", written))
+
+    def cancel_waits(self):
+        """Cancel every commit's wait for the standby, and say whether there was one."""
+        return self.bank.sql("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
+
+    def fail_over(self):
+        """The standby takes over with what it has. One that was down gets nothing more from the old primary."""
+        self.discard(self.primary)
+        if not self.standby.is_running():
+            self.standby.start()
+        self.standby.run("pg_ctl", "promote", "--wait")
+        self.primary = self.standby
+        self.add_standby()

@@ -1,0 +1,134 @@
+"""Every resource has a bound."""
+
+import json
+import os
+import re
+import resource
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+
+import psycopg
+import pytest
+
+from tests.proxy import Proxy
+from tests.servers import POLISH_BANK, Server, eventually, problem
+from tests.soak.world import socket_of
+
+LIVE = b"GET /health/live HTTP/1.1\r\nHost: x\r\n\r\n"
+
+
+def connect_to(server):
+    return socket.create_connection(("127.0.0.1", int(server.address.rpartition(":")[2])), timeout=30)
+
+
+def read_to_end(client):
+    received = b""
+    with suppress(ConnectionResetError):
+        while data := client.recv(65536):
+            received += data
+    return received
+
+
+def status_and_code(answer):
+    head, _, body = answer.partition(b"\r\n\r\n")
+    return int(head.split()[1]), json.loads(body).get("code")
+
+
+def assert_abandoned_queries_end(bank, server):
+    table = server.table()
+    waiting = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+    with psycopg.connect(bank.url) as blocker, ThreadPoolExecutor(5) as threads:
+        blocker.execute("LOCK lobby")
+        answers = [threads.submit(server.http.get, "/v1/tables") for _ in range(4)]
+        answers.append(threads.submit(table.send, "join", player="ada", chips=1))
+        assert [problem(answer.result()) for answer in answers] == [(503, "unavailable")] * 5
+        eventually(lambda: not bank.sql(waiting), 10)
+
+
+def test_an_abandoned_query_ends_on_the_server(bank):
+    assert_abandoned_queries_end(bank, bank.serve())
+
+
+def test_a_hung_database_gets_a_503_even_at_the_descriptor_limit(bank):
+    thaw = threading.Event()
+    with closing(Proxy(lambda: socket_of(bank.cluster))) as relay:
+        server = bank.serve(database_url=f"postgresql://polish_bank@127.0.0.1:{relay.port}/{bank.name}?sslmode=disable")
+        table = server.table("ada")
+        resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (3, 3))
+        relay.loses = lambda answer: not thaw.wait(90)
+        try:
+            assert problem(table.send("open_bank", player="ada")) == (503, "unavailable")
+        finally:
+            thaw.set()
+
+
+def test_a_log_that_nobody_reads_loses_counted_lines_and_stops_nothing(bank):
+    unread, stderr = os.pipe()
+    server = Server([*POLISH_BANK, "serve", "--port", "0"], bank.environment(), stderr)
+    bank.servers.append(server)
+    server.connect(bank.key)
+    batch = LIVE.replace(b"Host: x", b"Host: x\r\nX-Request-Id: " + b"x" * 128) * 10
+
+    def dropped_after_more_requests():
+        for _ in range(200):
+            client.sendall(batch)
+            answers = b""
+            while answers.count(b'"ok"') < 10:
+                answers += client.recv(65536)
+        return float(re.search(r"^polish_bank_log_lines_dropped_total (.*)", server.http.get("/metrics").text, re.M)[1])
+
+    with connect_to(server) as client:
+        eventually(dropped_after_more_requests, 120)
+        with open(unread, "rb", closefd=False) as log:
+            assert any("log lines were dropped" in json.loads(line)["message"] for line in log)
+        dropped_after_more_requests()  # the pipe is full again
+    server.table("ada")
+    assert server.stop() == 0
+    os.close(unread)
+
+
+def test_a_connection_is_closed_after_a_few_pipelined_requests(server):
+    with connect_to(server) as client:
+        client.sendall(LIVE * 1000 + LIVE.replace(b"Host: x", b"Host: x\r\nConnection: close"))
+        answers = read_to_end(client)
+    assert answers.count(b"HTTP/1.1 200") == answers.count(b"HTTP/1.1") == 17
+    assert answers.count(b"connection: close") == 1
+
+
+@pytest.mark.parametrize(
+    "request_bytes",
+    [
+        b"GET /health/live HTTP/1.1\r\nConnection: close\r\nX-Big: %b\r\n\r\n" % (b"x" * 2**20),
+        b"GET /health/live HTTP/1.1\r\nConnection: close\r\n%b\r\n" % (b"a: b\r\n" * 6000),
+        b"GET /health/live?%b HTTP/1.1\r\nConnection: close\r\n\r\n" % (b"x" * 33_000),
+    ],
+    ids=["one header", "many headers", "the URL"],
+)
+def test_a_large_head_is_refused(server, request_bytes):
+    with connect_to(server) as client:
+        client.sendall(request_bytes)
+        assert status_and_code(read_to_end(client)) == (431, "headers_too_large")
+
+
+def test_heads_just_inside_the_limit_are_served_one_after_another(server):
+    for _ in range(3):
+        assert server.http.get("/health/live", headers={"X-Big": "x" * 32_000}).status_code == 200
+
+
+def test_a_request_that_never_finishes_is_timed_out(shared_bank, server):
+    post = f"POST /v1/tables HTTP/1.1\r\nAuthorization: Bearer {shared_bank.key}\r\nContent-Length: 9\r\n\r\n{{"
+    with connect_to(server) as in_head, connect_to(server) as in_body:
+        in_head.sendall(LIVE[:-2])
+        in_body.sendall(post.encode())
+        assert [status_and_code(read_to_end(each)) for each in (in_head, in_body)] == [(408, "request_timeout")] * 2
+
+
+def test_connections_past_the_limit_are_refused_and_leave_descriptors_for_the_database(bank):
+    server = bank.serve(command=["sh", "-c", 'ulimit -n 160 && exec "$@"', "sh", *POLISH_BANK])
+    with ExitStack() as stack:
+        *_, last = [stack.enter_context(connect_to(server)) for _ in range(120)]
+        last.sendall(LIVE.replace(b"Host: x", b"Connection: close"))
+        assert status_and_code(read_to_end(last)) == (503, "overloaded")
+        server.table("ada")

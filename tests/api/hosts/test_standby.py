@@ -1,0 +1,104 @@
+"""Nothing is acknowledged, or shown, that a failover to a synchronous standby can lose."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.servers import POLISH_BANK, eventually, problem
+from tests.soak.world import World, crash
+
+UNAVAILABLE = (503, "unavailable")
+
+
+@pytest.fixture
+def world(tmp_path):
+    with World() as world:
+        yield world.build(tmp_path, POLISH_BANK, pgbouncer=False, processes=1)
+
+
+def at_once(*requests):
+    """Each one waits seconds for the standby."""
+    with ThreadPoolExecutor(len(requests)) as threads:
+        return [future.result() for future in [threads.submit(request) for request in requests]]
+
+
+def test_a_commit_that_a_restart_made_visible_is_not_acknowledged_or_shown(world, tmp_path):
+    server = world.servers[0]
+    table = server.table("ada", "bo")
+    crash(world.standby)
+    assert problem(table.send("leave", "k", player="bo")) == UNAVAILABLE
+    crash(world.primary)
+    world.primary.start()
+    assert world.bank.sql("SELECT count(*) FROM events WHERE type = 'player_left'") == [(1,)]
+
+    eventually(lambda: server.http.get("/metrics").is_success)  # it has found the database again
+    paths = ["/v1/events", "/v1/events/stream", f"{table.path}/events", table.path, "/v1/commands", "/health/ready"]
+    *answers, evidence, export = at_once(
+        lambda: table.send("leave", "k", player="bo"),
+        *(lambda path=path: server.http.send(server.http.build_request("GET", path), stream=True) for path in paths),
+        lambda: world.bank.run("evidence", table.id, status=2),
+        lambda: world.bank.run("export", tmp_path / "export", status=2),
+    )
+    assert [answer.status_code for answer in answers] == [503] * len(answers)
+    assert "synchronous standby" in evidence.stderr
+    assert "synchronous standby" in export.stderr
+
+    world.fail_over()
+    assert eventually(lambda: table.send("leave", "k", player="bo").is_success)
+    assert [record["event"]["type"] for record in server.pages("/v1/events")[0]].count("player_left") == 1
+
+
+def test_a_cancelled_wait_is_not_acknowledged_until_the_standby_is_back(world):
+    world.bank.sql(f"ALTER DATABASE {world.bank.name} SET client_min_messages = error")
+    server = world.serve(0)
+    table = server.table("ada", "bo")
+    crash(world.standby)
+
+    def cancelled(request):
+        return at_once(request, lambda: eventually(world.cancel_waits))[0]
+
+    assert problem(cancelled(lambda: table.send("leave", "k", player="bo"))) == UNAVAILABLE
+    assert problem(cancelled(lambda: table.send("leave", "k", player="bo"))) == UNAVAILABLE
+    assert problem(cancelled(lambda: server.http.get("/v1/events"))) == UNAVAILABLE
+    assert "standby was cancelled" in server.log.read_text()
+
+    world.standby.start()
+    world.await_standby()
+    answer = table.do("leave", "k", player="bo")
+    assert server.pages("/v1/events")[0][-1:] == answer["events"]
+
+
+def test_a_refusal_that_the_standby_lacks_is_not_repeated_or_listed(world):
+    server = world.servers[0]
+    table = server.table("ada")
+    crash(world.standby)
+    for request in *[lambda: table.send("leave", "k", player="bo")] * 2, lambda: server.http.get("/v1/commands"):
+        assert problem(at_once(request, lambda: eventually(world.cancel_waits))[0]) == UNAVAILABLE
+
+
+def test_a_commit_waits_even_if_postgres_is_set_not_to_and_confirmed_records_can_still_be_read(world):
+    world.bank.sql(f"ALTER DATABASE {world.bank.name} SET synchronous_commit = local")
+    table = world.serve(0).table("ada", "bo")
+    before = table.records()
+    crash(world.standby)
+    assert problem(table.send("leave", player="bo")) == UNAVAILABLE
+    assert table.records() == before
+
+
+def test_an_audit_that_a_replica_cancels_names_the_setting(world):
+    world.servers[0].table("ada")
+    with (world.standby.data / "postgresql.auto.conf").open("a") as settings:
+        settings.write("max_standby_streaming_delay = 0\n")
+    world.standby.run("pg_ctl", "reload")
+    world.bank.sql("""
+        CREATE TABLE churn AS SELECT generate_series(1, 1000) AS n;
+        ALTER TABLE rounds RENAME TO stored_rounds;
+        CREATE VIEW rounds AS SELECT r.* FROM pg_sleep(60) LEFT JOIN stored_rounds r ON true""")  # a long audit
+    replica = world.standby.url(world.bank.name)
+    with ThreadPoolExecutor() as threads:
+        world.await_replay()
+        audit = threads.submit(world.bank.run, "audit", status=2, database_url=replica)
+        while not audit.done():
+            world.bank.sql("UPDATE churn SET n = n + 1")
+            world.bank.sql("VACUUM churn")
+        assert "hot_standby_feedback" in audit.result().stderr.splitlines()[-1]
