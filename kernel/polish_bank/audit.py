@@ -16,10 +16,10 @@ from polish_bank import commands, events
 from polish_bank.decide import decide
 from polish_bank.events import Event, event_type
 from polish_bank.evolve import begin, fold
+from polish_bank.games import require_known_game, rulebook_of
 from polish_bank.receipts import PublicKeys, open_receipt
 from polish_bank.records import Head, Record, record_hash, timestamp
 from polish_bank.refusals import Refusal
-from polish_bank.rules import Rules
 from polish_bank.shuffle import commitment
 from polish_bank.table import Table
 
@@ -73,8 +73,10 @@ class Auditor:
         self.records: list[Record] = []  # the latest command's, if they could be read
 
     def check(self, raw_records: Sequence[RawRecord], receipt: str | None) -> list[Finding]:
-        """Check the records of the next command, and its receipt."""
+        """Check the records of the next command, and its receipt. The first may raise `UnknownGameError`."""
         first, self._first = self._first, False
+        if first:
+            require_known_game(raw_records[0])
         findings: list[Finding] = []
         self.records = []
         for raw in raw_records:
@@ -108,7 +110,8 @@ def _read(raw: RawRecord) -> tuple[Record, str]:
     record = msgspec.convert(raw, Record)
     if timestamp(record.occurred_at) != raw["occurred_at"]:
         raise ValueError("`occurred_at` is not UTC with three decimals")
-    if "rules" in record.event.__struct_fields__ and not raw["event"]["rules"].keys() >= set(Rules.__struct_fields__):
+    rules = getattr(record.event, "rules", None)
+    if rules is not None and not raw["event"]["rules"].keys() >= rulebook_of(rules).rule_fields:
         raise ValueError("`rules` lacks a field")
     return record, record_hash({name: value for name, value in raw.items() if name != "hash"})
 
@@ -124,8 +127,8 @@ def _check_link(last: Record | None, record: Record, true_hash: str) -> Iterator
     if follows != expected:
         yield Finding("chain", version, f"The record does not follow version {last.version}.", follows, expected)
     if record.occurred_at < last.occurred_at:
-        times = timestamp(record.occurred_at), f"{timestamp(last.occurred_at)} or later"
-        yield Finding("time", version, "Time goes backwards.", *times)
+        due = f"{timestamp(last.occurred_at)} or later"
+        yield Finding("time", version, "Time goes backwards.", recorded=timestamp(record.occurred_at), expected=due)
     if not last.ends_command and (record.occurred_at, record.actor) != (last.occurred_at, last.actor):
         yield Finding("chain", version, "The records of one command differ in time or actor.")
 
@@ -194,33 +197,9 @@ def _check_rules(table: Table, records: list[Record]) -> Finding | None:
 
 def command_of(table: Table, records: Sequence[Record]) -> commands.Command:
     """The only command that could have given these records at this table."""
-    banker, first, last = table.banker or "", records[0].event, records[-1].event
     if records[0].actor is None:
         return commands.TimeOut()
-    match first, last:
-        case _, events.TableClosed():
-            return commands.CloseTable()
-        case _, events.PlayerLeft(player=player, reason=reason, reference=reference):
-            return commands.Leave(player, "removed" if reason == "removed" else None, reference)
-        case events.PlayerJoined(player=player, chips=chips, seat=seat, reference=reference), _:
-            return commands.Join(player, chips, seat, reference)
-        case events.ChipsBought(player=player, chips=chips, reference=reference), _:
-            return commands.BuyChips(player, chips, reference)
-        case events.BankOpened(banker=player), _:
-            return commands.OpenBank(player)
-        case events.RoundStarted(banker=player), _:
-            return commands.StartRound(player)
-        case events.BetPlaced(player=player, round=round, amount=amount, entropy=entropy), _:
-            return commands.PlaceBet(player, round, amount, entropy)
-        case events.BettingClosed(round=round), _:
-            return commands.CloseBetting(banker, round)
-        case events.PackCut(player=player, round=round, position=position, entropy=entropy), _:
-            return commands.Cut(player or "", round, position, entropy)
-        case events.RoundVoided(reason="operator", round=round, note=note), _:
-            return commands.VoidRound(round, note or "")
-        case events.RoundVoided() | events.BankHandedOver(), _:
-            return commands.SurrenderBank(banker)
-    raise ValueError(f"{event_type(first)} cannot come first")
+    return rulebook_of(table.rules).recognise(table, [record.event for record in records])
 
 
 def _refused(table: Table, record: Record, refusal: Refusal) -> Finding:

@@ -40,4 +40,4 @@ def caveats(record: Record, *, opens_history: bool = False) -> Iterator[Caveat]:
         case _:
             return
     for code in codes:
-        yield Caveat(code, record.version, event.round, MESSAGES[code])
+        yield Caveat(code=code, version=record.version, round=event.round, message=MESSAGES[code])

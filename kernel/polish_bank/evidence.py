@@ -11,6 +11,7 @@ from polish_bank import strict_json
 from polish_bank.audit import Auditor, Finding, RawRecord
 from polish_bank.caveats import Caveat, caveats
 from polish_bank.events import RoundSettled, RoundVoided
+from polish_bank.games import UnknownGameError, require_known_game
 from polish_bank.receipts import PublicKeys, fingerprint, from_base64url, open_receipt
 
 T = TypeVar("T")
@@ -20,7 +21,7 @@ MAX_FILE_BYTES = 64 * 2**20
 
 
 class UnusableFileError(ValueError):
-    """The file is damaged, or is not the kind that was asked for. Nothing was checked."""
+    """The file is damaged, is not the kind that was asked for, or is too new. Nothing was checked."""
 
 
 class Evidence(Struct, frozen=True):
@@ -54,6 +55,10 @@ def read_evidence(data: bytes) -> Evidence:
     if isinstance(value, dict) and type(value.get("format")) is int and value["format"] != FORMAT:
         raise UnusableFileError(f"it has format {value['format']}, and this release reads format {FORMAT}")
     evidence = _shaped(value, Evidence, "evidence")
+    try:
+        require_known_game(evidence.records[0])
+    except UnknownGameError as error:
+        raise UnusableFileError(str(error)) from None
     _shaped(value, _Outline, "evidence")
     return evidence
 

@@ -32,16 +32,26 @@ from polish_bank.table import Bet, Table
 
 def new_table(table_id: str, rules: Rules, now: datetime) -> Table:
     """An empty table. Raises `ValueError` if the rules are outside their limits."""
-    return Table(table_id, well_formed(rules), now)
+    return Table(id=table_id, rules=well_formed(rules), turn_began=now)
 
 
 def begin(table_id: str, event: Event, at: datetime) -> Table:
     """The table that a `table_created` or a `round_started` states."""
     if isinstance(event, RoundStarted):
-        position = (event.seats, event.banker, event.bank, event.round, event.commitment, event.seed_ref)
-        return Table(table_id, event.rules, at, "betting", *position)
+        return Table(
+            id=table_id,
+            rules=event.rules,
+            turn_began=at,
+            phase="betting",
+            seats=event.seats,
+            banker=event.banker,
+            bank=event.bank,
+            round=event.round,
+            commitment=event.commitment,
+            seed_ref=event.seed_ref,
+        )
     if isinstance(event, TableCreated):
-        return Table(table_id, event.rules, at)
+        return Table(id=table_id, rules=event.rules, turn_began=at)
     raise ValueError(f"A fold begins at table_created or round_started, not at {event!r}")
 
 
@@ -52,7 +62,7 @@ def evolve(table: Table, event: Event, at: datetime) -> Table:
 
     match event:  # the commonest first
         case BetPlaced():
-            bets = (*table.bets, Bet(event.player, event.amount, event.entropy))
+            bets = (*table.bets, Bet(player=event.player, amount=event.amount, entropy=event.entropy))
             return replace(table, seats=_credit(table.seats, event.player, -event.amount), bets=bets)
         case PackCut() | CardsDealt():
             return table
@@ -78,7 +88,7 @@ def evolve(table: Table, event: Event, at: datetime) -> Table:
         case ChipsBought():
             return replace(table, seats=_credit(table.seats, event.player, event.chips))
         case PlayerJoined():
-            seats = (*table.seats, Seat(event.seat, event.player, event.chips))
+            seats = (*table.seats, Seat(seat=event.seat, player=event.player, chips=event.chips))
             return replace(table, seats=tuple(sorted(seats, key=lambda seat: seat.seat)))
         case PlayerLeft():
             return replace(table, seats=tuple(seat for seat in table.seats if seat.player != event.player))
@@ -98,7 +108,7 @@ def fold(table: Table, events: Iterable[Event], at: datetime) -> Table:
 
 
 def _credit(seats: tuple[Seat, ...], player: str | None, chips: int) -> tuple[Seat, ...]:
-    return tuple([Seat(seat.seat, player, seat.chips + chips) if seat.player == player else seat for seat in seats])
+    return tuple([replace(seat, chips=seat.chips + chips) if seat.player == player else seat for seat in seats])
 
 
 def _end_round(table: Table, payouts: Iterable[Payout], bank: int, at: datetime) -> Table:
@@ -106,4 +116,14 @@ def _end_round(table: Table, payouts: Iterable[Payout], bank: int, at: datetime)
     for payout in payouts:
         if payout.returned:
             seats = _credit(seats, payout.player, payout.returned)
-    return Table(table.id, table.rules, at, "between_rounds", seats, table.banker, bank, table.round)
+    return replace(
+        table,
+        phase="between_rounds",
+        turn_began=at,
+        seats=seats,
+        bank=bank,
+        bets=(),
+        cutter=None,
+        commitment=None,
+        seed_ref=None,
+    )

@@ -5,8 +5,8 @@ from math import comb
 
 from msgspec import Struct
 
-from polish_bank.cards import PACKS, PUNTER_CARDS, Pack, stabs
-from polish_bank.rules import WINNINGS_PER_CHIP
+from polish_bank.cards import PACKS, PUNTER_CARDS, Pack, beats
+from polish_bank.rules import bank_gain
 
 
 class Odds(Struct, frozen=True):
@@ -18,7 +18,8 @@ def odds(pack: Pack) -> Odds:
     cards = PACKS[pack]
     others = len(cards) - 1
     losing_hands = sum(
-        comb(others - sum(stabs(card, banker_card) for card in cards), PUNTER_CARDS) for banker_card in cards
+        comb(others - sum(beats(card, banker_card) for card in cards), PUNTER_CARDS) for banker_card in cards
     )
     lose = Fraction(losing_hands, len(cards) * comb(others, PUNTER_CARDS))
-    return Odds(punters_win=1 - lose, bank_edge=lose - WINNINGS_PER_CHIP * (1 - lose))
+    win = 1 - lose
+    return Odds(punters_win=win, bank_edge=lose * bank_gain(1, "banker") + win * bank_gain(1, "punters"))

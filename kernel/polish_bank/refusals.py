@@ -1,6 +1,6 @@
 """Who may do what: the guards that `decide` and `actions` share. The first guard that objects names the refusal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -53,14 +53,20 @@ class Refusal(Struct, frozen=True, gc=False):
     detail: str
 
 
-def refusal(table: Table, command: Command) -> Refusal | None:
-    """Why the table refuses the command, or None. The time is for `decide` to check."""
+Guards = Mapping[type[Command], Callable[[Table, Any], Refusal | None]]
+
+
+def refusal(table: Table, command: Command, guards: Guards | None = None) -> Refusal | None:
+    """Why the table refuses the command, or None. The time is for `decide` to check.
+
+    `guards` are the table's game's, and by default the traditional game's.
+    """
     if table.phase == "closed":
         return Refusal("table_closed", "The table is closed for good. Play at another.")
     player = getattr(command, "player", None)
     if player is not None and type(command) is not Join and table.seat_of(player) is None:
         return Refusal("not_seated", f"{player} is not at this table. Join it first.")
-    return _GUARDS[type(command)](table, command)
+    return (guards or GUARDS)[type(command)](table, command)
 
 
 def largest_bet(table: Table) -> int:
@@ -140,7 +146,7 @@ def _has_nothing_at_stake(table: Table, command: Leave | SurrenderBank) -> Refus
     return None
 
 
-_GUARDS: dict[type[Command], Callable[[Table, Any], Refusal | None]] = {
+GUARDS: Guards = {
     Join: _join,
     BuyChips: _buy_chips,
     OpenBank: _open_bank,

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from polish_bank.cards import Pack
+from polish_bank.cards import Pack, Winner
 from polish_bank.values import MAX_AMOUNT, MAX_SEATS, Amount, Unit
 
 WINNINGS_PER_CHIP = 2
@@ -40,3 +40,15 @@ class Rules(Struct, frozen=True, kw_only=True):
     def smallest_bank(self) -> int:
         """The least that can pay the smallest bet."""
         return WINNINGS_PER_CHIP * self.min_bet
+
+
+def returned_for(stake: int, won_by: Winner | None) -> int:
+    """What a punter gets back, the stake included. Nobody wins a voided round."""
+    if won_by is None:
+        return stake
+    return stake + WINNINGS_PER_CHIP * stake if won_by == "punters" else 0
+
+
+def bank_gain(staked: int, won_by: Winner) -> int:
+    """What a round adds to the bank. It is negative if the punters win."""
+    return staked - returned_for(staked, won_by)

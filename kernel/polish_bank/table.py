@@ -54,7 +54,7 @@ class Table(Struct, frozen=True):
 
     @property
     def staked(self) -> int:
-        return sum(map(_amount, self.bets))
+        return sum(map(_amount, self.bets)) if self.bets else 0
 
     @property
     def room_for_bets(self) -> int:

@@ -92,10 +92,11 @@ function openingTable([{ table_id, version, occurred_at, previous_hash, event },
   }
   const isLabel = ([key, value]) => /^[a-z0-9_.-]{1,40}$/.test(key) && isText(value);
   const areLabels = (labels) => isObject(labels) && Object.keys(labels).length <= 16 && Object.entries(labels).every(isLabel);
-  if (!areRules(event.rules) || (created && !areLabels(event.labels))) {
+  const game = GAMES.get(event.rules?.game);
+  if (!game?.areRules(event.rules) || (created && !areLabels(event.labels))) {
     return finding("malformed", version, "The table's rules or labels are not allowed.");
   }
-  const table = new Table(table_id, event.rules, Date.parse(occurred_at));
+  const table = new game.Table(table_id, event.rules, Date.parse(occurred_at));
   if (created) return table;
 
   const { round, banker, bank, commitment } = event;
@@ -127,6 +128,9 @@ function playAgain(table, first, last) {
   }
 }
 
+// A table's `rules.game` chooses its rules here, and nowhere else.
+const GAMES = new Map([["polish_bank/1", { areRules, Table, playAgain }]]);
+
 const FIELD_CODES = { cutter: "cutter", banker_card: "cards", punter_cards: "cards", winner: "winner", payouts: "payouts", bank: "bank" };
 
 async function checkRules(table, records) {
@@ -150,7 +154,7 @@ async function checkRules(table, records) {
   }
   try {
     table.begin(now, seed, actor === null);
-    await (actor === null ? table.timeOut() : playAgain(table, recorded[0], recorded.at(-1)));
+    await (actor === null ? table.timeOut() : GAMES.get(table.rules.game).playAgain(table, recorded[0], recorded.at(-1)));
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     return finding("illegal_command", version, `The rules refuse this command. ${error.message}`, recorded[0]);

@@ -61,6 +61,10 @@ function readEvidence(bytes) {
   if (isObject(value) && Number.isInteger(value.format) && value.format !== 1) {
     throw new Unusable(`it has format ${value.format}, and this page reads format 1`);
   }
+  const game = value?.records?.[0]?.event?.rules?.game;
+  if (isString(game) && !GAMES.has(game)) {
+    throw new Unusable(`this verifier is too old to know the game ${JSON.stringify(game.slice(0, 40))}`);
+  }
   const isRecord = (record) =>
     isObject(record) && isString(record.table_id) && Number.isInteger(record.version) && isObject(record.event) &&
     typeof record.ends_command === "boolean" && isString(record.hash);

@@ -48,14 +48,14 @@ function element(tagAndClasses, ...children) {
 function drawCard(card, stabbing) {
   const [symbol] = SUITS[card[1]];
   const node = element(`div.card.${card[1]}.${stabbing ? "stabs" : ""}`, element("b", cardText(card)), element("i", symbol));
-  return Object.assign(node, { role: "img", ariaLabel: cardName(card) + (stabbing ? ", which stabs" : "") });
+  return Object.assign(node, { role: "img", ariaLabel: cardName(card) + (stabbing ? ", which beats the banker's" : "") });
 }
 
 function drawDeal(banker, { banker_card, punter_cards }) {
   const stabbing = punter_cards.filter((card) => stabs(card, banker_card));
   const why = stabbing.length
-    ? `${stabbing.map(cardText).join(" and ")} stabbed ${cardText(banker_card)}: the same suit, and a higher rank.`
-    : `No stab: none of the punters' cards is in ${SUITS[banker_card[1]][1]} and higher than ${cardName(banker_card)}.`;
+    ? `${stabbing.map(cardText).join(" and ")} beat ${cardText(banker_card)}: the same suit, and a higher rank.`
+    : `The banker's card stands: none of the punters' cards is in ${SUITS[banker_card[1]][1]} and higher than ${cardName(banker_card)}.`;
   const hand = (cards, ...caption) =>
     element("figure", element("div.hand", cards.map((card) => drawCard(card, stabbing.includes(card)))), element("figcaption", caption));
   return element("div.felt", hand([banker_card], "Banker, ", who(banker)), hand(punter_cards, "Punters"), element("p", why));

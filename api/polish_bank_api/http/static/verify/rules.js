@@ -20,7 +20,7 @@ function demand(condition, otherwise) {
 }
 
 function areRules(rules) {
-  return isObject(rules) && rules.game === "polish_bank/1" &&
+  return isObject(rules) &&
     isString(rules.unit) && /^[\w.-]{1,32}$/.test(rules.unit) &&
     [32, 52].includes(rules.pack) && within(rules.seats, 2, 12) &&
     within(rules.min_bet, 1, MAX_AMOUNT) && within(rules.deposit, 2 * rules.min_bet, MAX_AMOUNT) &&

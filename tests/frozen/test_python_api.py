@@ -1,0 +1,31 @@
+"""A program that was written against the first release keeps working."""
+
+import json
+import pkgutil
+from pathlib import Path
+
+import polish_bank as pb
+from tests.python_api import parameters
+
+RELEASED = json.loads(Path(__file__).with_name("python-api.json").read_bytes())
+
+
+def breaks(released, now):
+    """Whether some call that was right has become wrong. New parameters must be optional, and come last."""
+    for kind in "POSITIONAL_OR_KEYWORD", "KEYWORD_ONLY":
+        before, after = ([each for each in listed if each[1] == kind] for listed in (released, now))
+        if after[: len(before)] != before or any(default is None for _, _, default in after[len(before) :]):
+            return True
+    return False
+
+
+def test_every_released_name_is_there_and_takes_the_same_arguments():
+    found = {name: parameters(pkgutil.resolve_name(name)) for name in RELEASED}
+    assert [name for name, released in RELEASED.items() if released and breaks(released, found[name])] == []
+
+
+def test_a_new_required_or_reordered_parameter_is_a_break_and_a_new_optional_one_is_not():
+    released = parameters(pb.PlaceBet)
+    assert breaks(released, released[::-1])
+    assert breaks(released, [*released, ["side", "KEYWORD_ONLY", None]])
+    assert not breaks(released, [*released, ["side", "POSITIONAL_OR_KEYWORD", "None"]])
