@@ -9,7 +9,7 @@ from polish_bank.cards import winner
 from polish_bank.events import TableCreated
 from polish_bank.shuffle import shuffle
 from polish_bank_api.analytics.bots import Bots
-from polish_bank_api.analytics.datasets import Ledger
+from polish_bank_api.analytics.ledger import Ledger
 from polish_bank_api.analytics.report import build_report
 from polish_bank_api.analytics.simulate import START
 from polish_bank_api.analytics.warehouse import warehouse_of

@@ -6,6 +6,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.servers import Bank, running_cluster
 
+collect_ignore = ["pgbouncer", "upgrade"]  # each needs an outside tool, and has a make target of its own
+
 
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
@@ -23,11 +25,11 @@ def bank(cluster, tmp_path):
 
 @pytest.fixture(scope="session")
 def shared_bank(cluster, tmp_path_factory):
-    """One database with two server processes, for tests that keep to their own tables."""
+    """One database with two instances of the service, for tests that keep to their own tables."""
     bank = Bank(cluster, tmp_path_factory.mktemp("shared")).prepare()
     with closing(bank):
-        bank.serve()
-        bank.serve()
+        bank.app()
+        bank.app()
         yield bank
 
 
@@ -39,6 +41,12 @@ def server(shared_bank):
 @pytest.fixture
 def other_server(shared_bank):
     return shared_bank.servers[1]
+
+
+@pytest.fixture(scope="session")
+def listening(shared_bank):
+    """A server on a socket, for streams, browsers and other programs."""
+    return shared_bank.serve()
 
 
 @pytest.fixture(scope="module")

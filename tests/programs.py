@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from polish_bank_api.store.binaries import MAJORS, fetch
+from polish_bank_api.local_postgres.binaries import MAJORS, fetch
 
 
 def program(name, package, version):

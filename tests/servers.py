@@ -1,4 +1,4 @@
-"""Real parts for tests and benchmarks: a Postgres cluster, databases in it, and servers on sockets."""
+"""Real parts for tests and benchmarks: a Postgres cluster, databases in it, and the service on them."""
 
 import json
 import os
@@ -9,15 +9,18 @@ import sys
 import time
 import uuid
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
 import psycopg
+from litestar.testing import TestClient
 
 from polish_bank_api.cli.settings import read_settings
-from polish_bank_api.service import secrets
+from polish_bank_api.http.app import PolishBank, app_for
+from polish_bank_api.local_postgres.cluster import Cluster
+from polish_bank_api.service import rotation
 from polish_bank_api.service.api_keys import create_key
-from polish_bank_api.store.cluster import Cluster
 from polish_bank_api.store.connect import connect
 from polish_bank_api.store.migrate import migrate
 from tests.game import random_move
@@ -76,7 +79,7 @@ class Bank:
     def prepare(self):
         with connect(self.url, migrated=False) as connection:
             migrate(connection)
-            secrets.prepare(connection, self.secrets_file)
+            rotation.prepare(connection, self.secrets_file)
         self.key = self.new_key("lobby", "play", "manage")[1]
         return self
 
@@ -94,6 +97,12 @@ class Bank:
         log = self.home / f"server-{len(self.servers)}.log"
         self.servers.append(Server([*command, "serve", "--port", "0", *arguments], self.environment(**settings), log))
         self.servers[-1].connect(self.key)
+        return self.servers[-1]
+
+    def app(self, **options):
+        """The service in this process, behind Litestar's test client. `options` are the plugin's."""
+        plugin = PolishBank(self.url, self.secrets_file, **options)
+        self.servers.append(App(app_for(plugin), self.key))
         return self.servers[-1]
 
     def sql(self, query, *params):
@@ -118,30 +127,16 @@ class Bank:
             server.kill()
 
 
-def run(*arguments, status=0, env=None, input=""):
-    command = [*POLISH_BANK, *map(str, arguments)]
+def run(*arguments, status=0, env=None, input="", program=POLISH_BANK):
+    command = [*program, *map(str, arguments)]
     done = subprocess.run(command, env=env or clean_environment(), capture_output=True, text=True, input=input)
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
 
-class Server:
-    def __init__(self, command, env, log):
-        """`log` is a path, or a descriptor to take over."""
-        self.log, self.http = log, None
-        with open(log, "ab") as stderr:  # noqa: PTH123
-            self.process = subprocess.Popen(
-                command, env=env, stdout=subprocess.PIPE, stderr=stderr, text=True, start_new_session=True, cwd=ROOT
-            )
-        self.banner = self.process.stdout.readline()
-        assert "http://" in self.banner, log.read_text()
-        self.address = self.banner.split()[-1]
-
-    def connect(self, key):
-        headers, limits = {"Authorization": f"Bearer {key}"}, httpx.Limits(max_connections=None)
-        self.http = httpx.Client(base_url=self.address, headers=headers, timeout=60, limits=limits, trust_env=False)
-        self.get("/health/live")
+class Api:
+    """Ways to call the service, through the client in `http`."""
 
     def get(self, path, **params):
         return self.http.get(path, params=params or None).raise_for_status().json()
@@ -161,6 +156,56 @@ class Server:
         for player in players:
             table.do("join", player=player, chips=1000)
         return table
+
+
+class App(Api):
+    def __init__(self, app, key, prefix=""):
+        self.http = TestClient(app, base_url=f"http://testserver.local{prefix}", raise_server_exceptions=False)
+        self.http.headers["Authorization"] = f"Bearer {key}"
+        self.http.__enter__()
+        self.service, self._is_running = app.plugins.get(PolishBank).service, True
+
+    def tick(self):
+        """Run the clock now, and wait for it."""
+        self.http.blocking_portal.call(self.service.clock.tick)
+
+    def kill(self):
+        if self._is_running:
+            self._is_running = False
+            self.http.__exit__()
+
+
+class ManualTime:
+    """A `now` that moves only when it is told to."""
+
+    def __init__(self):
+        self.now = datetime.now(UTC)
+
+    def __call__(self):
+        return self.now
+
+    def wait(self, seconds):
+        self.now += timedelta(seconds=seconds)
+
+
+class Server(Api):
+    """`polish-bank serve`, for what needs a socket or a process."""
+
+    def __init__(self, command, env, log):
+        """`log` is a path, or a descriptor to take over."""
+        self.log, self.http = log, None
+        with open(log, "ab") as stderr:  # noqa: PTH123
+            self.process = subprocess.Popen(
+                command, env=env, stdout=subprocess.PIPE, stderr=stderr, text=True, start_new_session=True, cwd=ROOT
+            )
+        self.banner = self.process.stdout.readline()
+        assert "http://" in self.banner, log.read_text()
+        self.address = self.banner.split()[-1]
+
+    def connect(self, key):
+        headers, limits = {"Authorization": f"Bearer {key}"}, httpx.Limits(max_connections=None)
+        self.http = httpx.Client(base_url=self.address, headers=headers, timeout=60, limits=limits, trust_env=False)
+        self.get("/health/live")
 
     def stop(self, number=signal.SIGTERM):
         self.process.send_signal(number)

@@ -36,7 +36,7 @@ def test_the_readme_plays_a_round_in_ten_lines_with_no_database():
 
 
 def test_the_guides_queries_match_the_api(bank, tmp_path, monkeypatch):
-    table = bank.serve().table("ada", "bo", deposit=1000)
+    table = bank.app().table("ada", "bo", deposit=1000)
     table.round(bo=10)
     bank_after = table.round(bo=30)["table"]["bank"]
     table.do("surrender_bank", player="ada")

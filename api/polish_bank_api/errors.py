@@ -38,6 +38,11 @@ class ProblemError(Exception):
         self.code: ProblemCode = code
         self.detail = detail
 
+    @property
+    def is_passing(self) -> bool:
+        """Whether it is about the moment, and not about the request."""
+        return self.code in ("unavailable", "overloaded")
+
 
 class UnusableError(Exception):
     """Input or set-up that a command cannot work with. The message is one line that says what to do."""

@@ -32,18 +32,18 @@ def assert_played(output):
     assert output.endswith("is good.\n")
 
 
-def test_the_generated_python_client_plays_a_bank_and_checks_a_receipt(tmp_path, shared_bank, server):
+def test_the_generated_python_client_plays_a_bank_and_checks_a_receipt(tmp_path, shared_bank, listening):
     folder, run = example(tmp_path, "python", Path(sys.executable).parent)
     options = ["--path", "../../openapi/openapi.json", "--meta", "none", "--output-path", "generated"]
     assert "warning" not in run("openapi-python-client", "generate", *options, "--fail-on-warning").lower()
     assert {path.stem for path in folder.glob("generated/api/*/*.py")} == {"__init__", *OPERATIONS}
-    assert_played(run(sys.executable, "play.py", server.address, shared_bank.key))
+    assert_played(run(sys.executable, "play.py", listening.address, shared_bank.key))
 
 
-def test_the_generated_typescript_client_plays_a_bank_and_checks_a_receipt(tmp_path, shared_bank, server):
+def test_the_generated_typescript_client_plays_a_bank_and_checks_a_receipt(tmp_path, shared_bank, listening):
     folder, run = example(tmp_path, "typescript", program("npm", "nodejs", 22).parent)
     run("npm", "install", "--no-audit", "--no-fund")
     assert "warn" not in run("npm", "run", "--silent", "generate").lower()
     types = (folder / "generated/api.ts").read_text()
     assert [name for name in OPERATIONS if f'operations["{name}"]' not in types] == []
-    assert_played(run("npm", "start", "--silent", "--", server.address, shared_bank.key))
+    assert_played(run("npm", "start", "--silent", "--", listening.address, shared_bank.key))

@@ -17,10 +17,10 @@ PLAYERS = ["ada", "bo", "cy"]
 
 
 def test_the_books_balance_when_answers_are_dropped_and_the_wallet_is_killed(bank, tmp_path):
-    server, rng, running, kills = bank.serve(), random.Random(1), [], []
+    listening, rng, running, kills = bank.serve(), random.Random(1), [], []
 
     def fault(answer):
-        """The server has acted. The wallet never hears of it, or dies as it does."""
+        """The listening has acted. The wallet never hears of it, or dies as it does."""
         if not answer.startswith(b"HTTP/") or (luck := rng.random()) > 0.5:
             return False
         if luck < 0.25:
@@ -37,14 +37,14 @@ def test_the_books_balance_when_answers_are_dropped_and_the_wallet_is_killed(ban
                 assert running[-1].returncode == 0
                 return {player: int(chips) for player, chips in map(str.split, output.splitlines())}
 
-    with closing(Proxy(lambda: server.http.base_url.port)) as proxy:
+    with closing(Proxy(lambda: listening.http.base_url.port)) as proxy:
         proxy.loses, address = fault, f"http://127.0.0.1:{proxy.port}"
         expected = dict.fromkeys(PLAYERS, 5000)
         for player in PLAYERS:
             wallet("deposit", player, "5000")
-        server.table("ada").do("close_table")  # chips that are not this wallet's
+        listening.table("ada").do("close_table")  # chips that are not this wallet's
         for number in range(4):
-            table = server.table(seats=2)
+            table = listening.table(seats=2)
             seated = rng.sample(PLAYERS, 3)
             for player in seated:  # the third finds the table full
                 wallet("join", f"{number}-{player}", table.id, player, "500")
@@ -59,10 +59,12 @@ def test_the_books_balance_when_answers_are_dropped_and_the_wallet_is_killed(ban
         assert proxy.lost
 
 
-def test_a_transfer_that_could_never_be_sent_debits_nothing(shared_bank, server, tmp_path):
-    command = [sys.executable, ROOT / "examples/wallet.py", tmp_path / "wallet.db", server.address, shared_bank.key]
+def test_a_transfer_that_could_never_be_sent_debits_nothing(shared_bank, listening, tmp_path):
+    command = [sys.executable, ROOT / "examples/wallet.py", tmp_path / "wallet.db", listening.address, shared_bank.key]
     subprocess.check_call([*command, "deposit", "ada", "10"], env=clean_environment())
-    assert subprocess.call([*command, "join", "wpłata 1", server.table().id, "ada", "5"], env=clean_environment()) == 1
+    assert (
+        subprocess.call([*command, "join", "wpłata 1", listening.table().id, "ada", "5"], env=clean_environment()) == 1
+    )
     assert subprocess.check_output([*command, "deposit", "ada", "0"], env=clean_environment()) == b"ada 10\n"
 
 
@@ -85,14 +87,14 @@ def wallet_at(file, address, key):
         (200, "text/html", b"Down for maintenance"),
     ],
 )
-def test_a_proxys_own_answer_settles_no_transfer(shared_bank, server, tmp_path, status, media_type, body):
-    table, tries = server.table(), []
+def test_a_proxys_own_answer_settles_no_transfer(shared_bank, listening, tmp_path, status, media_type, body):
+    table, tries = listening.table(), []
 
     class Gateway(BaseHTTPRequestHandler):
         def do_POST(self):
             tries.append(self.rfile.read(int(self.headers["Content-Length"])))
             if len(tries) == 1:
-                server.http.post(self.path, content=tries[0], headers=dict(self.headers))
+                listening.http.post(self.path, content=tries[0], headers=dict(self.headers))
             self.send_response(502 if len(tries) == 1 else status)
             self.send_header("Content-Type", media_type)
             self.end_headers()

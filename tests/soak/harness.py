@@ -149,12 +149,15 @@ def restore_backup(world, clients, rng):
     clients.await_play()
     with clients.paused():
         check(world, clients, rng, audit=False)
+        serving = [server.process.pid for server in world.servers]
+        signal_all(serving, signal.SIGSTOP)  # as the manual says: no clock may run until `recover` has
         world.discard(world.standby)
         world.discard(world.primary)
         backup.start()
         world.primary = backup
         world.add_standby()
         world.bank.run("recover")
+        signal_all(serving, signal.SIGCONT)
         clients.read_feed(rng)
         assert clients.history_changed, "the feed went on as if nothing had been lost"
         clients.answers, clients.feed, clients.cursor = kept
@@ -209,7 +212,7 @@ def check(world, clients, rng, audit=True):
 
 def soak(folder, seed, faults, count, command=POLISH_BANK, pgbouncer=False):
     """Strike with each fault in turn, in seeded order. The seed fixes faults and moves, but not how they interleave."""
-    rng, faults = random.Random(seed), [*faults, *[kill_pgbouncer] * pgbouncer]
+    rng, faults = random.Random(seed), [*faults, kill_pgbouncer] if pgbouncer else faults
     with World() as world, closing(Clients(world.build(folder, command, pgbouncer), seed)) as clients:
         due = []
         for _ in range(count):

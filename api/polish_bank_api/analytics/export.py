@@ -5,9 +5,9 @@ from pathlib import Path
 
 from polish_bank import read_record
 from polish_bank.records import read_records
-from polish_bank_api.analytics.datasets import Ledger
 from polish_bank_api.analytics.folder import Cursor, Manifest, writing
 from polish_bank_api.analytics.formats import Format
+from polish_bank_api.analytics.ledger import Ledger
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.store import history
 from polish_bank_api.store.connect import Connection

@@ -18,8 +18,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct, field
 
-from polish_bank_api.analytics.datasets import SCHEMA_VERSION, SCHEMAS, OpenTable
+from polish_bank_api.analytics.datasets import SCHEMA_VERSION, SCHEMAS
 from polish_bank_api.analytics.formats import DataFile, Format
+from polish_bank_api.analytics.ledger import OpenTable
 from polish_bank_api.errors import UnusableError
 
 EVENTS_PER_COMMIT = 500_000

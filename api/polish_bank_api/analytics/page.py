@@ -13,14 +13,14 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from polish_bank_api.analytics.report import Rate, Report, Unit
+from polish_bank_api.analytics.report import PlayReport, Rate, Unit
 
 GREEN, GREY, BAND = "#17563c", "#56605c", "#d5e5dc"
 MAX_PLOTS = 6  # of one kind; the tables have every unit
 _STYLE = {"axes.spines.top": False, "axes.spines.right": False, "axes.titlelocation": "left", "svg.hashsalt": "report"}
 
 
-def render(report: Report) -> str:
+def render(report: PlayReport) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -86,19 +86,19 @@ def _running(rate: Rate) -> dict[str, str]:
     return _image(axes)
 
 
-def _lengths(report: Report) -> dict[str, str]:
+def _lengths(report: PlayReport) -> dict[str, str]:
     axes = _axes("How long banks last")
     lengths, banks = np.array(list(report.bank_lengths)), np.array(list(report.bank_lengths.values()))
     most = int(lengths[np.searchsorted(banks.cumsum(), 0.99 * banks.sum())]) + 1
     edges = np.arange(0, most + most // 60 + 2, most // 60 + 1) - 0.5
     axes.hist(np.minimum(lengths, most), edges.tolist(), weights=banks, color=GREEN, rwidth=0.9)
-    axes.set(xlabel="Rounds" + " (the last bar has all that are longer)" * bool(lengths[-1] > most), ylabel="Banks")
+    axes.set(xlabel="Rounds (the last bar has all that are longer)" if lengths[-1] > most else "Rounds", ylabel="Banks")
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_locator(MaxNLocator(8, integer=True))
     return _image(axes)
 
 
-def _endings(report: Report) -> dict[str, str]:
+def _endings(report: PlayReport) -> dict[str, str]:
     axes, total = _axes("How banks end"), sum(report.bank_endings.values())
     bars = axes.barh(
         [reason.replace("_", " ") for reason in report.bank_endings], list(report.bank_endings.values()), color=GREEN

@@ -51,7 +51,7 @@ class Rate(Struct, frozen=True):
     running: list[Running]
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class PlayReport(Struct, frozen=True, kw_only=True):
     verdict: Literal["findings", "consistent", "too_little_data"]
     rounds: int
     voided: int
@@ -66,7 +66,7 @@ class Report(Struct, frozen=True, kw_only=True):
     tests: list[fairness.Test]
 
 
-def build_report(warehouse: Warehouse, tolerated_voids: float) -> Report:
+def build_report(warehouse: Warehouse, tolerated_voids: float) -> PlayReport:
     tests = fairness.run_tests(warehouse, tolerated_voids)
     statuses = {test.status for test in tests}
     [[rounds, voided, tables, seconds]] = warehouse.sql("""
@@ -76,7 +76,7 @@ def build_report(warehouse: Warehouse, tolerated_voids: float) -> Report:
     units = warehouse.sql("SELECT unit FROM rounds GROUP BY unit ORDER BY count(*) DESC, unit").fetchall()
     pairs = warehouse.sql("SELECT pack, unit FROM dealt GROUP BY ALL ORDER BY count(*) DESC, unit, pack").fetchall()
     enough = any(test.test == "win_rate" and test.status == "consistent" for test in tests)
-    return Report(
+    return PlayReport(
         verdict="findings" if "finding" in statuses else "consistent" if enough else "too_little_data",
         rounds=rounds,
         voided=voided,
@@ -98,13 +98,19 @@ def _unit(warehouse: Warehouse, unit: str, bucket_seconds: int) -> Unit:
     by_time = """
         SELECT epoch_ms(occurred_at) // 1000 // $length * $length, count(*), sum(staked)
         FROM rounds WHERE unit = $unit GROUP BY 1 ORDER BY 1"""
-    volume = [Volume(*row) for row in warehouse.execute(by_time, {"unit": unit, "length": bucket_seconds}).fetchall()]
+    volume = [
+        Volume(start=start, rounds=rounds, staked=staked)
+        for start, rounds, staked in warehouse.execute(by_time, {"unit": unit, "length": bucket_seconds}).fetchall()
+    ]
     by_player = """
         SELECT player, sum(punted), sum(banked), sum(punted + banked) FROM (
             SELECT player, returned - stake AS punted, 0 AS banked FROM bets WHERE unit = $unit
             UNION ALL SELECT banker, 0, bank_after - bank_before FROM rounds WHERE unit = $unit)
         GROUP BY player ORDER BY 4 DESC, player"""
-    results = [PlayerResult(*row) for row in warehouse.execute(by_player, {"unit": unit}).fetchall()]
+    results = [
+        PlayerResult(player=player, as_punter=as_punter, as_banker=as_banker, net=net)
+        for player, as_punter, as_banker, net in warehouse.execute(by_player, {"unit": unit}).fetchall()
+    ]
     return Unit(
         unit=unit,
         rounds=sum(each.rounds for each in volume),
@@ -130,4 +136,4 @@ def _rate(warehouse: Warehouse, pack: Pack, unit: str | None) -> Rate:
             query, {"pack": pack, "unit": unit, "points": POINTS}
         ).fetchall()
     ]
-    return Rate(pack, unit, running[-1].rounds, running[-1].estimate, running)
+    return Rate(pack=pack, unit=unit, rounds=running[-1].rounds, estimate=running[-1].estimate, running=running)

@@ -20,9 +20,9 @@ from polish_bank.events import TableCreated
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, seal
 from polish_bank_api.analytics.bots import Bots, Move, Style
-from polish_bank_api.analytics.datasets import Ledger
 from polish_bank_api.analytics.folder import Cursor, writing
 from polish_bank_api.analytics.formats import Format
+from polish_bank_api.analytics.ledger import Ledger
 from polish_bank_api.analytics.tally import Tally
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import state
@@ -120,13 +120,13 @@ def _run(plan: Plan, numbers: range) -> _Done:
     if plan.database:
         url, secrets_file = plan.database
         signer = Secrets(secrets_file).signer
-        _fill(url, [_entries(*each, signer) for each in played])
+        _fill(url, [_entries(bots, start, moves, signer) for bots, start, moves in played])
     return _Done(tally, pages)
 
 
 def rows_of(bots: Bots, start: datetime, moves: Iterable[Move]) -> tuple[dict[str, pa.Table], str]:
     """One table's datasets, and its last hash."""
-    stored, head = seal(Head(bots.table.id), [TableCreated(bots.table.rules, LABELS)], start, ACTOR)
+    stored, head = seal(Head(bots.table.id), [TableCreated(rules=bots.table.rules, labels=LABELS)], start, ACTOR)
     for move in moves:
         records, head = seal(head, move.events, move.at, None if isinstance(move.command, TimeOut) else ACTOR)
         stored += records

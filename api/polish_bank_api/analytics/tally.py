@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from polish_bank import Event, Rules, events, odds
-from polish_bank.rules import LAST_ROUND_MULTIPLE, WINNINGS_PER_CHIP
+from polish_bank.rules import LAST_ROUND_MULTIPLE, bank_gain, returned_for
 
 Z_95 = 1.96
 
@@ -54,7 +54,7 @@ class Tally(Struct):
             if isinstance(event, events.RoundSettled):
                 if index < len(history):
                     staked, won = sum(payout.stake for payout in event.payouts), event.winner == "punters"
-                    gain = -WINNINGS_PER_CHIP * staked if won else staked
+                    gain = bank_gain(staked, event.winner)
                     sums.update(rounds=1, won=won, staked=staked, staked_squared=staked**2, gain=gain)
                 length += 1
                 tripled |= event.bank >= LAST_ROUND_MULTIPLE * rules.deposit
@@ -101,6 +101,6 @@ def win_rate(won: int, rounds: int, chance: float) -> Estimate:
 
 def edge(gain: int, staked: int, staked_squared: float, chance: float) -> Estimate:
     """A round's stakes stand or fall together, so the margin comes from each round's total."""
-    swing = 1 + WINNINGS_PER_CHIP
+    swing = returned_for(1, "punters")
     margin = Z_95 * swing * sqrt(chance * (1 - chance) * staked_squared) / staked
     return Estimate(gain / staked, margin, 1 - swing * chance)

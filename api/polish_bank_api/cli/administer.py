@@ -11,7 +11,7 @@ from polish_bank_api.cli.files import read_file
 from polish_bank_api.cli.settings import Settings, database, database_url, read_settings
 from polish_bank_api.cli.terminal import counted, say
 from polish_bank_api.errors import ProblemError, UnusableError
-from polish_bank_api.service import api_keys, secrets
+from polish_bank_api.service import api_keys, rotation
 from polish_bank_api.service.recovery import void_open_rounds
 from polish_bank_api.service.running import Service
 from polish_bank_api.store import history, keys
@@ -28,7 +28,7 @@ def migrate(service_role: str | None, reader_role: str | None) -> None:
         for warning in search_path_warnings(connection, filter(None, [service_role, reader_role])):
             say(f"Warning: {warning}", err=True)
         try:
-            secrets.prepare(connection, settings.secrets_file)
+            rotation.prepare(connection, settings.secrets_file)
         except UnusableError as error:  # whoever upgrades the schema need not hold the secrets
             say(f"Warning: `serve` will not start here. {error}", err=True)
         else:
@@ -61,7 +61,7 @@ def revoke_key(id: str) -> None:
 def rotate_secrets(after_minutes: int) -> None:
     path = read_settings().secrets_file
     with database() as connection:
-        generation = secrets.rotate(connection, path, timedelta(minutes=after_minutes))
+        generation = rotation.rotate(connection, path, timedelta(minutes=after_minutes))
     say(f"Added new signing and seed keys to {path}, in use from {timestamp(generation.active_from)}.")
     say("Back the file up, and copy it to any other machine that serves. No restart is needed.")
 
@@ -70,9 +70,9 @@ def adopt_secrets(old_keys: Path | None) -> bool:
     settings = read_settings()
     public_keys = read_file(old_keys, read_keys) if old_keys else {}
     with database_url(settings) as url, connect(url) as connection:
-        replaced = secrets.adopt(connection, settings.secrets_file, public_keys)
+        replaced = rotation.adopt(connection, settings.secrets_file, public_keys)
         say(f"The database now goes with the secrets in {settings.secrets_file}. Back them up.")
-        if missing := secrets.lost_public_keys(settings.secrets_file):
+        if missing := rotation.lost_public_keys(settings.secrets_file):
             advice = "If you find a JWKS that has them, run this again with --keys."
             say(f"Warning: the JWKS lacks {counted(missing, 'old key')}, whose receipts cannot be checked. {advice}")
         why = "The operator's secrets were lost."
@@ -82,7 +82,7 @@ def adopt_secrets(old_keys: Path | None) -> bool:
 def recover() -> bool:
     settings = read_settings()
     with database_url(settings) as url, connect(url) as connection:
-        secrets.require_matching(connection, settings.secrets_file)
+        rotation.require_matching(connection, settings.secrets_file)
         return _void_all(connection, url, settings, "polish-bank recover", "The database was restored from a backup.")
 
 

@@ -13,7 +13,7 @@ from polish_bank_api.analytics.tally import Estimate, Summary
 from polish_bank_api.cli.settings import database, database_url, read_settings
 from polish_bank_api.cli.terminal import counted, progress_bar, say, say_json
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import secrets
+from polish_bank_api.service import rotation
 from polish_bank_api.store.connect import connect
 
 FEW_BANKS = 30
@@ -79,7 +79,7 @@ def simulate(
         if fill_database:
             settings = read_settings()
             target = stack.enter_context(database_url(settings, create=True)), settings.secrets_file
-            secrets.require_matching(stack.enter_context(connect(target[0])), settings.secrets_file)
+            rotation.require_matching(stack.enter_context(connect(target[0])), settings.secrets_file)
         size = {"rounds": rounds, "rounds_per_table": rounds_per_table, "seed": seed}
         plan = Plan(rules=rules, styles=styles, **size, out=out, format=format, database=target)
         summary = simulate(plan, stack.enter_context(progress_bar("Simulating"))).summary(rules)

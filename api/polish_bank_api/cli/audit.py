@@ -9,7 +9,8 @@ from polish_bank_api.cli.prove import tell_findings
 from polish_bank_api.cli.settings import database, read_settings
 from polish_bank_api.cli.terminal import counted, progress_bar, say, say_json
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import auditing
+from polish_bank_api.service import auditing, rebuilding
+from polish_bank_api.service.feed import FEED
 from polish_bank_api.service.secrets import Secrets
 
 
@@ -24,22 +25,35 @@ def audit(table_id: str | None, keys_file: Path | None, rebuild: bool, as_json: 
             result = auditing.audit(connection, keys, table_id, progress)
         damaged = result.rebuildable()
         if rebuild and damaged:
-            auditing.rebuild(connection, damaged)
+            rebuilding.rebuild(connection, damaged)
             say(f"Rebuilt the look-ups of {counted(len(damaged), 'table')}.", err=as_json)
             result.findings = {table: found for table, found in result.findings.items() if table not in damaged}
 
     if as_json:
         say_json(result)
-        return not result.findings
-    for table, findings in result.findings.items():
-        say("The feed:" if table == "feed" else f"Table {table}:", colour="red")
+    else:
+        _tell(result, keys_file or secrets_file)
+    if result.unknown_games:
+        games = ", ".join(sorted(map(ascii, set(result.unknown_games.values()))))
+        unchecked = counted(len(result.unknown_games), "table")
+        message = f"This verifier is too old to know the game {games}, so it did not check {unchecked}. Upgrade it."
+        if not result.findings:
+            raise UnusableError(message)
+        say(message, err=True)
+    return not result.findings
+
+
+def _tell(result: auditing.Audit, keys_file: Path) -> None:
+    for source, findings in result.findings.items():
+        say("The feed:" if source == FEED else f"Table {source}:", colour="red")
         tell_findings(findings)
     scope = [counted(result.tables, "table"), counted(result.rounds, "round"), counted(result.records, "record")]
-    say(f"Audited {', '.join(scope)}, against the keys in {keys_file or secrets_file}.")
+    say(f"Audited {', '.join(scope)}, against the keys in {keys_file}.")
     for code, times in result.caveats.items():
         say(f"  {counted(times, 'round')}: {MESSAGES[code]}")
-    if result.findings:
-        say("FAILED." + " `audit --rebuild` mends the look-ups." * (bool(damaged) and not rebuild), colour="red")
-    else:
+    if result.rebuildable():
+        say("FAILED. `audit --rebuild` repairs the look-ups.", colour="red")
+    elif result.findings:
+        say("FAILED.", colour="red")
+    elif not result.unknown_games:
         say("No findings. Only a kept receipt can show that a history was signed afresh or cut short.", colour="green")
-    return not result.findings

@@ -36,9 +36,7 @@ def demo(banks: int, keep: bool) -> bool:
 
         served = client.get(path).json()
         stored = list(_stored_records(client, path))
-        folded = state.follow(served["id"], None, stored[0])
-        for record in stored[1:]:
-            folded = state.follow(served["id"], folded, record)
+        folded = state.follow(served["id"], None, state.read(served["id"], stored))
         rebuilt = msgspec.json.decode(msgspec.json.encode(views.table_view(folded)))
         agree: bool = rebuilt == served
         say()

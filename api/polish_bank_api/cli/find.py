@@ -18,11 +18,12 @@ from polish_bank_api.cli.story import card, story
 from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.cli.times import find_zone, parse_time
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import lookups, state, views
+from polish_bank_api.service import queries, state, views
 from polish_bank_api.store import history
 from polish_bank_api.store.connect import connect
 from polish_bank_api.store.pool import Pool
-from polish_bank_api.store.reads import Search, StoredRecord
+from polish_bank_api.store.records import StoredRecord
+from polish_bank_api.store.search import Search
 from polish_bank_api.store.standby import await_standby
 
 T = TypeVar("T")
@@ -38,16 +39,18 @@ def rounds(
 ) -> None:
     zone, now = find_zone(zone_name), datetime.now(UTC)
     parsed = [None if text is None else parse_time(text, zone, now) for text in texts]
-    since, until = (each and lookups.in_utc(each[0]) for each in parsed)
+    since, until = (each and queries.in_utc(each[0]) for each in parsed)
     if since and until and since >= until:
         raise UnusableError(f"--from ({_local(since, zone)}) is not before --to ({_local(until, zone)}).")
     assumed = next((each[0] for each in parsed if each and each[1]), None)
     name = zone_name or f"{(assumed or now).astimezone(zone):%Z}, this machine's zone (--zone sets another)"
     say(f"{'Assuming' if assumed else 'Showing'} times in {name}.", err=as_json)
 
-    async def search(pool: Pool) -> tuple[lookups.Page[views.Round], lookups.Page[views.LoggedCommand]]:
+    async def search(pool: Pool) -> tuple[views.Page[views.Round], views.Page[views.LoggedCommand]]:
         wanted = Search(table_id=table_id, player=player, since=since, until=until, refused_only=True)
-        return await lookups.rounds(pool, wanted, None, limit), await lookups.commands(pool, wanted, None, limit)
+        return await queries.list_rounds(pool, wanted, None, limit), await queries.list_commands(
+            pool, wanted, None, limit
+        )
 
     with _checked_url() as url:
         found, refused = _with_pool(url, search)
@@ -100,7 +103,7 @@ def evidence(table_id: str, round: int | None, out: Path | None) -> None:
         sys.stdout.buffer.write(data)
 
 
-def _as_evidence(rows: Iterator[StoredRecord | history.Row]) -> bytes:
+def _as_evidence(rows: Iterator[StoredRecord | history.EventRow]) -> bytes:
     records, receipts, size = [], [], 0
     for row in rows:
         records.append(row.record)
@@ -113,13 +116,13 @@ def _as_evidence(rows: Iterator[StoredRecord | history.Row]) -> bytes:
 
 
 @contextmanager
-def _stored(url: str, table_id: str, round: int | None) -> Iterator[Iterator[StoredRecord | history.Row]]:
+def _stored(url: str, table_id: str, round: int | None) -> Iterator[Iterator[StoredRecord | history.EventRow]]:
     """A table's rows, or one round's."""
     if round is not None:
-        yield iter(_with_pool(url, lambda pool: lookups.round(pool, table_id, round))[1])
+        yield iter(_with_pool(url, lambda pool: queries.round_records(pool, table_id, round)))
         return
     with connect(url) as connection:
-        rows = history.rows(connection, table_id)
+        rows = history.rows_of_table(connection, table_id)
         try:
             if (first := next(rows, None)) is None:
                 raise state.table_not_found()

@@ -26,10 +26,13 @@ def verify(file: Path, keys_file: Path, receipt_files: Sequence[Path], html: Pat
     report = evidence.verify(
         parse(file, data, evidence.read_evidence),
         parse(keys_file, keys_data, evidence.read_keys),
-        [parse(*each, evidence.read_kept_receipt) for each in zip(receipt_files, receipts_data, strict=True)],
+        [
+            parse(path, kept, evidence.read_kept_receipt)
+            for path, kept in zip(receipt_files, receipts_data, strict=True)
+        ],
     )
     if html:
-        from polish_bank_api.http.pages import verifier_page
+        from polish_bank_api.http.static_files import verifier_page
 
         if html.exists() and any(map(html.samefile, [file, keys_file, *receipt_files])):
             raise UnusableError(f"--html {html} would overwrite a file that is being checked.")
@@ -66,8 +69,10 @@ def _tell(report: Report) -> None:
     say("What this file cannot prove:")
     for message, same in groupby(sorted(report.caveats, key=lambda each: each.code), lambda each: each.message):
         rounds = [str(caveat.round) for caveat in same]
-        more = f" and {len(rounds) - 8} more" * (len(rounds) > 8)
-        say(f"  Round{'s' * (len(rounds) > 1)} {', '.join(rounds[:8])}{more}: {message}")
+        listed = ", ".join(rounds[:8])
+        if len(rounds) > 8:
+            listed += f" and {len(rounds) - 8} more"
+        say(f"  {'Round' if len(rounds) == 1 else 'Rounds'} {listed}: {message}")
     say("  That a cut's entropy was the cutter's own, and fresh. Only the cutter knows.")
     if not report.kept_receipts:
         say("  That the operator signed no other history. A receipt kept at the time tests that: see --receipt.")

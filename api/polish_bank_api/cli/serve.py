@@ -6,21 +6,20 @@ from functools import partial
 
 from polish_bank_api.cli.settings import Settings, database_url, read_settings
 from polish_bank_api.cli.terminal import say
-from polish_bank_api.http import server
-from polish_bank_api.http.app import create_app
+from polish_bank_api.local_postgres.home import kept_running
 from polish_bank_api.private_files import write_private
-from polish_bank_api.service import secrets
+from polish_bank_api.server import process
+from polish_bank_api.service import rotation
 from polish_bank_api.service.api_keys import create_key, digest
 from polish_bank_api.store import keys
 from polish_bank_api.store.connect import Connection, connect, durability_warnings
-from polish_bank_api.store.local import kept_running
 
 
 def serve(host: str, port: int, workers: int, quiet: bool) -> None:
     settings = read_settings()
-    with server.listen(host, port) as listener, database_url(settings, create=True) as url:
+    with process.listen(host, port) as listener, database_url(settings, create=True) as url:
         with connect(url) as connection:
-            secrets.require_matching(connection, settings.secrets_file)
+            rotation.require_matching(connection, settings.secrets_file)
             for warning in durability_warnings(connection):
                 say(f"Warning: {warning}", err=True)
             key_file = None if settings.database_url else _first_key(connection, settings)
@@ -39,7 +38,7 @@ def serve(host: str, port: int, workers: int, quiet: bool) -> None:
             say("Make an API key with `polish-bank keys create NAME --scope play`. The odds need none:")
             say(f"  curl {address}/v1/odds")
         with nullcontext() if settings.database_url else kept_running(settings.home, settings.postgres_bin):
-            server.run(partial(create_app, url, settings.secrets_file, quiet), listener, workers)
+            process.run(partial(process.bank_app, url, settings.secrets_file, quiet), listener, workers)
 
 
 def _first_key(connection: Connection, settings: Settings) -> str | None:

@@ -9,10 +9,10 @@ import platformdirs
 from msgspec import Struct
 
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import secrets
+from polish_bank_api.local_postgres.home import has_database, local_database
+from polish_bank_api.service import rotation
 from polish_bank_api.store import keys
 from polish_bank_api.store.connect import REVISION, Connection, connect, revision
-from polish_bank_api.store.local import has_database, local_database
 
 
 class Settings(Struct, frozen=True):
@@ -61,7 +61,7 @@ def database_url(settings: Settings, *, create: bool = False) -> Iterator[str]:
 
                 migrate(connection)
             if not keys.generations(connection):
-                secrets.prepare(connection, settings.secrets_file)
+                rotation.prepare(connection, settings.secrets_file)
         yield url
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import assert_never
 
 from polish_bank import Event, Record, Table, events
-from polish_bank.cards import stabs
+from polish_bank.cards import beats
 from polish_bank.records import advance, timestamp
 
 _SUITS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
@@ -66,7 +66,8 @@ def _sentence(event: Event) -> str:
         case events.BankOpened():
             return f"{event.banker} opens the bank with {event.deposit}."
         case events.RoundStarted():
-            return f"Round {event.round}{', the last of this bank' * event.last_round}. {event.banker} is the banker."
+            last = ", the last of this bank" if event.last_round else ""
+            return f"Round {event.round}{last}. {event.banker} is the banker."
         case events.BetPlaced():
             return f"{event.player} bets {event.amount}."
         case events.BettingClosed():
@@ -74,8 +75,8 @@ def _sentence(event: Event) -> str:
         case events.PackCut():
             return f"{event.player} cuts at {event.position}." if event.player else "Nobody cuts in time."
         case events.CardsDealt(banker_card=banker_card, punter_cards=cards):
-            stabbing = " and ".join(card(each) for each in cards if stabs(each, banker_card))
-            outcome = f"stabbed by {stabbing}" if stabbing else "no stab"
+            winning = " and ".join(card(each) for each in cards if beats(each, banker_card))
+            outcome = f"beaten by {winning}" if winning else "not beaten"
             return f"The banker has {card(banker_card)}, the punters {' '.join(map(card, cards))}: {outcome}."
         case events.RoundSettled(winner="punters"):
             paid = (f"{each.player} gets {each.returned} for {each.stake}" for each in event.payouts)
@@ -86,12 +87,18 @@ def _sentence(event: Event) -> str:
             returned = "".join(f" {each.player} gets {each.returned} back." for each in event.payouts)
             return f"Round {event.round} is voided ({event.reason}{f': {event.note}' if event.note else ''}).{returned}"
         case events.BankHandedOver():
-            taken = f"{_HANDOVERS[event.reason]}: {event.old_banker} takes {event.paid_out}. " * bool(event.old_banker)
-            return (taken + (f"{event.new_banker} is the new banker." if event.new_banker else "")).strip()
+            return " ".join(_handover(event))
         case events.TableClosed():
             return "The table is closed."
         case _:
             assert_never(event)
+
+
+def _handover(event: events.BankHandedOver) -> Iterator[str]:
+    if event.old_banker:
+        yield f"{_HANDOVERS[event.reason]}: {event.old_banker} takes {event.paid_out}."
+    if event.new_banker:
+        yield f"{event.new_banker} is the new banker."
 
 
 def _reference(reference: str | None) -> str:

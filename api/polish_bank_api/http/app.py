@@ -1,142 +1,82 @@
-"""The Litestar application."""
+"""The Litestar application, and the plugin that puts Polish Bank into one."""
 
-import asyncio
-import gc
-import logging
-import signal
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from datetime import datetime
 from functools import partial
 from pathlib import Path
-from types import FrameType
-from typing import Any, cast
 
-import msgspec
-from litestar import Litestar, Request
-from litestar.enums import ScopeType
-from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFoundException
-from litestar.handlers import HTTPRouteHandler
-from litestar.response import Response as LitestarResponse
-from litestar.types import ASGIApp, HTTPScope, Method, Receive, Scope, Send
+from litestar import Litestar, Router
+from litestar.config.app import AppConfig
+from litestar.exceptions import HTTPException
+from litestar.plugins import InitPlugin
+from litestar.status_codes import HTTP_500_INTERNAL_SERVER_ERROR
 
+from polish_bank import Seeds
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.http import openapi, problems
-from polish_bank_api.http.observe import observed
-from polish_bank_api.http.operation import serve
-from polish_bank_api.http.pages import pages
-from polish_bank_api.http.problems import problem_response
-from polish_bank_api.http.responses import Response
-from polish_bank_api.http.routes import OPERATIONS
-from polish_bank_api.http.streams import EVENT_STREAM
-from polish_bank_api.logs import log_as_json
+from polish_bank_api.http import pages, problems
+from polish_bank_api.http.observe import Observer, RequestLog, log_with_logging
+from polish_bank_api.http.routes import api_router
 from polish_bank_api.service.running import Service
 
-log = logging.getLogger(__name__)
 
-Responder = Callable[[HTTPScope, Receive], Awaitable[ASGIApp]]
-_AT_A_TABLE = "/v1/tables/{table_id}/"
+class PolishBank(InitPlugin):
+    """Adds Polish Bank's routes to an application, under `prefix`, and runs the service for as long as it does.
 
+    `now` and `seeds` stand in for the time and the secret seeds, in tests. `request_log` is given a line for each
+    request; None logs none.
+    """
 
-def create_app(database_url: str, secrets_file: Path, quiet: bool = False) -> ASGIApp:
-    log_as_json()
-    service = Service(database_url, secrets_file)
-    fixed = pages() | {"/openapi.json": Response(openapi.render())}
-    routes: dict[str, dict[Method, Responder]] = {path: {"GET": partial(_fixed, page)} for path, page in fixed.items()}
-    for operation in OPERATIONS:
-        routes.setdefault(operation.path, {})[operation.method] = partial(serve, operation, service)
+    service: Service  # once the application has started
 
-    streams = {operation.path for operation in OPERATIONS if operation.media_type == EVENT_STREAM}
-    for path, responders in routes.items():
-        if "GET" in responders and path not in streams:
-            responders["HEAD"] = responders["GET"]  # the server leaves the body out
+    def __init__(
+        self,
+        database_url: str,
+        secrets_file: Path,
+        *,
+        prefix: str = "/",
+        request_log: RequestLog | None = log_with_logging,
+        now: Callable[[], datetime] | None = None,
+        seeds: Seeds | None = None,
+    ) -> None:
+        self._new_service = partial(Service, database_url, secrets_file, now=now, seeds=seeds)
+        self._prefix, self._observer = prefix, Observer(request_log)
+
+    def on_app_init(self, app_config: AppConfig) -> AppConfig:
+        router = Router(
+            self._prefix,
+            route_handlers=[api_router(), pages.router],
+            exception_handlers={
+                ProblemError: problems.answer_problem,
+                HTTP_500_INTERNAL_SERVER_ERROR: problems.answer_fault,
+            },
+            include_in_schema=False,  # of the host's spec: ours is at openapi.json under the prefix
+        )
+        app_config.route_handlers.append(router)
+        app_config.before_send.append(self._observer.before_send)
+        app_config.lifespan.append(self._running)
+        return app_config
+
+    def end_streams(self) -> None:
+        """Call this when shutdown begins. A server waits for open responses before it ends the lifespan."""
+        self.service.hub.close()
 
     @asynccontextmanager
-    async def lifespan(_: Litestar) -> AsyncIterator[None]:
-        async with service.running():
-            _on_shutdown_signal(service.hub.close)
-            # Most objects alive now live for ever. Sparing the collector from walking them halves the slowest answers.
-            gc.freeze()
-            gc.set_threshold(20_000)
+    async def _running(self, app: Litestar) -> AsyncIterator[None]:
+        self.service = app.state["polish_bank"] = self._new_service()
+        async with self.service.running():
             yield
 
-    apps = {path: _guarded(responders) for path, responders in routes.items()}
-    litestar = Litestar(
-        [_handler(path, list(routes[path]), app) for path, app in apps.items()],
-        exception_handlers={HTTPException: _no_route},
-        lifespan=[lifespan],
+
+def create_app(database_url: str, secrets_file: Path, quiet: bool = False) -> Litestar:
+    """Polish Bank as an application of its own. Unless `quiet`, it logs each request at the level INFO."""
+    return app_for(PolishBank(database_url, secrets_file, request_log=None if quiet else log_with_logging))
+
+
+def app_for(bank: PolishBank) -> Litestar:
+    return Litestar(
+        plugins=[bank],
+        exception_handlers={HTTPException: problems.answer_unrouted},
         logging_config=None,
         openapi_config=None,
     )
-    commands = {
-        path.removeprefix(_AT_A_TABLE): apps[path]
-        for path in routes
-        if path.startswith(_AT_A_TABLE) and "POST" in routes[path]
-    }
-
-    def route(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
-        """Commands are nearly all of the traffic, and skipping Litestar's router makes them a tenth cheaper."""
-        if scope["type"] == ScopeType.HTTP and scope["method"] == "POST" and scope["path"].startswith("/v1/tables/"):
-            table_id, _, name = scope["path"].removeprefix("/v1/tables/").partition("/")
-            if command := commands.get(name):
-                scope["path_params"], scope["path_template"] = {"table_id": table_id}, _AT_A_TABLE + name
-                return command(scope, receive, send)
-        return litestar(scope, receive, send)
-
-    return observed(route, quiet)
-
-
-def _guarded(responders: Mapping[Method, Responder]) -> ASGIApp:
-    """One path's application. Whatever goes wrong in it is answered as a problem document."""
-
-    async def respond(scope: Scope, receive: Receive, send: Send) -> None:
-        request = cast("HTTPScope", scope)
-        try:
-            response = await responders[request["method"]](request, receive)
-            return await response(scope, receive, send)
-        except ProblemError as error:
-            problem = error
-        except Exception:
-            log.exception("A request failed", extra={"request_id": scope["state"]["request_id"]})
-            problem = ProblemError("internal_error", "The server failed. Retry with the same Idempotency-Key.")
-        return await problem_response(problem)(scope, receive, send)
-
-    return respond
-
-
-def _handler(path: str, methods: list[Method], app: ASGIApp) -> HTTPRouteHandler:
-    """One handler for all of a path's methods: given several, Litestar leaves some out of its answer to OPTIONS."""
-
-    async def handle() -> ASGIApp:
-        return app
-
-    return HTTPRouteHandler(path.replace("}", ":str}"), http_method=methods)(handle)
-
-
-async def _fixed(page: Response, scope: HTTPScope, receive: Receive) -> ASGIApp:
-    return page
-
-
-def _no_route(request: Request[Any, Any, Any], error: HTTPException) -> LitestarResponse[bytes]:
-    if isinstance(error, MethodNotAllowedException):
-        problem = problems.problem("method_not_allowed", f"This route takes no {request.method}.")
-    elif isinstance(error, NotFoundException):
-        problem = problems.problem("not_found", "There is no such route. /docs lists them.")
-    else:
-        problem = problems.problem("invalid_request", f"{error.detail}.")
-    request.scope["state"]["code"] = problem.code
-    body = msgspec.json.encode(problem)
-    return LitestarResponse(body, status_code=problem.status, media_type=problems.MEDIA_TYPE, headers=error.headers)
-
-
-def _on_shutdown_signal(callback: Callable[[], None]) -> None:
-    """The server waits for open responses before it ends the lifespan, so streams must hear the signal itself."""
-    loop = asyncio.get_running_loop()
-    for number in signal.SIGINT, signal.SIGTERM:
-
-        def handle(number: int, frame: FrameType | None, servers: object = signal.getsignal(number)) -> None:
-            if not loop.is_closed():
-                loop.call_soon_threadsafe(callback)
-            if callable(servers):
-                servers(number, frame)
-
-        signal.signal(number, handle)

@@ -1,26 +1,33 @@
-"""The OpenAPI 3.1 document, generated from the operations. `python -m` this module to print it."""
+"""The OpenAPI 3.1 document, generated from the handlers. `python -m` this module to print it."""
 
 import copy
+import inspect
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache
 from importlib.metadata import version
 from itertools import groupby
-from typing import Any
+from typing import Any, get_type_hints
 
 import msgspec
+from litestar import Litestar
+from litestar.handlers import HTTPRouteHandler
+from litestar.response import Stream
+from litestar.routes import HTTPRoute
+from msgspec import Struct
 
 from polish_bank import Event
 from polish_bank.records import TableId
 from polish_bank.values import SURROGATES, RoundNumber
 from polish_bank_api.errors import ProblemCode
 from polish_bank_api.http import problems
-from polish_bank_api.http.commands import Answer, NewRules
-from polish_bank_api.http.operation import Operation
-from polish_bank_api.http.pages import static_text
-from polish_bank_api.http.parsing import IDEMPOTENCY_KEY
-from polish_bank_api.http.routes import OPERATIONS
-from polish_bank_api.http.streams import EVENT_STREAM
+from polish_bank_api.http.access import IDEMPOTENCY_KEY
+from polish_bank_api.http.parsing import NoParams
+from polish_bank_api.http.routes import api_router
+from polish_bank_api.http.routes.tables import NewRules
+from polish_bank_api.http.static_files import static_text
+from polish_bank_api.service.views import Answer, EvidenceView
 
 Json = dict[str, Any]
 
@@ -36,17 +43,29 @@ _TAGS = {
 _STRING = {"type": "string"}
 
 
-def document() -> Json:
-    shapes = [Event, problems.Problem, *(shape for each in OPERATIONS for shape in (each.input, each.output))]
+class _Route(Struct, frozen=True, kw_only=True):
+    """What a handler says about itself."""
+
+    id: str
+    method: str
+    path: str
+    handler: HTTPRouteHandler
+    input: type[Struct]  # its `data` or its `params`
+    output: object
+
+
+def document(server: str) -> Json:
+    routes = list(_routes())
+    shapes = [Event, EvidenceView, problems.Problem, *(each.input for each in routes)]
+    shapes += [each.output for each in routes if each.output is not Stream]
     refs, schemas = msgspec.json.schema_components(shapes, ref_template=_REF)
     ref_of = dict(zip(shapes, refs, strict=True))
     paths: Json = {}
-    for operation in OPERATIONS:
-        described = _operation(operation, ref_of, schemas)
-        paths.setdefault(operation.path, {})[operation.method.lower()] = described
+    for route in routes:
+        paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, routes, ref_of, schemas)
 
-    inputs = {operation.input.__name__ for operation in OPERATIONS} | {NewRules.__name__}
-    queries = {operation.input.__name__ for operation in OPERATIONS if operation.method == "GET"}
+    inputs = {route.input.__name__ for route in routes} | {NewRules.__name__}
+    queries = {route.input.__name__ for route in routes if route.method == "GET"}
     schemas = {name: schema for name, schema in schemas.items() if name not in queries}
     for name, schema in schemas.items():
         if name not in inputs:  # a response has every field, whatever default the struct gives it
@@ -67,7 +86,7 @@ def document() -> Json:
             "description": static_text("introduction.md"),
             "license": {"name": "MIT", "identifier": "MIT"},
         },
-        "servers": [{"url": "/"}],
+        "servers": [{"url": server}],
         "tags": [{"name": name, "description": description} for name, description in _TAGS.items()],
         "paths": paths,
         "components": {
@@ -77,78 +96,94 @@ def document() -> Json:
             },
         },
     }
-    # msgspec calls Page[Table] "Page_Table_".
-    text = re.sub(rb"Page(?:_|\[)(\w+?)(?:_|\])", rb"\1Page", msgspec.json.encode(spec))
-    return msgspec.json.decode(text, type=Json)
+    text = re.sub(rb"Page(?:_|\[)(\w+?)(?:_|\])", rb"\1Page", msgspec.json.encode(spec))  # msgspec's "Page_Round_"
+    return msgspec.json.decode(re.sub(rb"(?<=[a-z])View", b"", text), type=Json)
 
 
-def problem_codes(operation: Operation) -> list[ProblemCode]:
-    post = operation.method == "POST"
-    implied: dict[ProblemCode, bool] = {
+def _routes() -> Iterator[_Route]:
+    for route in Litestar([api_router()], logging_config=None, openapi_config=None).routes:
+        for handler in route.route_handlers if isinstance(route, HTTPRoute) else ():
+            for method in handler.http_methods & {"GET", "POST"}:
+                hints = get_type_hints(handler.fn)
+                yield _Route(
+                    id=handler.handler_name,
+                    method=method,
+                    path=route.path_format,
+                    handler=handler,
+                    input=hints.get("data") or hints.get("params") or NoParams,
+                    output=get_type_hints(handler.fn, include_extras=True)["return"],
+                )
+
+
+def _problem_codes(route: _Route) -> list[ProblemCode]:
+    opt, post, at_a_table = route.handler.opt, route.method == "POST", "{table_id}" in route.path
+    implied: dict[ProblemCode, object] = {
         "invalid_request": True,
-        "invalid_cursor": "cursor" in operation.input.__struct_fields__,
-        "idempotency_key_required": operation.idempotency_key_required,
-        "unauthorized": operation.scope is not None,
+        "invalid_cursor": "cursor" in route.input.__struct_fields__,
+        "idempotency_key_required": opt.get("idempotency_key_required"),
+        "unauthorized": opt["key_scope"],
         "forbidden": post,
-        "not_found": "{" in operation.path,
-        "table_not_found": "{table_id}" in operation.path,
-        "round_not_found": "{round}" in operation.path,
+        "not_found": at_a_table,
+        "table_not_found": at_a_table,
+        "round_not_found": "{round}" in route.path,
         "body_too_large": post,
         "unsupported_media_type": post,
         "idempotency_key_reused": post,
-        "table_unreadable": "{table_id}" in operation.path or operation.id == "list_rounds",
+        "table_unreadable": at_a_table,
         "internal_error": True,
-        "unavailable": operation.scope is not None,
-        "overloaded": operation.scope is not None,
+        "unavailable": opt["key_scope"],
+        "overloaded": opt["key_scope"],
     }
-    return [code for code in problems.CATALOGUE if implied.get(code) or code in operation.problems]
+    return [code for code in problems.CATALOGUE if implied.get(code) or code in opt.get("problems", ())]
 
 
-def _operation(operation: Operation, ref_of: dict[object, Json], schemas: Json) -> Json:
-    content: Json = {"schema": ref_of[operation.output]}
-    if operation.media_type == EVENT_STREAM:
+def _operation(route: _Route, routes: list[_Route], ref_of: dict[object, Json], schemas: Json) -> Json:
+    handler, key_scope = route.handler, route.handler.opt["key_scope"]
+    if route.output is Stream:
         content = {"schema": _STRING, "example": 'id: WyJmZWVkIixbMSwi…\ndata: {"table_id":…}\n\n'}
-    success: Json = {"description": "Done.", "content": {operation.media_type.partition(";")[0]: content}}
-    if operation.output is Answer:
-        success |= {"description": "Accepted, and durable.", "links": dict(_links(operation))}
-    needs = f"Needs the scope `{operation.scope}`." if operation.scope else "Needs no key."
+    else:
+        content = {"schema": ref_of[route.output]}
+    success: Json = {"description": "Done.", "content": {handler.media_type.partition(";")[0]: content}}
+    if route.output is Answer:
+        success |= {"description": "Accepted, and durable.", "links": dict(_links(route, routes))}
+    text = inspect.cleandoc(handler.description or handler.fn.__doc__ or route.input.__doc__ or "")
+    text = re.sub(r"(?<=.)\n(?=.)", " ", text)  # Swagger UI would keep the source's line breaks
+    needs = f"Needs the scope `{key_scope}`." if key_scope else "Needs no key."
     described = {
-        "operationId": operation.id,
-        "tags": [operation.tag],
-        "summary": re.split(r"\.(?:\s|$)", operation.description)[0],
-        "description": f"{operation.description}\n\n{needs}",
-        "security": [{"api_key": [operation.scope]}] if operation.scope else [],
-        "parameters": list(_parameters(operation, schemas[operation.input.__name__])),
-        "responses": {str(operation.status): success, **dict(_problem_responses(operation, ref_of[problems.Problem]))},
+        "operationId": route.id,
+        "tags": handler.tags or handler.resolve_tags(),
+        "summary": re.split(r"\.(?:\s|$)", text)[0],
+        "description": f"{text}\n\n{needs}",
+        "security": [{"api_key": [key_scope]}] if key_scope else [],
+        "parameters": list(_parameters(route, schemas[route.input.__name__])),
+        "responses": {str(handler.status_code): success, **dict(_problem_responses(route, ref_of[problems.Problem]))},
     }
-    if operation.method == "POST":
+    if route.method == "POST":
         described["requestBody"] = {
             "description": "At most 16 KiB.",
-            "required": bool(operation.input.__struct_fields__),
-            "content": {"application/json": {"schema": ref_of[operation.input], "example": operation.example}},
+            "required": bool(route.input.__struct_fields__),
+            "content": {"application/json": {"schema": ref_of[route.input], "example": handler.opt["example"]}},
         }
     return described
 
 
-def _parameters(operation: Operation, input_schema: Json) -> Iterator[Json]:
+def _parameters(route: _Route, input_schema: Json) -> Iterator[Json]:
     for name, shape in ("table_id", TableId), ("round", RoundNumber):
-        if f"{{{name}}}" in operation.path:
+        if f"{{{name}}}" in route.path:
             yield _parameter(name, "path", msgspec.json.schema(shape), required=True)
-    if operation.method == "POST":
+    if route.method == "POST":
         description = "Send the same key with a retry: the command acts once, and the answer is the same for ever."
-        schema = {
-            "description": description,
-            "pattern": f"^{IDEMPOTENCY_KEY.pattern}$",
-            "minLength": 1,
-            "maxLength": 128,
-        }
-        yield _parameter("Idempotency-Key", "header", _STRING | schema, required=operation.idempotency_key_required)
+        limits = {"pattern": f"^{IDEMPOTENCY_KEY.pattern}$", "minLength": 1, "maxLength": 128}
+        required = route.handler.opt.get("idempotency_key_required", False)
+        yield _parameter(
+            "Idempotency-Key", "header", _STRING | {"description": description} | limits, required=required
+        )
         return
     for name, schema in input_schema["properties"].items():
         if "anyOf" in schema:  # in a query, None is absence
             [schema] = [choice for choice in schema["anyOf"] if choice.get("type") != "null"]
         yield _parameter(name, "query", {key: value for key, value in schema.items() if key != "examples"})
-    if operation.media_type == EVENT_STREAM:
+    if route.output is Stream:
         description = "The `id` of the last message that you handled. It wins over the query."
         yield _parameter("Last-Event-ID", "header", _STRING | {"description": description})
 
@@ -159,10 +194,10 @@ def _parameter(name: str, place: str, schema: Json, *, required: bool = False) -
     return {"name": name, "in": place, "required": required, "description": description, "schema": schema}
 
 
-def _problem_responses(operation: Operation, problem_ref: Json) -> Iterator[tuple[str, Json]]:
-    for status, group in groupby(problem_codes(operation), lambda code: problems.CATALOGUE[code][0]):
+def _problem_responses(route: _Route, problem_ref: Json) -> Iterator[tuple[str, Json]]:
+    for status, group in groupby(_problem_codes(route), lambda code: problems.CATALOGUE[code][0]):
         meanings = {code: problems.CATALOGUE[code][1] for code in group}
-        example = problems.problem(*next(iter(meanings.items())))
+        example = problems.problem(first := next(iter(meanings)), meanings[first])
         response = {
             "description": "\n".join(f"- `{code}`: {meaning}" for code, meaning in meanings.items()),
             "x-problem-codes": list(meanings),
@@ -174,14 +209,14 @@ def _problem_responses(operation: Operation, problem_ref: Json) -> Iterator[tupl
         yield str(status), response
 
 
-def _links(source: Operation) -> Iterator[tuple[str, Json]]:
+def _links(source: _Route, routes: list[_Route]) -> Iterator[tuple[str, Json]]:
     """From an answer to what can come next: anything after creation, and otherwise the next move of the game."""
     moves = {"join": "join open_bank leave", "open_bank": "start_round", "start_round": "place_bet void_round"}
     moves |= {"place_bet": "close_betting cut", "close_betting": "cut", "cut": "start_round get_round get_evidence"}
     table = "$response.body#/table"
     players = dict.fromkeys(["open_bank", "start_round", "close_betting", "leave"], f"{table}/banker")
     players |= {"place_bet": f"{table}/seats/1/player", "cut": f"{table}/cutter"}
-    for target in OPERATIONS:
+    for target in routes:
         link: Json = {"operationId": target.id, "parameters": {"table_id": f"{table}/id"}}
         if source.id == "create_table" and "{table_id}" in target.path:
             yield target.id, link
@@ -217,8 +252,9 @@ def _portable(schema: Json) -> Json:
     return schema
 
 
-def render() -> bytes:
-    return msgspec.json.format(msgspec.json.encode(document()), indent=2) + b"\n"
+@cache
+def render(server: str = "/") -> bytes:
+    return msgspec.json.format(msgspec.json.encode(document(server)), indent=2) + b"\n"
 
 
 if __name__ == "__main__":

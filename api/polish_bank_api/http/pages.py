@@ -1,43 +1,55 @@
-"""The pages for people. They load nothing from anywhere but this server."""
+"""The pages for people, and the spec. They load nothing from anywhere but this server."""
 
-import base64
-import hashlib
-import json
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import Any
 
-from polish_bank_api.http.responses import Response
+from litestar import MediaType, Request, Router
+from litestar.response import Redirect
 
-_STATIC = Path(__file__).with_name("static")
-_HTML = "text/html; charset=utf-8"
-
-
-def static_text(name: str) -> str:
-    return (_STATIC / name).read_text(encoding="utf-8")
-
-
-def pages() -> dict[str, Response]:
-    swagger_ui = Path(str(distribution("swagger-ui-py").locate_file("swagger_ui/static")))
-    script, style = (swagger_ui / "swagger-ui-bundle.js").read_bytes(), (swagger_ui / "swagger-ui.css").read_bytes()
-    return {
-        "/": Response(b"", 302, _HTML, [(b"location", b"docs")]),
-        "/docs": Response(static_text("docs.html").encode(), media_type=_HTML),
-        "/docs/swagger-ui.js": Response(script, media_type="text/javascript; charset=utf-8"),
-        "/docs/swagger-ui.css": Response(style, media_type="text/css; charset=utf-8"),
-        "/verify": Response(verifier_page().encode(), media_type=_HTML),
-    }
+from polish_bank_api.http import openapi
+from polish_bank_api.http.access import allow_any_origin
+from polish_bank_api.http.routes.common import get_or_head
+from polish_bank_api.http.static_files import static_text, verifier_page
 
 
-def verifier_page(**files: bytes | list[bytes]) -> str:
-    """The verifier as one file, with any `evidence`, `keys` and `receipts` inside it.
+@get_or_head("/", status_code=302)
+async def home(request: Request[Any, Any, Any]) -> Redirect:
+    """The address is relative, so that it holds under a prefix or behind a proxy."""
+    return Redirect("docs" if request.scope["raw_path"].endswith(b"/") else f"{request.url.path.split('/')[-1]}/docs")
 
-    They go in as base64, so the page reads the very bytes that were given and none of them can be taken for markup.
-    """
-    script = "\n".join(static_text(f"verify/{name}.js") for name in ("files", "rules", "audit", "page"))
-    parts = {
-        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        "style": static_text("verify/page.css"),
-        "files": json.dumps(files, default=lambda data: base64.b64encode(data).decode()),
-        "script": script,
-    }
-    return static_text("verify/page.html").format_map(parts)
+
+@get_or_head("/docs", media_type=MediaType.HTML)
+async def docs() -> str:
+    return static_text("docs.html")
+
+
+@get_or_head("/docs/swagger-ui.js", media_type="text/javascript")
+async def swagger_script() -> bytes:
+    return _swagger_file("swagger-ui-bundle.js")
+
+
+@get_or_head("/docs/swagger-ui.css", media_type=MediaType.CSS)
+async def swagger_style() -> bytes:
+    return _swagger_file("swagger-ui.css")
+
+
+@get_or_head("/verify", media_type=MediaType.HTML)
+async def verifier() -> str:
+    return verifier_page()
+
+
+@get_or_head("/openapi.json", media_type=MediaType.JSON, sync_to_thread=True)
+def spec(request: Request[Any, Any, Any]) -> bytes:
+    return openapi.render(server=request.scope["path_template"].removesuffix("/openapi.json") or "/")
+
+
+@cache
+def _swagger_file(name: str) -> bytes:
+    return Path(str(distribution("swagger-ui-py").locate_file(f"swagger_ui/static/{name}"))).read_bytes()
+
+
+router = Router(
+    "/", route_handlers=[home, docs, swagger_script, swagger_style, verifier, spec], middleware=[allow_any_origin]
+)

@@ -1,26 +1,21 @@
-"""Strict reading of bodies and queries. Litestar's own would take "10" for 10, and text/plain for JSON."""
+"""Strict reading of queries, and errors that name the field. Litestar's own reader would ignore a mistyped name."""
 
 import re
-from collections.abc import Mapping
 from functools import cache
 from typing import TypeVar
 from urllib.parse import parse_qsl
 
 import msgspec
-from litestar.types import Receive
 from msgspec import Struct, inspect
 
-from polish_bank import strict_json, values
+from polish_bank import values
 from polish_bank_api.errors import ProblemError
 
 T = TypeVar("T", bound=Struct)
 
-MAX_BODY_BYTES = 16 * 1024
-IDEMPOTENCY_KEY = re.compile(r"[!-~]{1,128}")
 TABLE_ID = re.compile(r"^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\Z")
 LABEL_FILTER = rf"^[a-z0-9_.-]{{1,40}}:{values.TEXT[1:].replace('*', '{1,128}')}"
 
-_JSON_TYPE = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?', re.IGNORECASE)
 _PATTERNS_IN_WORDS = {
     TABLE_ID.pattern: "that is a UUID",
     LABEL_FILTER: "as KEY:VALUE",
@@ -31,36 +26,8 @@ _PATTERNS_IN_WORDS = {
 }
 
 
-async def read_body(headers: Mapping[bytes, bytes], receive: Receive, shape: type[T]) -> T:
-    body, more = b"", True
-    if float(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
-        raise _too_large()
-    while more:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise ProblemError("invalid_request", "The client hung up before the body was whole.")
-        body += message.get("body", b"")
-        more = message.get("more_body", False)
-        if len(body) > MAX_BODY_BYTES:
-            raise _too_large()
-    if not body:
-        return shaped({}, shape, "body")
-    encoding = headers.get(b"content-encoding", b"identity")
-    if not _JSON_TYPE.fullmatch(headers.get(b"content-type", b"")) or encoding != b"identity":
-        raise ProblemError("unsupported_media_type", "Send uncompressed UTF-8 with `Content-Type: application/json`.")
-    try:
-        # The short way, for a flat body. With as many colons as fields that are set, it has no duplicate key.
-        decoded = msgspec.json.decode(body, type=shape)
-        fields = msgspec.structs.astuple(decoded)
-        if body.count(b":") == len(fields) - fields.count(None):
-            return decoded
-    except (ValueError, RecursionError):
-        pass
-    try:
-        value = strict_json.parse(body.decode().removeprefix("\ufeff"))
-    except ValueError as error:
-        raise ProblemError("invalid_request", f"The body is not sound JSON: {error}.") from None
-    return shaped(value, shape, "body")
+class NoParams(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
 
 
 def read_query(query_string: bytes, shape: type[T]) -> T:
@@ -125,7 +92,3 @@ def _fields(shape: type[Struct]) -> dict[str, inspect.Type]:
             info = info.types[0] if isinstance(info, inspect.UnionType) else info.type
         fields[field.encode_name] = info
     return fields
-
-
-def _too_large() -> ProblemError:
-    return ProblemError("body_too_large", f"The body is larger than {MAX_BODY_BYTES} bytes.")

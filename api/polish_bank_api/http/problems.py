@@ -1,12 +1,16 @@
 """Errors as RFC 9457 problem documents, and the catalogue of their codes."""
 
-from typing import Annotated
+import logging
+from typing import Annotated, Any
 
-import msgspec
+from litestar import Request, Response
+from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFoundException
 from msgspec import Meta, Struct
 
 from polish_bank_api.errors import ProblemCode, ProblemError
-from polish_bank_api.http.responses import Response
+from polish_bank_api.http.observe import visit_of
+
+log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -68,7 +72,7 @@ TITLES = {
     500: "Internal Server Error",
     503: "Service Unavailable",
 }
-HEADERS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
+HEADERS = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "1"}}
 
 
 class Problem(Struct, frozen=True, kw_only=True):
@@ -87,7 +91,29 @@ def problem(code: ProblemCode, detail: str) -> Problem:
     return Problem(title=TITLES[status], status=status, code=code, detail=printable)
 
 
-def problem_response(error: ProblemError, *headers: tuple[bytes, bytes]) -> Response:
+def answer_problem(request: Request[Any, Any, Any], error: ProblemError) -> Response[Problem]:
     document = problem(error.code, error.detail)
-    all_headers = [*HEADERS.get(document.status, ()), *headers]
-    return Response(msgspec.json.encode(document), document.status, MEDIA_TYPE, all_headers, error.code)
+    visit_of(request.scope).code = error.code
+    headers = HEADERS.get(document.status)
+    return Response(document, status_code=document.status, media_type=MEDIA_TYPE, headers=headers)
+
+
+def answer_fault(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
+    log.error("A request failed", exc_info=error, extra={"request_id": visit_of(request.scope).request_id})
+    detail = "The server failed. Retry with the same Idempotency-Key."
+    return answer_problem(request, ProblemError("internal_error", detail))
+
+
+def answer_unrouted(request: Request[Any, Any, Any], error: HTTPException) -> Response[Problem]:
+    """For what Litestar itself refuses."""
+    if isinstance(error, MethodNotAllowedException):
+        refusal = ProblemError("method_not_allowed", f"This route takes no {request.method}.")
+    elif isinstance(error, NotFoundException):
+        refusal = ProblemError("not_found", "There is no such route. /docs lists them.")
+    elif error.status_code in (401, 403):  # from a guard that someone has added
+        refusal = ProblemError("unauthorized" if error.status_code == 401 else "forbidden", f"{error.detail}.")
+    else:
+        refusal = ProblemError("invalid_request", f"{error.detail}.")
+    response = answer_problem(request, refusal)
+    response.headers |= error.headers or {}
+    return response

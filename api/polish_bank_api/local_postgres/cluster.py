@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.store import binaries
+from polish_bank_api.local_postgres import binaries
 
 NAME = "polish_bank"  # of the role and of the database
 _WAIT = ("--wait", "--timeout=600")  # on a slow disk, a recovery or a last checkpoint outlasts the default minute

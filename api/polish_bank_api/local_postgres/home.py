@@ -11,7 +11,7 @@ from pathlib import Path
 from psycopg import pq
 
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.store.cluster import NAME, Cluster
+from polish_bank_api.local_postgres.cluster import NAME, Cluster
 from polish_bank_api.store.connect import connect, value
 
 log = logging.getLogger(__name__)

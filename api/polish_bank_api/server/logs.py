@@ -3,10 +3,11 @@
 import atexit
 import logging
 import os
-import queue
 import select
+import stat
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -17,6 +18,7 @@ from prometheus_client import Counter
 
 MAX_WAITING_BYTES = 4 * 2**20
 FLUSH_SECONDS = 1
+PAUSE_SECONDS = 0.05  # between writes: each time the thread wakes, it takes the interpreter from the requests
 
 _DROPPED = Counter("polish_bank_log_lines_dropped", "Log lines that stderr did not take in time")
 _encode_lines = msgspec.json.Encoder().encode_lines
@@ -59,49 +61,56 @@ class _Writer:
     """A thread does the writing, since a write to a full pipe or a hung disk blocks."""
 
     def __init__(self) -> None:
-        self._waiting: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._lock = threading.Lock()
-        self._waiting_bytes = 0
+        self._changed = threading.Condition()
+        self._waiting = bytearray()
         self._unreported_drops = 0
+        self._is_closing = False
         self._thread = threading.Thread(target=self._run, name="log", daemon=True)
         self._thread.start()
-        atexit.register(self._flush)
+        atexit.register(self._close)
 
     def put(self, lines: bytes) -> None:
-        with self._lock:
-            if fits := self._waiting_bytes + len(lines) <= MAX_WAITING_BYTES:
-                self._waiting_bytes += len(lines)
-        if fits:
-            self._waiting.put(lines)
-        else:
-            self._drop(lines)
+        with self._changed:
+            if len(self._waiting) + len(lines) > MAX_WAITING_BYTES:
+                self._drop(lines)
+                return
+            self._waiting += lines
+            self._changed.notify()
 
     def _drop(self, lines: bytes) -> None:
         count = lines.count(b"\n")
         _DROPPED.inc(count)
-        with self._lock:
+        with self._changed:
             self._unreported_drops += count
 
     def _run(self) -> None:
-        while (lines := self._waiting.get()) is not None:
+        while lines := self._take():
             try:
                 _write(lines)
                 self._report_drops()
             except OSError:  # a full disk, or a closed pipe
                 self._drop(lines)
-            with self._lock:
-                self._waiting_bytes -= len(lines)
+            time.sleep(PAUSE_SECONDS)
+
+    def _take(self) -> bytes:
+        """Nothing only when the process is ending."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._is_closing)
+            lines, self._waiting = bytes(self._waiting), bytearray()
+            return lines
 
     def _report_drops(self) -> None:
-        if (count := self._unreported_drops) and self._waiting.empty():
+        if count := self._unreported_drops:
             message = f"{count} log lines were dropped, because stderr did not take them."
             report = logging.makeLogRecord({"name": __name__, "levelname": "WARNING", "msg": message})
             _write(_encode_lines([_fields(report)]))
-            with self._lock:
+            with self._changed:
                 self._unreported_drops -= count
 
-    def _flush(self) -> None:
-        self._waiting.put(None)
+    def _close(self) -> None:
+        with self._changed:
+            self._is_closing = True
+            self._changed.notify()
         self._thread.join(FLUSH_SECONDS)
 
 
@@ -112,9 +121,10 @@ def _writer() -> _Writer:
 
 def _write(lines: bytes) -> None:
     """To the descriptor: a thread that is blocked inside `sys.stderr` holds its lock, which Python needs to exit."""
-    for part in _atomic_parts(lines):
+    descriptor = sys.stderr.fileno()
+    for part in [lines] if stat.S_ISREG(os.fstat(descriptor).st_mode) else _atomic_parts(lines):
         while part:
-            part = part[os.write(sys.stderr.fileno(), part) :]
+            part = part[os.write(descriptor, part) :]
 
 
 def _atomic_parts(lines: bytes) -> Iterator[bytes]:

@@ -1,5 +1,7 @@
 """Running an application under uvicorn, in one process or several."""
 
+import asyncio
+import gc
 import os
 import signal
 import socket
@@ -7,14 +9,17 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from types import FrameType
 
 import uvicorn
-from litestar.types import ASGIApp
+from litestar import Litestar
 
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.http.protocol import BoundedHttp
-from polish_bank_api.http.workers import Supervisor, stop_with_supervisor
-from polish_bank_api.logs import log_as_json
+from polish_bank_api.http.app import PolishBank, app_for
+from polish_bank_api.server.logs import log_as_json, write_lines
+from polish_bank_api.server.protocol import BoundedHttp
+from polish_bank_api.server.workers import Supervisor, stop_with_supervisor
 
 DRAIN_SECONDS = 10
 BACKLOG = 4096
@@ -29,7 +34,15 @@ def listen(host: str, port: int) -> socket.socket:
         raise UnusableError(f"Cannot listen on {host}:{port}: {reason}. Choose another --host or --port.") from None
 
 
-def run(create_app: Callable[[], ASGIApp], listener: socket.socket, workers: int) -> None:
+def bank_app(database_url: str, secrets_file: Path, quiet: bool) -> Litestar:
+    """The application as `serve` runs it: its request log goes to stderr, and a signal ends its streams."""
+    bank = PolishBank(database_url, secrets_file, request_log=None if quiet else write_lines)
+    app = app_for(bank)
+    app.on_startup.append(lambda: _on_shutdown_signal(bank.end_streams))
+    return app
+
+
+def run(create_app: Callable[[], Litestar], listener: socket.socket, workers: int) -> None:
     """Serve until SIGINT or SIGTERM, then finish what is in flight."""
     log_as_json()
     config = uvicorn.Config(
@@ -59,6 +72,29 @@ def run(create_app: Callable[[], ASGIApp], listener: socket.socket, workers: int
         Supervisor(config, [listener]).run()
 
 
-def _start_worker(create_app: Callable[[], ASGIApp]) -> ASGIApp:
+def _start_worker(create_app: Callable[[], Litestar]) -> Litestar:
+    log_as_json()
     stop_with_supervisor()
-    return create_app()
+    app = create_app()
+    app.on_startup.append(_tune_collector)
+    return app
+
+
+def _tune_collector() -> None:
+    """Most objects alive now live for ever. Sparing the collector from walking them halves the slowest answers."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def _on_shutdown_signal(callback: Callable[[], None]) -> None:
+    """Call back as well as uvicorn, whose handlers are in place by now."""
+    loop = asyncio.get_running_loop()
+    for number in signal.SIGINT, signal.SIGTERM:
+
+        def handle(number: int, frame: FrameType | None, uvicorns: object = signal.getsignal(number)) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(callback)
+            if callable(uvicorns):
+                uvicorns(number, frame)
+
+        signal.signal(number, handle)

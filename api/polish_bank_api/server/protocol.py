@@ -4,7 +4,7 @@ import asyncio
 import logging
 import resource
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import httptools
 import msgspec
@@ -13,6 +13,7 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 from polish_bank_api.errors import ProblemCode
 from polish_bank_api.http import problems
 from polish_bank_api.http.observe import new_request_id
+from polish_bank_api.server.gathered_writes import GatheredWrites
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class BoundedHttp(HttpToolsProtocol):
     _running: RequestResponseCycle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
+        super().connection_made(cast("asyncio.Transport", GatheredWrites(transport, self.loop)))
         self._await_next_request()
         if len(self.connections) > (limit := _connection_limit()):
             self._refuse("overloaded", f"This server has its limit of {limit:,} connections. Retry shortly.")
@@ -134,7 +135,7 @@ class BoundedHttp(HttpToolsProtocol):
             (b"content-length", b"%d" % len(body)),
             (b"connection", b"close"),
             (b"x-request-id", new_request_id().encode()),
-            *problems.HEADERS.get(status, ()),
+            *((name.encode(), value.encode()) for name, value in problems.HEADERS.get(status, {}).items()),
         ]
         self.transport.write(STATUS_LINE[status] + b"".join(b"%b: %b\r\n" % each for each in headers) + b"\r\n" + body)
         # Closing with input unread would reset the connection, and the client might lose the answer.

@@ -1,25 +1,29 @@
 """Auditing what is stored: each table's history as `verify` would, and the rest of the database against that."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from msgspec import Struct, field
 
-from polish_bank import Record, Table, fold, read_record, strict_json
+from polish_bank import Record, RoundStarted, TableCreated, strict_json
 from polish_bank.audit import Auditor, Finding, RawRecord, command_of
 from polish_bank.caveats import CaveatCode, caveats
-from polish_bank.commands import COMMAND_NAMES
-from polish_bank.events import RoundStarted, TableCreated, event_type
-from polish_bank.evolve import begin
+from polish_bank.events import event_type
+from polish_bank.games import UnknownGameError
 from polish_bank.receipts import PublicKeys
-from polish_bank_api.service.state import table_not_found, unreadable
-from polish_bank_api.store import history
+from polish_bank_api.service.feed import FEED
+from polish_bank_api.service.state import table_not_found
+from polish_bank_api.store import commands, history
 from polish_bank_api.store.connect import Connection
-from polish_bank_api.store.derived import Change, derive
-from polish_bank_api.store.history import Row, checksum
+from polish_bank_api.store.history import EventRow
+from polish_bank_api.store.lookups import LOOKUPS
+from polish_bank_api.store.lookups.contract import Applied
 
 MAX_FINDINGS_PER_TABLE = 20
+_COMMANDS = "commands"
+
+_Summaries = Counter[str]  # of one table's rows in each look-up, and in the log of commands
 
 
 class Audit(Struct):
@@ -28,6 +32,7 @@ class Audit(Struct):
     rounds: int = 0
     findings: dict[str, list[Finding]] = field(default_factory=dict)  # by table, or under "feed"
     caveats: Counter[CaveatCode] = field(default_factory=Counter)
+    unknown_games: dict[str, str] = field(default_factory=dict)  # by table; those tables were not checked
 
     def note(self, table_id: str, findings: Iterable[Finding]) -> None:
         for finding in findings:
@@ -39,122 +44,98 @@ class Audit(Struct):
         return [table for table, found in self.findings.items() if all(each.code == "derived" for each in found)]
 
 
-class _Lookups:
-    """What one table's look-ups should hold, given its commands in order."""
-
-    def __init__(self) -> None:
-        self._table: Table | None = None
-        self._labels: dict[str, str] = {}
-        self._lobby: Change | None = None
-
-    def add(self, records: Sequence[Record]) -> Change | None:
-        """The rows that a command adds to the rounds' look-ups, if any."""
-        first, events = records[0], [record.event for record in records]
-        if isinstance(first.event, TableCreated):
-            self._labels = first.event.labels
-        before = self._table or begin(first.table_id, first.event, first.occurred_at)
-        self._table = fold(before, events, first.occurred_at)
-        change = derive(before, events, self._table, records[-1].version, self._labels)
-        if change is None or change.player is None:
-            self._lobby = change if change and change.open is not None else self._lobby
-            return None
-        change.retimed, change.deadline = False, None
-        return change
-
-    def last(self) -> list[Change]:
-        """The lobby row and the deadline, which later commands overwrite."""
-        if self._lobby is None or self._table is None:
-            return []
-        self._lobby.deadline = self._table.deadline
-        self._lobby.retimed = self._lobby.deadline is not None
-        return [self._lobby]
-
-
 def audit(
-    connection: Connection, keys: PublicKeys, table_id: str | None, progress: Callable[[int, int], None]
+    connection: Connection, keys: PublicKeys, only_table: str | None, progress: Callable[[int, int], None]
 ) -> Audit:
     """Audit one table or all. `progress` hears how many records are done, and of how many."""
     result = Audit()
     with history.snapshot(connection):
-        total, stored = history.count(connection, table_id), history.stored_checksums(connection, table_id)
-        if table_id is not None and not (total or stored):
-            raise table_not_found()
-        if table_id is None and total != (last := history.last_position(connection)):
-            result.note("feed", [Finding("chain", 0, "The feed has gaps: records were deleted.", total, last)])
-        for table, rows in groupby(history.rows(connection, table_id), lambda row: row.table_id):
-            expected = _audit_table(table, rows, keys, result, lambda: progress(result.records, total))
-            found = stored.pop(table, {})
-            if table not in result.findings:
-                result.note(table, _compare(found, expected))
-        for table, found in stored.items():
-            result.note(table, _compare(found, {}))
+        stored = _stored_summaries(connection, only_table)
+        if only_table is None:
+            total, rows = history.count_all(connection), history.all_rows(connection)
+            if total != (last := history.last_position(connection)):
+                result.note(FEED, [Finding("chain", 0, "The feed has gaps: records were deleted.", total, last)])
+        else:
+            total, rows = history.count_of_table(connection, only_table), history.rows_of_table(connection, only_table)
+            if not (total or stored):
+                raise table_not_found()
+        for table_id, its_rows in groupby(rows, lambda row: row.table_id):
+            table, found = _TableAudit(table_id, keys, result), stored.pop(table_id, _Summaries())
+            try:
+                for command_rows, raw_records in _by_command(its_rows):
+                    table.check(command_rows, raw_records)
+                    progress(result.records, total)
+            except UnknownGameError as error:
+                result.unknown_games[table_id] = error.game
+                continue
+            result.tables += 1
+            if table_id not in result.findings:
+                result.note(table_id, _compare(found, table.expected))
+        for table_id, found in stored.items():
+            result.note(table_id, _compare(found, _Summaries()))
     return result
 
 
-def rebuild(connection: Connection, table_ids: Sequence[str]) -> None:
-    with history.rebuilding(connection, table_ids):
-        for table_id in table_ids:
-            lookups, changes = _Lookups(), []
-            for rows, _ in _commands(history.rows(connection, table_id)):
-                try:
-                    change = lookups.add([read_record(row.record) for row in rows])
-                except ValueError as error:
-                    raise unreadable(table_id, error) from None
-                changes += [change] if change else []
-                if len(changes) == history.PAGE:
-                    history.apply_changes(connection, changes)
-                    changes = []
-            history.apply_changes(connection, [*changes, *lookups.last()])
+class _TableAudit:
+    """Checks one table's history, and works out the summaries that its other rows should have."""
 
+    def __init__(self, table_id: str, keys: PublicKeys, result: Audit) -> None:
+        self._table_id, self._auditor, self._result = table_id, Auditor(keys), result
+        self._position, self._fold_from = 0, 1
+        self._labels: dict[str, str] = {}
+        self.expected = _Summaries()
 
-def _audit_table(
-    table_id: str, all_rows: Iterable[Row], keys: PublicKeys, result: Audit, progress: Callable[[], None]
-) -> Counter[str]:
-    """Check a table's history, and give the checksums that its other rows should have."""
-    auditor, lookups, sums = Auditor(keys), _Lookups(), Counter[str]()
-    created_at, position, fold_from = 0, 0, 1
-    result.tables += 1
-    for rows, raw_records in _commands(all_rows):
+    def check(self, rows: list[EventRow], raw_records: list[RawRecord]) -> None:
+        """Check the next command."""
+        auditor, result, before = self._auditor, self._result, self._auditor.table
+        result.note(self._table_id, auditor.check(raw_records, rows[-1].receipt))
         result.records += len(rows)
-        progress()
-        before = auditor.table
-        result.note(table_id, auditor.check(raw_records, rows[-1].receipt))
-        if not created_at and rows[0].version != 1:
-            result.note(table_id, [Finding("chain", rows[0].version, "The history's first records are missing.")])
-        created_at = created_at or rows[0].position
+        if not self._position and rows[0].version != 1:
+            result.note(self._table_id, [Finding("chain", rows[0].version, "The history's first records are missing.")])
         for row, record in zip(rows, auditor.records, strict=False):
-            if isinstance(record.event, RoundStarted):
-                fold_from = record.version
+            if isinstance(record.event, TableCreated):
+                self._labels = record.event.labels
+            elif isinstance(record.event, RoundStarted):
+                self._fold_from = record.version
                 result.rounds += 1
             result.caveats.update(caveat.code for caveat in caveats(record))
-            columns = row.table_id, row.version, row.type, row.fold_from
-            if columns != (due := (record.table_id, record.version, event_type(record.event), fold_from)):
-                result.note(table_id, [Finding("chain", row.version, "The row contradicts its record.", columns, due)])
-            if row.position <= position or (row.receipt is not None and not record.ends_command):
-                message = "The row is out of order in the feed, or has a receipt that it should not."
-                result.note(table_id, [Finding("chain", row.version, message)])
-            position = row.position
-        if table_id in result.findings:
-            continue
-        sums["commands"] += _command_checksum(before, auditor.records)
-        if change := lookups.add(auditor.records):
-            sums["round_players"] += checksum(change.round, change.player, change.started_at)
-            sums["rounds"] += checksum(change.round, change.version, change.started_at) if change.version else 0
-    for change in lookups.last():
-        seated = *(change.players or ()), "|", *(change.labels or ())
-        sums["lobby"] = checksum(created_at, int(bool(change.open)), change.free_seats, *seated)
-        sums["deadlines"] = checksum(change.deadline) if change.deadline else 0
-    return sums
+            result.note(self._table_id, self._check_row(row, record))
+        self._position = rows[-1].position
+        if self._table_id in result.findings or auditor.table is None:
+            return
+        command = None if before is None else command_of(before, auditor.records)
+        self.expected[_COMMANDS] += commands.expected_checksum(command, auditor.records)
+        applied = Applied(
+            before=before or auditor.table,
+            events=[record.event for record in auditor.records],
+            after=auditor.table,
+            version=rows[-1].version,
+            labels=self._labels,
+        )
+        for lookup in LOOKUPS:
+            self.expected[lookup.NAME] = lookup.summarise(self.expected[lookup.NAME], applied)
+
+    def _check_row(self, row: EventRow, record: Record) -> Iterator[Finding]:
+        columns = row.table_id, row.version, row.type, row.fold_from
+        if columns != (due := (record.table_id, record.version, event_type(record.event), self._fold_from)):
+            yield Finding("chain", row.version, "The row contradicts its record.", columns, due)
+        if row.position <= self._position or (row.receipt is not None and not record.ends_command):
+            message = "The row is out of order in the feed, or has a receipt that it should not."
+            yield Finding("chain", row.version, message)
+        self._position = row.position
 
 
-def _command_checksum(before: Table | None, records: Sequence[Record]) -> int:
-    command, last = None if before is None else command_of(before, records), records[-1]
-    name = "create_table" if command is None else COMMAND_NAMES[type(command)]
-    asked = [getattr(command, field, None) for field in ("player", "reference", *history.REQUEST_FIELDS)]
-    return checksum(last.version, len(records), last.occurred_at, last.actor, name, *asked)
+def _stored_summaries(connection: Connection, only_table: str | None) -> dict[str, _Summaries]:
+    by_name = {lookup.NAME: lookup.stored_summaries(connection, only_table) for lookup in LOOKUPS}
+    by_name[_COMMANDS] = commands.stored_summaries(connection, only_table)
+    by_table: dict[str, _Summaries] = {}
+    for name, summaries in by_name.items():
+        for table_id, summary in summaries.items():
+            by_table.setdefault(table_id, _Summaries())[name] = summary
+    return by_table
 
 
-def _commands(all_rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[RawRecord]]]:
+def _by_command(all_rows: Iterable[EventRow]) -> Iterator[tuple[list[EventRow], list[RawRecord]]]:
     rows, raw_records = [], []
     for row in all_rows:
         try:
@@ -170,11 +151,9 @@ def _commands(all_rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[RawReco
         yield rows, raw_records
 
 
-def _compare(stored: dict[str, int], expected: dict[str, int]) -> Iterator[Finding]:
-    for name in (*history.LOOKUPS, "commands"):
-        if stored.get(name, 0) == expected.get(name, 0):
-            continue
-        if name == "commands":
-            yield Finding("chain", 0, "The accepted commands and the records differ: one or the other was changed.")
-        else:
-            yield Finding("derived", 0, f"The look-up `{name}` does not follow from the log.")
+def _compare(stored: _Summaries, expected: _Summaries) -> Iterator[Finding]:
+    for lookup in LOOKUPS:
+        if not lookup.agrees(stored[lookup.NAME], expected[lookup.NAME]):
+            yield Finding("derived", 0, f"The look-up `{lookup.NAME}` does not follow from the log.")
+    if stored[_COMMANDS] != expected[_COMMANDS]:
+        yield Finding("chain", 0, "The accepted commands and the records differ: one or the other was changed.")

@@ -2,39 +2,61 @@
 
 import asyncio
 import logging
-import time
+from datetime import datetime, timedelta
 
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.service.dealer import Dealer, Now
-from polish_bank_api.store import reads
-from polish_bank_api.store.pool import Pool
+from polish_bank_api.service.dealer import Dealer
+from polish_bank_api.service.folds import Folds
+from polish_bank_api.service.time_sources import TimeSource
+from polish_bank_api.store.lookups import deadlines
+from polish_bank_api.store.lookups.deadlines import Postponement
+from polish_bank_api.store.pool import Pool, Reader
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.2
 AT_ONCE = 200
-RETRY_SECONDS = 0.5  # less than the shortest turn
-BROKEN_SECONDS = 30
+RETRY_AFTER = timedelta(seconds=0.5)  # less than the shortest turn
+RETRY_BROKEN_AFTER = timedelta(seconds=30)
 
 
 class Clock:
-    def __init__(self, pool: Pool, dealer: Dealer, now: Now) -> None:
-        self._pool, self._dealer, self._now = pool, dealer, now
-        self._set_aside: dict[str, float] = {}  # until when, so that no table can crowd out the others
+    def __init__(self, *, pool: Pool, reader: Reader, folds: Folds, dealer: Dealer, time: TimeSource) -> None:
+        self._pool, self._reader, self._folds, self._dealer, self._time = pool, reader, folds, dealer, time
+        self._set_aside: dict[str, datetime] = {}  # until when, so that no table can crowd out the others
+        self._ticking = asyncio.Lock()
 
     async def tick(self) -> None:
-        self._set_aside = {table: until for table, until in self._set_aside.items() if until > time.monotonic()}
-        while True:
-            due = await reads.overdue(self._pool, await self._now(), list(self._set_aside), AT_ONCE)
-            await asyncio.gather(*map(self._time_out, due))
-            if len(due) < AT_ONCE:
-                return
+        """Deal with every table that is due now."""
+        async with self._ticking:
+            now = await self._time.now()
+            self._set_aside = {table_id: until for table_id, until in self._set_aside.items() if until > now}
+            while due := await deadlines.due(self._pool, now, list(self._set_aside), AT_ONCE):
+                self._set_aside |= dict.fromkeys(due, now + RETRY_AFTER)
+                await self._look_at(due, now)
+                if len(due) < AT_ONCE:
+                    return
 
-    async def _time_out(self, table_id: str) -> None:
-        self._set_aside[table_id] = time.monotonic() + RETRY_SECONDS
+    async def _look_at(self, due: dict[str, datetime], now: datetime) -> None:
+        overdue, too_early = [], []
+        for table_id, loaded in (await self._folds.load_each(self._reader, list(due))).items():
+            if isinstance(loaded, ProblemError):
+                self._give_up_on(table_id, loaded, now)
+            elif loaded.table.is_overdue(now):
+                overdue.append(table_id)
+            else:
+                too_early.append(Postponement(table_id=table_id, old=due[table_id], new=loaded.table.deadline))
+        await asyncio.gather(*(self._time_out(table_id, now) for table_id in overdue))
+        if too_early:
+            await deadlines.postpone(self._pool, too_early)
+
+    async def _time_out(self, table_id: str, now: datetime) -> None:
         try:
             await self._dealer.run_clock(table_id)
         except Exception as error:
-            if not (isinstance(error, ProblemError) and error.code in ("unavailable", "overloaded")):
-                log.exception("The clock cannot run at table %s", table_id)
-                self._set_aside[table_id] = time.monotonic() + BROKEN_SECONDS
+            if not (isinstance(error, ProblemError) and error.is_passing):
+                self._give_up_on(table_id, error, now)
+
+    def _give_up_on(self, table_id: str, error: Exception, now: datetime) -> None:
+        log.error("The clock cannot run at table %s", table_id, exc_info=error)
+        self._set_aside[table_id] = now + RETRY_BROKEN_AFTER

@@ -15,21 +15,21 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polish_bank import Command, Rules, TimeOut, decide
+from polish_bank import Command, Rules, Seeds, TimeOut, decide
 from polish_bank.shuffle import seed_key_id
 from polish_bank_api.errors import ProblemCode, ProblemError
 from polish_bank_api.service import state
 from polish_bank_api.service.api_keys import unauthorized
+from polish_bank_api.service.folds import Folds
 from polish_bank_api.service.secrets import Secrets
 from polish_bank_api.service.state import CLOCK, Caller, State, Step
-from polish_bank_api.service.turns import Turns
-from polish_bank_api.store import keys, reads
+from polish_bank_api.service.table_queues import TableQueues
+from polish_bank_api.service.time_sources import TimeSource
+from polish_bank_api.store import commands, keys, records
 from polish_bank_api.store.append import Appender, Entry
 from polish_bank_api.store.pool import Pool
 
 CACHED_TABLES = 10_000
-
-Now = Callable[[], Awaitable[datetime]]
 
 
 class Accepted(Struct, frozen=True):
@@ -40,21 +40,30 @@ class Accepted(Struct, frozen=True):
 
 class Dealer:
     def __init__(
-        self, pool: Pool, appender: Appender, secrets: Secrets, now: Now, on_commit: Callable[[], None]
+        self,
+        *,
+        pool: Pool,
+        appender: Appender,
+        folds: Folds,
+        secrets: Secrets,
+        seeds: Seeds,
+        time: TimeSource,
+        on_commit: Callable[[], None],
     ) -> None:
-        self._pool, self._appender, self._secrets = pool, appender, secrets
-        self._now, self._on_commit = now, on_commit
+        self._pool, self._appender, self._folds = pool, appender, folds
+        self._secrets, self._seeds, self._time, self._on_commit = secrets, seeds, time, on_commit
         self._cache: OrderedDict[str, State] = OrderedDict()
-        self._turns = Turns(pool)
+        self._queues = TableQueues(pool)
 
     async def create(self, rules: Rules, labels: dict[str, str], request: object, caller: Caller) -> Accepted:
         """Create a table. `request` is what the caller sent, which a repeat of its idempotency key must match."""
-        step = state.create(str(uuid.uuid4()), rules, labels, request, caller, await self._now(), self._secrets.signer)
-        return await self._turns.take(step.entry.table_id, partial(self._store, step))
+        now = await self._time.now()
+        step = state.create(str(uuid.uuid4()), rules, labels, request, caller, now, self._secrets.signer)
+        return await self._queues.run(step.entry.table_id, partial(self._store, step))
 
     def play(self, table_id: str, command: Command, caller: Caller) -> Awaitable[Accepted]:
         """Run a command, and answer once it is durable. A refusal is raised, also once it is durable."""
-        return self._turns.take(table_id, partial(self._play, table_id, command, caller))
+        return self._queues.run(table_id, partial(self._play, table_id, command, caller))
 
     async def play_before_deadline(self, table_id: str, command: Command, caller: Caller) -> Accepted:
         """Run a command ahead of an overdue time-out, by stamping it with the turn's last millisecond.
@@ -64,43 +73,43 @@ class Dealer:
 
         async def attempt(claimed: bool) -> Accepted | None:
             current = await self._load(table_id)
-            at, deadline = max(await self._now(), current.occurred_at), current.table.deadline
+            at, deadline = max(await self._time.now(), current.occurred_at), current.table.deadline
             at = min(at, deadline - timedelta(milliseconds=1)) if deadline else at
             return await self._store(self._decide(current, command, caller, at), claimed)
 
-        return await self._turns.take(table_id, attempt)
+        return await self._queues.run(table_id, attempt)
 
     async def run_clock(self, table_id: str) -> None:
         """Time the table out, unless someone else has. Nothing is appended then, so the cache cannot be used."""
 
         async def attempt(claimed: bool) -> object:
-            current, at = await self._load(table_id), await self._now()
+            current, at = await self._load(table_id), await self._time.now()
             if not current.table.is_overdue(at):
                 return current
             return await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)
 
-        await self._turns.take(table_id, attempt)
+        await self._queues.run(table_id, attempt)
 
     async def _play(self, table_id: str, command: Command, caller: Caller, claimed: bool) -> Accepted | None:
         current = self._cache.get(table_id) or await self._load(table_id)
-        at = max(await self._now(), current.occurred_at)
+        at = max(await self._time.now(), current.occurred_at)
         if current.table.is_overdue(at):
             if not (timed_out := await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)):
                 return None
             current = timed_out.state
         return await self._store(self._decide(current, command, caller, at), claimed)
 
-    async def _load(self, table_id: str) -> State:
-        return state.load(table_id, await reads.foldable(self._pool, table_id))
+    async def _load(self, table_id: str, version: int | None = None) -> State:
+        return await self._folds.load(self._pool, table_id, version)
 
     def _decide(self, current: State, command: Command, caller: Caller, at: datetime) -> Step:
-        secrets, seed_ref = self._secrets, current.table.seed_ref
-        if lacks_key := seed_ref and seed_key_id(seed_ref) not in secrets.seeds.keys:
-            secrets.refresh()
-            lacks_key = seed_key_id(seed_ref) not in secrets.seeds.keys
-        decided = decide(current.table, command, at, secrets.seeds)
-        step = state.step(current, command, decided, caller, at, secrets.signer)
-        return replace(step, lost_seed=seed_ref) if lacks_key and not step.after.table.round_is_open else step
+        table = current.table
+        decided = decide(table, command, at, self._seeds)
+        step = state.step(current, command, decided, caller, at, self._secrets.signer)
+        voided = "round_voided" in (step.entry.types or ())
+        if voided and table.seed_ref and self._seeds.reveal(table.id, table.round, table.seed_ref) is None:
+            return replace(step, lost_seed=table.seed_ref)
+        return step
 
     async def _store(self, step: Step, claimed: bool) -> Accepted | None:
         """The step's answer, or None if it lost a race."""
@@ -123,11 +132,11 @@ class Dealer:
         if entry.receipt is None:
             raise _refusal(entry.code, entry.detail)
         self._on_commit()
-        return Accepted(step.records, step.after, entry.receipt)
+        return Accepted(records=step.records, state=step.after, receipt=entry.receipt)
 
     async def _first_answer(self, entry: Entry) -> Accepted | None:
         """Answers are not stored, since the log gives the same one for ever."""
-        first = await reads.command_by_key(self._pool, entry.key_scope, entry.actor, entry.idempotency_key)
+        first = await commands.by_key(self._pool, entry.key_scope, entry.actor, entry.idempotency_key)
         if first is None:  # the database was restored just now
             return None
         if (first.name, msgspec.json.decode(first.request)) != (entry.name, msgspec.json.decode(entry.request)):
@@ -135,9 +144,9 @@ class Dealer:
             raise ProblemError("idempotency_key_reused", detail)
         if first.receipt is None:
             raise _refusal(first.code, first.detail)
-        stored = await reads.records(self._pool, first.table_id, first.version - first.events + 1, first.events)
-        after = state.load(first.table_id, await reads.foldable(self._pool, first.table_id, first.version))
-        return Accepted([row.record for row in stored], after, first.receipt)
+        stored = await records.of_table(self._pool, first.table_id, first.version - first.events + 1, first.events)
+        after = await self._load(first.table_id, first.version)
+        return Accepted(records=[row.record for row in stored], state=after, receipt=first.receipt)
 
 
 def _refusal(code: str | None, detail: str | None) -> ProblemError:

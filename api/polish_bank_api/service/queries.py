@@ -1,37 +1,31 @@
-"""Reading tables, rounds and commands. Nothing here is cached, so no read is ever old."""
+"""Reading tables, records, rounds and commands, as callers see them."""
 
 import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 from uuid import UUID
 
-from msgspec import Meta, Raw, Struct
+from msgspec import Meta, Raw
 
-from polish_bank import read_record
 from polish_bank.evidence import write_evidence
 from polish_bank.records import Time
 from polish_bank.values import MAX_EXACT
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.service import feed, state, views
 from polish_bank_api.service.cursors import read_cursor, write_cursor
-from polish_bank_api.service.state import State
-from polish_bank_api.store import reads
+from polish_bank_api.service.feed import Mark, Source
+from polish_bank_api.service.folds import Folds
+from polish_bank_api.service.views import LoggedCommand, Page, RecordPage, Round, TableView
+from polish_bank_api.store import commands
+from polish_bank_api.store.lookups import lobby, rounds
 from polish_bank_api.store.pool import Reader
-from polish_bank_api.store.reads import Search, StoredRecord
+from polish_bank_api.store.records import StoredRecord
+from polish_bank_api.store.search import Search
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 _Number = Annotated[int, Meta(ge=0, le=MAX_EXACT)]
-
-
-class Page(Struct, Generic[T], frozen=True):
-    """Part of a list, oldest first."""
-
-    items: list[T]
-    cursor: Annotated[str, Meta(description="Send this back for what follows. It is given even when `items` is empty.")]
-    has_more: Annotated[bool, Meta(description="Whether more is there already.")]
 
 
 def in_utc(time: datetime) -> datetime:
@@ -40,80 +34,71 @@ def in_utc(time: datetime) -> datetime:
     return min(max(time, earliest + timedelta(days=2)), latest - timedelta(days=2)).astimezone(UTC)
 
 
-async def table(reader: Reader, table_id: str, version: int | None = None, *, whole_commands: bool = True) -> State:
-    """A table now, or at a version, which is rounded down to a command's end if `whole_commands`."""
-    stored = await reads.foldable(reader, table_id, version)
-    loaded = state.load(table_id, stored, whole_commands=whole_commands)
-    if version is not None and read_record(stored[-1]).version < version:
-        raise ProblemError("version_not_found", f"The table has only reached version {loaded.head.version}.")
-    return loaded
-
-
-async def records(reader: Reader, table_id: str | None, after: feed.Mark, limit: int) -> Page[Raw]:
-    """A table's records, or with no table the feed's, as they were stored."""
-    items = await feed.page(reader, table_id, after, limit + 1)
+async def list_records(reader: Reader, source: Source, after: Mark, limit: int) -> RecordPage:
+    items = await feed.page(reader, source, after, limit + 1)
     shown = items[:limit]
-    if not shown and after.number and after.hash is None:  # a cursor should name the record, to notice a restore
-        after = next((item.mark for item in await feed.page(reader, table_id, feed.Mark(after.number - 1), 1)), after)
-    cursor = feed.cursor_of(table_id, shown[-1].mark if shown else after)
-    return Page([Raw(item.record) for item in shown], cursor, len(items) > limit)
+    if shown:
+        after = shown[-1].mark
+    elif after.number and after.hash is None:  # a cursor should name the record, to notice a restore
+        after = next((item.mark for item in await feed.page(reader, source, Mark(after.number - 1), 1)), after)
+    stored = [Raw(item.stored.record) for item in shown]
+    return RecordPage(items=stored, cursor=write_cursor(source, after), has_more=len(items) > limit)
 
 
-async def lobby(
-    reader: Reader,
-    cursor: str | None,
-    limit: int,
-    open: bool | None,
-    free_seats: int,
-    player: str | None,
-    labels: Sequence[str],
-) -> Page[views.Table]:
+async def list_tables(
+    reader: Reader, folds: Folds, search: lobby.TableSearch, cursor: str | None, limit: int
+) -> Page[TableView]:
     [after] = read_cursor("tables", cursor, tuple[_Number]) or [0]
-    rows = await reads.lobby(reader, after, limit + 1, open, free_seats, player, labels)
-    tables = []
-    for position, table_id, stored in rows[:limit]:
-        after = position
-        try:
-            tables.append(views.table_view(state.load(table_id, stored)))
-        except ProblemError as problem:  # one damaged table must not close the lobby
-            log.error("Left out of the lobby: %s", problem.detail)
-    return Page(tables, write_cursor("tables", [after]), len(rows) > limit)
+    found = await lobby.find(reader, search, after, limit + 1)
+    shown, tables = dict(found[:limit]), []
+    for loaded in (await folds.load_each(reader, list(shown.values()))).values():
+        if isinstance(loaded, ProblemError):  # one damaged table must not close the lobby
+            log.error("Left out of the lobby: %s", loaded.detail)
+        else:
+            tables.append(views.table_view(loaded))
+    return Page(items=tables, cursor=write_cursor("tables", [max(shown, default=after)]), has_more=len(found) > limit)
 
 
-async def rounds(reader: Reader, search: Search, cursor: str | None, limit: int) -> Page[views.Round]:
+async def list_rounds(reader: Reader, search: Search, cursor: str | None, limit: int) -> Page[Round]:
     place = read_cursor("rounds", cursor, tuple[Time, UUID, _Number])
     after = place and (in_utc(place[0]), str(place[1]), place[2])
-    rows = await reads.rounds(reader, search, after, limit + 1)
-    shown = rows[:limit]
-    items = [_round_view(table_id, stored) for _, table_id, _, stored in shown]
-    return Page(items, write_cursor("rounds", shown[-1][:3] if shown else after), len(rows) > limit)
+    found = await rounds.find(reader, search, after, limit + 1)
+    shown = found[:limit]
+    last = (shown[-1].started_at, shown[-1].table_id, shown[-1].round) if shown else after
+    items = [_round_view(each.table_id, each.records) for each in shown]
+    return Page(items=items, cursor=write_cursor("rounds", last), has_more=len(found) > limit)
 
 
-async def commands(reader: Reader, search: Search, cursor: str | None, limit: int) -> Page[views.LoggedCommand]:
+async def list_commands(reader: Reader, search: Search, cursor: str | None, limit: int) -> Page[LoggedCommand]:
     place = read_cursor("commands", cursor, tuple[Time, _Number])
     after = place and (in_utc(place[0]), place[1])
-    rows = await reads.commands(reader, search, after, limit + 1)
-    shown = rows[:limit]
+    found = await commands.find(reader, search, after, limit + 1)
+    shown = found[:limit]
     last = (shown[-1].occurred_at, shown[-1].id) if shown else after
-    return Page([views.command_view(row) for row in shown], write_cursor("commands", last), len(rows) > limit)
+    items = [views.command_view(each) for each in shown]
+    return Page(items=items, cursor=write_cursor("commands", last), has_more=len(found) > limit)
 
 
-async def round(reader: Reader, table_id: str, number: int) -> tuple[views.Round, list[StoredRecord]]:
-    """A round, and its records through the command that ended it."""
-    rows = await reads.round_records(reader, table_id, number)
-    if not rows:
+async def round_records(reader: Reader, table_id: str, number: int) -> list[StoredRecord]:
+    """From the round's start through the command that ended it."""
+    stored = await rounds.records_of(reader, table_id, number)
+    if not stored:
         await feed.latest(reader, table_id)  # which raises if it is the table that is missing
         raise ProblemError("round_not_found", f"The table has no round {number}.")
-    view = _round_view(table_id, [row.record for row in rows])
-    return view, [row for row in rows if row.version <= view.last_version]
+    return stored
 
 
-def evidence(rows: Sequence[StoredRecord]) -> bytes:
-    return write_evidence((row.record for row in rows), (row.receipt for row in rows if row.receipt is not None))
+async def get_round(reader: Reader, table_id: str, number: int) -> Round:
+    return _round_view(table_id, [each.record for each in await round_records(reader, table_id, number)])
 
 
-def _round_view(table_id: str, stored: Sequence[bytes]) -> views.Round:
+async def get_evidence(reader: Reader, table_id: str, number: int) -> views.EvidenceJson:
+    stored = await round_records(reader, table_id, number)
+    return Raw(write_evidence((each.record for each in stored), (each.receipt for each in stored if each.receipt)))
+
+
+def _round_view(table_id: str, stored: Sequence[bytes]) -> Round:
     try:
-        return views.round_view(map(read_record, stored))
+        return views.round_view(state.read(table_id, stored))
     except ValueError as error:
         raise state.unreadable(table_id, error) from None

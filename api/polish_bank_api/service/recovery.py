@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Iterable
 from polish_bank import VoidRound
 from polish_bank.records import timestamp
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.service import lookups
 from polish_bank_api.service.running import Service
 from polish_bank_api.service.state import Caller
 
@@ -16,9 +15,9 @@ async def void_open_rounds(
     """Each table that had an open round, with the round's number or what went wrong."""
     for table_id in table_ids:
         try:
-            table = (await lookups.table(service.reader, table_id)).table
+            table = (await service.folds.load(service.reader, table_id)).table
             if table.round_is_open:
-                void = VoidRound(table.round, f"{why} Voided at {timestamp(await service.now())}.")
+                void = VoidRound(round=table.round, note=f"{why} Voided at {timestamp(await service.time.now())}.")
                 await service.dealer.play_before_deadline(table_id, void, Caller(actor))
                 yield table_id, table.round
         except ProblemError as problem:

@@ -4,15 +4,18 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from datetime import datetime
 from pathlib import Path
 
+from polish_bank import Seeds
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.service.api_keys import Keyring
 from polish_bank_api.service.clock import TICK_SECONDS, Clock
 from polish_bank_api.service.dealer import Dealer
-from polish_bank_api.service.feed import Hub
+from polish_bank_api.service.folds import Folds
 from polish_bank_api.service.secrets import Secrets
-from polish_bank_api.service.system_time import SystemTime
+from polish_bank_api.service.streams import Hub
+from polish_bank_api.service.time_sources import GivenTime, SystemTime, TimeSource
 from polish_bank_api.store.append import Appender
 from polish_bank_api.store.confirmed import Confirmed
 from polish_bank_api.store.pool import Pool
@@ -25,35 +28,52 @@ RETRY_SECONDS = 0.5
 
 
 class Service:
-    def __init__(self, database_url: str, secrets_file: Path) -> None:
-        self.pool = Pool(database_url, READ_CONNECTIONS)
+    def __init__(
+        self,
+        database_url: str,
+        secrets_file: Path,
+        *,
+        now: Callable[[], datetime] | None = None,
+        seeds: Seeds | None = None,
+    ) -> None:
+        """`now` and `seeds` stand in for this machine's time and for seeds that are derived from the secrets."""
+        self._pool = Pool(database_url, READ_CONNECTIONS)
         self._write_pool = Pool(database_url, 1)  # its own, so that no flood of reads holds up a commit
         self._appender = Appender(self._write_pool)
-        self._time = SystemTime(self.pool)
-        self.now = self._time.now
-        self.reader = Confirmed(self.pool, self._appender)
+        self.time: TimeSource = SystemTime(self._pool) if now is None else GivenTime(now)
+        self.reader = Confirmed(self._pool, self._appender)
         self.secrets = Secrets(secrets_file)
-        self.keyring = Keyring(self.pool)
+        self.keyring = Keyring(self._pool)
+        self.folds = Folds()
         self.hub = Hub(self.reader)
-        self.dealer = Dealer(self.pool, self._appender, self.secrets, self.now, self.hub.notify)
+        self.dealer = Dealer(
+            pool=self._pool,
+            appender=self._appender,
+            folds=self.folds,
+            secrets=self.secrets,
+            seeds=seeds or self.secrets,
+            time=self.time,
+            on_commit=self.hub.notify,
+        )
+        self.clock = Clock(pool=self._pool, reader=self.reader, folds=self.folds, dealer=self.dealer, time=self.time)
 
     async def check_ready(self) -> None:
         """Raise the problem that a command would meet now, if any."""
-        await self._time.check()
+        await self.time.check()
         await self._appender.commit_nothing()
         if self._appender.is_failing:
             raise ProblemError("unavailable", "The database failed to store the latest commands.")
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
-        async with self.pool, self._write_pool:
+        async with self._pool, self._write_pool:
             yield
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         jobs = [
-            (Clock(self.pool, self.dealer, self.now).tick, TICK_SECONDS),
-            (self._time.check, REFRESH_SECONDS),
+            (self.clock.tick, TICK_SECONDS),
+            (self.time.check, REFRESH_SECONDS),
             (self._refresh, REFRESH_SECONDS),
             (self.hub.poll, 0),
         ]

@@ -5,14 +5,15 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from polish_bank import Command, Event, Refusal, Rules, Table, fold, new_table, read_record, replay
+from polish_bank import Command, Event, Refusal, Rules, Table, fold, new_table, read_record
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank.events import RoundStarted, TableCreated, event_type
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, Record, advance, canonical_json, seal
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.store.append import CREATION_SCOPE, Entry
-from polish_bank_api.store.derived import derive
+from polish_bank_api.store.lookups import derive_all
+from polish_bank_api.store.lookups.contract import Applied
 
 
 class State(Struct, frozen=True):
@@ -44,39 +45,39 @@ class Step(Struct, frozen=True):
 CLOCK = Caller(None)
 
 
-def load(table_id: str, stored: Sequence[bytes], *, whole_commands: bool = True) -> State:
-    """Fold `table_created` and the records from the latest `round_started`."""
-    if not stored:
-        raise table_not_found()
+def read(table_id: str, stored: Sequence[bytes]) -> list[Record]:
     try:
-        records = [read_record(record) for record in stored]
-        while whole_commands and not records[-1].ends_command:
-            records.pop()
-        created, last = records[0].event, records[-1]
-        if len(records) > 1 and isinstance(records[1].event, RoundStarted):
-            del records[0]
-        if not isinstance(created, TableCreated) or last.version - records[0].version != len(records) - 1:
-            raise ValueError("records are missing")
-        return _state_at(last, replay(records), created.labels, records[0].version)
-    except (ValueError, IndexError) as error:
-        raise unreadable(table_id, error) from None
-
-
-def follow(table_id: str, before: State | None, stored: bytes) -> State:
-    """The state after one more stored record."""
-    if before is None:
-        return load(table_id, [stored])
-    try:
-        record = read_record(stored)
+        return [read_record(record) for record in stored]
     except ValueError as error:
         raise unreadable(table_id, error) from None
-    fold_from = record.version if isinstance(record.event, RoundStarted) else before.fold_from
-    return _state_at(record, advance(before.table, record), before.labels, fold_from)
+
+
+def follow(table_id: str, before: State | None, records: Sequence[Record]) -> State:
+    """The state after more records. A fold starts at `table_created`, and may skip to any `round_started`."""
+    if before is None:
+        created, *records = records
+        if not isinstance(created.event, TableCreated):
+            raise unreadable(table_id, ValueError("records are missing"))
+        before = _state_at(created, advance(None, created), created.event.labels, fold_from=created.version)
+    table, version, fold_from = before.table, before.head.version, before.fold_from
+    for record in records:
+        if isinstance(record.event, RoundStarted):
+            fold_from = record.version
+        elif record.version != version + 1:
+            raise unreadable(table_id, ValueError("records are missing"))
+        table, version = advance(table, record), record.version
+    return _state_at(records[-1], table, before.labels, fold_from) if records else before
 
 
 def _state_at(record: Record, table: Table, labels: dict[str, str], fold_from: int) -> State:
-    head = Head(table.id, record.version, record.hash)
-    return State(table, labels, head, record.occurred_at, fold_from, record.ends_command)
+    return State(
+        table=table,
+        labels=labels,
+        head=Head(table_id=table.id, version=record.version, hash=record.hash),
+        occurred_at=record.occurred_at,
+        fold_from=fold_from,
+        ends_command=record.ends_command,
+    )
 
 
 def table_not_found() -> ProblemError:
@@ -91,9 +92,11 @@ def unreadable(table_id: str, error: Exception) -> ProblemError:
 def create(
     table_id: str, rules: Rules, labels: dict[str, str], request: object, caller: Caller, now: datetime, signer: Signer
 ) -> Step:
-    before = State(new_table(table_id, rules, now), labels, Head(table_id), now, 1)
+    before = State(
+        table=new_table(table_id, rules, now), labels=labels, head=Head(table_id), occurred_at=now, fold_from=1
+    )
     entry = _entry(before, "create_table", request, caller, now, CREATION_SCOPE)
-    return _accept(before, entry, [TableCreated(rules, labels)], signer)
+    return _accept(before, entry, [TableCreated(rules=rules, labels=labels)], signer)
 
 
 def step(
@@ -105,7 +108,7 @@ def step(
     entry.player, entry.reference = request.get("player"), request.get("reference")
     if isinstance(decided, Refusal):
         entry.code, entry.detail = decided.code, decided.detail
-        return Step(entry, [], before)
+        return Step(entry=entry, records=[], after=before)
     return _accept(before, entry, decided, signer)
 
 
@@ -134,5 +137,8 @@ def _accept(before: State, entry: Entry, events: Sequence[Event], signer: Signer
     entry.records = [record.decode() for record in records]
     entry.types = [event_type(event) for event in events]
     entry.receipt = signer.sign(head)
-    entry.derived = derive(before.table, events, table, head.version, before.labels)
-    return Step(entry, records, State(table, before.labels, head, now, fold_from))
+    entry.derived = derive_all(
+        Applied(before=before.table, events=events, after=table, version=head.version, labels=before.labels)
+    )
+    after = State(table=table, labels=before.labels, head=head, occurred_at=now, fold_from=fold_from)
+    return Step(entry=entry, records=records, after=after)

@@ -19,26 +19,26 @@ RACES_BEFORE_CLAIM = 2
 PATIENCE_SECONDS = 4
 
 
-class Turns:
+class TableQueues:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._behind: dict[str, list[asyncio.Future[None]]] = {}  # who waits, at each table that has a command running
         self._claims = asyncio.Semaphore(MAX_CLAIMS)
         self._in_flight = 0
 
-    async def take(self, table_id: str, attempt: Attempt[T]) -> T:
+    async def run(self, table_id: str, attempt: Attempt[T]) -> T:
         """Wait for the table, then repeat `attempt` until it does not lose a race with another process."""
         queue = self._behind.get(table_id)
         if self._in_flight >= MAX_IN_FLIGHT or (queue and len(queue) >= MAX_AT_ONE_TABLE - 1):
             raise _overloaded()
-        give_up, races, turn = time.monotonic() + PATIENCE_SECONDS, 0, None
+        give_up, races, place = time.monotonic() + PATIENCE_SECONDS, 0, None
         self._in_flight += 1
         try:
             if queue is None:
                 self._behind[table_id] = []
             else:
-                queue.append(turn := asyncio.get_running_loop().create_future())
-                await turn
+                queue.append(place := asyncio.get_running_loop().create_future())
+                await place
             while time.monotonic() < give_up:
                 result = await (
                     attempt(False) if races < RACES_BEFORE_CLAIM else self._claim(table_id, attempt, give_up)
@@ -49,14 +49,14 @@ class Turns:
             raise _overloaded()
         finally:
             self._in_flight -= 1
-            if turn is None or not turn.cancelled():
-                self._pass_turn(table_id)
+            if place is None or not place.cancelled():
+                self._admit_next(table_id)
 
-    def _pass_turn(self, table_id: str) -> None:
+    def _admit_next(self, table_id: str) -> None:
         queue = self._behind[table_id]
         while queue:
-            if not (turn := queue.pop(0)).cancelled():
-                turn.set_result(None)
+            if not (place := queue.pop(0)).cancelled():
+                place.set_result(None)
                 return
         del self._behind[table_id]
 

@@ -2,10 +2,10 @@
 
 import logging
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.store import reads
 from polish_bank_api.store.pool import Pool
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class SystemTime:
 
     async def check(self) -> datetime:
         """Ask Postgres for its time, and give ours if the two agree."""
-        self._postgres_time = await reads.now(self._pool)
+        self._postgres_time = await self._pool.postgres_time()
         reading, was_wrong = _read(), self._is_wrong
         ahead = reading - self._postgres_time
         self._is_wrong = abs(ahead) > TOLERANCE
@@ -44,6 +44,23 @@ class SystemTime:
         if not was_wrong:
             log.error("This machine's clock is %s. Nothing will be written until they agree.", gap)
         raise ProblemError("unavailable", f"This server's clock is {gap}, so it writes nothing. Retry.")
+
+
+class GivenTime:
+    """Whatever time a caller says it is, for tests. It is not compared with Postgres's."""
+
+    def __init__(self, read: Callable[[], datetime]) -> None:
+        self._read = read
+
+    async def now(self) -> datetime:
+        reading = self._read().astimezone(UTC)
+        return reading.replace(microsecond=reading.microsecond // 1000 * 1000)
+
+    async def check(self) -> datetime:
+        return await self.now()
+
+
+TimeSource = SystemTime | GivenTime
 
 
 def _read() -> datetime:

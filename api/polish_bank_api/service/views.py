@@ -1,10 +1,13 @@
-"""Tables, rounds and commands as callers see them. These are contracts on the wire."""
+"""Tables, rounds and commands as callers see them. These are contracts on the wire.
+
+A name that the kernel has too ends in `View` here. The spec leaves that ending off.
+"""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 from polish_bank import Action, Record, Rules, actions, events
 from polish_bank.cards import Card, Winner
@@ -12,8 +15,9 @@ from polish_bank.events import BankHandedOver, PackCut, Seat, VoidReason
 from polish_bank.records import TableId, Version, timestamp
 from polish_bank.table import Bet, Phase
 from polish_bank.values import Chips, Hex, Labels, PlayerId, RoundNumber
+from polish_bank_api.service.dealer import Accepted
 from polish_bank_api.service.state import State
-from polish_bank_api.store.reads import StoredCommand
+from polish_bank_api.store.commands import StoredCommand
 
 Timestamp = Annotated[str, Meta(description="UTC, with three decimals.", extra_json_schema={"format": "date-time"})]
 Receipt = Annotated[
@@ -21,7 +25,43 @@ Receipt = Annotated[
 ]
 
 
-class Table(Struct, frozen=True):
+def _stored_json(schema_name: str) -> Meta:
+    """Marks JSON that is sent exactly as it was stored, and tells the spec what is in it."""
+    return Meta(extra_json_schema={"$ref": f"#/components/schemas/{schema_name}"})
+
+
+RecordJson = Annotated[Raw, _stored_json("Record")]
+EvidenceJson = Annotated[Raw, _stored_json("Evidence")]
+Cursor = Annotated[str, Meta(description="Send this back for what follows. It is given even when `items` is empty.")]
+HasMore = Annotated[bool, Meta(description="Whether more is there already.")]
+T = TypeVar("T")
+
+
+class Page(Struct, Generic[T], frozen=True):
+    """Part of a list, oldest first."""
+
+    items: list[T]
+    cursor: Cursor
+    has_more: HasMore
+
+
+class RecordPage(Struct, frozen=True):
+    """Part of a list, oldest first."""
+
+    items: list[RecordJson]
+    cursor: Cursor
+    has_more: HasMore
+
+
+class EvidenceView(Struct, frozen=True):
+    """An unbroken run of whole commands with a receipt for each. Check it at `/verify`."""
+
+    format: Literal[1]
+    records: list[Record]
+    receipts: list[Receipt]
+
+
+class TableView(Struct, frozen=True):
     """A table at one version. Stakes are in neither `bank` nor a seat's `chips`."""
 
     id: TableId
@@ -40,6 +80,14 @@ class Table(Struct, frozen=True):
     commitment: Annotated[str | None, Meta(description="The SHA-256 of the open round's secret seed.")]
     deadline: Annotated[Timestamp | None, Meta(description="When the clock ends this phase, if it is running.")]
     actions: Annotated[list[Action], Meta(description="Who may do what now.")]
+
+
+class Answer(Struct, frozen=True):
+    """An accepted command, once it is durable. Give the player the receipt: it holds the operator to this history."""
+
+    events: Annotated[list[RecordJson], Meta(description="The records that the command gave, in order.")]
+    table: TableView
+    receipt: Receipt
 
 
 class RoundBet(Struct):
@@ -94,9 +142,9 @@ class LoggedCommand(Struct, frozen=True):
     detail: str | None
 
 
-def table_view(state: State) -> Table:
+def table_view(state: State) -> TableView:
     table, deadline = state.table, state.table.deadline
-    return Table(
+    return TableView(
         id=table.id,
         version=state.head.version,
         rules=table.rules,
@@ -114,6 +162,11 @@ def table_view(state: State) -> Table:
         deadline=None if deadline is None else timestamp(deadline),
         actions=actions(table),
     )
+
+
+def answer(accepted: Accepted) -> Answer:
+    events = [Raw(record) for record in accepted.records]
+    return Answer(events=events, table=table_view(accepted.state), receipt=accepted.receipt)
 
 
 def round_view(records: Iterable[Record]) -> Round:
@@ -138,7 +191,9 @@ def round_view(records: Iterable[Record]) -> Round:
         view.last_version = record.version
         match event := record.event:
             case events.BetPlaced():
-                view.bets.append(RoundBet(event.player, event.amount, event.entropy, None))
+                view.bets.append(
+                    RoundBet(player=event.player, stake=event.amount, entropy=event.entropy, returned=None)
+                )
             case events.BettingClosed():
                 view.cutter = event.cutter
             case events.PackCut():

@@ -15,7 +15,6 @@ from msgspec import Struct
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.store.connect import Connection, cause, value
-from polish_bank_api.store.derived import Change
 from polish_bank_api.store.pool import Pool, unavailable
 from polish_bank_api.store.standby import cancelled_waits
 
@@ -52,7 +51,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     types: list[str] | None = None
     fold_from: int | None = None
     receipt: str | None = None
-    derived: Change | None = None
+    derived: dict[str, object] | None = None
 
 
 def append_now(connection: Connection, entries: Sequence[Entry]) -> list[Outcome]:

@@ -15,7 +15,10 @@ class Confirmed:
         """The rows, once any synchronous standby has every record that the query could see."""
         rows, extents = await self._pool.fetch_each((query, params), (EXTENT, ()))
         self._has_standby = bool(extents)
-        if extents and not self._is_confirmed(seen := Extent(*extents[0])):
+        if not extents:
+            return rows
+        [[history, last_position]] = extents
+        if not self._is_confirmed(seen := Extent(history=history, last_position=last_position)):
             await self._appender.commit_nothing()
             if not self._is_confirmed(seen):
                 raise unavailable("it was restarted or replaced during a read")

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from polish_bank_api.store.connect import Connection, value
+from polish_bank_api.store.connect import Connection, Row, value
 from polish_bank_api.store.pool import Pool
 
 
@@ -20,13 +20,18 @@ class ApiKey(Struct, frozen=True):
 _API_KEY = "SELECT id, name, scopes, created_at, revoked_at FROM api_keys"
 
 
+def _api_key(row: Row) -> ApiKey:
+    id, name, scopes, created_at, revoked_at = row
+    return ApiKey(id=id, name=name, scopes=scopes, created_at=created_at, revoked_at=revoked_at)
+
+
 def add_key(connection: Connection, id: str, name: str, scopes: list[str], sha256: bytes) -> None:
     query = "INSERT INTO api_keys (id, name, scopes, sha256) VALUES (%s, %s, %s, %s)"
     connection.execute(query, [id, name, scopes, sha256])
 
 
 def all_keys(connection: Connection) -> list[ApiKey]:
-    return [ApiKey(*row) for row in connection.execute(f"{_API_KEY} ORDER BY created_at")]
+    return [_api_key(row) for row in connection.execute(f"{_API_KEY} ORDER BY created_at")]
 
 
 def revoke_key(connection: Connection, id: str) -> bool:
@@ -40,7 +45,7 @@ def is_live(connection: Connection, sha256: bytes) -> bool:
 
 async def live_key(pool: Pool, sha256: bytes) -> ApiKey | None:
     rows = await pool.fetch(f"{_API_KEY} WHERE sha256 = %s AND revoked_at IS NULL", [sha256])
-    return ApiKey(*rows[0]) if rows else None
+    return _api_key(rows[0]) if rows else None
 
 
 async def still_live(pool: Pool, ids: list[str]) -> set[str]:

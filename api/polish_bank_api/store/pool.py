@@ -6,7 +6,8 @@ import select
 import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Protocol, Self
+from datetime import datetime
+from typing import Any, Protocol, Self, cast
 
 import psycopg
 from psycopg_pool import AsyncConnectionPool, TooManyRequests
@@ -58,6 +59,10 @@ class Pool:
     async def fetch(self, query: str, params: Params = ()) -> list[Row]:
         [rows] = await self.fetch_each((query, params))
         return rows
+
+    async def postgres_time(self) -> datetime:
+        [[time]] = await self.fetch("SELECT clock_timestamp()")
+        return cast("datetime", time)
 
     async def fetch_each(self, *queries: tuple[str, Params]) -> list[list[Row]]:
         """Run queries in one transaction and one round trip.

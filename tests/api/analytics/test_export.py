@@ -47,7 +47,7 @@ def everything(folder):
 
 
 def test_random_slices_with_kills_between_give_one_whole_export_and_the_apis_balances(bank, tmp_path):
-    server, rng, sliced, kills = bank.serve(), random.Random(1), tmp_path / "sliced", 0
+    server, rng, sliced, kills = bank.app(), random.Random(1), tmp_path / "sliced", 0
     tables = [
         server.table(deposit=20, pack=pack, unit=unit) for pack, unit in [(52, "chips"), (32, "EUR"), (52, "EUR")]
     ]
@@ -113,7 +113,7 @@ def test_a_second_run_reads_only_what_is_new(bank, tmp_path):
     out = tmp_path / "out"
     assert "0 new records" in bank.run("export", out).stdout
     assert query(out, "SELECT count(winner) FROM rounds") == [(0,)]
-    table = bank.serve().table("ada", "bo")
+    table = bank.app().table("ada", "bo")
     table.bet(bo=5)
     bank.run("export", out)
     assert query(out, "SELECT count(*) FROM bets") == [(0,)]
@@ -125,7 +125,7 @@ def test_a_second_run_reads_only_what_is_new(bank, tmp_path):
 
 
 def test_what_would_spoil_a_folder_is_refused_and_leaves_it_as_it_was(cluster, bank, tmp_path):
-    out, table = tmp_path / "out", bank.serve().table("ada")
+    out, table = tmp_path / "out", bank.app().table("ada")
     dump = bank.dump()
     table.do("open_bank", player="ada")
     bank.run("export", out)
@@ -165,7 +165,7 @@ def test_running_out_of_space_gets_a_clear_error_and_loses_nothing(bank, tmp_pat
 
 
 def test_an_export_works_on_a_read_only_connection_without_the_secrets(bank, tmp_path):
-    bank.serve().table("ada")
+    bank.app().table("ada")
     bank.sql(f"ALTER DATABASE {bank.name} SET default_transaction_read_only = on")
     assert "3 new records" in bank.run("export", tmp_path / "out", home=tmp_path / "none").stdout
     assert not (tmp_path / "none").exists()
@@ -173,7 +173,7 @@ def test_an_export_works_on_a_read_only_connection_without_the_secrets(bank, tmp
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "'quoted"])
 def test_csv_keeps_names_as_text_and_amounts_as_numbers_and_jsonl_changes_nothing(bank, tmp_path, name):
-    bank.serve().table(name, 'Łucja, "the" first').round(**{'Łucja, "the" first': 1})
+    bank.app().table(name, 'Łucja, "the" first').round(**{'Łucja, "the" first': 1})
     for format in "csv", "jsonl":
         bank.run("export", tmp_path / format, "--format", format)
     [path] = (tmp_path / "csv").glob("movements/date=*/*.csv")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -9,7 +10,7 @@ from tests.servers import clean_environment, run
 @pytest.fixture
 def played(bank, tmp_path):
     """A table after two rounds and a cash-out, the answer to its last cut, and the keys."""
-    server = bank.serve()
+    server = bank.app()
     table = server.table("ada", "bo", "</script>", labels={"room": "a"}, turn_seconds=600)
     table.round(**{"</script>": 1})
     table.send("place_bet", player="bo", round=1, amount=50)
@@ -124,3 +125,17 @@ def test_audit_finds_wrong_lookups_and_rebuilds_them_as_they_were(bank, played):
     bank.run("audit", "--rebuild")
     assert [sorted(bank.sql(f"SELECT * FROM {name}")) for name in names] == before
     assert "1 table, 2 rounds" in bank.run("audit", "--table", played[0].id).stdout
+
+
+def test_an_unknown_game_exits_2_and_hides_no_finding_elsewhere(bank, played, tmp_path):
+    table, _, keys = played
+    other = table.server.table("ada")
+    newer = "UPDATE events SET record = replace(record::text, 'polish_bank/1', 'polish_bank/99')::json"
+    bank.tamper(f"{newer} WHERE table_id = %s", table.id)
+    bank.run("evidence", table.id, "--out", file := tmp_path / "evidence.json")
+    for done in run("verify", file, "--keys", keys, status=2), bank.run("audit", status=2):
+        assert "verifier is too old to know the game 'polish_bank/99'" in done.stderr
+        assert not re.search("FAILED|VERIFIED|No findings", done.stdout)
+    bank.tamper("UPDATE events SET receipt = NULL WHERE table_id = %s", other.id)
+    result = json.loads(bank.run("audit", "--json", status=1).stdout)
+    assert (list(result["findings"]), result["unknown_games"]) == ([other.id], {table.id: "polish_bank/99"})

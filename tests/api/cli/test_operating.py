@@ -12,7 +12,7 @@ import pytest
 from alembic.script import ScriptDirectory
 
 from polish_bank_api.cli import main
-from polish_bank_api.service.turns import MAX_AT_ONE_TABLE
+from polish_bank_api.service.table_queues import MAX_AT_ONE_TABLE
 from polish_bank_api.store.connect import FEED_LOCK, REVISION
 from polish_bank_api.store.migrate import MIGRATIONS
 from tests.servers import POLISH_BANK, Bank, Server, clean_environment, eventually, new_database, problem, run

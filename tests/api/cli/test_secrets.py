@@ -1,10 +1,9 @@
 import json
 import shutil
-import time
 
 import jwt
 
-from tests.servers import eventually, problem
+from tests.servers import ManualTime, eventually, problem
 
 JWKS = "/.well-known/jwks.json"
 
@@ -89,14 +88,14 @@ def test_adopting_voids_nothing_unless_secrets_are_lost_and_takes_old_public_key
 
 
 def test_recover_voids_every_open_round_even_one_that_the_clock_would_deal(bank):
-    server = bank.serve()
+    (time := ManualTime()).wait(-60)
+    server = bank.app(now=time)
     between, betting = server.table("ada", "bo"), server.table("ada", "bo")
     between.round(bo=1)
     betting.start()
     overdue = server.table("ada", "bo", turn_seconds=3)
     overdue.bet(bo=5)
     server.kill()
-    time.sleep(3)
     assert "Voided 2 open rounds" in bank.run("recover").stdout
     assert "Voided 0 open rounds" in bank.run("recover").stdout
     server = bank.serve()

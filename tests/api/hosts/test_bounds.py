@@ -89,8 +89,8 @@ def test_a_log_that_nobody_reads_loses_counted_lines_and_stops_nothing(bank):
     os.close(unread)
 
 
-def test_a_connection_is_closed_after_a_few_pipelined_requests(server):
-    with connect_to(server) as client:
+def test_a_connection_is_closed_after_a_few_pipelined_requests(listening):
+    with connect_to(listening) as client:
         client.sendall(LIVE * 1000 + LIVE.replace(b"Host: x", b"Host: x\r\nConnection: close"))
         answers = read_to_end(client)
     assert answers.count(b"HTTP/1.1 200") == answers.count(b"HTTP/1.1") == 17
@@ -106,20 +106,20 @@ def test_a_connection_is_closed_after_a_few_pipelined_requests(server):
     ],
     ids=["one header", "many headers", "the URL"],
 )
-def test_a_large_head_is_refused(server, request_bytes):
-    with connect_to(server) as client:
+def test_a_large_head_is_refused(listening, request_bytes):
+    with connect_to(listening) as client:
         client.sendall(request_bytes)
         assert status_and_code(read_to_end(client)) == (431, "headers_too_large")
 
 
-def test_heads_just_inside_the_limit_are_served_one_after_another(server):
+def test_heads_just_inside_the_limit_are_served_one_after_another(listening):
     for _ in range(3):
-        assert server.http.get("/health/live", headers={"X-Big": "x" * 32_000}).status_code == 200
+        assert listening.http.get("/health/live", headers={"X-Big": "x" * 32_000}).status_code == 200
 
 
-def test_a_request_that_never_finishes_is_timed_out(shared_bank, server):
+def test_a_request_that_never_finishes_is_timed_out(shared_bank, listening):
     post = f"POST /v1/tables HTTP/1.1\r\nAuthorization: Bearer {shared_bank.key}\r\nContent-Length: 9\r\n\r\n{{"
-    with connect_to(server) as in_head, connect_to(server) as in_body:
+    with connect_to(listening) as in_head, connect_to(listening) as in_body:
         in_head.sendall(LIVE[:-2])
         in_body.sendall(post.encode())
         assert [status_and_code(read_to_end(each)) for each in (in_head, in_body)] == [(408, "request_timeout")] * 2

@@ -27,7 +27,7 @@ def count(connection, *_):
         connection.execute("SELECT 1")
         raise RuntimeError("the clean-up failed")
 
-history.stored_checksums = count
+history.last_position = count
 main()
 """
 

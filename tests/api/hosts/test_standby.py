@@ -60,7 +60,7 @@ def test_a_cancelled_wait_is_not_acknowledged_until_the_standby_is_back(world):
     assert problem(cancelled(lambda: table.send("leave", "k", player="bo"))) == UNAVAILABLE
     assert problem(cancelled(lambda: table.send("leave", "k", player="bo"))) == UNAVAILABLE
     assert problem(cancelled(lambda: server.http.get("/v1/events"))) == UNAVAILABLE
-    assert "standby was cancelled" in server.log.read_text()
+    eventually(lambda: "standby was cancelled" in server.log.read_text())
 
     world.standby.start()
     world.await_standby()

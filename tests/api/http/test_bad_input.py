@@ -58,11 +58,13 @@ def test_any_other_text_is_kept_exactly(server, player):
     assert len(server.get("/v1/commands", player=player, reference=player)["items"]) == 1
 
 
-def test_the_body_limit_holds_with_or_without_a_length(server):
+def test_the_body_limit_holds_with_or_without_a_length(listening):
     largest = b'{"player": "a", "chips": 1}'.ljust(16 * 1024)
-    assert join(server, largest).status_code == join(server, iter([largest[:9], largest[9:]])).status_code == 200
+    assert join(listening, largest).status_code == join(listening, iter([largest[:9], largest[9:]])).status_code == 200
     assert (
-        problem(join(server, largest + b" ")) == problem(join(server, iter([largest, b" "]))) == (413, "body_too_large")
+        problem(join(listening, largest + b" "))
+        == problem(join(listening, iter([largest, b" "])))
+        == (413, "body_too_large")
     )
 
 
@@ -142,15 +144,20 @@ def test_unknown_routes_and_methods_get_problems_too(server):
     assert {"GET", "POST"} <= set(response.headers["allow"].split(", "))
 
 
-def test_a_client_that_hangs_up_inside_its_body_changes_nothing(shared_bank, server):
-    table = server.table("ada")
-    with socket.create_connection(("127.0.0.1", server.http.base_url.port)) as client:
+def test_a_client_that_hangs_up_inside_its_body_changes_nothing(shared_bank, listening):
+    table = listening.table("ada")
+    with socket.create_connection(("127.0.0.1", listening.http.base_url.port)) as client:
         head = f"POST {table.path}/close-table HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {shared_bank.key}\r\n"
         client.sendall(f"{head}Content-Type: application/json\r\nContent-Length: 9\r\n\r\n{{}}".encode())
     assert table.do("open_bank", player="ada")["table"]["version"] == 4
 
 
-def test_a_client_that_offers_an_upgrade_is_served_without_one(server):
+def test_a_client_that_offers_an_upgrade_is_served_without_one(listening):
     offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
     body = b'{"player": "a", "chips": 1}'
-    assert [join(server, content, **offer).status_code for content in (body, iter([body]))] == [200, 200]
+    assert [join(listening, content, **offer).status_code for content in (body, iter([body]))] == [200, 200]
+
+
+def test_a_duplicate_key_is_refused_in_a_nested_body_with_defaults(server):
+    response = server.http.post("/v1/tables", content=b'{"rules": {"deposit": 2, "deposit": 4}}', headers=HEADERS)
+    assert problem(response) == (400, "invalid_request")

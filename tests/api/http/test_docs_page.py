@@ -3,11 +3,11 @@ import json
 from playwright.sync_api import expect
 
 
-def test_a_person_can_enter_a_key_and_play_without_any_network(browser, shared_bank, server):
+def test_a_person_can_enter_a_key_and_play_without_any_network(browser, shared_bank, listening):
     page, requested = browser.new_page(), []
     page.on("request", lambda request: requested.append(request.url))
-    page.goto(server.address)
-    assert page.url == f"{server.address}/docs"
+    page.goto(listening.address)
+    assert page.url == f"{listening.address}/docs"
     page.get_by_role("button", name="Authorize").first.click()
     page.locator(".modal-ux input").fill(shared_bank.key)
     page.locator(".modal-ux button.authorize").click()
@@ -25,4 +25,4 @@ def test_a_person_can_enter_a_key_and_play_without_any_network(browser, shared_b
     table_id = execute("create_table")["table"]["id"]
     assert execute("join", table_id=table_id, **{"Idempotency-Key": "1"})["table"]["banker"] == "ada"
     assert execute("open_bank", table_id=table_id)["table"]["bank"] == 100
-    assert all(url.startswith((server.address, "data:", "blob:")) for url in requested)
+    assert all(url.startswith((listening.address, "data:", "blob:")) for url in requested)

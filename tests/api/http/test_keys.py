@@ -27,14 +27,17 @@ def test_a_scope_allows_reading_and_its_own_commands(shared_bank, server, scope,
     assert [response.status_code for response in responses] == expected
 
 
-def test_revoking_a_key_stops_its_commands_reads_and_streams_at_once(shared_bank, server):
+def test_revoking_a_key_stops_its_commands_reads_and_streams_at_once(shared_bank, listening):
     id, key = shared_bank.new_key("gateway", "play")
-    table, headers = server.table("ada"), as_key(key)
+    table, headers = listening.table("ada"), as_key(key)
     buy = {"url": f"{table.path}/buy-chips", "json": {"player": "ada", "chips": 1}}
-    assert server.http.post(**buy, headers=headers).status_code == 200
-    with server.http.stream("GET", f"{table.path}/events/stream", headers=headers) as stream:
+    assert listening.http.post(**buy, headers=headers).status_code == 200
+    with listening.http.stream("GET", f"{table.path}/events/stream", headers=headers) as stream:
         shared_bank.sql("UPDATE api_keys SET revoked_at = now() WHERE id = %s", id)
-        assert problem(server.http.post(**buy, headers=headers | {"Idempotency-Key": "new"})) == (401, "unauthorized")
-        assert problem(server.http.post(**buy, headers=headers)) == (401, "unauthorized")
-        assert problem(server.http.get(table.path, headers=headers)) == (401, "unauthorized")
+        assert problem(listening.http.post(**buy, headers=headers | {"Idempotency-Key": "new"})) == (
+            401,
+            "unauthorized",
+        )
+        assert problem(listening.http.post(**buy, headers=headers)) == (401, "unauthorized")
+        assert problem(listening.http.get(table.path, headers=headers)) == (401, "unauthorized")
         assert list(messages(stream))[-1]["data"]["version"] == table.get()["version"] == 4

@@ -1,5 +1,5 @@
 def test_the_lobby_filters_and_pages_oldest_first(bank):
-    server = bank.serve()
+    server = bank.app()
     empty = server.table(labels={"room": "a:1", "vip": "yes"})
     full = server.table("ada", "bo", seats=2, labels={"room": "a:1"})
     closed = server.table("ada")
@@ -21,7 +21,7 @@ def test_the_lobby_filters_and_pages_oldest_first(bank):
 
 
 def test_rounds_are_found_by_table_player_and_start(bank):
-    server = bank.serve()
+    server = bank.app()
     one, other = server.table("ada", "bo", "cy"), server.table("bo", "cy")
     one.round(bo=1)
     other.round(cy=1)

@@ -1,16 +1,16 @@
 from tests.servers import eventually, problem
 
 
-def test_each_request_is_logged_once_with_its_id_and_without_its_text(server):
-    table = server.table()
+def test_each_request_is_logged_once_with_its_id_and_without_its_text(listening):
+    table = listening.table()
     headers = {"X-Request-Id": "trace-1", "Idempotency-Key": "k"}
-    response = server.http.post(f"{table.path}/leave", json={"player": "private"}, headers=headers)
+    response = listening.http.post(f"{table.path}/leave", json={"player": "private"}, headers=headers)
     assert response.headers["x-request-id"] == "trace-1"
-    [line] = eventually(lambda: [line for line in server.log_lines() if line["request_id"] == "trace-1"])
+    [line] = eventually(lambda: [line for line in listening.log_lines() if line["request_id"] == "trace-1"])
     expected = {"route": "/v1/tables/{table_id}/leave", "status": 409, "code": "not_seated", "table_id": table.id}
     assert line.items() >= expected.items()
-    assert "private" not in server.log.read_text()
-    made = {server.http.get("/nope", headers={"X-Request-Id": "<b> x"}).headers["x-request-id"] for _ in range(2)}
+    assert "private" not in listening.log.read_text()
+    made = {listening.http.get("/nope", headers={"X-Request-Id": "<b> x"}).headers["x-request-id"] for _ in range(2)}
     assert len(made - {"<b> x"}) == 2
 
 
@@ -44,9 +44,9 @@ def test_readiness_follows_the_database_and_liveness_does_not(bank):
     eventually(lambda: table.send("open_bank", "k", player="ada").is_success)
 
 
-def test_head_is_answered_as_get_is_without_the_body(server):
-    for path in "/health/ready", "/docs", server.table().path:
-        head, get = server.http.head(path), server.http.get(path)
+def test_head_is_answered_as_get_is_without_the_body(listening):
+    for path in "/health/ready", "/docs", listening.table().path:
+        head, get = listening.http.head(path), listening.http.get(path)
         assert (head.status_code, head.content, int(head.headers["content-length"])) == (200, b"", len(get.content))
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import polish_bank as pb
 from polish_bank.evidence import UnusableFileError, read_evidence, verify
 from polish_bank.receipts import jwks
-from polish_bank_api.http.pages import verifier_page
+from polish_bank_api.http.static_files import verifier_page
 from tests.game import KEYS, Game
 from tests.lies import LIES, every_option, honest, last_round, lie, nudged, places, resign, tampered, with_value
 from tests.saved_files import as_saved, damaged
@@ -131,16 +131,16 @@ def test_a_damaged_file_gets_its_cause_and_clears_the_last_verdict(saved_page):
             expect(saved_page.locator("#verdict")).to_be_hidden()
 
 
-def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, server):
+def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, listening):
     names = ["<script>document.title = 'run'</script>", "</script><img src=x onerror=alert(1)>"]
-    table = server.table(*names)
+    table = listening.table(*names)
     won = table.round(**{names[1]: 20})["events"][2]["event"]["winner"] == "punters"
     evidence, keys = (
-        server.http.get(path).content for path in (f"{table.path}/rounds/1/evidence", "/.well-known/jwks.json")
+        listening.http.get(path).content for path in (f"{table.path}/rounds/1/evidence", "/.well-known/jwks.json")
     )
     page, requested = browser.new_page(viewport={"width": 360, "height": 700}), []
     page.on("request", lambda request: requested.append(request.url))
-    page.goto(f"{server.address}/verify")
+    page.goto(f"{listening.address}/verify")
     drop(page, evidence=evidence)
     expect(page.locator("#status")).to_have_text("Now add the keys.")
     drop(page, keys=keys)
@@ -152,7 +152,7 @@ def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, server
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.pdf().count(b"/Type /Page\n") in (1, 2)
-    assert requested == [f"{server.address}/verify"]
+    assert requested == [f"{listening.address}/verify"]
 
 
 def test_fields_that_no_check_has_seen_do_not_change_what_is_shown(saved_page):
@@ -164,3 +164,12 @@ def test_fields_that_no_check_has_seen_do_not_change_what_is_shown(saved_page):
     drop(saved_page, keys=JWKS, evidence=json.dumps(resign(records)).encode())
     expect(saved_page.locator("#round")).to_contain_text("Round 1: voided")
     expect(saved_page.locator("#round")).to_contain_text("100 before, and 100 after")
+
+
+def test_an_unknown_game_gets_no_verdict(saved_page):
+    records = honest(1, rounds=1)["records"]
+    records[0]["event"]["rules"]["game"] = "polish_bank/99"
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=json.dumps(resign(records)).encode())
+    expect(saved_page.locator("#problem")).to_contain_text('too old to know the game "polish_bank/99"')
+    expect(saved_page.locator("#verdict")).to_be_hidden()

@@ -5,7 +5,7 @@ from itertools import islice
 import psycopg
 import pytest
 
-from polish_bank_api.service import feed
+from polish_bank_api.service import feed, streams
 from tests.servers import messages, problem
 
 
@@ -70,9 +70,9 @@ def test_a_cursor_survives_dump_and_restore_unless_its_record_was_lost(bank):
     assert [seat["player"] for seat in table.get()["seats"]] == ["ada"]
 
 
-def test_a_tables_stream_sends_each_record_and_the_table_after_each_command(server, other_server):
-    table = server.table()
-    with other_server.http.stream("GET", f"{table.path}/events/stream") as response:
+def test_a_tables_stream_sends_each_record_and_the_table_after_each_command(listening, other_server):
+    table = other_server.table()
+    with listening.http.stream("GET", f"{table.path}/events/stream") as response:
         assert response.headers["content-type"].startswith("text/event-stream")
         expected = [(None, table.records()[0]), ("table", table.get())]
         for answer in table.play_at_random(40):
@@ -83,7 +83,7 @@ def test_a_tables_stream_sends_each_record_and_the_table_after_each_command(serv
     for at, message in enumerate(got[:25]):
         if "id" in message:
             headers = {"Last-Event-ID": message["id"]}
-            with server.http.stream("GET", f"{table.path}/events/stream?after=0", headers=headers) as response:
+            with listening.http.stream("GET", f"{table.path}/events/stream?after=0", headers=headers) as response:
                 assert [each["data"] for each in take(messages(response), 3)] == [
                     each["data"] for each in got[at + 1 :][:3]
                 ]
@@ -116,17 +116,17 @@ def test_streams_hold_no_connection_send_keep_alives_and_end_at_shutdown(bank):
 
 
 def test_a_reader_that_stalls_is_kept_in_bounded_memory():
-    stream = feed.Stream(None, None, feed.Mark(), "key")
-    for number in range(10 * feed.INBOX):
-        stream.deliver(feed.Item(b"{}", feed.Mark(number), None))
-        assert len(stream._inbox) <= feed.INBOX
+    stream = streams.Stream(None, feed.FEED, feed.Mark(), "key")
+    for number in range(10 * streams.INBOX):
+        stream.deliver(feed.Item(stored=None, mark=feed.Mark(number), follows=None))
+        assert len(stream._inbox) <= streams.INBOX
 
 
 def test_a_stream_catches_up_over_many_pages(bank):
     bank.run("simulate", "--rounds", 400, "--seed", 1, "--database")
     server = bank.serve()
     records, _ = server.pages("/v1/events", limit=1000)
-    assert len(records) > 2 * feed.INBOX
+    assert len(records) > 2 * streams.INBOX
     with server.http.stream("GET", "/v1/events/stream") as response:
         assert [message["data"] for message in take(messages(response), len(records))] == records
 

@@ -19,18 +19,18 @@ def at_once(count, send):
 
 
 @pytest.mark.parametrize("attempt", range(3))
-def test_eleven_bets_of_12_on_a_bank_of_100_through_two_processes_leave_four(shared_bank, server, attempt):
+def test_eleven_bets_of_12_on_a_bank_of_100_through_two_instances_leave_four(shared_bank, server, attempt):
     table = server.table("banker", *(f"p{n}" for n in range(11)), seats=12)
     table.start()
-    tables = [table.via(each) for each in shared_bank.servers]
+    tables = [table.via(each) for each in shared_bank.servers[:2]]
     answers = at_once(11, lambda n: tables[n % 2].send("place_bet", player=f"p{n}", round=1, amount=12))
     assert Counter(answer.json().get("code") for answer in answers) == {None: 4, "bet_too_large": 7}
     assert [bet["amount"] for bet in table.get()["bets"]] == [12] * 4
 
 
-def test_two_processes_that_both_hammer_one_table_lose_and_refuse_nothing(shared_bank, server):
+def test_two_instances_that_both_hammer_one_table_lose_and_refuse_nothing(shared_bank, server):
     table = server.table("ada")
-    tables = [table.via(each) for each in shared_bank.servers]
+    tables = [table.via(each) for each in shared_bank.servers[:2]]
     at_once(16, lambda n: [tables[n % 2].do("buy_chips", player="ada", chips=1) for _ in range(25)])
     assert table.get()["seats"][0]["chips"] == 1400
 
@@ -43,9 +43,9 @@ def test_a_stale_cache_gives_no_wrong_refusal_and_no_old_read(server, other_serv
     assert problem(table.via(other_server).send("leave", player="bo")) == (409, "not_seated")
 
 
-def test_one_key_sent_twelve_times_at_once_through_two_processes_acts_once(shared_bank, server):
+def test_one_key_sent_twelve_times_at_once_through_two_instances_acts_once(shared_bank, server):
     table = server.table("ada")
-    tables = [table.via(each) for each in shared_bank.servers]
+    tables = [table.via(each) for each in shared_bank.servers[:2]]
     answers = at_once(12, lambda n: tables[n % 2].send("buy_chips", "top-up", player="ada", chips=50))
     assert len({(answer.status_code, answer.content) for answer in answers}) == 1
     assert answers[0].json()["table"] == table.get()

@@ -80,7 +80,7 @@ def test_a_commit_waits_for_the_disk_even_if_postgres_is_set_not_to(bank):
 
 def test_a_database_that_defaults_to_another_isolation_level_still_serves(bank):
     bank.sql(f"ALTER DATABASE {bank.name} SET default_transaction_isolation = 'serializable'")
-    assert bank.serve().table("ada").get()["version"] == 3
+    assert bank.app().table("ada").get()["version"] == 3
     with pytest.raises(psycopg.errors.RaiseException, match="READ COMMITTED"):
         bank.sql("SELECT append('[]')")
 

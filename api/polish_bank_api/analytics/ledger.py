@@ -1,0 +1,208 @@
+"""The fold from records to the datasets' rows."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from operator import attrgetter
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+from msgspec import Struct
+
+from polish_bank import Record, Table, events, evolve
+from polish_bank.cards import Winner, winner
+from polish_bank.evolve import begin
+from polish_bank.shuffle import deal
+from polish_bank_api.analytics.datasets import (
+    COLUMNS,
+    INT,
+    SCHEMAS,
+    TEXT,
+    TIME,
+    BetRow,
+    MovementRow,
+    RoundRow,
+    Row,
+    TenureRow,
+)
+
+Account = Literal["wallet", "chips", "stake", "bank"]
+
+
+class OpenTable(Struct):
+    """What is carried from one record to the next, and in the manifest from one run to the next."""
+
+    table: Table
+    version: int
+    hash: str
+    tenure: int = 0
+    bank_is_open: bool = False
+    rounds: int = 0
+    voided: int = 0
+    tripled: bool = False
+    started_at: datetime | None = None
+    cut: events.PackCut | None = None
+    dealt: events.CardsDealt | None = None
+
+
+class Ledger:
+    """Turns the feed into rows, a page at a time. It remembers only the tables that are open."""
+
+    def __init__(self, open_tables: dict[str, OpenTable]) -> None:
+        self.open_tables = open_tables
+
+    def add(self, records: Sequence[Record], stored: Sequence[bytes], first_position: int) -> dict[str, pa.Table]:
+        """The rows of the next records. Raises `ValueError` if one does not follow from its table's last."""
+        self._rounds: list[RoundRow] = []
+        self._bets: list[BetRow] = []
+        self._tenures: list[TenureRow] = []
+        self._movements: list[MovementRow] = []
+        open_tables = self.open_tables
+        for index, record in enumerate(records):
+            event, carried = record.event, open_tables.get(record.table_id)
+            if carried is None and record.version == 1:
+                table = begin(record.table_id, event, record.occurred_at)
+                open_tables[record.table_id] = OpenTable(table=table, version=1, hash=record.hash)
+                continue
+            if carried is None or carried.hash != record.previous_hash:
+                raise ValueError(f"version {record.version} of table {record.table_id} does not follow the one before")
+            self._note(index, record, carried)
+            carried.table = evolve(carried.table, event, record.occurred_at)
+            carried.version, carried.hash = record.version, record.hash
+
+        seconds = np.array([record.occurred_at.timestamp() for record in records])
+        common = [
+            pa.array([record.table_id for record in records], TEXT),
+            pa.array([record.version for record in records], INT),
+            pa.array(np.rint(seconds * 1000).astype(np.int64), TIME),
+        ]
+        own = [
+            pa.array(np.arange(first_position, first_position + len(records))),
+            pa.array([events.event_type(record.event) for record in records], TEXT),
+            pa.array(stored, TEXT),
+        ]
+        return {
+            "events": pa.table([*common, *own], schema=SCHEMAS["events"]),
+            "rounds": _table("rounds", self._rounds, common),
+            "bets": _table("bets", self._bets, common),
+            "tenures": _table("tenures", self._tenures, common),
+            "movements": _table("movements", self._movements, common),
+        }
+
+    def _note(self, index: int, record: Record, carried: OpenTable) -> None:
+        match event := record.event:  # the commonest first
+            case events.BetPlaced():
+                self._move(index, carried, event.player, "chips", "stake", event.amount)
+            case events.PackCut():
+                carried.cut = event
+            case events.CardsDealt():
+                carried.dealt = event
+            case events.RoundStarted():
+                carried.started_at, carried.cut, carried.dealt = record.occurred_at, None, None
+            case events.RoundSettled() | events.RoundVoided():
+                self._end_round(index, event, carried)
+            case events.BankOpened():
+                carried.tenure += 1
+                carried.bank_is_open, carried.rounds, carried.voided, carried.tripled = True, 0, 0, False
+                self._move(index, carried, event.banker, "chips", "bank", event.deposit)
+            case events.BankHandedOver() if carried.bank_is_open:
+                self._end_tenure(index, event, carried)
+            case events.PlayerJoined() | events.ChipsBought():
+                self._move(index, carried, event.player, "wallet", "chips", event.chips, event.reference)
+            case events.PlayerLeft():
+                self._move(index, carried, event.player, "chips", "wallet", event.chips, event.reference)
+            case events.TableClosed():
+                del self.open_tables[record.table_id]
+
+    def _move(
+        self,
+        index: int,
+        carried: OpenTable,
+        player: str | None,
+        source: Account,
+        to: Account,
+        amount: int,
+        reference: str | None = None,
+    ) -> None:
+        unit = carried.table.rules.unit
+        self._movements += (
+            MovementRow(index=index, unit=unit, player=player, account=source, amount=-amount, reference=reference),
+            MovementRow(index=index, unit=unit, player=player, account=to, amount=amount, reference=reference),
+        )
+
+    def _end_tenure(self, index: int, event: events.BankHandedOver, carried: OpenTable) -> None:
+        carried.bank_is_open, rules = False, carried.table.rules
+        row = TenureRow(
+            index=index,
+            tenure=carried.tenure,
+            unit=rules.unit,
+            pack=rules.pack,
+            banker=event.old_banker,
+            deposit=rules.deposit,
+            paid_out=event.paid_out,
+            rounds=carried.rounds,
+            voided=carried.voided,
+            tripled=carried.tripled or carried.table.last_round,
+            reason=event.reason,
+        )
+        self._tenures.append(row)
+        self._move(index, carried, event.old_banker, "bank", "chips", event.paid_out)
+
+    def _end_round(self, index: int, event: events.RoundSettled | events.RoundVoided, carried: OpenTable) -> None:
+        table, unit = carried.table, carried.table.rules.unit
+        for payout in event.payouts:
+            player, stake, returned = payout.player, payout.stake, payout.returned
+            self._bets.append(
+                BetRow(index=index, round=event.round, unit=unit, player=player, stake=stake, returned=returned)
+            )
+            self._movements.append(MovementRow(index=index, unit=unit, player=player, account="stake", amount=-stake))
+            if returned:
+                self._movements.append(
+                    MovementRow(index=index, unit=unit, player=player, account="chips", amount=returned)
+                )
+        row = RoundRow(
+            index=index,
+            round=event.round,
+            tenure=carried.tenure,
+            unit=unit,
+            pack=table.rules.pack,
+            banker=table.banker,
+            started_at=carried.started_at,
+            punters=len(table.bets),
+            staked=table.staked,
+            bank_before=table.bank,
+            bank_after=table.bank,
+            last_round=table.last_round,
+            cutter=table.cutter,
+            bet_entropy=any(bet.entropy for bet in table.bets),
+        )
+        if carried.cut:
+            row.cut_position, row.cut_entropy = carried.cut.position, carried.cut.entropy is not None
+        if carried.dealt:
+            row.banker_card = carried.dealt.banker_card
+            row.punter_card_1, row.punter_card_2, row.punter_card_3 = carried.dealt.punter_cards
+        if isinstance(event, events.RoundSettled):
+            row.winner, row.bank_after = event.winner, event.bank
+            self._movements.append(
+                MovementRow(index=index, unit=unit, player=table.banker, account="bank", amount=event.bank - table.bank)
+            )
+        else:
+            row.void_reason, row.uncut_winner = event.reason, _uncut_winner(table, event.seed)
+            carried.voided += 1
+        self._rounds.append(row)
+        carried.rounds += 1
+        carried.tripled |= table.last_round
+
+
+def _uncut_winner(table: Table, seed: str | None) -> Winner | None:
+    """Who would have won a voided round, had the clock cut it."""
+    if seed is None or not table.bets:
+        return None
+    banker_card, punter_cards = deal(table, bytes.fromhex(seed))
+    return winner(banker_card, punter_cards)
+
+
+def _table(name: str, rows: Sequence[Row], common: list[pa.Array]) -> pa.Table:
+    own = [pa.array(list(map(attrgetter(column), rows)), kind) for column, kind in COLUMNS[name].items()]
+    taken = pa.array([row.index for row in rows], INT)
+    return pa.table([*(column.take(taken) for column in common), *own], schema=SCHEMAS[name])

@@ -1,0 +1,69 @@
+"""Who may call a route. Its `opt` names the `key_scope` that it needs, or None for a route that is open to all."""
+
+import re
+from collections.abc import Mapping
+
+from litestar.datastructures import MutableScopeHeaders
+from litestar.types import ASGIApp, Message, Receive, Scope, Send
+
+from polish_bank_api.errors import ProblemError
+from polish_bank_api.http.observe import visit_of
+from polish_bank_api.http.parsing import NoParams, read_query
+from polish_bank_api.http.request import service_of
+from polish_bank_api.service.api_keys import unauthorized
+from polish_bank_api.service.state import Caller
+
+IDEMPOTENCY_KEY = re.compile(r"[!-~]{1,128}")
+_ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*, Authorization"}
+
+
+def admit(app: ASGIApp) -> ASGIApp:
+    """Middleware that checks the API key, the idempotency key, and that a route without `params` is given none."""
+
+    async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
+        visit, handler, method = visit_of(scope), scope["route_handler"], scope.get("method")
+        if method != "OPTIONS":
+            if key_scope := handler.opt["key_scope"]:
+                key = await service_of(scope).keyring.authorize(_token(visit.headers), key_scope)
+                idempotency_key = _idempotency_key(visit.headers, handler.opt) if method == "POST" else None
+                visit.caller = Caller(name=key.name, key_id=key.id, idempotency_key=idempotency_key)
+            if scope["query_string"] and "params" not in handler.parsed_fn_signature.parameters:
+                read_query(scope["query_string"], NoParams)
+        await app(scope, receive, send)
+
+    return middleware
+
+
+def allow_any_origin(app: ASGIApp) -> ASGIApp:
+    """Middleware for the routes that need no key, so that any page can fetch the public keys or the odds."""
+
+    async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableScopeHeaders.from_message(message).update(_ANY_ORIGIN)
+            await send(message)
+
+        visit_of(scope)
+        await app(scope, receive, send_with_headers)
+
+    return middleware
+
+
+def _token(headers: dict[bytes, bytes]) -> bytes:
+    scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+    if scheme.lower() != b"bearer":
+        raise unauthorized()
+    return token.strip()
+
+
+def _idempotency_key(headers: dict[bytes, bytes], opt: Mapping[str, object]) -> str | None:
+    header = headers.get(b"idempotency-key")
+    if header is None:
+        if opt.get("idempotency_key_required"):
+            detail = "This moves chips on or off the table, so send an `Idempotency-Key` header, such as a new UUID."
+            raise ProblemError("idempotency_key_required", detail)
+        return None
+    key = header.decode("latin-1").strip(" \t")
+    if not IDEMPOTENCY_KEY.fullmatch(key):
+        raise ProblemError("invalid_request", "An `Idempotency-Key` is 1 to 128 visible ASCII characters, no spaces.")
+    return key

@@ -1,0 +1,96 @@
+"""The request that handlers get. Its body is read strictly: Litestar's own would take "10" for 10."""
+
+import re
+from typing import Any, cast
+
+from litestar import Request
+from litestar.types import Empty, Scope
+
+from polish_bank import strict_json
+from polish_bank.values import MAX_EXACT
+from polish_bank_api.errors import ProblemError
+from polish_bank_api.http.observe import visit_of
+from polish_bank_api.http.parsing import TABLE_ID, read_query, shaped
+from polish_bank_api.service.running import Service
+from polish_bank_api.service.state import Caller, table_not_found
+
+MAX_BODY_BYTES = 16 * 1024
+_JSON_TYPE = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?', re.IGNORECASE)
+
+
+def service_of(scope: Scope) -> Service:
+    service: Service = scope["litestar_app"].state["polish_bank"]
+    return service
+
+
+class BankRequest(Request[Any, Any, Any]):
+    __slots__ = ()
+
+    @property
+    def service(self) -> Service:
+        return service_of(self.scope)
+
+    @property
+    def caller(self) -> Caller:
+        """On a route that needs a key."""
+        return cast("Caller", visit_of(self.scope).caller)
+
+    @property
+    def table_id(self) -> str:
+        table_id: str = self.path_params["table_id"]
+        if not TABLE_ID.match(table_id):
+            raise table_not_found()
+        return table_id.lower()
+
+    @property
+    def round(self) -> int:
+        text = self.path_params["round"]
+        if not re.fullmatch("[0-9]{1,16}", text) or not 1 <= int(text) <= MAX_EXACT:
+            raise ProblemError("invalid_request", f"The path's `round` must be a whole number from 1 to {MAX_EXACT}.")
+        return int(text)
+
+    async def body(self) -> bytes:
+        """No body counts as an empty object, so that Litestar goes on to `json`."""
+        if self._body is Empty:  # unless some middleware has read it
+            self._body = await self._receive_body()
+        if len(self._body) > MAX_BODY_BYTES:
+            raise _too_large()
+        return self._body or b"{}"
+
+    async def json(self) -> object:
+        """The handler's `data`."""
+        shape = self.route_handler.parsed_fn_signature.parameters["data"].annotation
+        body, headers = await self.body(), visit_of(self.scope).headers
+        if not self._body:
+            return shaped({}, shape, "body")
+        is_plain = headers.get(b"content-encoding", b"identity") == b"identity"
+        if not (is_plain and _JSON_TYPE.fullmatch(headers.get(b"content-type", b""))):
+            detail = "Send uncompressed UTF-8 with `Content-Type: application/json`."
+            raise ProblemError("unsupported_media_type", detail)
+        try:
+            value = strict_json.parse(body.decode().removeprefix("\ufeff"))
+        except ValueError as error:
+            raise ProblemError("invalid_request", f"The body is not sound JSON: {error}.") from None
+        return shaped(value, shape, "body")
+
+    async def _receive_body(self) -> bytes:
+        """It stops as soon as it is past the limit."""
+        if float(visit_of(self.scope).headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
+            raise _too_large()
+        body, more = b"", True
+        while more and len(body) <= MAX_BODY_BYTES:
+            message = await self.receive()
+            if message["type"] != "http.request":
+                raise ProblemError("invalid_request", "The client hung up before the body was whole.")
+            body, more = body + message.get("body", b""), message.get("more_body", False)
+        return body
+
+
+def _too_large() -> ProblemError:
+    return ProblemError("body_too_large", f"The body is larger than {MAX_BODY_BYTES} bytes.")
+
+
+def provide_params(request: BankRequest) -> Any:  # noqa: ANN401 (whatever the handler asks for)
+    """The handler's `params`: its whole query, as one struct."""
+    shape = request.route_handler.parsed_fn_signature.parameters["params"].annotation
+    return read_query(request.scope["query_string"], shape)

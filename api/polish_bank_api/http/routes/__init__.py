@@ -1,0 +1,23 @@
+"""The API's routes, one module for each subject.
+
+A handler takes its body as `data` and its query as `params`, and both are read strictly. The spec is generated from its
+signature, its docstring and its `opt`: `key_scope`, `example`, and the `problems` that the rest does not imply.
+"""
+
+from litestar import Router
+from litestar.di import Provide
+
+from polish_bank_api.http.access import admit
+from polish_bank_api.http.request import BankRequest, provide_params
+from polish_bank_api.http.routes import about, audit, commands, events, streams, tables
+
+
+def api_router() -> Router:
+    return Router(
+        "/",
+        route_handlers=[tables.router, commands.router, events.router, audit.router, streams.router, *about.ROUTERS],
+        middleware=[admit],
+        dependencies={"params": Provide(provide_params, sync_to_thread=False)},
+        request_class=BankRequest,
+        opt={"key_scope": "read"},
+    )

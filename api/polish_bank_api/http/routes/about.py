@@ -1,0 +1,90 @@
+"""The routes about the game and the server, not about any table."""
+
+from fractions import Fraction
+from typing import Literal
+
+from litestar import Router
+from litestar.di import NamedDependency
+from msgspec import Struct
+from prometheus_client import REGISTRY, CollectorRegistry, generate_latest, multiprocess, values
+
+from polish_bank import odds
+from polish_bank.cards import Pack
+from polish_bank.receipts import Jwks, jwks
+from polish_bank_api.http.access import allow_any_origin
+from polish_bank_api.http.request import BankRequest
+from polish_bank_api.http.routes.common import get_or_head
+
+
+class OddsQuery(Struct, frozen=True, forbid_unknown_fields=True):
+    pack: Pack = 52
+
+
+class Ratio(Struct, frozen=True):
+    """An exact fraction in lowest terms, and the nearest float."""
+
+    numerator: int
+    denominator: int
+    decimal: float
+
+
+class OddsView(Struct, frozen=True):
+    """The chance that the punters win a round, and what the bank expects to gain for each chip staked."""
+
+    pack: Pack
+    punters_win: Ratio
+    bank_edge: Ratio
+
+
+class Health(Struct, frozen=True):
+    """The check passed."""
+
+    status: Literal["ok"] = "ok"
+
+
+@get_or_head("/.well-known/jwks.json", tags=["audit"])
+async def get_jwks(request: BankRequest) -> Jwks:
+    """The public keys that verify receipts, retired ones included."""
+    request.service.secrets.refresh()  # another process may have signed with a new key a moment ago
+    return jwks(request.service.secrets.public_keys)
+
+
+@get_or_head("/v1/odds")
+async def get_odds(params: NamedDependency[OddsQuery]) -> OddsView:
+    """The exact odds with a pack."""
+    exact = odds(params.pack)
+    return OddsView(pack=params.pack, punters_win=_ratio(exact.punters_win), bank_edge=_ratio(exact.bank_edge))
+
+
+@get_or_head("/health/live")
+async def check_live() -> Health:
+    """Whether the process is running."""
+    return Health()
+
+
+@get_or_head("/health/ready", opt={"problems": ["unavailable", "overloaded"]})
+async def check_ready(request: BankRequest) -> Health:
+    """Whether this server can store a command now."""
+    await request.service.check_ready()
+    return Health()
+
+
+@get_or_head("/metrics", media_type="text/plain; version=0.0.4")
+async def get_metrics() -> str:
+    """Prometheus metrics."""
+    registry = REGISTRY
+    if values.ValueClass is not values.MutexValue:  # several workers, each counting in its own file
+        registry = CollectorRegistry()
+        multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    return generate_latest(registry).decode()
+
+
+def _ratio(fraction: Fraction) -> Ratio:
+    return Ratio(numerator=fraction.numerator, denominator=fraction.denominator, decimal=float(fraction))
+
+
+_KEYLESS = [get_jwks, get_odds, check_live, check_ready]
+ROUTERS = [
+    Router("/", route_handlers=_KEYLESS, tags=["about"], opt={"key_scope": None}, middleware=[allow_any_origin]),
+    Router("/", route_handlers=[get_metrics], tags=["about"]),
+]

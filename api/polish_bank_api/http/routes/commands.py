@@ -1,0 +1,107 @@
+"""The commands at a table. Each one's body is the kernel's command, whose docstring describes the route."""
+
+import msgspec
+from litestar import Router, post
+from litestar.params import JSONBody
+
+import polish_bank as pb
+from polish_bank.commands import COMMAND_NAMES
+from polish_bank_api.errors import ProblemCode
+from polish_bank_api.http.request import BankRequest
+from polish_bank_api.http.routes.common import TABLE
+from polish_bank_api.service import views
+from polish_bank_api.service.views import Answer
+
+
+def command(example: pb.Command, *refusals: ProblemCode) -> post:
+    """The route of the example's command. `refusals` are those that its fields do not imply."""
+    fields = msgspec.structs.asdict(example)
+    key_scope = "play" if "player" in fields else "manage"
+    problems: list[ProblemCode] = ["table_closed", *refusals]
+    if "player" in fields and not isinstance(example, pb.Join):
+        problems.append("not_seated")
+    if "round" in fields:
+        problems.append("wrong_round")
+    opt = {
+        "key_scope": key_scope,
+        "idempotency_key_required": "reference" in fields,
+        "example": {name: value for name, value in fields.items() if value is not None},
+        "problems": problems,
+    }
+    return post(COMMAND_NAMES[type(example)].replace("_", "-"), status_code=200, tags=[key_scope], opt=opt)
+
+
+async def play(request: BankRequest, command: pb.Command) -> Answer:
+    return views.answer(await request.service.dealer.play(request.table_id, command, request.caller))
+
+
+@command(pb.Join(player="ada", chips=500), "already_seated", "table_full", "seat_unavailable", "chip_limit")
+async def join(request: BankRequest, data: JSONBody[pb.Join]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.BuyChips(player="ada", chips=100, reference="tx-2"), "chip_limit")
+async def buy_chips(request: BankRequest, data: JSONBody[pb.BuyChips]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.OpenBank(player="ada"), "not_banker", "wrong_phase", "insufficient_chips")
+async def open_bank(request: BankRequest, data: JSONBody[pb.OpenBank]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.StartRound(player="ada"), "not_banker", "wrong_phase")
+async def start_round(request: BankRequest, data: JSONBody[pb.StartRound]) -> Answer:
+    return await play(request, data)
+
+
+@command(
+    pb.PlaceBet(player="bo", round=1, amount=20),
+    "wrong_phase",
+    "banker_cannot_bet",
+    "already_bet",
+    "bet_too_small",
+    "bet_too_large",
+    "insufficient_chips",
+)
+async def place_bet(request: BankRequest, data: JSONBody[pb.PlaceBet]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.CloseBetting(player="ada", round=1), "not_banker", "wrong_phase", "no_bets")
+async def close_betting(request: BankRequest, data: JSONBody[pb.CloseBetting]) -> Answer:
+    return await play(request, data)
+
+
+@command(
+    pb.Cut(player="bo", round=1, position=17, entropy="9b2f6c1e-4d7a-4c3b-8e55-0a1d2f3b4c5d"),
+    "wrong_phase",
+    "not_cutter",
+    "bad_cut",
+)
+async def cut(request: BankRequest, data: JSONBody[pb.Cut]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.SurrenderBank(player="ada"), "not_banker", "bets_are_down")
+async def surrender_bank(request: BankRequest, data: JSONBody[pb.SurrenderBank]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.Leave(player="bo"), "bets_are_down")
+async def leave(request: BankRequest, data: JSONBody[pb.Leave]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.VoidRound(round=1, note="The gateway went down."))
+async def void_round(request: BankRequest, data: JSONBody[pb.VoidRound]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.CloseTable())
+async def close_table(request: BankRequest, data: JSONBody[pb.CloseTable]) -> Answer:
+    return await play(request, data)
+
+
+_PLAYERS = [join, buy_chips, open_bank, start_round, place_bet, close_betting, cut, surrender_bank, leave]
+router = Router(TABLE, route_handlers=[*_PLAYERS, void_round, close_table])

@@ -1,0 +1,1 @@
+"""What `polish-bank serve` puts around the application: the socket, processes, signals and limits."""

@@ -1,0 +1,34 @@
+"""Deriving the look-ups again from the log."""
+
+from collections.abc import Iterator, Sequence
+
+from polish_bank_api.service import state
+from polish_bank_api.store import history
+from polish_bank_api.store.connect import FEED_LOCK, Connection, lock
+from polish_bank_api.store.lookups import LOOKUPS
+from polish_bank_api.store.lookups.contract import Applied, replace_rows
+
+
+def rebuild(connection: Connection, table_ids: Sequence[str]) -> None:
+    """Each look-up is rebuilt in one transaction. Commands wait for it."""
+    for lookup in LOOKUPS:
+        with connection.transaction():
+            lock(connection, FEED_LOCK)
+            rows = (row for table_id in table_ids for row in lookup.rebuild(_history(connection, table_id)))
+            replace_rows(connection, lookup, table_ids, rows)
+
+
+def _history(connection: Connection, table_id: str) -> Iterator[Applied]:
+    before, records = None, []
+    for row in history.rows_of_table(connection, table_id):
+        records += state.read(table_id, [row.record])
+        if records[-1].ends_command:
+            after = state.follow(table_id, before, records)
+            yield Applied(
+                before=(before or after).table,
+                events=[record.event for record in records],
+                after=after.table,
+                version=after.head.version,
+                labels=after.labels,
+            )
+            before, records = after, []

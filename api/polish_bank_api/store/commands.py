@@ -1,0 +1,77 @@
+"""The log of commands: searching it, and checking it against the records."""
+
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+
+from polish_bank import Command, Record
+from polish_bank.commands import COMMAND_NAMES
+from polish_bank_api.store.checksums import checksum, milliseconds, stored_sums
+from polish_bank_api.store.connect import Connection, Row
+from polish_bank_api.store.pool import Reader
+from polish_bank_api.store.search import Search, where
+
+_REQUEST_FIELDS = ("player", "reference", "chips", "round", "amount", "position", "entropy", "note")
+
+
+class StoredCommand(Struct, frozen=True):
+    id: int
+    table_id: str
+    version: int
+    occurred_at: datetime
+    actor: str | None
+    name: str
+    request: str
+    idempotency_key: str | None
+    events: int
+    code: str | None
+    detail: str | None
+    receipt: str | None
+
+
+_SELECT = """
+    SELECT id, table_id::text, version, occurred_at, actor, name, request::text, idempotency_key, events, code, detail,
+           (SELECT receipt FROM events e WHERE c.events > 0 AND e.table_id = c.table_id AND e.version = c.version)
+    FROM commands c"""
+
+
+async def find(reader: Reader, search: Search, after: tuple[datetime, int] | None, limit: int) -> list[StoredCommand]:
+    after_time, after_id = after or (None, None)
+    conditions: dict[str, object] = {
+        "player = %(player)s": search.player,
+        "table_id = %(table_id)s": search.table_id,
+        "reference = %(reference)s": search.reference,
+        "code IS NOT NULL": search.refused_only,
+        "occurred_at >= %(since)s": search.since,
+        "occurred_at < %(until)s": search.until,
+        "(occurred_at, id) > (%(after_time)s, %(after_id)s)": after,
+    }
+    query = f"{_SELECT} {where(conditions)} ORDER BY occurred_at, id LIMIT %(limit)s"
+    params = msgspec.structs.asdict(search) | {"after_time": after_time, "after_id": after_id, "limit": limit}
+    return [_stored(row) for row in await reader.fetch(query, params)]
+
+
+async def by_key(reader: Reader, scope: str | None, actor: str | None, key: str | None) -> StoredCommand | None:
+    query = f"{_SELECT} WHERE key_scope = %s AND actor = %s AND idempotency_key = %s"
+    rows = await reader.fetch(query, [scope, actor, key])
+    return _stored(rows[0]) if rows else None
+
+
+def stored_summaries(connection: Connection, only_table: str | None) -> dict[str, int]:
+    """For each table, the sum of its accepted commands' checksums."""
+    asked = ", ".join(f"request ->> '{name}'" for name in _REQUEST_FIELDS)
+    columns = f"version, events, {milliseconds('occurred_at')}, actor, name, player, reference, {asked}"
+    return stored_sums(connection, "commands", columns, only_table, condition="events > 0")
+
+
+def expected_checksum(command: Command | None, records: list[Record]) -> int:
+    """That of the row which these records should have. A table's creation is no `Command`."""
+    last = records[-1]
+    name = "create_table" if command is None else COMMAND_NAMES[type(command)]
+    asked = [getattr(command, field, None) for field in ("player", "reference", *_REQUEST_FIELDS)]
+    return checksum([last.version, len(records), last.occurred_at, last.actor, name, *asked])
+
+
+def _stored(row: Row) -> StoredCommand:
+    return StoredCommand(**dict(zip(StoredCommand.__struct_fields__, row, strict=True)))

@@ -1,0 +1,83 @@
+"""`deadlines`: when the clock must next look at each table. That is never after its deadline, but may be before.
+
+Nearly every command moves the deadline later. If each updated the row, Postgres would keep every old version for as
+long as a snapshot such as pg_dump's is open, and walk them all on every command. So the row is left as it is, and the
+clock postpones it when it finds that it has come too early.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import TypedDict
+
+import msgspec
+from msgspec import Struct
+
+from polish_bank_api.store.checksums import since_epoch
+from polish_bank_api.store.connect import Connection
+from polish_bank_api.store.lookups.contract import Applied
+from polish_bank_api.store.pool import Pool
+
+NAME = "deadlines"
+
+
+class DeadlineRow(TypedDict):
+    table_id: str
+    retimed: bool  # tells a null deadline from none given
+    deadline: datetime | None
+
+
+class Postponement(Struct, frozen=True, kw_only=True):
+    table_id: str
+    old: datetime
+    new: datetime | None
+
+
+def derive(command: Applied) -> DeadlineRow | None:
+    old, new = command.before.deadline, command.after.deadline
+    if new == old or (old is not None and new is not None and new > old):
+        return None
+    return DeadlineRow(table_id=command.after.id, retimed=True, deadline=new)
+
+
+def summarise(so_far: int, command: Applied) -> int:
+    deadline = command.after.deadline
+    return 0 if deadline is None else since_epoch(deadline)
+
+
+def stored_summaries(connection: Connection, only_table: str | None) -> dict[str, int]:
+    query = """
+        SELECT table_id::text, deadline FROM deadlines
+        WHERE deadline IS NOT NULL AND (%(table_id)s::uuid IS NULL OR table_id = %(table_id)s::uuid)"""
+    return {table_id: since_epoch(at) for table_id, at in connection.execute(query, {"table_id": only_table})}
+
+
+def agrees(stored: int, expected: int) -> bool:
+    return stored == expected or 0 < stored < expected
+
+
+def rebuild(history: Iterable[Applied]) -> list[DeadlineRow]:
+    rows = []
+    for command in history:
+        rows = [DeadlineRow(table_id=command.after.id, retimed=True, deadline=command.after.deadline)]
+    return [row for row in rows if row["deadline"] is not None]
+
+
+async def due(pool: Pool, now: datetime, ignoring: list[str], limit: int) -> dict[str, datetime]:
+    query = """
+        SELECT table_id::text, deadline FROM deadlines WHERE deadline <= %s AND table_id <> ALL (%s::text[]::uuid[])
+        ORDER BY deadline LIMIT %s"""
+    return dict(await pool.fetch(query, [now, ignoring, limit]))
+
+
+async def postpone(pool: Pool, postponements: Sequence[Postponement]) -> None:
+    """A row that a command has changed meanwhile is left alone. Losing this commit is harmless, so it does not wait."""
+    update = """
+        UPDATE deadlines SET deadline = unchanged.new FROM (
+            SELECT table_id, p.new
+            FROM jsonb_to_recordset(%s::jsonb) AS p (table_id uuid, old timestamptz, new timestamptz)
+            JOIN deadlines d USING (table_id) WHERE d.deadline = p.old FOR UPDATE OF d SKIP LOCKED) unchanged
+        WHERE deadlines.table_id = unchanged.table_id RETURNING true"""
+    await pool.fetch_each(
+        ("SELECT set_config('synchronous_commit', 'off', true)", ()),
+        (update, [msgspec.json.encode(postponements).decode()]),
+    )

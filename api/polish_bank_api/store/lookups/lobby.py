@@ -1,0 +1,83 @@
+"""`lobby`: one row for each table, to find it by its free seats, players and labels."""
+
+from collections.abc import Iterable
+from typing import TypedDict
+
+import msgspec
+from msgspec import Struct
+
+from polish_bank_api.store.checksums import checksum, stored_sums
+from polish_bank_api.store.connect import Connection
+from polish_bank_api.store.lookups.contract import Applied
+from polish_bank_api.store.pool import Reader
+from polish_bank_api.store.search import where
+
+NAME = "lobby"
+
+
+class LobbyRow(TypedDict):
+    table_id: str
+    open: bool
+    free_seats: int
+    players: list[str]
+    labels: list[str]
+
+
+class TableSearch(Struct, frozen=True, kw_only=True):
+    open: bool | None
+    free_seats: int
+    player: str | None
+    labels: list[str]
+
+
+def derive(command: Applied) -> LobbyRow | None:
+    table = command.after
+    if command.version > 1 and len(table.seats) == len(command.before.seats) and table.phase != "closed":
+        return None
+    return LobbyRow(
+        table_id=table.id,
+        open=table.phase != "closed",
+        free_seats=table.free_seats,
+        players=[seat.player for seat in table.seats],
+        labels=[f"{key}:{value}" for key, value in sorted(command.labels.items())],
+    )
+
+
+def summarise(so_far: int, command: Applied) -> int:
+    if (row := derive(command)) is None:
+        return so_far
+    return checksum([int(row["open"]), row["free_seats"], *row["players"], "|", *row["labels"]])
+
+
+def stored_summaries(connection: Connection, only_table: str | None) -> dict[str, int]:
+    created_at = "(SELECT position FROM events e WHERE e.table_id = lobby.table_id AND version = 1)"
+    misplaced = f"CASE WHEN position IS DISTINCT FROM {created_at} THEN 'misplaced' END"  # a null adds nothing
+    columns = f"open::int, free_seats, array_to_string(players || '{{|}}' || labels, chr(9)), {misplaced}"
+    return stored_sums(connection, NAME, columns, only_table)
+
+
+def agrees(stored: int, expected: int) -> bool:
+    return stored == expected
+
+
+def rebuild(history: Iterable[Applied]) -> list[LobbyRow]:
+    latest = None
+    for command in history:
+        latest = derive(command) or latest
+    return [latest] if latest else []
+
+
+async def find(reader: Reader, search: TableSearch, after: int, limit: int) -> list[tuple[int, str]]:
+    """The position and id of each matching table, oldest first."""
+    conditions: dict[str, object] = {
+        "position > %(after)s": True,
+        "open": search.open or search.free_seats,
+        "NOT open": search.open is False,
+        "free_seats >= %(free_seats)s": search.free_seats,
+        "players @> ARRAY[%(player)s::text]": search.player,
+        "labels @> %(labels)s::text[]": search.labels,
+    }
+    # A player sits at few tables. OFFSET 0 makes Postgres find those first, and not walk every table in order.
+    matching = f"SELECT * FROM lobby {where(conditions)} {'OFFSET 0' if search.player else ''}"  # noqa: S608
+    query = f"SELECT position, table_id::text FROM ({matching}) m ORDER BY position LIMIT %(limit)s"  # noqa: S608
+    return await reader.fetch(query, msgspec.structs.asdict(search) | {"after": after, "limit": limit})

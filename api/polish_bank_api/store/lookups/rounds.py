@@ -1,0 +1,98 @@
+"""`rounds`: where and when each round started."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TypedDict
+
+import msgspec
+from msgspec import Struct
+
+from polish_bank import RoundStarted
+from polish_bank_api.store.checksums import checksum, milliseconds, stored_sums
+from polish_bank_api.store.connect import Connection
+from polish_bank_api.store.lookups import round_players
+from polish_bank_api.store.lookups.contract import Applied
+from polish_bank_api.store.pool import Reader
+from polish_bank_api.store.records import ANY_VERSION, RECORD, SELECT_STORED, StoredRecord, stored_records
+from polish_bank_api.store.search import Search, where
+
+# ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
+
+NAME = "rounds"
+
+# The records of round r, through the last of the command that ended it. Only that one has a receipt.
+_IN_ROUND = f"""
+    table_id = r.table_id AND version BETWEEN r.version AND coalesce((
+        SELECT version FROM events WHERE table_id = r.table_id AND receipt IS NOT NULL AND version >= (
+            SELECT version FROM events
+            WHERE table_id = r.table_id AND version > r.version AND type IN ('round_settled', 'round_voided')
+            ORDER BY version LIMIT 1)
+        ORDER BY version LIMIT 1), {ANY_VERSION})"""
+
+
+class RoundRow(TypedDict):
+    table_id: str
+    round: int
+    version: int
+    started_at: datetime
+
+
+class FoundRound(Struct, frozen=True, kw_only=True):
+    started_at: datetime
+    table_id: str
+    round: int
+    records: list[bytes]
+
+
+def derive(command: Applied) -> RoundRow | None:
+    if not isinstance(command.events[0], RoundStarted):
+        return None
+    table = command.after
+    return RoundRow(table_id=table.id, round=table.round, version=command.version, started_at=table.turn_began)
+
+
+def summarise(so_far: int, command: Applied) -> int:
+    row = derive(command)
+    return so_far if row is None else so_far + checksum([row["round"], row["version"], row["started_at"]])
+
+
+def stored_summaries(connection: Connection, only_table: str | None) -> dict[str, int]:
+    return stored_sums(connection, NAME, f"round, version, {milliseconds('started_at')}", only_table)
+
+
+def agrees(stored: int, expected: int) -> bool:
+    return stored == expected
+
+
+def rebuild(history: Iterable[Applied]) -> Iterable[RoundRow]:
+    return filter(None, map(derive, history))
+
+
+async def records_of(reader: Reader, table_id: str, round: int) -> list[StoredRecord]:
+    query = f"""
+        SELECT e.* FROM rounds r, LATERAL ({SELECT_STORED} WHERE {_IN_ROUND} ORDER BY version) e
+        WHERE r.table_id = %s AND r.round = %s ORDER BY e.version"""
+    return stored_records(await reader.fetch(query, [table_id, round]))
+
+
+async def find(reader: Reader, search: Search, after: tuple[datetime, str, int] | None, limit: int) -> list[FoundRound]:
+    """Oldest first."""
+    at, table, round = after or (None, None, None)
+    conditions: dict[str, object] = {
+        "player = %(player)s": search.player,
+        "table_id = %(table_id)s": search.table_id,
+        "started_at >= %(since)s": search.since,
+        "started_at < %(until)s": search.until,
+        "started_at >= %(at)s AND (started_at, table_id, round) > (%(at)s, %(table)s::uuid, %(round)s)": after,
+    }
+    query = f"""
+        SELECT r.started_at, r.table_id::text, r.round,
+               ARRAY(SELECT {RECORD} FROM events WHERE {_IN_ROUND} ORDER BY version)
+        FROM (SELECT table_id, round FROM {round_players.NAME if search.player else NAME} {where(conditions)}
+              ORDER BY started_at, table_id, round LIMIT %(limit)s) found
+        JOIN rounds r USING (table_id, round) ORDER BY r.started_at, r.table_id, r.round"""
+    params = msgspec.structs.asdict(search) | {"at": at, "table": table, "round": round, "limit": limit}
+    return [
+        FoundRound(started_at=started_at, table_id=table_id, round=number, records=records)
+        for started_at, table_id, number, records in await reader.fetch(query, params)
+    ]
