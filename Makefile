@@ -2,10 +2,11 @@ PYTHON ?= python3
 PORT ?= 8000
 FAULTS ?= 200
 BIN := .venv/bin
+RELEASE := 5248e53
 # Many tests wait for a time-out, so there are more processes than a small machine has cores.
 IN_PARALLEL := --numprocesses 3 --dist worksteal
 
-.PHONY: serve analytics test test-pgbouncer test-newest-postgres test-newest-python soak bench openapi constraints browser
+.PHONY: serve analytics test test-upgrade test-pgbouncer test-newest-postgres test-newest-python soak bench openapi constraints browser
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
@@ -18,6 +19,9 @@ test: .venv/installed-dev browser
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest $(IN_PARALLEL)
+
+test-upgrade: .venv/installed-dev .venv/release/installed
+	$(BIN)/pytest tests/upgrade
 
 test-pgbouncer: .venv/installed-dev
 	$(BIN)/pytest tests/pgbouncer
@@ -34,7 +38,7 @@ test-newest-python: .venv/installed-dev
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.soak $(FAULTS)
 
-bench: .venv/installed-dev
+bench: .venv/installed-dev .venv/release/installed
 	$(BIN)/python -m benchmarks.speed
 
 openapi: .venv/installed
@@ -54,6 +58,14 @@ browser: .venv/installed-dev
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Polish Bank needs Python 3.11 or newer: make PYTHON=...")'
 	@$(PYTHON) -m venv .venv >/dev/null 2>&1 \
 		|| { $(PYTHON) -m venv --without-pip .venv && $(PYTHON) -m pip --python $(BIN)/python install --quiet pip; }
+	@touch $@
+
+.venv/release/installed: .venv/ready
+	@echo "Installing the release $(RELEASE) into .venv/release ..."
+	@$(BIN)/python -m venv --clear --without-pip .venv/release
+	@git archive --prefix=source/ $(RELEASE) | tar -x -C .venv/release
+	@$(BIN)/python -m pip --python .venv/release/bin/python install --quiet \
+		--constraint .venv/release/source/constraints.txt .venv/release/source
 	@touch $@
 
 .venv/installed-analytics: EXTRAS := [analytics]

@@ -1,4 +1,4 @@
-"""What the benchmarks share: fresh databases on one cluster, and measuring in turns."""
+"""What the benchmarks share: fresh databases on one cluster, and interleaved measurements."""
 
 import statistics
 import tempfile
@@ -11,17 +11,23 @@ from tests.servers import Bank, running_cluster
 
 
 @contextmanager
-def banks() -> Iterator[Callable[[], Bank]]:
+def banks() -> Iterator[Callable[..., Bank]]:
     """A source of new databases, on a Postgres with the local database's settings: fsync is on."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cluster = stack.enter_context(running_cluster(folder))
-        yield lambda: stack.enter_context(closing(Bank(cluster, Path(tempfile.mkdtemp(dir=folder))).prepare()))
+
+        def new_bank(prepare: Callable[[Bank], Bank] = Bank.prepare) -> Bank:
+            return prepare(stack.enter_context(closing(Bank(cluster, Path(tempfile.mkdtemp(dir=folder))))))
+
+        yield new_bank
 
 
-def in_turns(turns: int, *measures: Callable[[], object]) -> list[list]:
-    """Each measure's results. They take turns, so that the machine's moods fall on all alike."""
-    return [list(results) for results in zip(*([measure() for measure in measures] for _ in range(turns)), strict=True)]
+def interleaved(repeats: int, *measures: Callable[[], object]) -> list[list]:
+    """Each measure's results. They alternate, so that a slow spell of the machine affects all alike."""
+    return [
+        list(results) for results in zip(*([measure() for measure in measures] for _ in range(repeats)), strict=True)
+    ]
 
 
 def median(results: list, field: str | None = None) -> float:

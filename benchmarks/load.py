@@ -64,9 +64,9 @@ class Connection(asyncio.Protocol):
 class Game:
     """Two players at a table. A round is three commands: start, bet and cut."""
 
-    async def sit_down(self, connection: Connection) -> "Game":
+    async def sit_down(self, connection: Connection, rules: bytes = b'{"deposit":100}') -> "Game":
         self.connection = connection
-        self.table = _read_answer(await connection.post(b"/v1/tables", b'{"rules":{"deposit":100}}')).table
+        self.table = _read_answer(await connection.post(b"/v1/tables", b'{"rules":%b}' % rules)).table
         self.path = b"/v1/tables/%b/" % self.table.id.encode()
         for player in b"ada", b"bo":
             await self._send(b"join", b'{"player":"%b","chips":1000000000}' % player)
@@ -95,6 +95,11 @@ Scenario = Callable[[list[Connection]], Coroutine[Any, Any, list[Step]]]
 
 async def a_table_each(connections: list[Connection]) -> list[Step]:
     return [game.move for game in await asyncio.gather(*(Game().sit_down(each) for each in connections))]
+
+
+async def a_timed_table_each(connections: list[Connection]) -> list[Step]:
+    rules = b'{"deposit":100,"turn_seconds":30}'
+    return [game.move for game in await asyncio.gather(*(Game().sit_down(each, rules) for each in connections))]
 
 
 async def one_hot_table(connections: list[Connection]) -> list[Step]:
@@ -131,6 +136,16 @@ def drive(addresses: list[str], key: str, scenario: Scenario, count: int, second
         return Result(len(waits) / elapsed, *percentiles_ms(waits))
 
     return uvloop.run(run())
+
+
+def send_many(address: str, key: str, path: str, body: bytes, count: int) -> None:
+    async def run() -> None:
+        connection = await connect(address, key)
+        for _ in range(count):
+            await connection.post(path.encode(), body)
+        connection.transport.close()
+
+    uvloop.run(run())
 
 
 def percentiles_ms(seconds: list[float]) -> tuple[float, float]:

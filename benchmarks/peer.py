@@ -19,7 +19,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 import polish_bank as pb
 from polish_bank.commands import COMMAND_NAMES
-from polish_bank_api.http import server
+from polish_bank_api.server import process
 
 COMMANDS = {name.replace("_", "-"): command for command, name in COMMAND_NAMES.items()}
 SEEDS = pb.KeyedSeeds({"peer": b"k" * 32}, os.urandom)
@@ -91,6 +91,6 @@ def create_app(url: str) -> Litestar:
 
 
 def serve(url: str) -> None:
-    listener = server.listen("127.0.0.1", 0)
+    listener = process.listen("127.0.0.1", 0)
     print(f"The peer is at http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-    server.run(lambda: create_app(url), listener, 1)
+    process.run(lambda: create_app(url), listener, 1)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.bench import banks, fill, in_turns, median, seconds, settle
+from benchmarks.bench import banks, fill, interleaved, median, seconds, settle
 from benchmarks.load import Game, connect, one_hot_table, percentiles_ms
 from tests.servers import POLISH_BANK, Bank, Server
 
@@ -132,7 +132,7 @@ def lookups(new_bank: Callable[[], Bank]) -> None:
             f"/v1/{name}?{query}" for query in ("player=b7", f"player=bold-1&{hour}", hour, f"table_id={table.id}")
         ]
     for path in [*paths, "/v1/commands?reference=none"]:
-        [times] = in_turns(9, partial(seconds, partial(server.http.get, path)))
+        [times] = interleaved(9, partial(seconds, partial(server.http.get, path)))
         print(f"{median(times) * 1000:6.1f} ms {len(server.http.get(path).json()['items']):4} items  {path}")
     command = ["rounds", "--player", "bold-1", "--from", "2026-01-06 21:00", "--to", "2026-01-06 22:00"]
     print(f"{seconds(partial(bank.run, *command)) * 1000:6.0f} ms  polish-bank {' '.join(command)}")

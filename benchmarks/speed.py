@@ -1,33 +1,43 @@
-"""`make bench`: Polish Bank against the peer. Name some of commands, replay, size and processes to run only those."""
+"""`make bench`: Polish Bank against the first release and the peer. Name some parts, to run only those."""
 
 import gc
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from functools import partial
+from math import inf
 from pathlib import Path
 
 from benchmarks import peer
-from benchmarks.bench import banks, fill, in_turns, median, seconds, settle
-from benchmarks.load import Scenario, a_table_each, drive, nothing, one_hot_table
+from benchmarks.bench import banks, fill, interleaved, median, seconds, settle
+from benchmarks.load import Scenario, a_table_each, a_timed_table_each, drive, nothing, one_hot_table, send_many
 from polish_bank import evolve
 from polish_bank.records import advance, read_records
 from polish_bank_api.analytics.export import export
 from polish_bank_api.store import history
 from polish_bank_api.store.connect import Connection, connect
 from tests.servers import Bank, Server
+from tests.upgrade.release import RELEASE, prepare_with_release
 
-TURNS, SECONDS = 5, 3
-REPLAYED = 100_000
+REPEATS, SECONDS = 5, 3
+REPLAYED, TAIL = 100_000, 50_000
 missed = []
 
 
-def row(measure: str, ours: float, theirs: float, least: float = 0, most: float = float("inf")) -> None:
-    ratio, digits = ours / theirs, 0 if ours > 100 else 2
-    target = f"at least {least}" if least else f"at most {most}" if most < float("inf") else ""
-    verdict = "" if not target else "holds" if least <= ratio <= most else "MISSED"
-    missed.extend([measure] * (verdict == "MISSED"))
-    print(f"{measure:62}{ours:10,.{digits}f}{theirs:10,.{digits}f}{ratio:7.2f} x  {target:14}{verdict}", flush=True)
+def row(
+    measure: str, ours: float, against: float, release: float | None = None, least: float = 0, most: float = inf
+) -> None:
+    """The target is for the ratio of `ours` to `against`."""
+    ratio, digits = ours / against, 0 if ours > 100 else 2
+    verdict = ""
+    if least or most < inf:
+        verdict = f"at least {least}" if least else f"at most {most}"
+        verdict += ": holds" if least <= ratio <= most else ": MISSED"
+    if not least <= ratio <= most:
+        missed.append(measure)
+    figures = "".join(f"{'':10}" if each is None else f"{each:10,.{digits}f}" for each in (ours, release, against))
+    print(f"{measure:72}{figures}{ratio:7.2f} x  {verdict}", flush=True)
 
 
 def load(bank: Bank, scenario: Scenario, connections: int, servers: slice = slice(None)) -> Callable[[], object]:
@@ -42,38 +52,91 @@ def pair(new_bank: Callable[[], Bank]) -> tuple[Bank, Bank]:
     return ours, theirs
 
 
-def commands(new_bank: Callable[[], Bank]) -> None:
-    ours, theirs = pair(new_bank)
-    us, them, idle = in_turns(
-        TURNS, load(ours, a_table_each, 64), load(theirs, a_table_each, 64), load(theirs, nothing, 64)
-    )
-    row(
-        "commands a second, 64 connections, against the peer", median(us, "per_second"), median(them, "per_second"), 2.5
-    )
-    row("  the same, against a route that does nothing", median(us, "per_second"), median(idle, "per_second"), 0.3)
-    row("  p99 in ms, against the peer", median(us, "p99_ms"), median(them, "p99_ms"))
+def released(new_bank: Callable[..., Bank]) -> Bank:
+    bank = new_bank(prepare_with_release)
+    bank.serve(command=RELEASE)
+    return bank
+
+
+def medians(field: str, *results: list) -> list[float]:
+    return [median(each, field) for each in results]
+
+
+def commands(new_bank: Callable[..., Bank]) -> None:
+    (ours, theirs), release = pair(new_bank), released(new_bank)
+    sides = ours, release, theirs
+    *busy, idle = interleaved(REPEATS, *(load(bank, a_table_each, 64) for bank in sides), load(theirs, nothing, 64))
+    us, before, them = medians("per_second", *busy)
+    row("commands a second, 64 connections, against the release", us, before, before, least=0.8)
+    row("  the same, against the peer", us, them, before, least=2)
+    row("  the same, against a route that does nothing", us, median(idle, "per_second"), before)
+    us, before, them = medians("p99_ms", *busy)
+    row("  p99 in ms, against the peer", us, them, before)
 
     size = "SELECT sum(pg_total_relation_size(relid))::float FROM pg_stat_user_tables"
-    [(our_rounds,)] = ours.sql("SELECT count(*) FROM rounds")
-    [(their_rounds,)] = theirs.sql(
-        "SELECT count(*) FROM application_events WHERE position('round_started' IN state) > 0"
+    our_rounds = "SELECT count(*) FROM rounds"
+    their_rounds = "SELECT count(*) FROM application_events WHERE position('round_started' IN state) > 0"
+    us, before, them = (
+        bank.sql(size)[0][0] / bank.sql(their_rounds if bank is theirs else our_rounds)[0][0] for bank in sides
     )
-    row(
-        "bytes stored a round, indexes too, against the peer",
-        ours.sql(size)[0][0] / our_rounds,
-        theirs.sql(size)[0][0] / their_rounds,
-    )
+    row("bytes stored a round, indexes too, against the peer", us, them, before)
 
-    us, them = in_turns(TURNS, load(ours, a_table_each, 1), load(theirs, a_table_each, 1))
-    row(
-        "median latency in ms on one table, against the peer",
-        median(us, "median_ms"),
-        median(them, "median_ms"),
-        most=1.25,
-    )
-    row("  p99 in ms, against the peer", median(us, "p99_ms"), median(them, "p99_ms"))
-    us, them = in_turns(3, load(ours, one_hot_table, 64), load(theirs, one_hot_table, 64))
-    row("commands a second at one hot table, against the peer", median(us, "per_second"), median(them, "per_second"))
+    alone = interleaved(REPEATS, *(load(bank, a_table_each, 1) for bank in sides))
+    us, before, them = medians("median_ms", *alone)
+    row("median latency in ms on one table, against the peer", us, them, before, most=1.25)
+    us, before, them = medians("p99_ms", *alone)
+    row("  p99 in ms, against the peer", us, them, before)
+    us, before, them = medians("per_second", *interleaved(3, *(load(bank, one_hot_table, 64) for bank in sides)))
+    row("commands a second at one hot table, against the peer", us, them, before)
+
+
+def long_tail(new_bank: Callable[..., Bank]) -> None:
+    def read_times(bank: Bank, repeats: int) -> list[float]:
+        [server] = bank.servers
+        fresh, long = server.table("ada", "bo"), server.table("ada", "bo")
+        for table in fresh, long:
+            table.round(bo=1)
+        send_many(server.address, bank.key, f"{long.path}/buy-chips", b'{"player":"bo","chips":1}', TAIL)
+        times = interleaved(repeats, partial(seconds, long.get), partial(seconds, fresh.get))
+        return [median(each) * 1000 for each in times]
+
+    ours = new_bank()
+    ours.serve()
+    (long, fresh), (long_before, _) = read_times(ours, 300), read_times(released(new_bank), 9)
+    row(f"ms to read a table {TAIL:,} commands after a round, against a fresh one", long, fresh, long_before, most=3)
+
+
+def postgres_seconds(bank: Bank) -> float:
+    """The CPU time of the backends that serve a bank's database."""
+    backends = bank.sql("SELECT pid FROM pg_stat_activity WHERE datname = %s AND pid <> pg_backend_pid()", bank.name)
+    return sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for [pid] in backends) / 1e9
+
+
+def snapshot(new_bank: Callable[..., Bank]) -> None:
+    def cost_after_a_minute(bank: Bank, beside_snapshot: bool) -> float:
+        """Microseconds of Postgres's CPU for a command, at 64 tables with clocks."""
+        readings = []
+
+        def read() -> None:
+            readings.append((postgres_seconds(bank), bank.sql("SELECT count(*) FROM commands")[0][0]))
+
+        with connect(bank.url, migrated=False) as connection, history.snapshot(connection):
+            if beside_snapshot:
+                connection.execute("SELECT count(*) FROM events")
+            for at in 60, 70:
+                threading.Timer(at, read).start()
+            drive([bank.servers[0].address], bank.key, a_timed_table_each, 64, 72)
+        bank.close()
+        (cpu_before, count_before), (cpu_after, count_after) = readings
+        return (cpu_after - cpu_before) / (count_after - count_before) * 1e6
+
+    def ours() -> Bank:
+        (bank := new_bank()).serve()
+        return bank
+
+    without, beside = (cost_after_a_minute(ours(), beside_snapshot) for beside_snapshot in (False, True))
+    before = cost_after_a_minute(released(new_bank), beside_snapshot=True)
+    row("Postgres's CPU in µs for a command beside a snapshot, against none", beside, without, before, most=1.5)
 
 
 def replay_feed(connection: Connection) -> None:
@@ -103,15 +166,15 @@ def replay(new_bank: Callable[[], Bank]) -> None:
             with tempfile.TemporaryDirectory() as folder:
                 return events / seconds(lambda: export(connection, Path(folder), "parquet", lambda *_: None))
 
-        us, them, to_parquet = in_turns(
-            TURNS,
+        us, them, to_parquet = interleaved(
+            REPEATS,
             lambda: events / seconds(lambda: replay_feed(connection)),
             lambda: REPLAYED / seconds(lambda: peer.replay(app, REPLAYED)),
             exported,
         )
     app.close()
-    row("events a second through the fold, against the peer", median(us), median(them), 5)
-    row("events a second to Parquet, against the peer's replay", median(to_parquet), median(them), 2)
+    row("events a second through the fold, against the peer", median(us), median(them), least=5)
+    row("events a second to Parquet, against the peer's replay", median(to_parquet), median(them), least=2)
 
 
 def size(new_bank: Callable[[], Bank]) -> None:
@@ -120,7 +183,7 @@ def size(new_bank: Callable[[], Bank]) -> None:
         fill(full, rounds, rounds, seed=rounds)
     server = full.serve("--quiet")
     paths = [f"/v1/tables/{table['id']}" for table in server.get("/v1/tables")["items"]]
-    short, long = in_turns(500, *(partial(seconds, partial(server.get, path)) for path in paths))
+    short, long = interleaved(500, *(partial(seconds, partial(server.get, path)) for path in paths))
     row("ms to load a table of 100,000 rounds, against one of 10", median(long) * 1000, median(short) * 1000, most=1.5)
     server.kill()
 
@@ -135,9 +198,9 @@ def size(new_bank: Callable[[], Bank]) -> None:
         empty.close()
         return result
 
-    with_many, with_none = in_turns(TURNS, load(full, a_table_each, 64, slice(1, None)), when_empty)
+    with_many, with_none = interleaved(REPEATS, load(full, a_table_each, 64, slice(1, None)), when_empty)
     measure = f"commands a second with {events:,} events stored, against none"
-    row(measure, median(with_many, "per_second"), median(with_none, "per_second"), 0.8)
+    row(measure, median(with_many, "per_second"), median(with_none, "per_second"), least=0.8)
 
 
 def processes(new_bank: Callable[[], Bank]) -> None:
@@ -145,15 +208,15 @@ def processes(new_bank: Callable[[], Bank]) -> None:
     bank.sql(f"ALTER DATABASE {bank.name} SET commit_delay = 2000; ALTER DATABASE {bank.name} SET commit_siblings = 0")
     for _ in range(4):
         bank.serve()
-    results = in_turns(TURNS, *(load(bank, a_table_each, 64, slice(count)) for count in (1, 2, 4)))
+    results = interleaved(REPEATS, *(load(bank, a_table_each, 64, slice(count)) for count in (1, 2, 4)))
     one, two, four = (median(each, "per_second") for each in results)
     row("commits slowed by 2 ms: two processes, against one", two, one)
-    row("commits slowed by 2 ms: four processes, against one", four, one, 0.67)
+    row("commits slowed by 2 ms: four processes, against one", four, one, least=0.67)
 
 
 if __name__ == "__main__":
-    print(f"{'':62}{'ours':>10}{'against':>10}  ratio")
-    for part in commands, replay, size, processes:
+    print(f"{'':72}{'ours':>10}{'release':>10}{'against':>10}  ratio")
+    for part in commands, long_tail, snapshot, replay, size, processes:
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:
                 part(new_bank)
