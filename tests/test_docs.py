@@ -6,11 +6,12 @@ import sys
 from pathlib import Path
 
 import duckdb
+import httpx
 import pytest
 
 from polish_bank_api.analytics.datasets import SCHEMAS
 from polish_bank_api.http.problems import CATALOGUE
-from tests.servers import ROOT
+from tests.servers import ROOT, eventually
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -33,6 +34,29 @@ def test_the_readme_plays_a_round_in_ten_lines_with_no_database():
     [program] = blocks("README.md", "python")
     assert len(program.splitlines()) <= 10
     assert subprocess.check_output([sys.executable, "-c", program], text=True).startswith("RoundSettled(round=1")
+
+
+def test_the_mounting_guides_application_serves_logs_and_ends_its_streams_at_shutdown(bank, tmp_path):
+    [program] = blocks("docs/mounting.md", "python")
+    command, log = [sys.executable, "-c", program.replace("port=8000", "port=0")], tmp_path / "log"
+    with log.open("w") as output:
+        environment = bank.environment(secrets_file=bank.secrets_file)
+        process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
+    try:
+        eventually(lambda: "running on" in log.read_text() or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        address, headers = re.search(r"http://[\d.:]+", log.read_text())[0], {"Authorization": f"Bearer {bank.key}"}
+        with httpx.Client(base_url=address, headers=headers, timeout=30, trust_env=False) as http:
+            assert http.get("/hello").text == "hello"
+            assert http.post("/bank/v1/tables", json={"rules": {"deposit": 100}}).status_code == 201
+            eventually(lambda: re.search("INFO.*polish_bank_api.requests.*POST /bank/v1/tables 201", log.read_text()))
+            with http.stream("GET", "/bank/v1/events/stream") as stream:
+                process.terminate()
+                process.wait(30)
+                assert b"table_created" in stream.read()
+    finally:
+        process.kill()
+        process.wait()
 
 
 def test_the_guides_queries_match_the_api(bank, tmp_path, monkeypatch):
@@ -58,6 +82,11 @@ def test_the_guides_have_every_problem_code_and_every_column():
     common, *sections = (ROOT / "docs/analytics.md").read_text().split("\n### ")
     for (name, schema), section in zip(SCHEMAS.items(), sections, strict=True):
         assert [column for column in [name, *schema.names] if f"`{column}`" not in common + section] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert sorted(ROOT / path for path in listed) == PAGES[1:]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
