@@ -42,6 +42,7 @@ class Game:
 
     def play(self, *commands):
         """Play commands that must be accepted, and give the last one's events."""
+        events = []
         for command in commands:
             events = self.attempt(command)
             assert not isinstance(events, pb.Refusal), (command, events)
@@ -55,23 +56,29 @@ class Game:
         self.now += timedelta(seconds=seconds)
 
     def time_out(self):
-        self.now = self.table.deadline
+        self.now = self.table.time_out_at
         return self.play(pb.TimeOut())
+
+    def start(self):
+        if self.table.phase == "awaiting_deposit":
+            self.play(pb.OpenBank(self.table.banker))
+        self.play(pb.StartRound(self.table.banker))
+        return self
 
     def bet(self, **bets):
         """Bring the table as far as the cut, with these bets down."""
-        banker = self.table.banker
-        if self.table.phase == "awaiting_deposit":
-            self.play(pb.OpenBank(banker))
-        self.play(pb.StartRound(banker))
-        self.play(*(pb.PlaceBet(player, self.table.round, amount) for player, amount in bets.items()))
+        self.start().play(*(pb.PlaceBet(player, self.table.round, amount) for player, amount in bets.items()))
+        for player in self.table.undecided:
+            self.play(pb.PassRound(player, self.table.round))
         if self.table.phase == "betting":
-            self.play(pb.CloseBetting(banker, self.table.round))
+            self.play(pb.CloseBetting(self.table.banker, self.table.round))
         return self
 
     def round(self, winner, **bets):
-        """Play a round that `winner` wins, by trying cuts as only the holder of the seed can."""
-        self.bet(**bets)
+        return self.bet(**bets).cut(winner)
+
+    def cut(self, winner):
+        """Cut so that `winner` wins, by trying entropy as only the holder of the seed can."""
         while True:
             cut = pb.Cut(self.table.cutter, self.table.round, 7, self.random.randbytes(8).hex())
             if pb.decide(self.table, cut, self.now, self.seeds)[2].winner == winner:
@@ -103,6 +110,7 @@ def as_fields(action):
 
 
 WEIGHTS = {"place_bet": 30, "cut": 60, "open_bank": 40, "start_round": 40, "close_betting": 15, "join": 8}
+WEIGHTS |= {"pass_round": 6, "sit_in": 15}
 
 
 def random_move(rng, actions, seated, round, deposit):
@@ -113,7 +121,11 @@ def random_move(rng, actions, seated, round, deposit):
     name, fields = action["command"], {"player": action["player"]}
     entropy = rng.choice([None, rng.randbytes(8).hex()])
     if name == "join":
-        fields = {"player": rng.choice(newcomers), "chips": rng.randrange(5 * deposit), "reference": entropy}
+        fields = {
+            "player": rng.choice(newcomers),
+            "chips": action["min"] + rng.randrange(5 * deposit),
+            "reference": entropy,
+        }
     elif name == "buy_chips":
         fields["chips"] = rng.randint(1, 3 * deposit)
     elif name == "place_bet":
@@ -121,7 +133,9 @@ def random_move(rng, actions, seated, round, deposit):
         fields |= {"round": round, "amount": amount, "entropy": entropy}
     elif name == "cut":
         fields |= {"round": round, "position": rng.randint(1, action["max"]), "entropy": entropy}
-    elif name == "close_betting":
+    elif name == "cash_out":
+        fields |= {"chips": rng.choice([action["max"], rng.randint(1, action["max"])]), "reference": entropy}
+    elif name in ("close_betting", "pass_round"):
         fields["round"] = round
     elif name == "leave":
         fields["reason"] = rng.choice([None, "removed"])

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from typing import Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from polish_bank import commands, events
 from polish_bank.decide import decide
@@ -111,8 +111,10 @@ def _read(raw: RawRecord) -> tuple[Record, str]:
     if timestamp(record.occurred_at) != raw["occurred_at"]:
         raise ValueError("`occurred_at` is not UTC with three decimals")
     rules = getattr(record.event, "rules", None)
-    if rules is not None and not raw["event"]["rules"].keys() >= rulebook_of(rules).rule_fields:
-        raise ValueError("`rules` lacks a field")
+    if rules is not None:
+        stated = raw["event"]["rules"]
+        if any(name not in stated or stated[name] != getattr(rules, name) for name in rulebook_of(rules).rule_fields):
+            raise ValueError("`rules` lacks a field")
     return record, record_hash({name: value for name, value in raw.items() if name != "hash"})
 
 
@@ -161,17 +163,9 @@ def _check_opening(records: list[Record]) -> Finding | None:
     if isinstance(event, events.TableCreated):
         return None
     table = begin(record.table_id, event, record.occurred_at)
-    numbers = [seat.seat for seat in table.seats]
-    possible = (
-        table.seat_of(table.banker)
-        and numbers == sorted(set(numbers))
-        and numbers[-1] < table.rules.seats
-        and len({seat.player for seat in table.seats}) == len(numbers)
-        and table.bank >= table.rules.smallest_bank
-        and table.room_for_chips >= 0
-        and table.last_round == event.last_round
-    )
-    return None if possible else Finding("position", version, "The round opens with an impossible position.", event)
+    if rulebook_of(table.rules).can_open_with(table, event):
+        return None
+    return Finding("position", version, "The round opens with an impossible position.", event)
 
 
 def _check_rules(table: Table, records: list[Record]) -> Finding | None:
@@ -204,7 +198,7 @@ def command_of(table: Table, records: Sequence[Record]) -> commands.Command:
 
 def _refused(table: Table, record: Record, refusal: Refusal) -> Finding:
     version, at = record.version, timestamp(record.occurred_at)
-    deadline = table.deadline and timestamp(table.deadline)
+    deadline = table.time_out_at and timestamp(table.time_out_at)
     if refusal.code == "time_out_not_due":
         return Finding("early_time_out", version, "The clock acted before the deadline.", at, deadline or "no deadline")
     if refusal.code == "time_out_due":
@@ -226,15 +220,16 @@ _FIELD_CODES: dict[str, FindingCode] = {
 def _difference(version: int, recorded: Event | None, expected: Event | None) -> Finding:
     handover = isinstance(recorded, events.BankHandedOver) or isinstance(expected, events.BankHandedOver)
     if recorded is None or expected is None or type(recorded) is not type(expected):
-        found, due = (event_type(event) if event else "nothing more" for event in (recorded, expected))
-        message = f"The record has {found} where the rules give {due}."
+        has, gives = (event_type(event) if event else "nothing more" for event in (recorded, expected))
+        message = f"The record has {has} where the rules give {gives}."
         return Finding("handover" if handover else "event", version, message, recorded, expected)
     field = next(name for name in expected.__struct_fields__ if getattr(recorded, name) != getattr(expected, name))
     code: FindingCode = "handover" if handover else _FIELD_CODES.get(field, "event")
     if isinstance(expected, events.RoundStarted):
         code = "position"
     message = f"{event_type(expected)} has the wrong {field}."
-    return Finding(code, version, message, getattr(recorded, field), getattr(expected, field))
+    found, due = (getattr(event, field) for event in (recorded, expected))
+    return Finding(code, version, message, None if found is UNSET else found, None if due is UNSET else due)
 
 
 def _commitment(seed: str) -> str | None:

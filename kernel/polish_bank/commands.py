@@ -13,7 +13,7 @@ T = TypeVar("T", bound=Struct)
 class Join(Struct, frozen=True, forbid_unknown_fields=True):
     """Seat a player with chips from their wallet, in the lowest free seat unless one is named.
 
-    The first player to sit is the banker.
+    The first player to sit is the banker. In game 2, it is the first who can afford the deposit.
     """
 
     player: Player
@@ -52,7 +52,7 @@ class PlaceBet(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class CloseBetting(Struct, frozen=True, forbid_unknown_fields=True):
-    """As the banker, stop waiting for more bets."""
+    """As the banker, stop waiting for more bets. Game 1 only."""
 
     player: Player
     round: RoundNumber
@@ -77,7 +77,10 @@ class SurrenderBank(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Leave(Struct, frozen=True, forbid_unknown_fields=True):
-    """Take a player and their chips off the table. `reason` is `left` by default, or `removed` for a kick."""
+    """Take a player and their chips off the table. `reason` is `left` by default, or `removed` for a kick.
+
+    In game 2, a player with a stake in the round goes when it ends: `player_left` then comes in a later command.
+    """
 
     player: Player
     reason: Literal["left", "removed"] | None = None
@@ -96,7 +99,40 @@ class CloseTable(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class TimeOut(Struct, frozen=True, forbid_unknown_fields=True):
-    """As the clock, end a phase whose deadline has come."""
+    """As the clock, end a phase whose deadline has come, or close a table that is idle."""
+
+
+# Only game 2 has the rest.
+
+
+class PassRound(Struct, frozen=True, forbid_unknown_fields=True):
+    """As an undecided punter, stay out of this round, so that nobody waits for you. Game 2 only."""
+
+    player: Player
+    round: RoundNumber
+
+
+class SitOut(Struct, frozen=True, forbid_unknown_fields=True):
+    """Keep the seat, but take no part until `sit_in`. Game 2 only.
+
+    A bet that is down stands. A banker surrenders the bank.
+    """
+
+    player: Player
+
+
+class SitIn(Struct, frozen=True, forbid_unknown_fields=True):
+    """Play again after sitting out, from the next round. Game 2 only."""
+
+    player: Player
+
+
+class CashOut(Struct, frozen=True, forbid_unknown_fields=True):
+    """Take some chips off the table, and keep the seat and any bank. Game 2 only."""
+
+    player: Player
+    chips: Amount
+    reference: Reference | None = None
 
 
 Command = (
@@ -112,6 +148,10 @@ Command = (
     | VoidRound
     | CloseTable
     | TimeOut
+    | PassRound
+    | SitOut
+    | SitIn
+    | CashOut
 )
 
 COMMAND_NAMES: dict[type[Command], str] = {
@@ -127,6 +167,10 @@ COMMAND_NAMES: dict[type[Command], str] = {
     VoidRound: "void_round",
     CloseTable: "close_table",
     TimeOut: "time_out",
+    PassRound: "pass_round",
+    SitOut: "sit_out",
+    SitIn: "sit_in",
+    CashOut: "cash_out",
 }
 
 
@@ -135,4 +179,5 @@ def well_formed(value: T) -> T:
 
     A struct's constructor checks no limits, and a bet of -5 or 2.5 must never reach the rules.
     """
-    return msgspec.convert(msgspec.structs.asdict(value), type(value))
+    fields = {name: each for name, each in msgspec.structs.asdict(value).items() if each is not msgspec.UNSET}
+    return msgspec.convert(fields, type(value))

@@ -13,7 +13,7 @@ from polish_bank.table import Table
 def decide(table: Table, command: Command, now: datetime, seeds: Seeds) -> list[Event] | Refusal:
     """The command's events, or why it is refused. A malformed command raises `ValueError`.
 
-    From `table.deadline` on, only `TimeOut` is accepted.
+    From `table.time_out_at` on, only `TimeOut` is accepted.
     """
     command, rulebook = well_formed(command), rulebook_of(table.rules)
     if refused := _out_of_time(table, command, now) or refusal(table, command, rulebook.guards):

@@ -2,24 +2,27 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from polish_bank.cards import Card, Winner
 from polish_bank.rules import Rules
-from polish_bank.values import Chips, Hex, Labels, PlayerId, RoundNumber, SeatNumber
+from polish_bank.values import MAX_EXACT, Chips, Hex, Labels, PlayerId, RoundNumber, SeatNumber
 
 HandoverReason = Literal[
     "first_banker", "broken", "last_round", "exhausted", "surrendered", "left", "timed_out", "table_closed"
 ]
 VoidReason = Literal["operator", "no_bets", "surrendered", "left", "table_closed", "seed_lost"]
+Status = Literal["playing", "sitting_out", "leaving"]
+BankRounds = Annotated[int, Meta(ge=0, le=MAX_EXACT, description="Game 2: how many rounds this bank has settled.")]
 
 
 class Seat(Struct, frozen=True, gc=False):
-    """A seated player, and the chips that are neither staked nor in the bank."""
+    """A seated player, and the chips that are neither staked nor in the bank. Only game 2 has `status`."""
 
     seat: SeatNumber
     player: PlayerId
     chips: Chips
+    status: Status | UnsetType = UNSET
 
 
 class Payout(Struct, frozen=True, gc=False):
@@ -55,7 +58,7 @@ class ChipsBought(Struct, frozen=True, tag="chips_bought"):
 
 
 class PlayerLeft(Struct, frozen=True, tag="player_left"):
-    """A player took `chips` away. No other event takes chips off a table."""
+    """A player gave up their seat, and took `chips` off the table."""
 
     player: PlayerId
     chips: Chips
@@ -84,6 +87,7 @@ class RoundStarted(Struct, frozen=True, tag="round_started"):
     seats: tuple[Seat, ...]
     commitment: Hex
     seed_ref: str
+    bank_rounds: BankRounds | UnsetType = UNSET
 
 
 class BetPlaced(Struct, frozen=True, tag="bet_placed"):
@@ -140,16 +144,61 @@ class RoundVoided(Struct, frozen=True, tag="round_voided"):
 
 
 class BankHandedOver(Struct, frozen=True, tag="bank_handed_over"):
-    """The old banker took `paid_out` from the bank, and the new one may open it."""
+    """The old banker took `paid_out` from the bank, and the new one may open it.
+
+    In game 2 the house kept the rest of the bank as `rake`, which leaves the table.
+    """
 
     old_banker: PlayerId | None
     new_banker: PlayerId | None
     reason: HandoverReason
     paid_out: Chips
+    rake: Chips | UnsetType = UNSET
 
 
 class TableClosed(Struct, frozen=True, tag="table_closed"):
-    """A table's last event."""
+    """A table's last event. Only game 2 has `reason`."""
+
+    reason: Literal["operator", "idle"] | UnsetType = UNSET
+
+
+# Only game 2 has the rest.
+
+
+class PunterPassed(Struct, frozen=True, tag="punter_passed"):
+    """Game 2: a punter chose not to bet in this round."""
+
+    round: RoundNumber
+    player: PlayerId
+
+
+class PlayerSatOut(Struct, frozen=True, tag="player_sat_out"):
+    """Game 2: a player keeps their seat, but is not waited for or given the bank."""
+
+    player: PlayerId
+    reason: Literal["asked", "timed_out"]
+
+
+class PlayerSatIn(Struct, frozen=True, tag="player_sat_in"):
+    """Game 2: a player who was sitting out plays again."""
+
+    player: PlayerId
+
+
+class LeaveRequested(Struct, frozen=True, tag="leave_requested"):
+    """Game 2: a player will leave when the round ends. No chips move until their `player_left`."""
+
+    player: PlayerId
+    reason: Literal["left", "removed"]
+    reference: str | None
+
+
+class ChipsCashedOut(Struct, frozen=True, tag="chips_cashed_out"):
+    """Game 2: a player took `chips` off the table, and kept their seat."""
+
+    player: PlayerId
+    chips: Chips
+    reference: str | None
 
 
 Event = (
@@ -167,6 +216,11 @@ Event = (
     | RoundVoided
     | BankHandedOver
     | TableClosed
+    | PunterPassed
+    | PlayerSatOut
+    | PlayerSatIn
+    | LeaveRequested
+    | ChipsCashedOut
 )
 
 _TYPES = {event: str(event.__struct_config__.tag) for event in Event.__args__}

@@ -14,11 +14,16 @@ from polish_bank.events import (
     BettingClosed,
     CardsDealt,
     ChipsBought,
+    ChipsCashedOut,
     Event,
+    LeaveRequested,
     PackCut,
     Payout,
     PlayerJoined,
     PlayerLeft,
+    PlayerSatIn,
+    PlayerSatOut,
+    PunterPassed,
     RoundSettled,
     RoundStarted,
     RoundVoided,
@@ -26,17 +31,23 @@ from polish_bank.events import (
     TableClosed,
     TableCreated,
 )
+from polish_bank.house import evolve as house
 from polish_bank.rules import Rules
 from polish_bank.table import Bet, Table
 
 
 def new_table(table_id: str, rules: Rules, now: datetime) -> Table:
     """An empty table. Raises `ValueError` if the rules are outside their limits."""
-    return Table(id=table_id, rules=well_formed(rules), turn_began=now)
+    return begin(table_id, TableCreated(rules=well_formed(rules), labels={}), now)
 
 
 def begin(table_id: str, event: Event, at: datetime) -> Table:
     """The table that a `table_created` or a `round_started` states."""
+    table = _stated(table_id, event, at)
+    return house.begin(table, event, at) if table.rules.has_house_rules else table
+
+
+def _stated(table_id: str, event: Event, at: datetime) -> Table:
     if isinstance(event, RoundStarted):
         return Table(
             id=table_id,
@@ -57,6 +68,11 @@ def begin(table_id: str, event: Event, at: datetime) -> Table:
 
 def evolve(table: Table, event: Event, at: datetime) -> Table:
     """The table after one event, which occurred `at` that time."""
+    after = _record(table, event, at)
+    return house.evolve(table, after, event, at) if table.rules.has_house_rules else after
+
+
+def _record(table: Table, event: Event, at: datetime) -> Table:
     if table.idle_turns and not (isinstance(event, BankHandedOver) and event.reason == "timed_out"):
         table = replace(table, idle_turns=0, turn_began=at if table.clock_rests else table.turn_began)
 
@@ -79,7 +95,7 @@ def evolve(table: Table, event: Event, at: datetime) -> Table:
                 turn_began=at,
                 seats=_credit(table.seats, event.old_banker, event.paid_out),
                 banker=event.new_banker,
-                bank=table.bank - event.paid_out,
+                bank=table.bank - event.paid_out - (event.rake or 0),
                 idle_turns=table.idle_turns + (event.reason == "timed_out"),
             )
         case BankOpened():
@@ -96,6 +112,10 @@ def evolve(table: Table, event: Event, at: datetime) -> Table:
             return _end_round(table, event.payouts, table.bank, at)
         case TableClosed():
             return replace(table, phase="closed")
+        case ChipsCashedOut():
+            return replace(table, seats=_credit(table.seats, event.player, -event.chips))
+        case PunterPassed() | PlayerSatOut() | PlayerSatIn() | LeaveRequested():
+            return table  # these move no chips
         case _:
             assert_never(event)
 

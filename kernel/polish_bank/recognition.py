@@ -9,13 +9,42 @@ from polish_bank.table import Table
 
 
 def traditional_command(table: Table, recorded: Sequence[Event]) -> Command:
-    banker = table.banker or ""
     match recorded[-1]:
         case events.TableClosed():
             return commands.CloseTable()
         case events.PlayerLeft() as left:
             return _leave(left)
+    return _by_first_event(table, recorded[0])
+
+
+def house_command(table: Table, recorded: Sequence[Event]) -> Command:
+    """By the first event and its reason alone: in game 2, anyone's command can end by letting a leaver go."""
     match first := recorded[0]:
+        case events.PunterPassed():
+            return commands.PassRound(player=first.player, round=first.round)
+        case events.PlayerSatOut():
+            return commands.SitOut(player=first.player)
+        case events.PlayerSatIn():
+            return commands.SitIn(player=first.player)
+        case events.ChipsCashedOut():
+            return commands.CashOut(player=first.player, chips=first.chips, reference=first.reference)
+        case events.TableClosed():
+            return commands.CloseTable()
+        case events.RoundVoided() | events.BankHandedOver() | events.PlayerLeft() if first.reason == "table_closed":
+            return commands.CloseTable()
+        case events.LeaveRequested() | events.PlayerLeft():
+            return _leave(first)
+        case events.RoundVoided(reason="left") | events.BankHandedOver(reason="left"):
+            for event in recorded:
+                if isinstance(event, events.PlayerLeft):
+                    return _leave(event)
+            return commands.Leave(player=table.banker or "")
+    return _by_first_event(table, first)
+
+
+def _by_first_event(table: Table, first: Event) -> Command:
+    banker = table.banker or ""
+    match first:
         case events.PlayerJoined():
             return commands.Join(player=first.player, chips=first.chips, seat=first.seat, reference=first.reference)
         case events.ChipsBought():
@@ -38,6 +67,6 @@ def traditional_command(table: Table, recorded: Sequence[Event]) -> Command:
     raise ValueError(f"{event_type(first)} cannot come first")
 
 
-def _leave(event: events.PlayerLeft) -> commands.Leave:
+def _leave(event: events.PlayerLeft | events.LeaveRequested) -> commands.Leave:
     removed = event.reason == "removed"
     return commands.Leave(player=event.player, reason="removed" if removed else None, reference=event.reference)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from polish_bank.commands import (
+    COMMAND_NAMES,
     BuyChips,
     CloseBetting,
     CloseTable,
@@ -42,6 +43,14 @@ RefusalCode = Literal[
     "not_cutter",
     "bad_cut",
     "bets_are_down",
+    "wrong_game",
+    # Only game 2 has these.
+    "buy_in_too_small",
+    "no_punters",
+    "not_in_round",
+    "sitting_out",
+    "not_sitting_out",
+    "leaving",
     # The service runs the clock before each command, so only users of the library meet these two.
     "time_out_due",
     "time_out_not_due",
@@ -63,10 +72,14 @@ def refusal(table: Table, command: Command, guards: Guards | None = None) -> Ref
     """
     if table.phase == "closed":
         return Refusal("table_closed", "The table is closed for good. Play at another.")
+    if (guard := (guards or GUARDS).get(type(command))) is None:
+        return Refusal(
+            "wrong_game", f"This table plays {table.rules.game}, which has no {COMMAND_NAMES[type(command)]}."
+        )
     player = getattr(command, "player", None)
     if player is not None and type(command) is not Join and table.seat_of(player) is None:
         return Refusal("not_seated", f"{player} is not at this table. Join it first.")
-    return (guards or GUARDS)[type(command)](table, command)
+    return guard(table, command)
 
 
 def largest_bet(table: Table) -> int:
@@ -107,15 +120,23 @@ def _start_round(table: Table, command: StartRound) -> Refusal | None:
 
 
 def _place_bet(table: Table, bet: PlaceBet) -> Refusal | None:
-    if refused := _in_round(table, bet.round) or _in_phase(table, "betting"):
+    return has_yet_to_bet(table, bet.player, bet.round) or stake_is_allowed(table, bet, largest_bet(table))
+
+
+def has_yet_to_bet(table: Table, player: str, round: int) -> Refusal | None:
+    if refused := _in_round(table, round) or _in_phase(table, "betting"):
         return refused
-    if bet.player == table.banker:
-        return Refusal("banker_cannot_bet", f"{bet.player} holds the bank, and cannot bet against it.")
-    if table.has_bet(bet.player):
-        return Refusal("already_bet", f"{bet.player} has bet in this round, and a bet is final.")
+    if player == table.banker:
+        return Refusal("banker_cannot_bet", f"{player} holds the bank, and cannot bet against it.")
+    if table.has_bet(player):
+        return Refusal("already_bet", f"{player} has bet in this round, and a bet is final.")
+    return None
+
+
+def stake_is_allowed(table: Table, bet: PlaceBet, largest: int) -> Refusal | None:
     if bet.amount < table.rules.min_bet:
         return Refusal("bet_too_small", f"The smallest bet is {table.rules.min_bet}.")
-    if bet.amount > (largest := largest_bet(table)):
+    if bet.amount > largest:
         return Refusal("bet_too_large", f"The largest bet that the table takes now is {largest}.")
     return _affords(table, bet.player, bet.amount)
 
@@ -141,7 +162,7 @@ def _surrender_bank(table: Table, command: SurrenderBank) -> Refusal | None:
 
 
 def _has_nothing_at_stake(table: Table, command: Leave | SurrenderBank) -> Refusal | None:
-    if table.bets and (command.player == table.banker or table.has_bet(command.player)):
+    if table.has_stake_in_round(command.player):
         return Refusal("bets_are_down", "A bet is down, and bets are final. Wait for the round to end.")
     return None
 
@@ -178,7 +199,7 @@ def _in_phase(table: Table, phase: Phase) -> Refusal | None:
 
 def _is_banker(table: Table, player: str) -> Refusal | None:
     if player != table.banker:
-        return Refusal("not_banker", f"Only the banker, {table.banker}, may do that.")
+        return Refusal("not_banker", f"Only the banker, {table.banker or 'and there is none'}, may do that.")
     return None
 
 

@@ -6,11 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from polish_bank.events import Seat
+from polish_bank.events import LeaveRequested, Seat
 from polish_bank.rules import LAST_ROUND_MULTIPLE, WINNINGS_PER_CHIP, Rules
 from polish_bank.values import CHIP_LIMIT, Chips, PlayerId
 
-Phase = Literal["empty", "awaiting_deposit", "between_rounds", "betting", "cutting", "closed"]
+Phase = Literal["empty", "awaiting_deposit", "between_rounds", "betting", "cutting", "closed", "waiting"]
 
 _amount, _chips, _player = attrgetter("amount"), attrgetter("chips"), attrgetter("player")
 
@@ -42,6 +42,11 @@ class Table(Struct, frozen=True):
     bets: tuple[Bet, ...] = ()
     cutter: str | None = None
     idle_turns: int = 0  # handovers in a row that the clock made
+    # Only game 2 uses the rest.
+    undecided: tuple[str, ...] = ()  # the punters whom the betting waits for, by seat
+    leave_requests: tuple[LeaveRequested, ...] = ()
+    bank_rounds: int = 0  # how many this bank has settled
+    last_record_at: datetime | None = None
 
     @property
     def round_is_open(self) -> bool:
@@ -50,6 +55,11 @@ class Table(Struct, frozen=True):
     @property
     def last_round(self) -> bool:
         """Whether the open round, or else the next, is this banker's last."""
+        most = self.rules.max_bank_rounds
+        return self.bank_has_tripled or bool(self.bank and most and self.bank_rounds >= most - 1)
+
+    @property
+    def bank_has_tripled(self) -> bool:
         return self.bank >= LAST_ROUND_MULTIPLE * self.rules.deposit
 
     @property
@@ -74,14 +84,40 @@ class Table(Struct, frozen=True):
         return self.idle_turns >= len(self.seats)
 
     @property
+    def able_punters(self) -> tuple[str, ...]:
+        """In game 2, those who could take part in a round, by seat."""
+        return tuple(
+            seat.player
+            for seat in self.seats
+            if seat.status == "playing" and seat.player != self.banker and seat.chips >= self.rules.min_bet
+        )
+
+    @property
+    def turn_clock_runs(self) -> bool:
+        if self.rules.has_house_rules:  # a banker is hurried only if someone is waiting to play
+            return self.round_is_open or (self.banker is not None and bool(self.able_punters))
+        return not self.clock_rests
+
+    @property
     def deadline(self) -> datetime | None:
-        if self.rules.turn_seconds is None or self.clock_rests:
+        if self.rules.turn_seconds is None or not self.turn_clock_runs:
             return None
         return self.turn_began + timedelta(seconds=self.rules.turn_seconds)
 
+    @property
+    def closes_at(self) -> datetime | None:
+        """In game 2, when the clock closes the table if nothing happens."""
+        if not (self.rules.idle_seconds and self.last_record_at) or self.turn_clock_runs or self.phase == "closed":
+            return None
+        return self.last_record_at + timedelta(seconds=self.rules.idle_seconds)
+
+    @property
+    def time_out_at(self) -> datetime | None:
+        return self.deadline or self.closes_at
+
     def is_overdue(self, now: datetime) -> bool:
-        deadline = self.deadline
-        return deadline is not None and now >= deadline
+        time_out_at = self.time_out_at
+        return time_out_at is not None and now >= time_out_at
 
     def seat_of(self, player: str | None) -> Seat | None:
         for seat in self.seats:
@@ -91,6 +127,10 @@ class Table(Struct, frozen=True):
 
     def has_bet(self, player: str) -> bool:
         return player in map(_player, self.bets)
+
+    def has_stake_in_round(self, player: str) -> bool:
+        """Whether their own bet is down, or any bet against their bank."""
+        return bool(self.bets) and (player == self.banker or self.has_bet(player))
 
     def left_of_banker(self) -> list[str]:
         """The punters, going round to the left: the first is on the banker's left, the last on the right."""

@@ -5,7 +5,6 @@ consequence depends on another, the first is folded before the second is decided
 """
 
 from datetime import datetime
-from typing import assert_never
 
 from polish_bank.cards import Winner, winner
 from polish_bank.commands import (
@@ -54,10 +53,9 @@ def consequences(table: Table, command: Command, now: datetime, seeds: Seeds) ->
         case PlaceBet():
             return _place_bet(table, command, now)
         case StartRound():
-            return [_start_round(table, command, seeds)]
+            return [start_round(table, command, seeds)]
         case Cut():
-            cut = PackCut(round=table.round, player=command.player, position=command.position, entropy=command.entropy)
-            return _play_out(table, cut, seeds)
+            return _play_out(table, cut_of(command), seeds)
         case CloseBetting():
             return [_close_betting(table)]
         case OpenBank():
@@ -67,28 +65,32 @@ def consequences(table: Table, command: Command, now: datetime, seeds: Seeds) ->
         case BuyChips():
             return [ChipsBought(player=command.player, chips=command.chips, reference=command.reference)]
         case SurrenderBank():
-            return [*_void(table, "surrendered", seeds), _pass_left(table, "surrendered", table.bank)]
+            return [*void(table, "surrendered", seeds), _pass_left(table, "surrendered", table.bank)]
         case Leave():
             return _leave(table, command, now, seeds)
         case VoidRound():
-            return _void(table, "operator", seeds, command.note)
+            return void(table, "operator", seeds, command.note)
         case CloseTable():
             return _close_table(table, now, seeds)
         case TimeOut():
             return _time_out(table, seeds)
         case _:
-            assert_never(command)
+            raise ValueError(f"The traditional game has no {command!r}")
 
 
 def _join(table: Table, join: Join) -> list[Event]:
-    seat = open_seats(table)[0] if join.seat is None else join.seat
-    joined = PlayerJoined(player=join.player, seat=seat, chips=join.chips, reference=join.reference)
+    joined = take_seat(table, join)
     if table.seats:
         return [joined]
     return [joined, BankHandedOver(old_banker=None, new_banker=join.player, reason="first_banker", paid_out=0)]
 
 
-def _start_round(table: Table, start: StartRound, seeds: Seeds) -> RoundStarted:
+def take_seat(table: Table, join: Join) -> PlayerJoined:
+    seat = open_seats(table)[0] if join.seat is None else join.seat
+    return PlayerJoined(player=join.player, seat=seat, chips=join.chips, reference=join.reference)
+
+
+def start_round(table: Table, start: StartRound, seeds: Seeds) -> RoundStarted:
     committed_to, seed_ref = seeds.commit(table.id, table.round + 1)
     return RoundStarted(
         round=table.round + 1,
@@ -118,11 +120,31 @@ def _close_betting(table: Table) -> BettingClosed:
     return BettingClosed(round=table.round, cutter=next(filter(table.has_bet, reversed(table.left_of_banker()))))
 
 
+def end_betting(table: Table, seeds: Seeds) -> list[Event]:
+    return [_close_betting(table)] if table.bets else void(table, "no_bets", seeds)
+
+
+def cut_of(cut: Cut) -> PackCut:
+    return PackCut(round=cut.round, player=cut.player, position=cut.position, entropy=cut.entropy)
+
+
+def uncut(table: Table) -> PackCut:
+    """The clock's cut."""
+    return PackCut(round=table.round, player=None, position=0, entropy=None)
+
+
 def _play_out(table: Table, cut: PackCut, seeds: Seeds) -> list[Event]:
-    """Deal, pay, and hand the bank over if that is due."""
+    events, handover_reason = deal_and_settle(table, cut, seeds)
+    if handover_reason and isinstance(settled := events[-1], RoundSettled):
+        events.append(_pass_left(table, handover_reason, settled.bank))
+    return events
+
+
+def deal_and_settle(table: Table, cut: PackCut, seeds: Seeds) -> tuple[list[Event], HandoverReason | None]:
+    """The round's last events, and why the bank must then be handed over, if it must."""
     seed = _seed(table, seeds)
     if seed is None:
-        return [cut, *_void(table, "seed_lost", seeds)]
+        return [cut, *void(table, "seed_lost", seeds)], None
     banker_card, punter_cards = deal(table, seed, cut.position, cut.entropy)
     won_by = winner(banker_card, punter_cards)
     bank = table.bank + bank_gain(table.staked, won_by)
@@ -132,12 +154,12 @@ def _play_out(table: Table, cut: PackCut, seeds: Seeds) -> list[Event]:
         RoundSettled(round=table.round, winner=won_by, payouts=_payouts(table, won_by), bank=bank),
     ]
     if bank == 0:
-        events.append(_pass_left(table, "broken", bank))
-    elif table.last_round:
-        events.append(_pass_left(table, "last_round", bank))
-    elif bank < table.rules.smallest_bank:
-        events.append(_pass_left(table, "exhausted", bank))
-    return events
+        return events, "broken"
+    if table.last_round:
+        return events, "last_round"
+    if bank < table.rules.smallest_bank:
+        return events, "exhausted"
+    return events, None
 
 
 def _leave(table: Table, leave: Leave, now: datetime, seeds: Seeds) -> list[Event]:
@@ -145,14 +167,14 @@ def _leave(table: Table, leave: Leave, now: datetime, seeds: Seeds) -> list[Even
     if leave.player == table.banker:
         successor = next(iter(table.left_of_banker()), None)
         handover = BankHandedOver(old_banker=table.banker, new_banker=successor, reason="left", paid_out=table.bank)
-        events = [*_void(table, "left", seeds), handover]
+        events = [*void(table, "left", seeds), handover]
     chips = next(seat.chips for seat in fold(table, events, now).seats if seat.player == leave.player)
     left = PlayerLeft(player=leave.player, chips=chips, reason=leave.reason or "left", reference=leave.reference)
     return [*events, left]
 
 
 def _close_table(table: Table, now: datetime, seeds: Seeds) -> list[Event]:
-    events = _void(table, "table_closed", seeds)
+    events = void(table, "table_closed", seeds)
     if table.banker is not None:
         events.append(
             BankHandedOver(old_banker=table.banker, new_banker=None, reason="table_closed", paid_out=table.bank)
@@ -164,9 +186,9 @@ def _close_table(table: Table, now: datetime, seeds: Seeds) -> list[Event]:
 
 def _time_out(table: Table, seeds: Seeds) -> list[Event]:
     if table.phase == "betting":
-        return [_close_betting(table)] if table.bets else _void(table, "no_bets", seeds)
+        return end_betting(table, seeds)
     if table.phase == "cutting":
-        return _play_out(table, PackCut(round=table.round, player=None, position=0, entropy=None), seeds)
+        return _play_out(table, uncut(table), seeds)
     return [_pass_left(table, "timed_out", table.bank)]
 
 
@@ -176,7 +198,7 @@ def _pass_left(table: Table, reason: HandoverReason, paid_out: int) -> BankHande
     return BankHandedOver(old_banker=table.banker, new_banker=successor, reason=reason, paid_out=paid_out)
 
 
-def _void(table: Table, reason: VoidReason, seeds: Seeds, note: str | None = None) -> list[Event]:
+def void(table: Table, reason: VoidReason, seeds: Seeds, note: str | None = None) -> list[Event]:
     """Call off the round, if one is open."""
     if not table.round_is_open:
         return []

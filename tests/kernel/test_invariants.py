@@ -1,17 +1,33 @@
-"""Legal and illegal commands and time-outs under random rules, beside an independent count of the chips."""
+"""Legal and illegal commands and time-outs in both games, under random rules, with the chips counted apart."""
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from msgspec.structs import replace
 
 import polish_bank as pb
 from polish_bank import events as e
+from polish_bank.audit import command_of
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank.evidence import read_evidence, verify, write_evidence
-from tests.game import COMMANDS, KEYS, NAMES, Game, as_fields, random_move
+from tests.game import COMMANDS, KEYS, NAMES, START, Game, as_fields, random_move
 
 players = st.sampled_from(NAMES)
+PLAYER_ONLY = (pb.OpenBank, pb.StartRound, pb.SurrenderBank, pb.Leave, pb.SitOut, pb.SitIn)
 amounts = st.integers(1, 60) | st.just(10**12)
+
+
+@st.composite
+def house_rules(draw):
+    return {
+        "game": "polish_bank/2",
+        "turn_seconds": draw(st.integers(1, 5)),
+        "min_buy_in": draw(st.integers(0, 10)),
+        "share_room": draw(st.booleans()),
+        "max_bank_rounds": draw(st.none() | st.integers(1, 4)),
+        "rake_bps": draw(st.integers(0, 5000)),
+        "idle_seconds": draw(st.none() | st.integers(5, 12)),
+    }
 
 
 @st.composite
@@ -35,31 +51,49 @@ def any_command(round):
         st.builds(pb.PlaceBet, players, rounds, amounts),
         st.builds(pb.Cut, players, rounds, st.integers(1, 51)),
         st.builds(pb.CloseBetting, players, rounds),
+        st.builds(pb.PassRound, players, rounds),
+        st.builds(pb.CashOut, players, amounts),
         st.builds(pb.VoidRound, rounds, st.just("why")),
-        *(st.builds(command, players) for command in (pb.OpenBank, pb.StartRound, pb.SurrenderBank, pb.Leave)),
+        *(st.builds(command, players) for command in PLAYER_ONLY),
     )
+
+
+def share(table):
+    """What `share_room` allows each undecided punter."""
+    return max(table.rules.min_bet, table.room_for_bets // max(1, len(table.undecided)))
 
 
 def probes(table):
     """Every command for everyone, with numbers on both sides of each limit, and the number that `actions` bounds."""
     round, rules = max(table.round, 1), table.rules
     limits = {rules.min_bet, rules.max_bet or 1, table.room_for_bets, *(seat.chips for seat in table.seats)}
+    limits |= {share(table), *(seat.chips - (rules.min_buy_in or 0) for seat in table.seats)}
     stakes = {n for limit in limits for n in (limit - 1, limit, limit + 1) if 1 <= n <= 10**12}
     for player in [*(seat.player for seat in table.seats), "stranger"]:
-        yield from ((command(player), None) for command in (pb.OpenBank, pb.StartRound, pb.SurrenderBank, pb.Leave))
-        yield pb.CloseBetting(player, round), None
+        yield from ((command(player), None) for command in PLAYER_ONLY)
+        yield from ((command(player, round), None) for command in (pb.CloseBetting, pb.PassRound))
+        yield from ((pb.CashOut(player, chips), chips) for chips in stakes)
         yield from ((pb.BuyChips(player, chips), chips) for chips in (1, 10**12))
         yield from ((pb.PlaceBet(player, round, amount), amount) for amount in stakes)
         yield from ((pb.Cut(player, round, position), position) for position in (1, 31, 32, 51))
-    yield from ((pb.Join("stranger", chips), chips) for chips in (0, 10**12))
+    yield from ((pb.Join("stranger", chips), chips) for chips in (0, rules.min_buy_in or 0, 10**12))
     yield from [(pb.VoidRound(round, "why"), None), (pb.CloseTable(), None)]
 
 
+def same_command(recognised, sent):
+    """A record names the seat that a `join` took, and does not tell a null `reason` from `left`."""
+    if isinstance(sent, pb.Join) and sent.seat is None:
+        return replace(recognised, seat=None) == sent
+    return recognised == (replace(sent, reason=None) if getattr(sent, "reason", None) == "left" else sent)
+
+
 class Play(RuleBasedStateMachine):
-    @initialize(rules=rules(), seed=st.integers(0, 2**32))
-    def create(self, rules, seed):
-        self.game = Game(seed, **rules)
-        self.brought = 0  # chips in, less chips out
+    house_rules = st.just({})
+
+    @initialize(rules=rules(), seed=st.integers(0, 2**32), data=st.data())
+    def create(self, rules, seed, data):
+        self.game = Game(seed, **rules | data.draw(self.house_rules))
+        self.brought = 0  # chips in, less chips out and rake
         self.rounds_at_triple = 0
 
     def send(self, command):
@@ -67,17 +101,26 @@ class Play(RuleBasedStateMachine):
         if game.table.is_overdue(game.now) and not isinstance(command, pb.TimeOut):
             self.send(pb.TimeOut())
         table, decided = game.table, game.attempt(command)
-        for event in [] if isinstance(decided, pb.Refusal) else decided:
+        if isinstance(decided, pb.Refusal):
+            return
+        records = [pb.read_record(record) for record in game.records[-len(decided) :]]
+        assert same_command(command_of(table, records), command), "a command was not recognised from its events"
+        if table.rules.share_room and table.undecided and game.table.undecided:
+            assert set(game.table.undecided) <= set(table.undecided)
+            assert share(game.table) >= share(table), "a punter's share shrank"
+        for event in decided:
             before, table = table, pb.evolve(table, event, game.now)
             self.watch(before, event, table)
 
     def watch(self, before, event, after):
         if isinstance(event, e.PlayerJoined | e.ChipsBought):
             self.brought += event.chips
-        elif isinstance(event, e.PlayerLeft):
+        elif isinstance(event, e.PlayerLeft | e.ChipsCashedOut):
             self.brought -= event.chips
         elif isinstance(event, e.BankHandedOver):
-            assert (event.paid_out, after.bank, after.bets) == (before.bank, 0, ())
+            rake = max(0, before.bank - before.rules.deposit) * (before.rules.rake_bps or 0) // 10_000
+            assert (event.paid_out, after.bank, after.bets) == (before.bank - rake, 0, ())
+            self.brought -= rake
             self.rounds_at_triple = 0
         elif isinstance(event, e.CardsDealt):
             assert self.rounds_at_triple == 0, "a second round was dealt after the bank had tripled"
@@ -97,6 +140,8 @@ class Play(RuleBasedStateMachine):
             if game.table.is_overdue(game.now):
                 self.send(pb.TimeOut())
             table, head = game.table, game.head
+            if table.phase == "closed":
+                return
             offered, seated = list(map(as_fields, pb.actions(table))), [seat.player for seat in table.seats]
             name, fields = random_move(game.random, offered, seated, table.round, table.rules.deposit)
             self.send(COMMANDS[name](**fields))
@@ -122,7 +167,7 @@ class Play(RuleBasedStateMachine):
             name = COMMAND_NAMES[type(command)]
             key = name, None if name == "join" else getattr(command, "player", None)
             is_offered = key in offered and (number is None or offered[key].min <= number <= offered[key].max)
-            is_accepted = not isinstance(pb.decide(table, command, table.turn_began, self.game.seeds), pb.Refusal)
+            is_accepted = not isinstance(pb.decide(table, command, START, self.game.seeds), pb.Refusal)
             assert is_offered == is_accepted, command
             accepted |= {key} if is_accepted else set()
         assert accepted == offered.keys()
@@ -130,8 +175,9 @@ class Play(RuleBasedStateMachine):
     @invariant()
     def the_table_can_be_closed_with_every_chip_paid_out(self):
         table = self.game.table
-        events = pb.decide(table, pb.CloseTable(), table.turn_began, self.game.seeds)
-        assert sum(event.chips for event in events if isinstance(event, e.PlayerLeft)) == self.brought
+        events = [] if table.phase == "closed" else pb.decide(table, pb.CloseTable(), START, self.game.seeds)
+        rake = sum(event.rake or 0 for event in events if isinstance(event, e.BankHandedOver))
+        assert sum(event.chips for event in events if isinstance(event, e.PlayerLeft)) + rake == self.brought
         closed = pb.fold(table, events, table.turn_began)
         assert (closed.phase, closed.seats, closed.bets, closed.bank, closed.deadline) == ("closed", (), (), 0, None)
         assert pb.actions(closed) == []
@@ -141,7 +187,8 @@ class Play(RuleBasedStateMachine):
         records = [pb.read_record(record) for record in self.game.records]
         for start, record in enumerate(records):
             if isinstance(record.event, e.TableCreated | e.RoundStarted):
-                assert pb.replay(records[start:]) == self.game.table
+                replayed, live = pb.replay(records[start:]), self.game.table
+                assert (replayed, replayed.deadline, replayed.closes_at) == (live, live.deadline, live.closes_at)
 
     def teardown(self):
         if hasattr(self, "game"):
@@ -149,5 +196,23 @@ class Play(RuleBasedStateMachine):
             assert verify(evidence, KEYS).findings == []
 
 
-TestPlay = Play.TestCase
-TestPlay.settings = settings(max_examples=80, stateful_step_count=40, derandomize=True, deadline=None, database=None)
+class HousePlay(Play):
+    house_rules = house_rules()
+
+    @invariant()
+    def the_clock_alone_ends_every_round_lets_every_leaver_go_and_then_stops_or_closes(self):
+        table = self.game.table
+        leavers = {seat.player for seat in table.seats if seat.status == "leaving"}
+        for _ in range(len(table.seats) + 3):  # betting, cutting, each player's turn at the bank, and closing
+            assert not (table.deadline and table.closes_at)
+            if at := table.time_out_at:
+                table = pb.fold(table, pb.decide(table, pb.TimeOut(), at, self.game.seeds), at)
+        assert (table.time_out_at, table.round_is_open, table.leave_requests) == (None, False, ())
+        assert leavers.isdisjoint(seat.player for seat in table.seats)
+        assert (table.phase == "closed") == bool(table.rules.idle_seconds)
+
+
+TestPlay, TestHousePlay = Play.TestCase, HousePlay.TestCase
+TestPlay.settings = TestHousePlay.settings = settings(
+    max_examples=80, stateful_step_count=40, derandomize=True, deadline=None, database=None
+)

@@ -226,7 +226,7 @@ def test_a_malformed_command_raises_instead_of_being_refused(command):
         ({"min_bet": 5, "max_bet": 4}, "at least `min_bet`: 5 or more"),
         ({"pack": 36}, "pack"),
         ({"seats": 13}, "seats"),
-        ({"game": "polish_bank/2"}, "game"),
+        ({"game": "polish_bank/99"}, "game"),
         ({"turn_seconds": 0}, "turn_seconds"),
     ],
 )
@@ -239,7 +239,7 @@ def test_the_tightest_rules_are_allowed():
     assert Game(deposit=10, min_bet=5, max_bet=5).table.rules.smallest_bank == 10
 
 
-@pytest.mark.parametrize(("known", "unknown"), [(b"table_created", b"table_flipped"), (b"bank/1", b"bank/2")])
+@pytest.mark.parametrize(("known", "unknown"), [(b"table_created", b"table_flipped"), (b"bank/1", b"bank/99")])
 def test_an_unknown_event_or_game_is_never_folded(known, unknown):
     with pytest.raises(msgspec.ValidationError):
         pb.read_record(Game().records[0].replace(known, unknown))

@@ -1,4 +1,5 @@
 import json
+from datetime import timedelta
 from pathlib import Path
 
 import msgspec
@@ -53,3 +54,24 @@ def test_the_worked_games_play_out_event_for_event(name):
         else:
             assert json.loads(msgspec.json.encode(decided)) == step["events"]
             table = pb.fold(table, decided, START)
+
+
+@pytest.mark.parametrize("name", ["game2-plain.jsonl", "game2-house.jsonl"])
+def test_the_worked_games_with_house_rules_play_out_with_their_clocks(name):
+    def at(milliseconds):
+        return None if milliseconds is None else START + timedelta(milliseconds=milliseconds)
+
+    header, *steps = vectors(name)
+    table, seeds = pb.new_table(header["table_id"], pb.Rules(**header["rules"]), START), GivenSeed()
+    assert msgspec.to_builtins(table.rules) == header["rules"]
+    for step in steps:
+        if "seed" in step:
+            seeds.seed = bytes.fromhex(step["seed"])
+        decided = pb.decide(table, COMMANDS[step["command"]](**step["fields"]), at(step["at_ms"]), seeds)
+        if "refused" in step:
+            assert decided.code in step["refused"], step
+        else:
+            assert json.loads(msgspec.json.encode(decided)) == step["events"]
+            table = pb.fold(table, decided, at(step["at_ms"]))
+            expected = step["phase"], at(step["deadline_ms"]), at(step["closes_at_ms"])
+            assert (table.phase, table.deadline, table.closes_at) == expected, step
