@@ -18,6 +18,8 @@ test: .venv/installed-dev browser
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	PATH="$$($(BIN)/python -m tests.programs node):$$PATH" && cd tools/javascript \
+		&& npm install --silent --no-audit --no-fund && npm run --silent check
 	$(BIN)/pytest $(IN_PARALLEL)
 
 test-upgrade: .venv/installed-dev .venv/release/installed

@@ -12,5 +12,11 @@ def program(name, package, version):
     return Path(shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or fetch(package, version) / name)
 
 
-if __name__ == "__main__":  # for `make test-newest-postgres` and `make test-newest-python`
-    print(fetch(sys.argv[1], {"postgresql": MAJORS[-1], "python": 3}[sys.argv[1]]))
+FOLDERS = {
+    "node": lambda: program("npm", "nodejs", 22).parent,
+    "postgresql": lambda: fetch("postgresql", MAJORS[-1]),
+    "python": lambda: fetch("python", 3),
+}
+
+if __name__ == "__main__":  # for the Makefile
+    print(FOLDERS[sys.argv[1]]())

@@ -17,7 +17,7 @@ def verifier_page(**files: bytes | list[bytes]) -> str:
 
     They go in as base64, so the page reads the very bytes that were given and none of them can be taken for markup.
     """
-    script = "\n".join(static_text(f"verify/{name}.js") for name in ("files", "rules", "audit", "page"))
+    script = "\n".join(static_text(f"verify/{name}.js") for name in ("files", "rules", "house", "audit", "page"))
     parts = {
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "style": static_text("verify/page.css"),

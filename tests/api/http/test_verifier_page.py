@@ -9,6 +9,7 @@ import polish_bank as pb
 from polish_bank.evidence import UnusableFileError, read_evidence, verify
 from polish_bank.receipts import jwks
 from polish_bank_api.http.static_files import verifier_page
+from tests import house_lies
 from tests.game import KEYS, Game
 from tests.lies import LIES, every_option, honest, last_round, lie, nudged, places, resign, tampered, with_value
 from tests.saved_files import as_saved, damaged
@@ -173,3 +174,46 @@ def test_an_unknown_game_gets_no_verdict(saved_page):
     drop(saved_page, keys=JWKS, evidence=json.dumps(resign(records)).encode())
     expect(saved_page.locator("#problem")).to_contain_text('too old to know the game "polish_bank/99"')
     expect(saved_page.locator("#verdict")).to_be_hidden()
+
+
+def test_they_agree_on_a_thousand_honest_rounds_of_game_2_and_on_a_huge_rake(saved_page):
+    closed_when_idle = Game(game=house_lies.HOUSE, idle_seconds=60).seat("ada", "bo").bet(bo=1)
+    while closed_when_idle.table.phase != "closed":
+        closed_when_idle.time_out()
+    histories = [house_lies.honest(seed, rounds=50) for seed in range(20)]
+    for evidence in *histories, house_lies.huge_rake(), closed_when_idle.evidence():
+        for each in evidence, last_round(evidence):
+            in_python, in_browser = both(saved_page, each)
+            assert in_python == in_browser
+            assert in_browser[0] == "verified"
+
+
+@pytest.mark.parametrize("lie", house_lies.LIES)
+def test_they_name_the_same_lies_in_game_2(saved_page, lie):
+    evidence, code, version = house_lies.told(lie)
+    in_python, in_browser = both(saved_page, evidence)
+    assert in_python == in_browser
+    assert in_browser[:2] == ["failed", [[code, version]]]
+
+
+def test_they_agree_on_every_value_of_game_2_changed_and_signed_again(saved_page):
+    game = house_lies.table(rake_bps=5000, share_room=True, max_bank_rounds=9, idle_seconds=60)
+    game.play(pb.SitOut("cy"), pb.SitIn("cy"), pb.CashOut("cy", 1, "tx"))
+    game.bet(bo=10).play(pb.Leave("bo", reference="tx"), pb.Leave("ada"))
+    game.cut("banker")
+    game.time_out()
+    for records in game.evidence()["records"], last_round(game.evidence())["records"]:
+        for path in places(records):
+            for change in (nudged, lambda _: None) if path[1] == "event" else ():
+                in_python, in_browser = both(saved_page, resign(with_value(records, path, change)))
+                assert in_python[0] == in_browser[0], path
+
+
+def test_the_page_tells_a_rake_and_a_leaver(saved_page):
+    game = house_lies.table(rake_bps=5000).bet(bo=10)
+    game.play(pb.Leave("ada"))
+    game.cut("banker")
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=json.dumps(last_round(game.evidence())).encode())
+    for words in "cy passed.", "ada asked to leave after the round.", "The house took a rake of 5.":
+        expect(saved_page.locator("#round")).to_contain_text(words)

@@ -100,18 +100,19 @@ function openingTable([{ table_id, version, occurred_at, previous_hash, event },
   if (created) return table;
 
   const { round, banker, bank, commitment } = event;
-  const seats = Array.isArray(event.seats) ? event.seats.map((each) => ({ seat: each?.seat, player: each?.player, chips: each?.chips })) : [];
+  const seats = Array.isArray(event.seats) ? event.seats.map((each) => ({ seat: each?.seat, player: each?.player, chips: each?.chips, status: each?.status })) : [];
   Object.assign(table, { phase: "betting", round, banker, bank, commitment, seats });
   const isSeat = ({ seat, player, chips }, n) =>
     within(seat, n && seats[n - 1].seat + 1, table.rules.seats - 1) && isString(player) && within(chips, 0, CHIP_LIMIT);
   const players = new Set(seats.map((seat) => seat.player));
   const possible = seats.every(isSeat) && players.size === seats.length && players.has(banker) &&
     within(round, 1, Number.MAX_SAFE_INTEGER) && within(bank, 2 * table.rules.min_bet, CHIP_LIMIT) && table.chips <= CHIP_LIMIT &&
-    table.isLastRound === event.last_round && isString(commitment) && isString(event.seed_ref);
+    table.resume(event) && table.isLastRound === event.last_round && isString(commitment) && isString(event.seed_ref);
   return possible ? table : finding("position", version, "The round opens with an impossible position.");
 }
 
-function playAgain(table, first, last) {
+function playAgain(table, recorded) {
+  const [first, last] = [recorded[0], recorded.at(-1)];
   if (last.type === "table_closed") return table.closeTable();
   if (last.type === "player_left") return table.leave(last);
   switch (first.type) {
@@ -129,7 +130,10 @@ function playAgain(table, first, last) {
 }
 
 // A table's `rules.game` chooses its rules here, and nowhere else.
-const GAMES = new Map([["polish_bank/1", { areRules, Table, playAgain }]]);
+const GAMES = new Map([
+  ["polish_bank/1", { areRules: areTraditionalRules, Table, playAgain }],
+  ["polish_bank/2", { areRules: areHouseRules, Table: HouseTable, playAgain: playHouseCommandAgain }],
+]);
 
 const FIELD_CODES = { cutter: "cutter", banker_card: "cards", punter_cards: "cards", winner: "winner", payouts: "payouts", bank: "bank" };
 
@@ -154,7 +158,8 @@ async function checkRules(table, records) {
   }
   try {
     table.begin(now, seed, actor === null);
-    await (actor === null ? table.timeOut() : GAMES.get(table.rules.game).playAgain(table, recorded[0], recorded.at(-1)));
+    await (actor === null ? table.timeOut() : GAMES.get(table.rules.game).playAgain(table, recorded));
+    table.finish();
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     return finding("illegal_command", version, `The rules refuse this command. ${error.message}`, recorded[0]);

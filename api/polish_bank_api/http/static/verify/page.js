@@ -79,9 +79,15 @@ function sentence(event) {
     case "round_voided": return [`The round was voided: ${REASONS[event.reason]}.`];
     case "bank_handed_over": {
       const old = event.old_banker === null ? [] : [who(event.old_banker), ` took ${chips(event.paid_out)} from the bank: ${REASONS[event.reason]}. `];
+      if (event.rake) old.push(`The house took a rake of ${chips(event.rake)}. `);
       return [...old, ...(event.new_banker === null ? [] : [who(event.new_banker), " became the banker."])];
     }
-    case "table_closed": return ["The table closed."];
+    case "table_closed": return [event.reason === "idle" ? "The table closed, because nothing had happened for too long." : "The table closed."];
+    case "punter_passed": return [who(event.player), " passed."];
+    case "player_sat_out": return [who(event.player), event.reason === "timed_out" ? " ran out of time, and was sat out." : " sat out."];
+    case "player_sat_in": return [who(event.player), " sat in."];
+    case "leave_requested": return [who(event.player), event.reason === "removed" ? " was to be removed after the round." : " asked to leave after the round."];
+    case "chips_cashed_out": return [who(event.player), ` cashed out ${chips(event.chips)}, and stayed.`];
     default: return ["An event that this page does not know."];
   }
 }
