@@ -8,8 +8,8 @@
 Money goes in by a debit that is committed before the command is sent. The transfer's id is the command's idempotency
 key and its `reference`, so no other wallet may use the same id: take a UUID.
 
-Money comes out only by `player_left` on the feed, and only at the end of a stay that one of this wallet's transfers
-began. The feed's cursor is saved in the same transaction as the credit.
+Money comes out only by `player_left` and `chips_cashed_out` on the feed, and only from a stay that one of this wallet's
+transfers began. The feed's cursor is saved in the same transaction as the credit.
 """
 
 import re
@@ -45,6 +45,8 @@ NEVER_HAPPENED = {
     "seat_unavailable",
     "not_seated",
     "chip_limit",
+    "buy_in_too_small",
+    "leaving",
 }
 
 
@@ -85,8 +87,7 @@ class Wallet:
                 if earlier != transfer:
                     raise SystemExit(f"The id {id} belongs to a different transfer.")
                 return
-            stay = self.db.execute("SELECT 1 FROM stays WHERE table_id = ? AND player = ?", [table_id, player])
-            if command == "buy-chips" and not stay.fetchone():  # the cash-out would go to another wallet
+            if command == "buy-chips" and not self.has_seated(table_id, player):  # another wallet would be paid
                 raise SystemExit(f"This wallet has not seated {player} at that table.")
             debit = "UPDATE balances SET chips = chips - :chips WHERE player = :player AND chips >= :chips"
             if chips < 0 or not self.db.execute(debit, {"player": player, "chips": chips}).rowcount:
@@ -136,8 +137,14 @@ class Wallet:
                   AND command = 'join' AND state <> 'refunded'"""
             self.db.execute(end_stay, fields)
             self.db.execute(begin_stay, fields)
-        elif event["type"] == "player_left" and self.db.execute(end_stay, fields).rowcount:
+        elif (event["type"] == "player_left" and self.db.execute(end_stay, fields).rowcount) or (
+            event["type"] == "chips_cashed_out" and self.has_seated(table_id, event["player"])
+        ):
             self.deposit(event["player"], event["chips"])
+
+    def has_seated(self, table_id: str, player: str) -> bool:
+        stay = self.db.execute("SELECT 1 FROM stays WHERE table_id = ? AND player = ?", [table_id, player])
+        return bool(stay.fetchone())
 
     def request(self, method: str, path: str, **options: object) -> httpx.Response:
         """Repeat the very same request while the server is out of reach."""

@@ -256,6 +256,8 @@ class Table:
         table = self.start()
         for player, amount in bets.items():
             table = self.do("place_bet", player=player, round=table["round"], amount=amount)["table"]
+        for player in table.get("undecided", ()):
+            table = self.do("pass_round", player=player, round=table["round"])["table"]
         if table["phase"] == "betting":
             table = self.do("close_betting", player=table["banker"], round=table["round"])["table"]
         return table

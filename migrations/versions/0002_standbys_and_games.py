@@ -1,4 +1,4 @@
-"""A way to call append() that does not depend on how the host has configured Postgres."""
+"""A way to call append() that does not depend on the host's settings, and a switch for later games."""
 
 from pathlib import Path
 

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.proxy import Proxy
-from tests.servers import ROOT, clean_environment
+from tests.servers import ROOT, ManualTime, clean_environment
 
 PLAYERS = ["ada", "bo", "cy"]
 
@@ -128,3 +128,25 @@ def test_two_wallets_that_fund_one_player_in_turn_are_each_paid_their_own_stay(b
     assert one("buy-chips", "refused", table.id, "ada", "0") == "ada 10\n"
     assert table.do("leave", player="ada")["events"][-1]["event"]["chips"] == 90
     assert (one("sync"), other("sync")) == ("ada 100\n", "ada 900\n")
+
+
+def test_when_everyone_walks_away_from_game_2_the_wallet_gets_every_chip_back_unasked(bank, tmp_path):
+    server, time = bank.serve(), ManualTime()
+    wallet = wallet_at(tmp_path / "wallet.db", server.address, bank.key)
+    table, players = server.table(game="polish_bank/2", turn_seconds=600, idle_seconds=3600), ["ada", "bo", "cy", "di"]
+    for player in players:
+        wallet("deposit", player, "500")
+        wallet("join", player, table.id, player, "500")
+    table.do("cash_out", player="di", chips=50)
+    assert wallet("sync") == "ada 0\nbo 0\ncy 0\ndi 50\n"
+    table.start()
+    table.do("place_bet", player="bo", round=1, amount=20)
+
+    walked_away_at, later = table.get()["version"], bank.app(now=time)
+    for _ in range(4):
+        time.wait(3600)
+        later.tick()
+    since = table.records()[walked_away_at:]
+    assert ({record["actor"] for record in since}, since[-1]["event"]["reason"]) == ({None}, "idle")
+    balances = dict(map(str.split, wallet("sync").splitlines()))
+    assert (sum(map(int, balances.values())), balances["cy"], balances["di"]) == (2000, "500", "500")

@@ -12,7 +12,12 @@ import httpx
 
 from tests.servers import eventually, next_move
 
-PLAYERS = 6
+TABLES = [
+    {},
+    {"turn_seconds": 2},
+    {"game": "polish_bank/2", "turn_seconds": 2, "share_room": True, "max_bank_rounds": 3, "rake_bps": 2500},
+]
+PLAYERS = 2 * len(TABLES)
 
 
 class Clients:
@@ -23,10 +28,8 @@ class Clients:
         self.hang_ups, self.failures = [], []
         self._http = httpx.Client(headers={"Authorization": f"Bearer {world.bank.key}"}, timeout=30, trust_env=False)
         self._go, self._stop, self._busy = threading.Event(), False, set()
-        # Two players share each table, so commands race and are refused. One table has a clock.
-        self.tables = [
-            world.servers[0].table(deposit=20, turn_seconds=(None, None, 2)[n % 3]).id for n in range(PLAYERS // 2)
-        ]
+        # Two players share each table, so commands race and are refused.
+        self.tables = [world.servers[0].table(deposit=20, **rules).id for rules in TABLES]
         jobs = [self._player(random.Random(f"{seed}/{n}"), self.tables[n // 2]) for n in range(PLAYERS)]
         jobs.append(self._reader(random.Random(seed)))
         self._threads = [threading.Thread(target=self._run, args=[job], daemon=True) for job in jobs]

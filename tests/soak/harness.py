@@ -182,7 +182,7 @@ FAULTS = [
 
 
 def check(world, clients, rng, audit=True):
-    """Call this with the clients paused. Only the clock can still move, and it moves no chip off a table."""
+    """Call this with the clients paused. The clock can still move, so tables are read as far as the feed was."""
     world.bank.sql("SELECT pg_advisory_xact_lock(%s::int, %s::int)", *FEED_LOCK)  # let any commit under way land
     while clients.read_feed(rng):
         pass
@@ -201,9 +201,15 @@ def check(world, clients, rng, audit=True):
     answered = [(key, answer.get("code")) for key, (_, answer) in clients.answers.items()]
     assert sorted(logged) == sorted(answered), "an acknowledged command is lost from the command log"
 
-    brought = sum(fields.get("chips", 0) for fields, answer in clients.answers.values() if "events" in answer)
-    taken = sum(record["event"]["chips"] for record in clients.feed if record["event"]["type"] == "player_left")
-    tables = [clients.get(rng, f"/v1/tables/{table_id}") for table_id in clients.tables]
+    accepted = [
+        (fields, answer["events"][0]["event"]) for fields, answer in clients.answers.values() if "events" in answer
+    ]
+    brought = sum(fields["chips"] for fields, first in accepted if first["type"] in ("player_joined", "chips_bought"))
+    events = [record["event"] for record in clients.feed]
+    taken = sum(event["chips"] for event in events if event["type"] in ("player_left", "chips_cashed_out"))
+    taken += sum(event.get("rake", 0) for event in events)
+    versions = {record["table_id"]: record["version"] for record in clients.feed}
+    tables = [clients.get(rng, f"/v1/tables/{table_id}?version={version}") for table_id, version in versions.items()]
     held = sum(t["bank"] + sum(s["chips"] for s in t["seats"]) + sum(b["amount"] for b in t["bets"]) for t in tables)
     assert brought == taken + held, "chips were made or lost"
     if audit:

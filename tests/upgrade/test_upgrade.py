@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.servers import Bank, eventually, run
+from tests.servers import Bank, eventually, problem, run
 from tests.upgrade.release import RELEASE, prepare_with_release
 
 
@@ -63,3 +63,15 @@ def test_either_release_ends_a_turn_that_the_other_began(bank, survivor):
     starter.kill()
     eventually(lambda: keeper.get(f"{table.path}/rounds/1")["status"] == "settled")
     bank.run("audit")
+
+
+def test_game_2_is_off_after_an_upgrade_until_the_operator_enables_it(bank):
+    role = f"service_{uuid.uuid4().hex[:8]}"
+    bank.sql(f"CREATE ROLE {role} LOGIN")
+    run("migrate", "--service-role", role, env=bank.environment(), program=RELEASE)
+    bank.run("migrate")  # without the role, which must still be able to see the switch
+    server = bank.serve(database_url=bank.url.replace("//polish_bank@", f"//{role}@"))
+    refused = server.http.post("/v1/tables", json={"rules": {"deposit": 10, "game": "polish_bank/2"}})
+    assert problem(refused) == (400, "invalid_rules")
+    bank.run("games", "enable", "polish_bank/2")
+    server.table("ada", "bo", game="polish_bank/2").round(bo=1)

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 import polish_bank as pb
-from polish_bank.refusals import largest_bet
+from polish_bank.games import rulebook_of
 from polish_bank.values import MAX_AMOUNT
 
 Style = Literal["timid", "bold", "random"]
@@ -17,6 +17,7 @@ Style = Literal["timid", "bold", "random"]
 BET_ENTROPY = 0.25  # the share of bets that come with entropy
 CUT_ENTROPY = 0.5
 CLOCK_CUTS = 0.05  # at a table that has a clock
+PASSES: dict[Style, float] = {"timid": 0.25, "bold": 0, "random": 0.1}  # in game 2
 
 
 class Move(Struct, frozen=True, gc=False):
@@ -28,6 +29,8 @@ class Move(Struct, frozen=True, gc=False):
 class Bots:
     """One table's players. A timid one bets a tenth of what it may and surrenders a tripled bank; a bold one bets
     all that it may and plays the last round; a random one does anything between. Whoever runs short buys chips.
+
+    In game 2 some pass, though never all. Whoever is sat out sits in again, and whoever is far ahead cashes out.
     """
 
     def __init__(self, rules: pb.Rules, styles: Sequence[Style], seed: str, start: datetime) -> None:
@@ -58,8 +61,15 @@ class Bots:
         rules, banker = table.rules, table.banker or ""
         if table.phase == "betting":
             waiting = [seat for seat in table.seats if seat.player != banker and not table.has_bet(seat.player)]
+            if rules.has_house_rules:
+                waiting = [seat for seat in waiting if seat.player in table.undecided]
             seat = self.random.choice(waiting)
-            amount = self._stake(seat.player, rules.min_bet, min(largest_bet(table), seat.chips, MAX_AMOUNT))
+            may_pass = rules.has_house_rules and (table.bets or len(waiting) > 1)
+            if may_pass and self.random.random() < PASSES[self.styles[seat.player]]:
+                return pb.PassRound(seat.player, table.round)
+            amount = self._stake(
+                seat.player, rules.min_bet, min(rulebook_of(rules).largest_bet(table), seat.chips, MAX_AMOUNT)
+            )
             return pb.PlaceBet(seat.player, table.round, amount, self._entropy(BET_ENTROPY))
         if table.phase == "cutting":
             if rules.turn_seconds and self.random.random() < CLOCK_CUTS:
@@ -70,10 +80,14 @@ class Bots:
         for seat in table.seats:
             if seat.chips < rules.deposit and not (seat.player == banker and table.bank):
                 return pb.BuyChips(seat.player, self._top_up)
+            if seat.status == "sitting_out":
+                return pb.SitIn(seat.player)
+            if seat.status == "playing" and seat.chips >= 2 * self._top_up:
+                return pb.CashOut(seat.player, self._top_up)
         if table.phase == "awaiting_deposit":
             return pb.OpenBank(banker)
         style = self.styles[banker]
-        gives_up = table.last_round and (style == "timid" or (style == "random" and self.random.random() < 0.5))
+        gives_up = table.bank_has_tripled and (style == "timid" or (style == "random" and self.random.random() < 0.5))
         return pb.SurrenderBank(banker) if gives_up else pb.StartRound(banker)
 
     def _make(self, command: pb.Command) -> Move:
@@ -96,4 +110,5 @@ class Bots:
 
     @property
     def _top_up(self) -> int:
-        return min(10 * self.table.rules.deposit, MAX_AMOUNT)
+        rules = self.table.rules
+        return min(max(10 * rules.deposit, rules.min_buy_in or 0), MAX_AMOUNT)

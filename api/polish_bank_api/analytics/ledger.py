@@ -109,7 +109,7 @@ class Ledger:
                 self._end_tenure(index, event, carried)
             case events.PlayerJoined() | events.ChipsBought():
                 self._move(index, carried, event.player, "wallet", "chips", event.chips, event.reference)
-            case events.PlayerLeft():
+            case events.PlayerLeft() | events.ChipsCashedOut():
                 self._move(index, carried, event.player, "chips", "wallet", event.chips, event.reference)
             case events.TableClosed():
                 del self.open_tables[record.table_id]
@@ -142,11 +142,16 @@ class Ledger:
             paid_out=event.paid_out,
             rounds=carried.rounds,
             voided=carried.voided,
-            tripled=carried.tripled or carried.table.last_round,
+            tripled=carried.tripled or carried.table.bank_has_tripled,
             reason=event.reason,
         )
         self._tenures.append(row)
         self._move(index, carried, event.old_banker, "bank", "chips", event.paid_out)
+        if event.rake:
+            self._movements += (
+                MovementRow(index=index, unit=rules.unit, player=event.old_banker, account="bank", amount=-event.rake),
+                MovementRow(index=index, unit=rules.unit, player=None, account="house", amount=event.rake),
+            )
 
     def _end_round(self, index: int, event: events.RoundSettled | events.RoundVoided, carried: OpenTable) -> None:
         table, unit = carried.table, carried.table.rules.unit
@@ -191,7 +196,7 @@ class Ledger:
             carried.voided += 1
         self._rounds.append(row)
         carried.rounds += 1
-        carried.tripled |= table.last_round
+        carried.tripled |= table.bank_has_tripled
 
 
 def _uncut_winner(table: Table, seed: str | None) -> Winner | None:

@@ -105,7 +105,11 @@ def _unit(warehouse: Warehouse, unit: str, bucket_seconds: int) -> Unit:
     by_player = """
         SELECT player, sum(punted), sum(banked), sum(punted + banked) FROM (
             SELECT player, returned - stake AS punted, 0 AS banked FROM bets WHERE unit = $unit
-            UNION ALL SELECT banker, 0, bank_after - bank_before FROM rounds WHERE unit = $unit)
+            UNION ALL SELECT banker, 0, bank_after - bank_before FROM rounds WHERE unit = $unit
+            UNION ALL  -- less the rake: what a bank's rounds won, and its handover did not pay out
+            SELECT t.banker, 0, paid_out - deposit - sum(bank_after - bank_before)
+            FROM tenures t JOIN rounds USING (table_id, tenure) WHERE t.unit = $unit
+            GROUP BY table_id, tenure, t.banker, paid_out, deposit)
         GROUP BY player ORDER BY 4 DESC, player"""
     results = [
         PlayerResult(player=player, as_punter=as_punter, as_banker=as_banker, net=net)

@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice, zip_longest
 from pathlib import Path
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
@@ -107,7 +108,7 @@ def _run(plan: Plan, numbers: range) -> _Done:
     for number in numbers:
         first_round = number * plan.rounds_per_table
         start = START + timedelta(seconds=first_round)
-        bots = Bots(plan.rules, plan.styles, f"{plan.seed}/{number}/{plan.rules!r}/{plan.styles}", start)
+        bots = Bots(plan.rules, plan.styles, f"{plan.seed}/{number}/{_describe(plan.rules)}/{plan.styles}", start)
         try:
             moves = list(bots.play(min(plan.rounds_per_table, plan.rounds - first_round)))
             sequel = list(bots.play_on(PLAY_ON_TIMES * plan.rounds_per_table))
@@ -122,6 +123,11 @@ def _run(plan: Plan, numbers: range) -> _Done:
         signer = Secrets(secrets_file).signer
         _fill(url, [_entries(bots, start, moves, signer) for bots, start, moves in played])
     return _Done(tally, pages)
+
+
+def _describe(rules: Rules) -> str:
+    """Part of a table's seed. It leaves out what the table's game lacks, so a later game changes no earlier history."""
+    return f"Rules({', '.join(f'{name}={value!r}' for name, value in msgspec.to_builtins(rules).items())})"
 
 
 def rows_of(bots: Bots, start: datetime, moves: Iterable[Move]) -> tuple[dict[str, pa.Table], str]:

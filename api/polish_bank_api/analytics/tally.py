@@ -35,7 +35,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     mean_rounds: float | None = None
     median_rounds: int | None = None
     longest_rounds: int | None = None
-    bank_profit: Estimate | None = None
+    bank_profit: Estimate | None = None  # after any rake
+    rake_per_bank: float | None = None
 
 
 class Tally(Struct):
@@ -60,7 +61,7 @@ class Tally(Struct):
                 tripled |= event.bank >= LAST_ROUND_MULTIPLE * rules.deposit
             elif isinstance(event, events.BankHandedOver) and length:
                 profit = event.paid_out - rules.deposit
-                sums.update(tripled=tripled, profit=profit, profit_squared=profit**2)
+                sums.update(tripled=tripled, profit=profit, profit_squared=profit**2, rake=event.rake or 0)
                 self.endings[event.reason] += 1
                 self.lengths[length] += 1
                 length, tripled = 0, False
@@ -91,6 +92,7 @@ class Tally(Struct):
             mean_rounds=sum(lengths) / banks,
             median_rounds=lengths[banks // 2],
             longest_rounds=lengths[-1],
+            rake_per_bank=sums["rake"] / banks,
             bank_profit=Estimate(profit, Z_95 * sqrt(max(0, sums["profit_squared"] / banks - profit**2) / banks)),
         )
 

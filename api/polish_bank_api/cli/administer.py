@@ -6,7 +6,9 @@ from datetime import timedelta
 from pathlib import Path
 
 from polish_bank.evidence import read_keys
+from polish_bank.games import RULEBOOKS
 from polish_bank.records import timestamp
+from polish_bank.rules import Game
 from polish_bank_api.cli.files import read_file
 from polish_bank_api.cli.settings import Settings, database, database_url, read_settings
 from polish_bank_api.cli.terminal import counted, say
@@ -14,7 +16,7 @@ from polish_bank_api.errors import ProblemError, UnusableError
 from polish_bank_api.service import api_keys, rotation
 from polish_bank_api.service.recovery import void_open_rounds
 from polish_bank_api.service.running import Service
-from polish_bank_api.store import history, keys
+from polish_bank_api.store import games, history, keys
 from polish_bank_api.store.connect import Connection, connect
 
 
@@ -56,6 +58,19 @@ def revoke_key(id: str) -> None:
         if not (id.isascii() and keys.revoke_key(connection, id)):
             raise UnusableError("No key has that id. `polish-bank keys list` shows them.")
     say(f"Revoked key {id}.")
+
+
+def list_games() -> None:
+    with database() as connection:
+        enabled = games.enabled(connection)
+    for game in RULEBOOKS:
+        say(f"{game}  {'enabled' if game in enabled else 'off'}")
+
+
+def enable_game(game: Game) -> None:
+    with database() as connection:
+        games.enable(connection, game)
+    say(f"New tables may play {game}.")
 
 
 def rotate_secrets(after_minutes: int) -> None:

@@ -14,6 +14,7 @@ from polish_bank_api.cli.settings import database, database_url, read_settings
 from polish_bank_api.cli.terminal import counted, progress_bar, say, say_json
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import rotation
+from polish_bank_api.store import games
 from polish_bank_api.store.connect import connect
 
 FEW_BANKS = 30
@@ -79,7 +80,10 @@ def simulate(
         if fill_database:
             settings = read_settings()
             target = stack.enter_context(database_url(settings, create=True)), settings.secrets_file
-            rotation.require_matching(stack.enter_context(connect(target[0])), settings.secrets_file)
+            connection = stack.enter_context(connect(target[0]))
+            rotation.require_matching(connection, settings.secrets_file)
+            if rules.game not in games.enabled(connection):
+                raise UnusableError(games.why_not_enabled(rules.game))
         size = {"rounds": rounds, "rounds_per_table": rounds_per_table, "seed": seed}
         plan = Plan(rules=rules, styles=styles, **size, out=out, format=format, database=target)
         summary = simulate(plan, stack.enter_context(progress_bar("Simulating"))).summary(rules)
@@ -109,3 +113,5 @@ def _tell(summary: Summary, rules: Rules, styles: tuple[Style, ...]) -> None:
     say(f"A bank lasts      {summary.mean_rounds:.1f} rounds ({spread})")
     worth = f"{profit.observed:+,.1f} ± {profit.margin:,.1f} {rules.unit}"
     say(f"Holding it earns  {worth}, which is {profit.observed / rules.deposit:.1%} of the deposit")
+    if rules.rake_bps:
+        say(f"The house takes   {summary.rake_per_bank:,.1f} {rules.unit} a bank; the earnings above are after that")

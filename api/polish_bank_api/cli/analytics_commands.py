@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polish_bank_api.cli.options import FILE, FOLDER, json_option
+from polish_bank_api.cli.options import FILE, FOLDER, GAME, json_option
 from polish_bank_api.errors import UnusableError
 
 if TYPE_CHECKING:
@@ -86,6 +86,12 @@ def report(folder: Path, out: Path | None, tolerated_voids: float, as_json: bool
 @click.option("--seats", default=8, help="The seats at a table.")
 @click.option("--turn-seconds", type=int, help="Give tables a clock, which then cuts one round in twenty.")
 @click.option("--unit", default="chips", help="What one chip is.")
+@click.option("--game", default="polish_bank/1", type=GAME, help="The game. The options below need polish_bank/2.")
+@click.option("--min-buy-in", type=int, help="The fewest chips to join with.")
+@click.option("--share-room", is_flag=True, default=None, help="Limit each bet to an equal share of the room.")
+@click.option("--max-bank-rounds", type=int, help="The most rounds that one bank is dealt.")
+@click.option("--rake-bps", type=int, help="The house's part of a bank's profit: 500 is 5%.")
+@click.option("--idle-seconds", type=int, help="Close a table that is idle for this long. Bots never are.")
 @json_option
 def simulate(
     rounds: int,
@@ -102,4 +108,5 @@ def simulate(
     _require_extra()
     from polish_bank_api.cli.analyse import simulate
 
-    simulate(rules, bots, rounds, rounds_per_table, seed, out, format, database, as_json)
+    given = {name: value for name, value in rules.items() if value is not None}
+    simulate(given, bots, rounds, rounds_per_table, seed, out, format, database, as_json)

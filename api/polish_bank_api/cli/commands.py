@@ -3,15 +3,18 @@
 import os
 import sys
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from uuid import UUID
 
 import click
 
 from polish_bank_api.cli.analytics_commands import export, report, simulate
 from polish_bank_api.cli.interrupts import quiet_interrupts
-from polish_bank_api.cli.options import FILE, json_option
+from polish_bank_api.cli.options import FILE, GAME, json_option
 from polish_bank_api.errors import ProblemError, UnusableError
+
+if TYPE_CHECKING:
+    from polish_bank.rules import Game
 
 EPILOG = """\b
 Environment:
@@ -169,6 +172,31 @@ def adopt(keys: Path | None) -> bool:
     return adopt_secrets(keys)
 
 
+@main.group()
+def games() -> None:
+    """List the games, and enable one after an upgrade."""
+
+
+@games.command("list")
+def list_games() -> None:
+    """List the games, and whether new tables may play each."""
+    from polish_bank_api.cli.administer import list_games
+
+    list_games()
+
+
+@games.command("enable")
+@click.argument("game", type=GAME)
+def enable_game(game: "Game") -> None:
+    """Let new tables play a game, at once and for good.
+
+    First upgrade every process that serves, and every reader of the feed. An older wallet would miss its cash-outs.
+    """
+    from polish_bank_api.cli.administer import enable_game
+
+    enable_game(game)
+
+
 @main.command()
 def recover() -> bool:
     """Void every open round, after a restore that lost commits.
@@ -183,14 +211,15 @@ def recover() -> bool:
 @main.command()
 @click.option("--banks", default=3, type=click.IntRange(1, 1000), help="How many banks to play to their handover.")
 @click.option("--keep", is_flag=True, help="Play in your own database, for good, and not in a scratch one.")
-def demo(banks: int, keep: bool) -> bool:
+@click.option("--game", default="polish_bank/1", type=GAME, help="Game 2 adds passing, cashing out and a rake.")
+def demo(banks: int, keep: bool, game: "Game") -> bool:
     """Play a few banks through the real API, and tell the story.
 
     Then rebuild the table from its stored events, and show that the two agree.
     """
     from polish_bank_api.cli.demo import demo
 
-    return demo(banks, keep)
+    return demo(banks, keep, game)
 
 
 @main.command()

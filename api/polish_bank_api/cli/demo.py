@@ -14,6 +14,7 @@ import httpx
 import msgspec
 
 from polish_bank import Record
+from polish_bank.rules import Game
 from polish_bank_api.cli.settings import database, scratch_environment
 from polish_bank_api.cli.story import story
 from polish_bank_api.cli.terminal import say
@@ -22,13 +23,15 @@ from polish_bank_api.service import api_keys, state, views
 from polish_bank_api.store import keys
 
 PLAYERS = ["ada", "bo", "cy"]
-CHIPS = 500
+CHIPS, DEPOSIT = 500, 40
+HOUSE_RULES = {"game": "polish_bank/2", "share_room": True, "max_bank_rounds": 6, "rake_bps": 1000}
 Json = dict[str, Any]
 
 
-def demo(banks: int, keep: bool) -> bool:
+def demo(banks: int, keep: bool, game: Game) -> bool:
     with _server(keep) as client:
-        created = _post(client, "/v1/tables", {"rules": {"deposit": 40, "unit": "demo"}, "labels": {"demo": "true"}})
+        rules = {"deposit": DEPOSIT, "unit": "demo"} | (HOUSE_RULES if game == HOUSE_RULES["game"] else {})
+        created = _post(client, "/v1/tables", {"rules": rules, "labels": {"demo": "true"}})
         path = f"/v1/tables/{created['table']['id']}"
         answers = _play(client, path, created, banks)
         for line in story(msgspec.convert(record, Record) for answer in answers for record in answer["events"]):
@@ -54,28 +57,35 @@ def _play(client: httpx.Client, path: str, answer: Json, banks: int) -> Iterator
     for player in PLAYERS:
         yield (answer := _post(client, f"{path}/join", {"player": player, "chips": CHIPS}))
     while banks:
-        table = answer["table"]
-        action = table["actions"][0]
-        command, body = action["command"], {"player": action["player"]}
-        if command == "place_bet":
-            body |= {"round": table["round"], "amount": random.randint((action["max"] + 1) // 2, action["max"])}
-        elif command == "cut":
-            body |= {
-                "round": table["round"],
-                "position": random.randint(1, action["max"]),
-                "entropy": str(uuid.uuid4()),
-            }
-        elif command == "surrender_bank" or min(seat["chips"] for seat in table["seats"]) == 0:
-            poorest = min(table["seats"], key=lambda seat: seat["chips"])
-            command, body = "buy_chips", {"player": poorest["player"], "chips": CHIPS}
+        command, body = _next_move(answer["table"])
         yield (answer := _post(client, f"{path}/{command.replace('_', '-')}", body))
-        banks -= answer["events"][-1]["event"]["type"] == "bank_handed_over"
+        banks -= sum(bool(record["event"].get("old_banker")) for record in answer["events"])
+
+
+def _next_move(table: Json) -> tuple[str, Json]:
+    action, round = table["actions"][0], table["round"]
+    command, body = action["command"], {"player": action["player"]}
+    poorest, *_, richest = sorted(table["seats"], key=lambda seat: seat["chips"])
+    offered = {each["command"] for each in table["actions"]}
+    if command == "place_bet":
+        if "pass_round" in offered and table["bets"] and random.random() < 1 / 3:
+            return "pass_round", body | {"round": round}
+        return command, body | {"round": round, "amount": random.randint((action["max"] + 1) // 2, action["max"])}
+    if command == "cut":
+        position = random.randint(1, action["max"])
+        return command, body | {"round": round, "position": position, "entropy": str(uuid.uuid4())}
+    if command not in ("open_bank", "start_round") or poorest["chips"] == 0:
+        return "buy_chips", {"player": poorest["player"], "chips": CHIPS}
+    if command == "open_bank" and "cash_out" in offered and richest["chips"] > CHIPS:
+        return "cash_out", {"player": richest["player"], "chips": richest["chips"] - CHIPS}
+    return command, body
 
 
 def _post(client: httpx.Client, path: str, body: Json) -> Json:
-    answer: Json = (
-        client.post(path, json=body, headers={"Idempotency-Key": str(uuid.uuid4())}).raise_for_status().json()
-    )
+    response = client.post(path, json=body, headers={"Idempotency-Key": str(uuid.uuid4())})
+    answer: Json = response.json()
+    if response.is_error:
+        raise UnusableError(answer["detail"])
     return answer
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import assert_never
 
-from polish_bank import Event, Record, Table, events
+from msgspec import UNSET
+
+from polish_bank import Event, Record, Rules, Table, events
 from polish_bank.cards import beats
 from polish_bank.records import advance, timestamp
+from polish_bank_api.cli.terminal import counted
 
 _SUITS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
 _HANDOVERS: dict[events.HandoverReason, str] = {
@@ -55,7 +58,8 @@ def _named(event: Event) -> list[str | None]:
 def _sentence(event: Event) -> str:
     match event:
         case events.TableCreated(rules=rules):
-            return f"The table opens: a deposit of {rules.deposit} {rules.unit}, and {rules.pack} cards."
+            opening = f"The table opens: a deposit of {rules.deposit} {rules.unit}, and {rules.pack} cards."
+            return f"{opening} House rules: {', '.join(_house_rules(rules))}." if rules.has_house_rules else opening
         case events.PlayerJoined():
             return f"{event.player} takes seat {event.seat} with {event.chips}{_reference(event.reference)}."
         case events.ChipsBought():
@@ -88,17 +92,50 @@ def _sentence(event: Event) -> str:
             return f"Round {event.round} is voided ({event.reason}{f': {event.note}' if event.note else ''}).{returned}"
         case events.BankHandedOver():
             return " ".join(_handover(event))
+        case events.TableClosed(reason="idle"):
+            return "The table is closed, because nothing has happened for too long."
         case events.TableClosed():
             return "The table is closed."
+        case events.PunterPassed():
+            return f"{event.player} passes."
+        case events.PlayerSatOut(reason="timed_out"):
+            return f"{event.player} ran out of time, and is sat out."
+        case events.PlayerSatOut():
+            return f"{event.player} sits out."
+        case events.PlayerSatIn():
+            return f"{event.player} sits in."
+        case events.LeaveRequested():
+            how = "is to be removed" if event.reason == "removed" else "asks to leave"
+            return f"{event.player} {how} when the round ends{_reference(event.reference)}."
+        case events.ChipsCashedOut():
+            return f"{event.player} cashes out {event.chips}, and stays{_reference(event.reference)}."
         case _:
             assert_never(event)
+
+
+def _house_rules(rules: Rules) -> Iterator[str]:
+    yield f"turns of {rules.turn_seconds} s"
+    if rules.min_buy_in:
+        yield f"a buy-in of at least {rules.min_buy_in}"
+    if rules.share_room:
+        yield "the room is shared"
+    if rules.max_bank_rounds:
+        yield f"at most {counted(rules.max_bank_rounds, 'round')} a bank"
+    if rules.rake_bps:
+        yield f"a rake of {rules.rake_bps / 100:g}%"
+    if rules.idle_seconds:
+        yield f"closing after {rules.idle_seconds} idle seconds"
 
 
 def _handover(event: events.BankHandedOver) -> Iterator[str]:
     if event.old_banker:
         yield f"{_HANDOVERS[event.reason]}: {event.old_banker} takes {event.paid_out}."
+    if event.rake:
+        yield f"The house takes a rake of {event.rake}."
     if event.new_banker:
         yield f"{event.new_banker} is the new banker."
+    elif event.reason != "table_closed" and event.rake is not UNSET:
+        yield "Nobody can take the bank."
 
 
 def _reference(reference: str | None) -> str:

@@ -68,8 +68,9 @@ def document(server: str) -> Json:
     queries = {route.input.__name__ for route in routes if route.method == "GET"}
     schemas = {name: schema for name, schema in schemas.items() if name not in queries}
     for name, schema in schemas.items():
-        if name not in inputs:  # a response has every field, whatever default the struct gives it
-            schema["required"] = list(schema["properties"])
+        if name not in inputs:  # a response has every field, but for those whose default is UNSET
+            fields = schema["properties"].items()
+            schema["required"] = [field for field, each in fields if field in schema["required"] or "default" in each]
     union = ref_of[Event]
     schemas["Event"] = {
         "description": "Something that happened at a table. Pass over a `type` that you do not know.",
@@ -211,11 +212,15 @@ def _problem_responses(route: _Route, problem_ref: Json) -> Iterator[tuple[str, 
 
 def _links(source: _Route, routes: list[_Route]) -> Iterator[tuple[str, Json]]:
     """From an answer to what can come next: anything after creation, and otherwise the next move of the game."""
-    moves = {"join": "join open_bank leave", "open_bank": "start_round", "start_round": "place_bet void_round"}
+    moves = {
+        "join": "join open_bank leave",
+        "open_bank": "start_round",
+        "start_round": "place_bet pass_round void_round",
+    }
     moves |= {"place_bet": "close_betting cut", "close_betting": "cut", "cut": "start_round get_round get_evidence"}
     table = "$response.body#/table"
     players = dict.fromkeys(["open_bank", "start_round", "close_betting", "leave"], f"{table}/banker")
-    players |= {"place_bet": f"{table}/seats/1/player", "cut": f"{table}/cutter"}
+    players |= {"place_bet": f"{table}/seats/1/player", "pass_round": f"{table}/undecided/0", "cut": f"{table}/cutter"}
     for target in routes:
         link: Json = {"operationId": target.id, "parameters": {"table_id": f"{table}/id"}}
         if source.id == "create_table" and "{table_id}" in target.path:

@@ -16,7 +16,7 @@ MEDIA_TYPE = "application/problem+json"
 
 CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "invalid_request": (400, "The body, a parameter or a header is malformed or outside the schema."),
-    "invalid_rules": (400, "`deposit` is less than twice `min_bet`, or `max_bet` is less than `min_bet`."),
+    "invalid_rules": (400, "The rules contradict each other, or their game is not enabled."),
     "invalid_cursor": (400, "The cursor is not one that this list gave."),
     "idempotency_key_required": (400, "The command moves chips on or off the table, and has no `Idempotency-Key`."),
     "unauthorized": (401, "The API key is missing, unknown or revoked."),
@@ -37,15 +37,22 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "seat_unavailable": (409, "That seat is taken, or the table does not have it."),
     "chip_limit": (409, "The table would hold more than 10^15 chips."),
     "not_banker": (409, "Only the banker may do this."),
-    "insufficient_chips": (409, "The player cannot cover the deposit or the bet."),
+    "insufficient_chips": (409, "The player cannot cover the deposit, the bet or the cash-out."),
     "banker_cannot_bet": (409, "The banker cannot bet against the bank."),
     "already_bet": (409, "The punter has bet in this round."),
     "bet_too_small": (409, "The bet is below `min_bet`."),
-    "bet_too_large": (409, "The bet is above `max_bet`, or would take the bets past half the bank."),
+    "bet_too_large": (409, "The bet is above `max_bet` or the punter's share, or takes the bets past half the bank."),
     "no_bets": (409, "Betting cannot close before anyone has bet."),
     "not_cutter": (409, "It is for another punter to cut."),
     "bad_cut": (409, "The position is outside this table's pack."),
     "bets_are_down": (409, "A bet that involves this player is down."),
+    "wrong_game": (409, "The table's game does not have this command."),
+    "buy_in_too_small": (409, "The chips are fewer than `min_buy_in`."),
+    "no_punters": (409, "No punter is playing and has `min_bet` chips."),
+    "not_in_round": (409, "The player has passed, or could not take part when the round started or since."),
+    "sitting_out": (409, "The player is sitting out already."),
+    "not_sitting_out": (409, "The player is not sitting out."),
+    "leaving": (409, "The player has asked to leave, and goes when the round ends."),
     "body_too_large": (413, "The body is larger than 16 KiB."),
     "unsupported_media_type": (415, "The body is not plain `application/json` in UTF-8."),
     "idempotency_key_reused": (422, "The `Idempotency-Key` was used for a different request."),
@@ -76,7 +83,7 @@ HEADERS = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "1"}}
 
 
 class Problem(Struct, frozen=True, kw_only=True):
-    """An error (RFC 9457). Branch on `code`, and treat one that you do not know by its `status`."""
+    """An error (RFC 9457). Branch on `code`. Treat an unknown one by its `status`, but refund nothing on it."""
 
     type: str = "about:blank"
     title: str

@@ -45,7 +45,7 @@ class Clock:
             elif loaded.table.is_overdue(now):
                 overdue.append(table_id)
             else:
-                too_early.append(Postponement(table_id=table_id, old=due[table_id], new=loaded.table.deadline))
+                too_early.append(Postponement(table_id=table_id, old=due[table_id], new=loaded.table.time_out_at))
         await asyncio.gather(*(self._time_out(table_id, now) for table_id in overdue))
         if too_early:
             await deadlines.postpone(self._pool, too_early)

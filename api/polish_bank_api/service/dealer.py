@@ -25,7 +25,7 @@ from polish_bank_api.service.secrets import Secrets
 from polish_bank_api.service.state import CLOCK, Caller, State, Step
 from polish_bank_api.service.table_queues import TableQueues
 from polish_bank_api.service.time_sources import TimeSource
-from polish_bank_api.store import commands, keys, records
+from polish_bank_api.store import commands, games, keys, records
 from polish_bank_api.store.append import Appender, Entry
 from polish_bank_api.store.pool import Pool
 
@@ -57,6 +57,8 @@ class Dealer:
 
     async def create(self, rules: Rules, labels: dict[str, str], request: object, caller: Caller) -> Accepted:
         """Create a table. `request` is what the caller sent, which a repeat of its idempotency key must match."""
+        if not await games.is_enabled(self._pool, rules.game):
+            raise ProblemError("invalid_rules", games.why_not_enabled(rules.game))
         now = await self._time.now()
         step = state.create(str(uuid.uuid4()), rules, labels, request, caller, now, self._secrets.signer)
         return await self._queues.run(step.entry.table_id, partial(self._store, step))

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import msgspec
-from msgspec import Meta, Raw, Struct
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
+from msgspec.structs import replace
 
 from polish_bank import Action, Record, Rules, actions, events
 from polish_bank.cards import Card, Winner
-from polish_bank.events import BankHandedOver, PackCut, Seat, VoidReason
+from polish_bank.events import BankHandedOver, BankRounds, PackCut, Seat, VoidReason
 from polish_bank.records import TableId, Version, timestamp
 from polish_bank.table import Bet, Phase
 from polish_bank.values import Chips, Hex, Labels, PlayerId, RoundNumber
@@ -34,6 +35,8 @@ RecordJson = Annotated[Raw, _stored_json("Record")]
 EvidenceJson = Annotated[Raw, _stored_json("Evidence")]
 Cursor = Annotated[str, Meta(description="Send this back for what follows. It is given even when `items` is empty.")]
 HasMore = Annotated[bool, Meta(description="Whether more is there already.")]
+Undecided = Annotated[tuple[PlayerId, ...], Meta(description="Game 2: the punters whom betting waits for, by seat.")]
+ClosesAt = Annotated[Timestamp, Meta(description="Game 2: when the clock closes this table, if nothing happens first.")]
 T = TypeVar("T")
 
 
@@ -74,12 +77,15 @@ class TableView(Struct, frozen=True):
     seats: tuple[Seat, ...]
     free_seats: Annotated[int, Meta(description="How many more players could join.")]
     round: Annotated[int, Meta(description="The latest round's number; 0 before the first.")]
-    last_round: Annotated[bool, Meta(description="The bank has tripled: the open round, or the next, is its last.")]
+    last_round: Annotated[bool, Meta(description="The open round, or else the next, is this bank's last.")]
     bets: tuple[Bet, ...]
     cutter: PlayerId | None
     commitment: Annotated[str | None, Meta(description="The SHA-256 of the open round's secret seed.")]
     deadline: Annotated[Timestamp | None, Meta(description="When the clock ends this phase, if it is running.")]
     actions: Annotated[list[Action], Meta(description="Who may do what now.")]
+    undecided: Undecided | UnsetType = UNSET
+    bank_rounds: BankRounds | UnsetType = UNSET
+    closes_at: ClosesAt | UnsetType | None = UNSET
 
 
 class Answer(Struct, frozen=True):
@@ -144,7 +150,7 @@ class LoggedCommand(Struct, frozen=True):
 
 def table_view(state: State) -> TableView:
     table, deadline = state.table, state.table.deadline
-    return TableView(
+    view = TableView(
         id=table.id,
         version=state.head.version,
         rules=table.rules,
@@ -162,6 +168,10 @@ def table_view(state: State) -> TableView:
         deadline=None if deadline is None else timestamp(deadline),
         actions=actions(table),
     )
+    if not table.rules.has_house_rules:
+        return view
+    closes_at = table.closes_at and timestamp(table.closes_at)
+    return replace(view, undecided=table.undecided, bank_rounds=table.bank_rounds, closes_at=closes_at)
 
 
 def answer(accepted: Accepted) -> Answer:

@@ -8,7 +8,9 @@ import alembic.config
 import sqlalchemy
 from psycopg import sql
 
+from polish_bank.games import RULEBOOKS
 from polish_bank_api.errors import UnusableError
+from polish_bank_api.store import games
 from polish_bank_api.store.connect import (
     REVISION,
     SETUP_LOCK,
@@ -49,13 +51,16 @@ def migrate(connection: Connection, service_role: str | None = None, reader_role
         config.attributes.update(connection=borrowed, schema=schema(connection))
         # New objects go beside the old ones, even if a schema has since appeared before theirs on the search path.
         connection.execute(sql.SQL("SET LOCAL search_path = {}").format(sql.Identifier(schema(connection))))
-        if revision(connection) != REVISION:
+        if (found := revision(connection)) != REVISION:
             try:
                 alembic.command.upgrade(config, "head")
             except sqlalchemy.exc.DBAPIError as error:
                 reason = str(error.orig).partition("\n")[0]
                 advice = "Give Polish Bank a database of its own, and connect as its owner."
                 raise UnusableError(f"The migration failed and changed nothing: {reason}. {advice}") from None
+        if found is None:  # a new database has no older processes or readers
+            for game in RULEBOOKS:
+                games.enable(connection, game)
         for role, rights in (service_role, _SERVICE_RIGHTS), (reader_role, _READER_RIGHTS):
             if role is not None:
                 _grant(connection, role, rights)

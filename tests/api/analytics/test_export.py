@@ -51,6 +51,7 @@ def test_random_slices_with_kills_between_give_one_whole_export_and_the_apis_bal
     tables = [
         server.table(deposit=20, pack=pack, unit=unit) for pack, unit in [(52, "chips"), (32, "EUR"), (52, "EUR")]
     ]
+    tables.append(server.table(game="polish_bank/2", deposit=20, turn_seconds=600, rake_bps=5000, max_bank_rounds=2))
     for turn in range(12):
         for table in tables:
             table.play_at_random(rng.randrange(30), seed=turn)
@@ -78,7 +79,7 @@ def test_random_slices_with_kills_between_give_one_whole_export_and_the_apis_bal
         sums = (
             f"SELECT account, player, sum(amount) AS chips FROM movements WHERE table_id = '{table['id']}' GROUP BY ALL"
         )
-        assert set(query(sliced, f"FROM ({sums}) WHERE chips <> 0 AND account <> 'wallet'")) == {
+        assert set(query(sliced, f"FROM ({sums}) WHERE chips <> 0 AND account NOT IN ('wallet', 'house')")) == {
             each for each in held if each[2]
         }
 
@@ -95,10 +96,13 @@ def test_random_slices_with_kills_between_give_one_whole_export_and_the_apis_bal
     assert set(query(sliced, "SELECT table_id, round, player, stake, returned FROM bets")) == bets
     from_rounds = """SELECT count(*), coalesce(sum(bank_after - bank_before), 0) FROM rounds r
                      WHERE (r.table_id, r.tenure) = (t.table_id, t.tenure)"""
+    rake = """SELECT coalesce(sum(amount), 0) FROM movements m
+              WHERE (m.table_id, m.version, account) = (t.table_id, t.version, 'house') AND player IS NULL"""
     assert set(
         query(
             sliced,
-            f"SELECT (t.rounds, paid_out - deposit) = (n, gain) FROM tenures t, LATERAL ({from_rounds}) s (n, gain)",
+            f"SELECT (t.rounds, paid_out + ({rake}) - deposit) = (n, gain) "
+            f"FROM tenures t, LATERAL ({from_rounds}) s (n, gain)",
         )
     ) == {(True,)}
 

@@ -73,14 +73,66 @@ def test_a_filled_database_passes_its_audit_and_exports_the_same_rows(bank, tmp_
 
 
 @pytest.mark.parametrize(
-    "options", [["--deposit", 2], ["--deposit", 10**12], ["--seats", 2], ["--rounds-per-table", 1]]
+    "options",
+    [
+        ["--deposit", 2],
+        ["--deposit", 10**12],
+        ["--seats", 2],
+        ["--rounds-per-table", 1],
+        *(["--game", "polish_bank/2", "--deposit", deposit] for deposit in (2, 10**12)),
+    ],
 )
 def test_bots_play_under_extreme_rules(options):
     assert run("simulate", "--rounds", 200, *options).stdout.startswith("200 rounds")
 
 
 @pytest.mark.parametrize(
-    ("options", "words"), [(["--min-bet", 51], "twice"), (["--bot", "bold"], "--bot"), (["--seats", 13], "seats")]
+    ("options", "words"),
+    [
+        (["--min-bet", 51], "twice"),
+        (["--bot", "bold"], "--bot"),
+        (["--seats", 13], "seats"),
+        (["--rake-bps", 1], "house rule"),
+    ],
 )
 def test_impossible_options_are_named(options, words):
     assert words in run("simulate", *options, status=2).stderr
+
+
+def test_bots_play_game_2_and_its_rake_reaches_the_summary_the_export_and_the_report(bank, tmp_path):
+    rules = [
+        "--game",
+        "polish_bank/2",
+        "--share-room",
+        "--rake-bps",
+        1000,
+        "--max-bank-rounds",
+        3,
+        "--min-buy-in",
+        1500,
+    ]
+    done = bank.run("simulate", "--rounds", 2000, *rules, "--database", "--out", out := tmp_path / "out", "--json")
+    summary = json.loads(done.stdout)
+    assert (summary["rounds"], summary["longest_rounds"]) == (2000, 3)
+    assert "4 tables, 2,000 rounds" in bank.run("audit").stdout
+    assert {"punter_passed", "player_sat_out", "player_sat_in"} <= {
+        name for [name] in query(out, "SELECT type FROM events")
+    }
+
+    [(rake,)] = query(out, "SELECT sum(amount) FROM movements WHERE account = 'house' AND player IS NULL")
+    assert rake == sum(record["event"].get("rake", 0) for [record] in bank.sql("SELECT record FROM events")) > 0
+    assert summary["rake_per_bank"] == pytest.approx(float(rake) / summary["banks"], rel=0.05)
+    assert query(out, "SELECT sum(amount) FROM movements WHERE account = 'wallet'") == [(-rake,)]
+    by_size = """SELECT reason, tripled, max(bank_after) >= 300 FROM tenures JOIN rounds USING (table_id, tenure)
+                 GROUP BY table_id, tenure, reason, tripled"""
+    banks = query(out, by_size)
+    assert ("last_round", False, False) in banks
+    assert all(tripled == reached_300 for _, tripled, reached_300 in banks)
+    [unit] = json.loads(run("report", out, "--json").stdout)["units"]
+    assert sum(result["net"] for result in unit["results"]) == -rake
+
+
+def test_a_seed_gives_the_history_that_it_gave_in_the_first_release(tmp_path):
+    run("simulate", "--rounds", 50, "--seed", 1, "--turn-seconds", 5, "--out", tmp_path / "out")
+    [(last,)] = query(tmp_path / "out", "SELECT arg_max(record, feed_position) FROM events")
+    assert json.loads(last)["hash"] == "06f9e357c8fcbf837528fe8d2ef53fed0aeb9ad37059b25f07176c8965a0b707"

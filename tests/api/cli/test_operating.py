@@ -49,6 +49,12 @@ def test_the_demo_plays_in_a_scratch_database_unless_told_to_keep(bank):
     assert bank.sql("SELECT revoked_at IS NULL FROM api_keys WHERE name = 'demo'") == [(False,)]
 
 
+def test_the_demo_plays_game_2(bank):
+    told = bank.run("demo", "--keep", "--game", "polish_bank/2").stdout
+    assert ("a rake of 10%" in told, "The two agree" in told) == (True, True)
+    bank.run("audit")
+
+
 def test_help_imports_nothing_heavy_and_covers_every_option():
     script = "import sys; from polish_bank_api.cli import main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

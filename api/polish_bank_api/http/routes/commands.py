@@ -35,12 +35,19 @@ async def play(request: BankRequest, command: pb.Command) -> Answer:
     return views.answer(await request.service.dealer.play(request.table_id, command, request.caller))
 
 
-@command(pb.Join(player="ada", chips=500), "already_seated", "table_full", "seat_unavailable", "chip_limit")
+@command(
+    pb.Join(player="ada", chips=500),
+    "already_seated",
+    "table_full",
+    "seat_unavailable",
+    "chip_limit",
+    "buy_in_too_small",
+)
 async def join(request: BankRequest, data: JSONBody[pb.Join]) -> Answer:
     return await play(request, data)
 
 
-@command(pb.BuyChips(player="ada", chips=100, reference="tx-2"), "chip_limit")
+@command(pb.BuyChips(player="ada", chips=100, reference="tx-2"), "chip_limit", "leaving")
 async def buy_chips(request: BankRequest, data: JSONBody[pb.BuyChips]) -> Answer:
     return await play(request, data)
 
@@ -50,7 +57,7 @@ async def open_bank(request: BankRequest, data: JSONBody[pb.OpenBank]) -> Answer
     return await play(request, data)
 
 
-@command(pb.StartRound(player="ada"), "not_banker", "wrong_phase")
+@command(pb.StartRound(player="ada"), "not_banker", "wrong_phase", "no_punters")
 async def start_round(request: BankRequest, data: JSONBody[pb.StartRound]) -> Answer:
     return await play(request, data)
 
@@ -63,12 +70,13 @@ async def start_round(request: BankRequest, data: JSONBody[pb.StartRound]) -> An
     "bet_too_small",
     "bet_too_large",
     "insufficient_chips",
+    "not_in_round",
 )
 async def place_bet(request: BankRequest, data: JSONBody[pb.PlaceBet]) -> Answer:
     return await play(request, data)
 
 
-@command(pb.CloseBetting(player="ada", round=1), "not_banker", "wrong_phase", "no_bets")
+@command(pb.CloseBetting(player="ada", round=1), "not_banker", "wrong_phase", "no_bets", "wrong_game")
 async def close_betting(request: BankRequest, data: JSONBody[pb.CloseBetting]) -> Answer:
     return await play(request, data)
 
@@ -88,8 +96,30 @@ async def surrender_bank(request: BankRequest, data: JSONBody[pb.SurrenderBank])
     return await play(request, data)
 
 
-@command(pb.Leave(player="bo"), "bets_are_down")
+@command(pb.Leave(player="bo"), "bets_are_down", "leaving")
 async def leave(request: BankRequest, data: JSONBody[pb.Leave]) -> Answer:
+    return await play(request, data)
+
+
+@command(
+    pb.PassRound(player="bo", round=1), "wrong_game", "wrong_phase", "banker_cannot_bet", "already_bet", "not_in_round"
+)
+async def pass_round(request: BankRequest, data: JSONBody[pb.PassRound]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.SitOut(player="bo"), "wrong_game", "sitting_out", "leaving", "bets_are_down")
+async def sit_out(request: BankRequest, data: JSONBody[pb.SitOut]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.SitIn(player="bo"), "wrong_game", "not_sitting_out")
+async def sit_in(request: BankRequest, data: JSONBody[pb.SitIn]) -> Answer:
+    return await play(request, data)
+
+
+@command(pb.CashOut(player="ada", chips=50, reference="tx-3"), "wrong_game", "insufficient_chips", "leaving")
+async def cash_out(request: BankRequest, data: JSONBody[pb.CashOut]) -> Answer:
     return await play(request, data)
 
 
@@ -104,4 +134,5 @@ async def close_table(request: BankRequest, data: JSONBody[pb.CloseTable]) -> An
 
 
 _PLAYERS = [join, buy_chips, open_bank, start_round, place_bet, close_betting, cut, surrender_bank, leave]
-router = Router(TABLE, route_handlers=[*_PLAYERS, void_round, close_table])
+_GAME_2 = [pass_round, sit_out, sit_in, cash_out]
+router = Router(TABLE, route_handlers=[*_PLAYERS, *_GAME_2, void_round, close_table])

@@ -11,7 +11,17 @@ from msgspec import Meta, Struct, field
 import polish_bank as pb
 from polish_bank.cards import Pack
 from polish_bank.records import Version
-from polish_bank.rules import Deposit, Game, SeatCount, TurnSeconds
+from polish_bank.rules import (
+    Deposit,
+    Game,
+    IdleSeconds,
+    MaxBankRounds,
+    MinBuyIn,
+    RakeBps,
+    SeatCount,
+    ShareRoom,
+    TurnSeconds,
+)
 from polish_bank.values import MAX_LABELS, MAX_SEATS, Amount, Labels, Player, Unit
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.parsing import LABEL_FILTER
@@ -29,6 +39,10 @@ class NewRules(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
 
     The defaults are `unit` chips, `pack` 52, `seats` 8, `min_bet` 1, no `max_bet` and no clock.
     `deposit` must be at least twice `min_bet`, and `max_bet` at least `min_bet`.
+
+    `game` is `polish_bank/1` by default. With `polish_bank/2`, `turn_seconds` defaults to 30, and the house rules to
+    `min_buy_in` 0, `share_room` false, no `max_bank_rounds`, `rake_bps` 0 and no `idle_seconds`.
+    `idle_seconds` must be at least `turn_seconds`.
     """
 
     deposit: Deposit
@@ -39,6 +53,11 @@ class NewRules(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
     min_bet: Amount | None = None
     max_bet: Amount | None = None
     turn_seconds: TurnSeconds | None = None
+    min_buy_in: MinBuyIn | None = None
+    share_room: ShareRoom | None = None
+    max_bank_rounds: MaxBankRounds | None = None
+    rake_bps: RakeBps | None = None
+    idle_seconds: IdleSeconds | None = None
 
 
 class CreateTable(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

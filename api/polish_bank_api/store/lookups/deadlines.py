@@ -1,4 +1,4 @@
-"""`deadlines`: when the clock must next look at each table. That is never after its deadline, but may be before.
+"""`deadlines`: when the clock must next look at each table. That is never after its time-out, but may be before.
 
 Nearly every command moves the deadline later. If each updated the row, Postgres would keep every old version for as
 long as a snapshot such as pg_dump's is open, and walk them all on every command. So the row is left as it is, and the
@@ -33,14 +33,14 @@ class Postponement(Struct, frozen=True, kw_only=True):
 
 
 def derive(command: Applied) -> DeadlineRow | None:
-    old, new = command.before.deadline, command.after.deadline
+    old, new = command.before.time_out_at, command.after.time_out_at
     if new == old or (old is not None and new is not None and new > old):
         return None
     return DeadlineRow(table_id=command.after.id, retimed=True, deadline=new)
 
 
 def summarise(so_far: int, command: Applied) -> int:
-    deadline = command.after.deadline
+    deadline = command.after.time_out_at
     return 0 if deadline is None else since_epoch(deadline)
 
 
@@ -58,7 +58,7 @@ def agrees(stored: int, expected: int) -> bool:
 def rebuild(history: Iterable[Applied]) -> list[DeadlineRow]:
     rows = []
     for command in history:
-        rows = [DeadlineRow(table_id=command.after.id, retimed=True, deadline=command.after.deadline)]
+        rows = [DeadlineRow(table_id=command.after.id, retimed=True, deadline=command.after.time_out_at)]
     return [row for row in rows if row["deadline"] is not None]
 
 
