@@ -3,6 +3,7 @@
 import json
 import pkgutil
 from pathlib import Path
+from typing import get_args
 
 import polish_bank as pb
 from tests.python_api import parameters
@@ -22,6 +23,10 @@ def breaks(released, now):
 def test_every_released_name_is_there_and_takes_the_same_arguments():
     found = {name: parameters(pkgutil.resolve_name(name)) for name in RELEASED}
     assert [name for name, released in RELEASED.items() if released and breaks(released, found[name])] == []
+
+
+def test_the_events_and_the_verifier_are_exported():
+    assert {"verify", "read_evidence", "read_keys", *(event.__name__ for event in get_args(pb.Event))} <= {*pb.__all__}
 
 
 def test_a_new_required_or_reordered_parameter_is_a_break_and_a_new_optional_one_is_not():

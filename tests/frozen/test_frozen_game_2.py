@@ -1,0 +1,43 @@
+"""Stored tables of `polish_bank/2` must open in every later version. The files in game-2 are never regenerated."""
+
+import gzip
+import json
+import shutil
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+from polish_bank_api.store.connect import connect
+from polish_bank_api.store.migrate import migrate
+from tests.api.analytics.test_export import everything
+from tests.servers import Bank, Table, run
+
+FROZEN = Path(__file__).with_name("game-2")
+
+
+def test_the_rows_and_secrets_audit_and_play_on_and_the_export_continues(cluster, tmp_path):
+    given = json.loads((FROZEN / "answers.json").read_bytes())
+    with closing(Bank(cluster, tmp_path)) as bank:
+        with connect(bank.url, migrated=False) as connection:
+            migrate(connection)
+        bank.restore(gzip.decompress((FROZEN / "rows.sql.gz").read_bytes()))
+        shutil.copy(FROZEN / "secrets.json", bank.secrets_file)
+        bank.run("audit", "--keys", FROZEN / "jwks.json")
+
+        bank.key, then = given["api_key"], datetime.fromisoformat(given["leave"]["events"][0]["occurred_at"])
+        table = Table(bank.app(now=lambda: then), given["leave"]["table"]["id"])
+        repeated = table.do("leave", "frozen", player="bo", reference="out-2")
+        assert (repeated["events"], repeated["receipt"]) == (given["leave"]["events"], given["leave"]["receipt"])
+        assert repeated["table"].items() >= given["leave"]["table"].items()
+        assert [record["event"] for record in table.do("cut", player="bo", round=2, position=17)["events"]] == given[
+            "cut"
+        ]
+
+        continued = shutil.copytree(FROZEN / "export", tmp_path / "continued")
+        bank.run("export", continued)
+        bank.run("export", tmp_path / "whole")
+        assert everything(continued) == everything(tmp_path / "whole")
+
+
+def test_the_evidence_verifies():
+    assert run("verify", FROZEN / "evidence.json", "--keys", FROZEN / "jwks.json").stdout.startswith("VERIFIED")
