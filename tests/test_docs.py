@@ -1,5 +1,6 @@
 """What the README and the manual show must run."""
 
+import json
 import re
 import subprocess
 import sys
@@ -71,7 +72,24 @@ def test_the_guides_queries_match_the_api(bank, tmp_path, monkeypatch):
     assert set(net) == {("chips", "bo", cash - 1000), ("chips", "ada", 1000 - cash)}
     assert banks == [(table.id, 1, "chips", "ada", bank_after - 1000, 2, "surrendered")]
     assert edge == [("chips", 52, 2, (bank_after - 1000) / 40)]
-    assert chips == [("chips", 2000, cash, table.get()["seats"][0]["chips"])]
+    assert chips == [("chips", 2000, cash, 0, table.get()["seats"][0]["chips"])]
+
+
+def test_the_guides_queries_allow_for_the_rake_of_the_readmes_game_2(bank, tmp_path, monkeypatch):
+    [asked] = blocks("README.md", "json")
+    table, cash = bank.app().table("ada", "bo", **json.loads(asked)["rules"] | {"rake_bps": 5000}), {}
+    while not any(record["event"].get("rake") for record in table.records()):
+        [punter] = {"ada", "bo"} - {banker := table.get()["banker"]}
+        if table.round(**{punter: 10})["table"]["bank"]:
+            table.do("surrender_bank", player=banker)
+    for record in table.do("close_table")["events"]:
+        if record["event"]["type"] == "player_left":
+            cash[record["event"]["player"]] = record["event"]["chips"]
+    bank.run("export", tmp_path / "history")
+    monkeypatch.chdir(tmp_path / "history")
+    net, _, _, chips = (duckdb.sql(query).fetchall() for query in blocks("docs/analytics.md", "sql"))
+    assert set(net) == {("chips", player, taken - 1000) for player, taken in cash.items()}
+    assert chips == [("chips", 2000, 1995, 5, 0)]
 
 
 def test_the_guides_have_every_problem_code_and_every_column():
