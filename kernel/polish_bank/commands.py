@@ -179,5 +179,7 @@ def well_formed(value: T) -> T:
 
     A struct's constructor checks no limits, and a bet of -5 or 2.5 must never reach the rules.
     """
-    fields = {name: each for name, each in msgspec.structs.asdict(value).items() if each is not msgspec.UNSET}
+    fields = msgspec.structs.asdict(value)
+    if msgspec.UNSET in fields.values():
+        fields = {name: each for name, each in fields.items() if each is not msgspec.UNSET}
     return msgspec.convert(fields, type(value))

@@ -237,3 +237,48 @@ def test_an_idle_table_closes_that_long_after_its_latest_record():
     assert game.play(pb.TimeOut())[1:] == [pb.PlayerLeft("ada", 1000, "table_closed", None), pb.TableClosed("idle")]
     assert game.table.closes_at is None
     assert house("ada", "bo", idle_seconds=60).table.closes_at is None
+
+
+def test_a_bet_or_a_pass_must_name_the_open_round_and_come_while_it_takes_bets():
+    game = house("ada", "bo", "cy").start()
+    assert game.play(pb.PlaceBet("bo", 1, 5, "e" * 16)) == [pb.BetPlaced(1, "bo", 5, "e" * 16)]
+    for move in (lambda player, round: pb.PlaceBet(player, round, 1)), pb.PassRound:
+        codes = [refused(game, move(player, round)) for player, round in [("cy", 2), ("ada", 1), ("bo", 1)]]
+        assert codes == ["wrong_round", "banker_cannot_bet", "already_bet"]
+    game.play(pb.PassRound("cy", 1))
+    assert refused(game, pb.PlaceBet("cy", 1, 1)) == "wrong_phase"
+
+
+def test_the_limit_on_a_tables_chips_still_holds():
+    game = house("ada", chips=10**12)
+    game.play(*[pb.BuyChips("ada", 10**12)] * 999)
+    assert refused(game, pb.BuyChips("ada", 1)) == refused(game, pb.Join("bo", 1)) == "chip_limit"
+
+
+def test_without_a_rake_the_largest_profit_is_paid_whole():
+    assert pb.rules.rake_on(10**15, pb.Rules(game="polish_bank/2", deposit=2)) == 0
+
+
+def test_each_seat_is_offered_what_its_status_allows():
+    game = house("ada", "bo", min_buy_in=999)
+    game.play(pb.SitOut("bo"))
+    assert (list(offered(game, "sit_out")), list(offered(game, "sit_in"))) == (["ada"], ["bo"])
+    assert offered(game, "cash_out") == {"ada": (1, 1), "bo": (1, 1)}
+
+
+def test_a_request_to_leave_ends_with_the_stay():
+    game = house("ada", "bo").bet(bo=1)
+    game.play(pb.Leave("bo", "removed", "old"))
+    game.cut("banker")
+    game.play(pb.Join("bo", 1000), pb.SurrenderBank("ada"))
+    assert game.table.banker == "bo"
+    assert pb.PlayerLeft("bo", 1000, "table_closed", None) in game.play(pb.CloseTable())
+
+
+def test_a_turn_that_follows_a_time_out_is_not_lengthened_by_other_commands():
+    game = house("ada", "bo", "cy")
+    game.time_out()
+    deadline = game.table.deadline
+    game.wait(10)
+    game.play(pb.Leave("ada"), pb.BuyChips("cy", 1))
+    assert (game.table.deadline, game.table.idle_turns) == (deadline, 0)
