@@ -23,16 +23,14 @@ from uuid import UUID
 
 import httpx
 
-# Each step runs once, in order. SQLite's user_version counts those that have run.
-SCHEMA = [
-    "CREATE TABLE IF NOT EXISTS balances (player TEXT PRIMARY KEY, chips INTEGER NOT NULL CHECK (chips >= 0))",
-    "CREATE TABLE IF NOT EXISTS transfers (id TEXT PRIMARY KEY, table_id TEXT, player TEXT, chips INTEGER, state TEXT)",
-    "CREATE TABLE IF NOT EXISTS feed (one INTEGER PRIMARY KEY, cursor TEXT NOT NULL)",
-    "INSERT OR IGNORE INTO feed VALUES (1, '')",
-    "ALTER TABLE transfers ADD COLUMN command TEXT NOT NULL DEFAULT 'join'",
-    "CREATE TABLE stays AS SELECT DISTINCT table_id, player FROM transfers WHERE state <> 'refunded'",
-    "CREATE UNIQUE INDEX stays_by_seat ON stays (table_id, player)",
-]
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS balances (player TEXT PRIMARY KEY, chips INTEGER NOT NULL CHECK (chips >= 0));
+CREATE TABLE IF NOT EXISTS transfers (
+    id TEXT PRIMARY KEY, table_id TEXT, player TEXT, chips INTEGER, state TEXT, command TEXT);
+CREATE TABLE IF NOT EXISTS stays (table_id TEXT, player TEXT, is_ours BOOLEAN, PRIMARY KEY (table_id, player));
+CREATE TABLE IF NOT EXISTS feed (one INTEGER PRIMARY KEY, cursor TEXT NOT NULL);
+INSERT OR IGNORE INTO feed VALUES (1, '');
+"""
 
 # The problem codes that every try of a transfer gets, so that it has not happened and never will. Any other answer
 # says nothing about an earlier try: a proxy that forwarded that one may answer this one with a 404 of its own.
@@ -53,10 +51,10 @@ NEVER_HAPPENED = {
 class Wallet:
     def __init__(self, path: str, address: str, key: str) -> None:
         self.db = sqlite3.connect(path, isolation_level=None, timeout=30)
-        with self.transaction():
-            [[done]] = self.db.execute("PRAGMA user_version")
-            for step in [*SCHEMA[done:], f"PRAGMA user_version = {len(SCHEMA)}"]:
-                self.db.execute(step)
+        columns = [name for [name] in self.db.execute("SELECT name FROM pragma_table_info('transfers')")]
+        if columns and "command" not in columns:  # such a file does not say whose stays are open
+            raise SystemExit(f"{path} is from an older wallet. Cash its players out with that, and start a new file.")
+        self.db.executescript(SCHEMA)
         self.api = httpx.Client(base_url=address, headers={"Authorization": f"Bearer {key}"}, timeout=15)
 
     def deposit(self, player: str, chips: str | int) -> None:
@@ -65,16 +63,17 @@ class Wallet:
 
     def join(self, transfer_id: str, table_id: str, player: str, chips: str | int) -> None:
         self.debit("join", transfer_id, str(UUID(table_id)), player, int(chips))
-        self.send_pending()
+        self.send(transfer_id)
 
     def buy_chips(self, transfer_id: str, table_id: str, player: str, chips: str | int) -> None:
         self.read_feed()  # to know whose stay it is now
         self.debit("buy-chips", transfer_id, str(UUID(table_id)), player, int(chips))
-        self.send_pending()
+        self.send(transfer_id)
 
     def sync(self) -> None:
         self.read_feed()  # first, so that no stuck transfer holds up anyone's winnings
-        self.send_pending()
+        for [id] in self.db.execute("SELECT id FROM transfers WHERE state = 'pending'").fetchall():
+            self.send(id)
 
     def debit(self, command: str, id: str, table_id: str, player: str, chips: int) -> None:
         # A transfer that can never be sent would stay debited, so it is turned away first.
@@ -87,30 +86,35 @@ class Wallet:
                 if earlier != transfer:
                     raise SystemExit(f"The id {id} belongs to a different transfer.")
                 return
-            if command == "buy-chips" and not self.has_seated(table_id, player):  # another wallet would be paid
+            if command == "buy-chips" and not self.stay_is_ours(table_id, player):  # or it would not come back
                 raise SystemExit(f"This wallet has not seated {player} at that table.")
             debit = "UPDATE balances SET chips = chips - :chips WHERE player = :player AND chips >= :chips"
             if chips < 0 or not self.db.execute(debit, {"player": player, "chips": chips}).rowcount:
                 raise SystemExit(f"{player} does not have {chips} chips.")
             self.db.execute("INSERT INTO transfers VALUES (?, ?, ?, ?, 'pending', ?)", [id, *transfer])
 
-    def send_pending(self) -> None:
-        pending = self.db.execute("SELECT id, command, table_id, player, chips FROM transfers WHERE state = 'pending'")
-        for id, command, table_id, player, chips in pending.fetchall():
-            body = {"player": player, "chips": chips, "reference": id}
-            path = f"/v1/tables/{table_id}/{command}"
-            response = self.request("POST", path, json=body, headers={"Idempotency-Key": id})
-            if response.is_success and "receipt" in answer_of(response, "application/json"):
-                state = "seated"
-            elif answer_of(response, "application/problem+json").get("code") in NEVER_HAPPENED:
-                state = "refunded"
-            else:
-                print(f"Transfer {id} stays pending: {response.status_code} {response.text!r}", file=sys.stderr)
-                continue
-            with self.transaction():
-                settle = "UPDATE transfers SET state = ? WHERE id = ? AND state = 'pending'"
-                if self.db.execute(settle, [state, id]).rowcount and state == "refunded":
-                    self.deposit(player, chips)
+    def send(self, id: str) -> None:
+        """Try to settle a transfer, if it is still pending."""
+        query = "SELECT command, table_id, player, chips FROM transfers WHERE id = ? AND state = 'pending'"
+        if not (transfer := self.db.execute(query, [id]).fetchone()):
+            return
+        command, table_id, player, chips = transfer
+        if command == "buy-chips" and self.stay_is_ours(table_id, player) is False:
+            print(f"Transfer {id} stays pending while another wallet has {player} seated.", file=sys.stderr)
+            return
+        body = {"player": player, "chips": chips, "reference": id}
+        response = self.request("POST", f"/v1/tables/{table_id}/{command}", json=body, headers={"Idempotency-Key": id})
+        if response.is_success and "receipt" in answer_of(response, "application/json"):
+            state = "seated"
+        elif answer_of(response, "application/problem+json").get("code") in NEVER_HAPPENED:
+            state = "refunded"
+        else:
+            print(f"Transfer {id} stays pending: {response.status_code} {response.text!r}", file=sys.stderr)
+            return
+        with self.transaction():
+            settle = "UPDATE transfers SET state = ? WHERE id = ? AND state = 'pending'"
+            if self.db.execute(settle, [state, id]).rowcount and state == "refunded":
+                self.deposit(player, chips)
 
     def read_feed(self) -> None:
         has_more = True
@@ -129,22 +133,23 @@ class Wallet:
     def book(self, table_id: str, event: dict[str, Any]) -> None:
         """The feed also has other wallets' stays, perhaps of the same player at the same table."""
         fields = event | {"table_id": table_id}
-        end_stay = "DELETE FROM stays WHERE table_id = :table_id AND player = :player"
         if event["type"] == "player_joined":
             begin_stay = """
-                INSERT INTO stays SELECT table_id, player FROM transfers
-                WHERE id = :reference AND table_id = :table_id AND player = :player AND chips = :chips
-                  AND command = 'join' AND state <> 'refunded'"""
-            self.db.execute(end_stay, fields)
+                INSERT INTO stays SELECT :table_id, :player, EXISTS (
+                    SELECT 1 FROM transfers
+                    WHERE id = :reference AND table_id = :table_id AND player = :player AND chips = :chips
+                      AND command = 'join' AND state <> 'refunded')"""
             self.db.execute(begin_stay, fields)
-        elif (event["type"] == "player_left" and self.db.execute(end_stay, fields).rowcount) or (
-            event["type"] == "chips_cashed_out" and self.has_seated(table_id, event["player"])
-        ):
+        if event["type"] in ("player_left", "chips_cashed_out") and self.stay_is_ours(table_id, event["player"]):
             self.deposit(event["player"], event["chips"])
+        if event["type"] == "player_left":
+            self.db.execute("DELETE FROM stays WHERE table_id = :table_id AND player = :player", fields)
 
-    def has_seated(self, table_id: str, player: str) -> bool:
-        stay = self.db.execute("SELECT 1 FROM stays WHERE table_id = ? AND player = ?", [table_id, player])
-        return bool(stay.fetchone())
+    def stay_is_ours(self, table_id: str, player: str) -> bool | None:
+        """None if the player is not at the table, as far as the feed has been read."""
+        query = "SELECT is_ours FROM stays WHERE table_id = ? AND player = ?"
+        stay = self.db.execute(query, [table_id, player]).fetchone()
+        return None if stay is None else bool(stay[0])
 
     def request(self, method: str, path: str, **options: object) -> httpx.Response:
         """Repeat the very same request while the server is out of reach."""

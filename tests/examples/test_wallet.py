@@ -150,3 +150,23 @@ def test_when_everyone_walks_away_from_game_2_the_wallet_gets_every_chip_back_un
     assert ({record["actor"] for record in since}, since[-1]["event"]["reason"]) == ({None}, "idle")
     balances = dict(map(str.split, wallet("sync").splitlines()))
     assert (sum(map(int, balances.values())), balances["cy"], balances["di"]) == (2000, "500", "500")
+
+
+def test_a_pending_purchase_is_not_sent_into_another_wallets_stay(bank, tmp_path):
+    server = bank.serve()
+    table, read_only = server.table(), bank.new_key("lobby", "read")[1]
+    wallet = wallet_at(tmp_path / "wallet.db", server.address, bank.key)
+    wallet("deposit", "ada", "600")
+    wallet("join", "in", table.id, "ada", "100")
+    assert wallet_at(tmp_path / "wallet.db", server.address, read_only)("buy-chips", "more", table.id, "ada", "500")
+    table.do("leave", player="ada")
+    table.do("join", player="ada", chips=900, reference="another wallet's")
+    assert (wallet("sync"), table.get()["seats"][0]["chips"]) == ("ada 100\n", 900)
+    table.do("leave", player="ada")
+    assert wallet("sync") == "ada 600\n"
+
+
+def test_a_file_that_knows_nothing_of_stays_is_refused(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as old:
+        old.execute("CREATE TABLE transfers (id, table_id, player, chips, state)")
+    wallet_at(tmp_path / "old.db", "http://127.0.0.1:1", "key")("deposit", "ada", "1", status=1)
