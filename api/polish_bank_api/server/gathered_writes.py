@@ -11,8 +11,8 @@ from typing import Any
 class GatheredWrites:
     """Stands in for a transport."""
 
-    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
-        self._transport, self._loop = transport, loop
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop, close_seconds: float) -> None:
+        self._transport, self._loop, self._close_seconds = transport, loop, close_seconds
         self._parts: list[bytes] = []
         self.is_closing = transport.is_closing
 
@@ -26,7 +26,10 @@ class GatheredWrites:
         self._transport.write_eof()
 
     def close(self) -> None:
+        """A transport closes only once the client has read everything. This one waits for that only so long."""
         self._flush()
+        if self._transport.get_write_buffer_size():
+            self._loop.call_later(self._close_seconds, self._transport.abort)
         self._transport.close()
 
     def __getattr__(self, name: str) -> Any:  # noqa: ANN401 (whatever the transport has)

@@ -23,6 +23,7 @@ MAX_HEAD_BYTES = 32 * 1024
 MAX_PIPELINED = 16
 ARRIVAL_SECONDS = 10
 LINGER_SECONDS = 1
+UNREAD_SECONDS = 60
 
 
 class _StopParsingError(Exception):
@@ -34,18 +35,29 @@ class BoundedHttp(HttpToolsProtocol):
     _in_request = False
     _takes_input = True
     _arrival_timer: asyncio.TimerHandle | None = None
+    _unread_timer: asyncio.TimerHandle | None = None
     _running: RequestResponseCycle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast("asyncio.Transport", GatheredWrites(transport, self.loop)))
+        super().connection_made(cast("asyncio.Transport", GatheredWrites(transport, self.loop, UNREAD_SECONDS)))
         self._await_next_request()
         if len(self.connections) > (limit := _connection_limit()):
             self._refuse("overloaded", f"This server has its limit of {limit:,} connections. Retry shortly.")
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_arrival_timer()
+        self._stop_unread_timer()
         self._abandon_running()  # uvicorn tells only the last of several pipelined requests
         super().connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        """A client that has stopped reading would otherwise hold its answer in memory for ever."""
+        self._unread_timer = self.loop.call_later(UNREAD_SECONDS, self.transport.abort)
+        super().pause_writing()
+
+    def resume_writing(self) -> None:
+        self._stop_unread_timer()
+        super().resume_writing()
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
@@ -164,6 +176,11 @@ class BoundedHttp(HttpToolsProtocol):
         if self._arrival_timer:
             self._arrival_timer.cancel()
             self._arrival_timer = None
+
+    def _stop_unread_timer(self) -> None:
+        if self._unread_timer:
+            self._unread_timer.cancel()
+            self._unread_timer = None
 
 
 @cache

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import resource
+import select
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -132,3 +133,19 @@ def test_connections_past_the_limit_are_refused_and_leave_descriptors_for_the_da
         last.sendall(LIVE.replace(b"Host: x", b"Connection: close"))
         assert status_and_code(read_to_end(last)) == (503, "overloaded")
         server.table("ada")
+
+
+def test_a_client_that_stops_reading_is_cut_off(bank):
+    impatient = "from polish_bank_api.server import protocol; protocol.UNREAD_SECONDS = 1"
+    server = bank.serve(command=[POLISH_BANK[0], "-c", f"{impatient}; from polish_bank_api.cli import main; main()"])
+    with connect_to(server) as client:
+        client.sendall(LIVE.replace(b"/health/live", b"/docs/swagger-ui.js") * 16)
+        hang_up = select.poll()
+        hang_up.register(client, select.POLLRDHUP)
+
+        def was_cut_off():
+            with suppress(OSError):
+                client.send(b"\r\n")  # which a closed socket answers with a reset
+            return hang_up.poll(100)
+
+        eventually(was_cut_off)
