@@ -1,9 +1,11 @@
 """Whether a history could open with the position that its first `round_started` states. It cannot be proved there."""
 
+import msgspec
 from msgspec import UNSET
 
 from polish_bank.events import RoundStarted
 from polish_bank.table import Table
+from polish_bank.values import Player
 
 
 def traditional_is_possible(table: Table, event: RoundStarted) -> bool:
@@ -29,7 +31,16 @@ def _is_possible(table: Table, event: RoundStarted) -> bool:
         and numbers == sorted(set(numbers))
         and numbers[-1] < table.rules.seats
         and len({seat.player for seat in table.seats}) == len(numbers)
+        and all(_is_player_id(seat.player) for seat in table.seats)
         and table.bank >= table.rules.smallest_bank
         and table.room_for_chips >= 0
         and table.last_round == event.last_round
     )
+
+
+def _is_player_id(text: str) -> bool:
+    try:
+        msgspec.convert(text, Player)
+    except ValueError:
+        return False
+    return True

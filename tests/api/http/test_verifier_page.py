@@ -217,3 +217,12 @@ def test_the_page_tells_a_rake_and_a_leaver(saved_page):
     drop(saved_page, keys=JWKS, evidence=json.dumps(last_round(game.evidence())).encode())
     for words in "cy passed.", "ada asked to leave after the round.", "The house took a rake of 5.":
         expect(saved_page.locator("#round")).to_contain_text(words)
+
+
+@pytest.mark.parametrize("player", ["x" * 129, "a\tb", ""])
+def test_they_agree_that_a_round_cannot_open_with_an_impossible_player(saved_page, player):
+    records = last_round(house_lies.table().start().evidence())["records"]
+    records[0]["event"]["seats"][1]["player"] = player
+    in_python, in_browser = both(saved_page, resign(records))
+    assert in_python == in_browser
+    assert in_browser[1][0][0] == "position"

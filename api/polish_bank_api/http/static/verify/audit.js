@@ -103,7 +103,7 @@ function openingTable([{ table_id, version, occurred_at, previous_hash, event },
   const seats = Array.isArray(event.seats) ? event.seats.map((each) => ({ seat: each?.seat, player: each?.player, chips: each?.chips, status: each?.status })) : [];
   Object.assign(table, { phase: "betting", round, banker, bank, commitment, seats });
   const isSeat = ({ seat, player, chips }, n) =>
-    within(seat, n && seats[n - 1].seat + 1, table.rules.seats - 1) && isString(player) && within(chips, 0, CHIP_LIMIT);
+    within(seat, n && seats[n - 1].seat + 1, table.rules.seats - 1) && isText(player) && within(chips, 0, CHIP_LIMIT);
   const players = new Set(seats.map((seat) => seat.player));
   const possible = seats.every(isSeat) && players.size === seats.length && players.has(banker) &&
     within(round, 1, Number.MAX_SAFE_INTEGER) && within(bank, 2 * table.rules.min_bet, CHIP_LIMIT) && table.chips <= CHIP_LIMIT &&
