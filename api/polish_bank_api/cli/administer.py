@@ -18,6 +18,7 @@ from polish_bank_api.service.recovery import void_open_rounds
 from polish_bank_api.service.running import Service
 from polish_bank_api.store import games, history, keys
 from polish_bank_api.store.connect import Connection, connect
+from polish_bank_api.store.standby import await_standby
 
 
 def migrate(service_role: str | None, reader_role: str | None) -> None:
@@ -40,6 +41,7 @@ def migrate(service_role: str | None, reader_role: str | None) -> None:
 def create_key(name: str, scopes: Iterable[api_keys.Scope]) -> None:
     with database(create=True) as connection:
         id, token = api_keys.create_key(connection, name, scopes)
+        await_standby(connection)
     say(f"Created key {id}. It is shown only this once.", err=True)
     say(token)
 
@@ -57,6 +59,7 @@ def revoke_key(id: str) -> None:
     with database() as connection:
         if not (id.isascii() and keys.revoke_key(connection, id)):
             raise UnusableError("No key has that id. `polish-bank keys list` shows them.")
+        await_standby(connection)
     say(f"Revoked key {id}.")
 
 
@@ -70,6 +73,7 @@ def list_games() -> None:
 def enable_game(game: Game) -> None:
     with database() as connection:
         games.enable(connection, game)
+        await_standby(connection)
     say(f"New tables may play {game}.")
 
 
@@ -77,6 +81,7 @@ def rotate_secrets(after_minutes: int) -> None:
     path = read_settings().secrets_file
     with database() as connection:
         generation = rotation.rotate(connection, path, timedelta(minutes=after_minutes))
+        await_standby(connection)
     say(f"Added new signing and seed keys to {path}, in use from {timestamp(generation.active_from)}.")
     say("Back the file up, and copy it to any other machine that serves. No restart is needed.")
 

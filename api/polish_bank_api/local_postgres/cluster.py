@@ -54,6 +54,8 @@ class Cluster:
         self._sockets_note.unlink(missing_ok=True)
 
     def is_running(self) -> bool:
+        with suppress(OSError, IndexError):  # as a container's first process, we inherit it, and must reap it
+            os.waitpid(int((self.data / "postmaster.pid").read_text().split()[0]), os.WNOHANG)
         try:
             self.run("pg_ctl", "status")
         except UnusableError:

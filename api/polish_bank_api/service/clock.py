@@ -40,12 +40,15 @@ class Clock:
     async def _look_at(self, due: dict[str, datetime], now: datetime) -> None:
         overdue, too_early = [], []
         for table_id, loaded in (await self._folds.load_each(self._reader, list(due))).items():
-            if isinstance(loaded, ProblemError):
-                self._give_up_on(table_id, loaded, now)
-            elif loaded.table.is_overdue(now):
-                overdue.append(table_id)
-            else:
-                too_early.append(Postponement(table_id=table_id, old=due[table_id], new=loaded.table.time_out_at))
+            try:
+                if isinstance(loaded, ProblemError):
+                    raise loaded
+                if loaded.table.is_overdue(now):
+                    overdue.append(table_id)
+                else:
+                    too_early.append(Postponement(table_id=table_id, old=due[table_id], new=loaded.table.time_out_at))
+            except Exception as error:  # a damaged table must stop no other's clock
+                self._give_up_on(table_id, error, now)
         await asyncio.gather(*(self._time_out(table_id, now) for table_id in overdue))
         if too_early:
             await deadlines.postpone(self._pool, too_early)

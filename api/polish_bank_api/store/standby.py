@@ -37,7 +37,7 @@ def cancelled_waits(connection: BaseConnection[Row]) -> Iterator[list[str]]:
 
 
 def await_standby(connection: Connection) -> None:
-    """For the command line: wait until any synchronous standby has everything that this connection has read."""
+    """For the command line: wait until any synchronous standby has all that this connection has read or written."""
     if not value(connection, EXTENT):
         return
     give_up = threading.Timer(QUERY_SECONDS, connection.cancel_safe)
@@ -51,6 +51,6 @@ def await_standby(connection: Connection) -> None:
             give_up.cancel()
     if cancelled:
         raise UnusableError(
-            "The synchronous standby does not answer, so a failover could lose the newest records. "
+            "The synchronous standby does not answer, so a failover could lose the latest changes. "
             "Try again when it is back."
         )

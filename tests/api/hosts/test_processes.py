@@ -30,6 +30,14 @@ def count(connection, *_):
 history.last_position = count
 main()
 """
+AS_A_CONTAINERS_FIRST_PROCESS = """
+import ctypes
+from polish_bank_api.cli import main
+
+PR_SET_CHILD_SUBREAPER = 36
+ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+main()
+"""
 
 
 def start(command, env):
@@ -94,7 +102,9 @@ def test_a_mistyped_home_is_not_given_a_database(tmp_path, monkeypatch, command)
 
 def test_a_local_database_that_dies_is_started_again(tmp_path):
     env = clean_environment(home=tmp_path)
-    server = Server([*POLISH_BANK, "serve", "--port", "0"], env, tmp_path / "log")
+    server = Server(
+        [POLISH_BANK[0], "-c", AS_A_CONTAINERS_FIRST_PROCESS, "serve", "--port", "0"], env, tmp_path / "log"
+    )
     try:
         server.connect((tmp_path / "api-key").read_text())
         table = server.table("ada")

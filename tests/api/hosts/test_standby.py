@@ -80,8 +80,12 @@ def test_a_commit_waits_even_if_postgres_is_set_not_to_and_confirmed_records_can
     world.bank.sql(f"ALTER DATABASE {world.bank.name} SET synchronous_commit = local")
     table = world.serve(0).table("ada", "bo")
     before = table.records()
+    key_id, _ = world.bank.new_key("old", "read")
     crash(world.standby)
-    assert problem(table.send("leave", player="bo")) == UNAVAILABLE
+    left, revoked = at_once(
+        lambda: table.send("leave", player="bo"), lambda: world.bank.run("keys", "revoke", key_id, status=2)
+    )
+    assert (problem(left), "synchronous standby" in revoked.stderr) == (UNAVAILABLE, True)
     assert table.records() == before
 
 

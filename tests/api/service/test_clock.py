@@ -60,7 +60,11 @@ def test_commands_leave_the_stored_deadline_alone_and_the_clock_postpones_it(ban
 def test_deadlines_survive_a_restart_and_a_broken_table_stops_no_other_clock(bank, time, caplog):
     app = bank.app(now=time)
     broken, sound = app.table("ada", turn_seconds=30), app.table("ada", turn_seconds=30)
+    past_the_calendar = app.table("ada", turn_seconds=30)
     app.kill()
+    last_moment = """regexp_replace(record::text, 'at":"[^"]*', 'at":"9999-12-31T23:59:59.999Z')::json"""
+    bank.tamper(f"UPDATE events SET record = {last_moment} WHERE table_id = %s", past_the_calendar.id)
+    bank.sql("DELETE FROM lobby WHERE table_id = %s", past_the_calendar.id)
     bank.tamper("UPDATE events SET record = '{}' WHERE table_id = %s AND version = 2", broken.id)
     time.wait(30)
     app = bank.app(now=time)
