@@ -20,7 +20,7 @@ from polish_bank_api.store.connect import Connection, connect
 from tests.servers import Bank, Server
 from tests.upgrade.release import RELEASE, prepare_with_release
 
-REPEATS, SECONDS = 5, 3
+REPEATS, SECONDS = 7, 2
 REPLAYED, TAIL = 100_000, 50_000
 missed = []
 

@@ -1,5 +1,6 @@
 """Who may do what now, found by putting each move to the same guards as `decide`."""
 
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -29,9 +30,6 @@ from polish_bank.values import MAX_AMOUNT, PlayerId
 
 _NEWCOMER = ""  # no seated player can have this id
 
-# A command, the seated player who would make it, and the least and most of its number.
-_Move = tuple[Command, str | None, int | None, int | None]
-
 
 class Action(Struct, frozen=True, gc=False):
     """A command that the table accepts now. `player` is null for `join` and for the operator's commands.
@@ -45,47 +43,69 @@ class Action(Struct, frozen=True, gc=False):
     max: int | None
 
 
+_Move = tuple[Command, Action]  # a command to put to the guards, and what to offer if they allow it
+
+
 def actions(table: Table) -> list[Action]:
     """What `decide` accepts until the deadline: the moves of the game, then comings and goings, then the operator's."""
     if table.phase == "closed":
         return []
     rulebook = rulebook_of(table.rules)
+    least, most = table.rules.min_buy_in or 0, min(table.room_for_chips, MAX_AMOUNT)
+    candidates = _moves_of_the_game(table, rulebook)
+    for seat in table.seats:
+        candidates += _buy_and_leave(seat.player, most)
+        if seat.status:
+            candidates.append(_move(CashOut(seat.player, 1), seat.player, 1, min(seat.chips - least, MAX_AMOUNT)))
+            candidates += _move(SitOut(seat.player), seat.player), _move(SitIn(seat.player), seat.player)
+    candidates.append(_join(least, most))
+    if table.round_is_open:
+        candidates.append(_move(VoidRound(table.round, ""), None))
+    candidates.append(_CLOSE_TABLE)
+    guards = rulebook.guards
     return [
-        Action(command=COMMAND_NAMES[type(command)], player=player, min=least, max=most)
-        for command, player, least, most in _candidates(table, rulebook)
-        if (guard := rulebook.guards.get(type(command))) and guard(table, command) is None
+        action
+        for command, action in candidates
+        if type(command) in guards and not guards[type(command)](table, command)
     ]
 
 
-def _candidates(table: Table, rulebook: Rulebook) -> list[_Move]:
-    """Each move that is worth putting to the guards."""
+def _moves_of_the_game(table: Table, rulebook: Rulebook) -> list[_Move]:
     rules, round, banker, phase = table.rules, table.round, table.banker or "", table.phase
-    moves: list[_Move] = []
+    moves = []
     if phase == "awaiting_deposit":
-        moves.append((OpenBank(banker), banker, None, None))
+        moves.append(_move(OpenBank(banker), banker))
     elif phase == "between_rounds":
-        moves.append((StartRound(banker), banker, None, None))
+        moves.append(_move(StartRound(banker), banker))
     elif phase == "betting":
         least, most = rules.min_bet, min(rulebook.largest_bet(table), MAX_AMOUNT)
         for seat in table.seats:
             if seat.player != banker:
-                moves.append((PlaceBet(seat.player, round, least), seat.player, least, min(most, seat.chips)))
-        moves += [(PassRound(player, round), player, None, None) for player in table.undecided]
-        moves.append((CloseBetting(banker, round), banker, None, None))
+                moves.append(_move(PlaceBet(seat.player, round, least), seat.player, least, min(most, seat.chips)))
+        for player in table.undecided:
+            moves.append(_move(PassRound(player, round), player))
+        moves.append(_move(CloseBetting(banker, round), banker))
     elif cutter := table.cutter:
-        moves.append((Cut(cutter, round, 1), cutter, 1, rules.pack - 1))
-    moves.append((SurrenderBank(banker), banker, None, None))
-
-    least, most = rules.min_buy_in or 0, min(table.room_for_chips, MAX_AMOUNT)
-    for seat in table.seats:
-        moves.append((BuyChips(seat.player, 1), seat.player, 1, most))
-        moves.append((Leave(seat.player), seat.player, None, None))
-        if seat.status:
-            moves.append((CashOut(seat.player, 1), seat.player, 1, min(seat.chips - least, MAX_AMOUNT)))
-            moves.append((SitOut(seat.player), seat.player, None, None))
-            moves.append((SitIn(seat.player), seat.player, None, None))
-    moves.append((Join(_NEWCOMER, least), None, least, most))
-    if table.round_is_open:
-        moves.append((VoidRound(round, ""), None, None, None))
-    moves.append((CloseTable(), None, None, None))
+        moves.append(_move(Cut(cutter, round, 1), cutter, 1, rules.pack - 1))
+    moves.append(_move(SurrenderBank(banker), banker))
     return moves
+
+
+def _move(command: Command, player: str | None, least: int | None = None, most: int | None = None) -> _Move:
+    return command, Action(command=COMMAND_NAMES[type(command)], player=player, min=least, max=most)
+
+
+# These are the same after nearly every command, and every answer of the API lists them.
+
+
+@lru_cache(maxsize=4096)
+def _buy_and_leave(player: str, most: int) -> tuple[_Move, _Move]:
+    return _move(BuyChips(player, 1), player, 1, most), _move(Leave(player), player)
+
+
+@lru_cache(maxsize=256)
+def _join(least: int, most: int) -> _Move:
+    return _move(Join(_NEWCOMER, least), None, least, most)
+
+
+_CLOSE_TABLE = _move(CloseTable(), None)

@@ -13,6 +13,8 @@ from nacl.signing import VerifyKey
 from polish_bank import strict_json
 from polish_bank.records import Head, canonical_json
 
+_encode = msgspec.json.Encoder().encode
+
 PublicKeys = Mapping[str, bytes]  # by `kid`
 
 
@@ -40,7 +42,7 @@ class Signer:
         self._header = base64url(canonical_json({"alg": "EdDSA", "kid": self.kid}))
 
     def sign(self, head: Head) -> str:
-        message = f"{self._header}.{base64url(msgspec.json.encode(head))}"
+        message = f"{self._header}.{base64url(_encode(head))}"
         return f"{message}.{base64url(crypto_sign(message.encode(), self._secret_key)[:crypto_sign_BYTES])}"
 
 

@@ -100,11 +100,13 @@ def _join(table: Table, join: Join) -> Refusal | None:
         return Refusal("table_full", f"All {table.rules.seats} seats are taken.")
     if join.seat is not None and join.seat not in (free := open_seats(table)):
         return Refusal("seat_unavailable", f"Seat {join.seat} is not free. These are: {free}.")
-    return _fits(table, join.chips)
+    return _fits(table, join)
 
 
-def _buy_chips(table: Table, buy: BuyChips) -> Refusal | None:
-    return _fits(table, buy.chips)
+def _fits(table: Table, command: Join | BuyChips) -> Refusal | None:
+    if command.chips > (room := table.room_for_chips):
+        return Refusal("chip_limit", f"A table holds at most {CHIP_LIMIT} chips, which leaves room for {room}.")
+    return None
 
 
 def _open_bank(table: Table, command: OpenBank) -> Refusal | None:
@@ -169,7 +171,7 @@ def _has_nothing_at_stake(table: Table, command: Leave | SurrenderBank) -> Refus
 
 GUARDS: Guards = {
     Join: _join,
-    BuyChips: _buy_chips,
+    BuyChips: _fits,
     OpenBank: _open_bank,
     StartRound: _start_round,
     PlaceBet: _place_bet,
@@ -206,10 +208,4 @@ def _is_banker(table: Table, player: str) -> Refusal | None:
 def _affords(table: Table, player: str, chips: int) -> Refusal | None:
     if (seat := table.seat_of(player)) and seat.chips < chips:
         return Refusal("insufficient_chips", f"{seat.player} has {seat.chips} chips, and that takes {chips}.")
-    return None
-
-
-def _fits(table: Table, chips: int) -> Refusal | None:
-    if chips > (room := table.room_for_chips):
-        return Refusal("chip_limit", f"A table holds at most {CHIP_LIMIT} chips, which leaves room for {room}.")
     return None

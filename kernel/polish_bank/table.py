@@ -64,7 +64,7 @@ class Table(Struct, frozen=True):
 
     @property
     def staked(self) -> int:
-        return sum(map(_amount, self.bets)) if self.bets else 0
+        return sum(map(_amount, self.bets))
 
     @property
     def room_for_bets(self) -> int:
@@ -72,7 +72,7 @@ class Table(Struct, frozen=True):
 
     @property
     def room_for_chips(self) -> int:
-        return CHIP_LIMIT - self.bank - self.staked - sum(map(_chips, self.seats))
+        return CHIP_LIMIT - self.bank - sum(map(_amount, self.bets)) - sum(map(_chips, self.seats))
 
     @property
     def free_seats(self) -> int:
@@ -113,7 +113,7 @@ class Table(Struct, frozen=True):
 
     @property
     def time_out_at(self) -> datetime | None:
-        return self.deadline or self.closes_at
+        return None if self.rules.turn_seconds is None else self.deadline or self.closes_at
 
     def is_overdue(self, now: datetime) -> bool:
         time_out_at = self.time_out_at

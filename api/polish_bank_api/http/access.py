@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any, cast
 
+from litestar import Request
 from litestar.datastructures import MutableScopeHeaders
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import NoParams, read_query
-from polish_bank_api.http.request import service_of
+from polish_bank_api.http.request import BankRequest
 from polish_bank_api.service.api_keys import unauthorized
 from polish_bank_api.service.state import Caller
 
@@ -17,21 +19,20 @@ IDEMPOTENCY_KEY = re.compile(r"[!-~]{1,128}")
 _ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*, Authorization"}
 
 
-def admit(app: ASGIApp) -> ASGIApp:
-    """Middleware that checks the API key, the idempotency key, and that a route without `params` is given none."""
-
-    async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
-        visit, handler, method = visit_of(scope), scope["route_handler"], scope.get("method")
-        if method != "OPTIONS":
-            if key_scope := handler.opt["key_scope"]:
-                key = await service_of(scope).keyring.authorize(_token(visit.headers), key_scope)
-                idempotency_key = _idempotency_key(visit.headers, handler.opt) if method == "POST" else None
-                visit.caller = Caller(name=key.name, key_id=key.id, idempotency_key=idempotency_key)
-            if scope["query_string"] and "params" not in handler.parsed_fn_signature.parameters:
-                read_query(scope["query_string"], NoParams)
-        await app(scope, receive, send)
-
-    return middleware
+async def admit(connection: Request[Any, Any, Any]) -> object:
+    """A `before_request` hook that checks the API key, the idempotency key, and that no query is ignored."""
+    request = cast("BankRequest", connection)
+    scope, visit = request.scope, request.visit
+    handler, method = scope["route_handler"], scope["method"]
+    if method != "OPTIONS":
+        if key_scope := handler.opt["key_scope"]:
+            key = await request.service.keyring.authorize(_token(visit.headers), key_scope)
+            idempotency_key = _idempotency_key(visit.headers, handler.opt) if method == "POST" else None
+            visit.caller = Caller(name=key.name, key_id=key.id, idempotency_key=idempotency_key)
+        if scope["query_string"] and "params" not in handler.parsed_fn_signature.parameters:
+            read_query(scope["query_string"], NoParams)
+    hosts_hook = scope["litestar_app"].before_request  # Litestar runs only the innermost
+    return await hosts_hook(request) if hosts_hook else None
 
 
 def allow_any_origin(app: ASGIApp) -> ASGIApp:

@@ -82,23 +82,23 @@ def log_with_logging(lines: Sequence[RequestLine]) -> None:
 class Observer:
     def __init__(self, request_log: RequestLog | None) -> None:
         self._request_log = request_log
-        self._answered: list[tuple[Any, int, float]] = []
+        self._answered: list[tuple[Any, Visit, int, float]] = []
 
     async def before_send(self, message: Message, scope: Scope) -> None:
         if message["type"] == "http.response.start" and (visit := scope["state"].get("polish_bank")):
             message["headers"] = [*message["headers"], (b"x-request-id", visit.request_id.encode())]
             if not self._answered:
                 asyncio.get_running_loop().call_soon(self._take_note)
-            self._answered.append((scope, message["status"], time.perf_counter() - visit.began))
+            self._answered.append((scope, visit, message["status"], time.perf_counter() - visit.began))
 
     def _take_note(self) -> None:
         """A batch of commands is answered at once, and it is far cheaper to count and log them together."""
         answered, self._answered = self._answered, []
         now, lines = datetime.now(UTC), []
-        for scope, status, seconds in answered:
+        for scope, visit, status, seconds in answered:
             method, route = scope["method"] if scope["method"] in _METHODS else "other", scope.get("path_template")
             _histogram(method, route or "unmatched", status).observe(seconds)
-            visit, table_id = visit_of(scope), scope["path_params"].get("table_id", "")
+            table_id = scope["path_params"].get("table_id", "")
             line = RequestLine(
                 time=now,
                 method=method,

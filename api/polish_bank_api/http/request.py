@@ -4,7 +4,8 @@ import re
 from typing import Any, cast
 
 from litestar import Request
-from litestar.types import Empty, Scope
+from litestar.connection.base import empty_receive, empty_send
+from litestar.types import Empty, Receive, Scope, Send
 
 from polish_bank import strict_json
 from polish_bank.values import MAX_EXACT
@@ -18,22 +19,18 @@ MAX_BODY_BYTES = 16 * 1024
 _JSON_TYPE = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?', re.IGNORECASE)
 
 
-def service_of(scope: Scope) -> Service:
-    service: Service = scope["litestar_app"].state["polish_bank"]
-    return service
-
-
 class BankRequest(Request[Any, Any, Any]):
-    __slots__ = ()
+    __slots__ = ("service", "visit")
 
-    @property
-    def service(self) -> Service:
-        return service_of(self.scope)
+    def __init__(self, scope: Scope, receive: Receive = empty_receive, send: Send = empty_send) -> None:
+        super().__init__(scope, receive, send)
+        self.service: Service = scope["litestar_app"].state["polish_bank"]
+        self.visit = visit_of(scope)
 
     @property
     def caller(self) -> Caller:
         """On a route that needs a key."""
-        return cast("Caller", visit_of(self.scope).caller)
+        return cast("Caller", self.visit.caller)
 
     @property
     def table_id(self) -> str:
@@ -60,7 +57,7 @@ class BankRequest(Request[Any, Any, Any]):
     async def json(self) -> object:
         """The handler's `data`."""
         shape = self.route_handler.parsed_fn_signature.parameters["data"].annotation
-        body, headers = await self.body(), visit_of(self.scope).headers
+        body, headers = await self.body(), self.visit.headers
         if not self._body:
             return shaped({}, shape, "body")
         is_plain = headers.get(b"content-encoding", b"identity") == b"identity"
@@ -75,7 +72,7 @@ class BankRequest(Request[Any, Any, Any]):
 
     async def _receive_body(self) -> bytes:
         """It stops as soon as it is past the limit."""
-        if float(visit_of(self.scope).headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
+        if float(self.visit.headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
             raise _too_large()
         body, more = b"", True
         while more and len(body) <= MAX_BODY_BYTES:

@@ -23,6 +23,7 @@ from polish_bank_api.server.workers import Supervisor, stop_with_supervisor
 
 DRAIN_SECONDS = 10
 BACKLOG = 4096
+IDLE_SECONDS = 75  # longer than a proxy's usual 60, so that it is never we who close first
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -58,7 +59,7 @@ def run(create_app: Callable[[], Litestar], listener: socket.socket, workers: in
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_keep_alive=75,  # longer than a proxy's usual 60, so that it is never we who close first
+        timeout_keep_alive=IDLE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,
         timeout_worker_healthcheck=30,
     )

@@ -40,13 +40,15 @@ class BoundedHttp(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast("asyncio.Transport", GatheredWrites(transport, self.loop, UNREAD_SECONDS)))
-        self._await_next_request()
+        self._last_active = self.loop.time()
+        self._idle_timer = self.loop.call_later(self.timeout_keep_alive, self._close_if_idle)
         if len(self.connections) > (limit := _connection_limit()):
             self._refuse("overloaded", f"This server has its limit of {limit:,} connections. Retry shortly.")
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_arrival_timer()
         self._stop_unread_timer()
+        self._idle_timer.cancel()
         self._abandon_running()  # uvicorn tells only the last of several pipelined requests
         super().connection_lost(exc)
 
@@ -60,7 +62,6 @@ class BoundedHttp(HttpToolsProtocol):
         super().resume_writing()
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
         while data and self._takes_input:
             room = MAX_HEAD_BYTES - self._head_bytes
             part, data = data[:room], data[room:]
@@ -68,12 +69,8 @@ class BoundedHttp(HttpToolsProtocol):
             data = self._parse(part) + data
             if self._head_bytes >= MAX_HEAD_BYTES and self._takes_input:
                 self._refuse("headers_too_large", f"The URL and headers are larger than {MAX_HEAD_BYTES} bytes.")
-        if not self._takes_input:
-            return
-        if self._in_request:
+        if self._takes_input and self._in_request:
             self._arrival_timer = self._arrival_timer or self.loop.call_later(ARRIVAL_SECONDS, self._too_slow)
-        elif self.cycle is None or self.cycle.response_complete:
-            self._await_next_request()
 
     def on_message_begin(self) -> None:
         self._in_request = True
@@ -96,6 +93,15 @@ class BoundedHttp(HttpToolsProtocol):
             self._head_bytes, self._in_request = 0, False
             self._stop_arrival_timer()
             super().on_message_complete()
+
+    def on_response_complete(self) -> None:
+        """As uvicorn's, but without setting a timer after every response: `_close_if_idle` keeps one running."""
+        if not self.transport.is_closing():
+            self._last_active = self.loop.time()
+            self.flow.resume_reading()
+            if self.pipeline:
+                cycle, app = self.pipeline.pop()
+                self._start_asgi_task(cycle, app)
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:  # noqa: ANN401 (passed on unchanged)
         self._running = cycle
@@ -164,8 +170,13 @@ class BoundedHttp(HttpToolsProtocol):
         if last:
             last.keep_alive = False
 
-    def _await_next_request(self) -> None:
-        self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, self.timeout_keep_alive_handler)
+    def _close_if_idle(self) -> None:
+        is_busy = self._arrival_timer is not None or (self._running is not None and not self._running.response_complete)
+        left = self.timeout_keep_alive - (0 if is_busy else self.loop.time() - self._last_active)
+        if left > 0:
+            self._idle_timer = self.loop.call_later(left, self._close_if_idle)
+        else:
+            self.transport.close()
 
     def _abandon_running(self) -> None:
         if self._running and not self._running.response_complete:

@@ -14,7 +14,7 @@ import psycopg
 import pytest
 
 from tests.proxy import Proxy
-from tests.servers import POLISH_BANK, Server, eventually, problem
+from tests.servers import POLISH_BANK, Server, eventually, messages, problem
 from tests.soak.world import socket_of
 
 LIVE = b"GET /health/live HTTP/1.1\r\nHost: x\r\n\r\n"
@@ -149,3 +149,15 @@ def test_a_client_that_stops_reading_is_cut_off(bank):
             return hang_up.poll(100)
 
         eventually(was_cut_off)
+
+
+def test_an_idle_connection_is_closed_and_a_quiet_stream_is_not(bank):
+    impatient = "from polish_bank_api.server import process; process.IDLE_SECONDS = 1"
+    server = bank.serve(command=[POLISH_BANK[0], "-c", f"{impatient}; from polish_bank_api.cli import main; main()"])
+    with server.http.stream("GET", "/v1/events/stream") as stream:
+        for request, answers in (b"", 0), (LIVE, 1):
+            with connect_to(server) as client:
+                client.sendall(request)
+                assert read_to_end(client).count(b"HTTP/1.1 200") == answers
+        table = server.table()
+        assert next(messages(stream))["data"]["table_id"] == table.id

@@ -72,6 +72,15 @@ def test_middleware_guards_and_cors_from_outside_apply_to_a_bet(bank, host, deni
     assert table.get() == before
 
 
+def test_the_hosts_own_hook_runs_after_the_key_is_checked(host):
+    async def closed_for_the_night(request):
+        return {"closed": True}
+
+    mounted = host(before_request=closed_for_the_night)
+    assert mounted.get("/v1/tables") == {"closed": True}
+    assert problem(mounted.http.get("/v1/tables", headers={"Authorization": ""})) == (401, "unauthorized")
+
+
 def test_it_plays_under_a_prefix_and_leaves_the_hosts_routes_as_they_are(host):
     mounted = host()
     table = mounted.table("ada", "bo")

@@ -15,8 +15,8 @@ from polish_bank_api.http.routes import about, audit, commands, events, streams,
 def api_router() -> Router:
     return Router(
         "/",
-        route_handlers=[tables.router, commands.router, events.router, audit.router, streams.router, *about.ROUTERS],
-        middleware=[admit],
+        route_handlers=[tables.router, *commands.HANDLERS, events.router, audit.router, streams.router, *about.ROUTERS],
+        before_request=admit,
         dependencies={"params": Provide(provide_params, sync_to_thread=False)},
         request_class=BankRequest,
         opt={"key_scope": "read"},

@@ -1,7 +1,7 @@
 """The commands at a table. Each one's body is the kernel's command, whose docstring describes the route."""
 
 import msgspec
-from litestar import Router, post
+from litestar import post
 from litestar.params import JSONBody
 
 import polish_bank as pb
@@ -28,7 +28,8 @@ def command(example: pb.Command, *refusals: ProblemCode) -> post:
         "example": {name: value for name, value in fields.items() if value is not None},
         "problems": problems,
     }
-    return post(COMMAND_NAMES[type(example)].replace("_", "-"), status_code=200, tags=[key_scope], opt=opt)
+    name = COMMAND_NAMES[type(example)].replace("_", "-")
+    return post(f"{TABLE}/{name}", status_code=200, tags=[key_scope], opt=opt)
 
 
 async def play(request: BankRequest, command: pb.Command) -> Answer:
@@ -135,4 +136,4 @@ async def close_table(request: BankRequest, data: JSONBody[pb.CloseTable]) -> An
 
 _PLAYERS = [join, buy_chips, open_bank, start_round, place_bet, close_betting, cut, surrender_bank, leave]
 _GAME_2 = [pass_round, sit_out, sit_in, cash_out]
-router = Router(TABLE, route_handlers=[*_PLAYERS, *_GAME_2, void_round, close_table])
+HANDLERS = [*_PLAYERS, *_GAME_2, void_round, close_table]
