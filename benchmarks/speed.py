@@ -20,7 +20,8 @@ from polish_bank_api.store.connect import Connection, connect
 from tests.servers import Bank, Server
 from tests.upgrade.release import RELEASE, prepare_with_release
 
-REPEATS, SECONDS = 7, 2
+REPEATS, SECONDS = 9, 1
+MANY_REPEATS = 31  # for a ratio that is near its target: a shared machine's speed changes from second to second
 REPLAYED, TAIL = 100_000, 50_000
 missed = []
 
@@ -65,7 +66,9 @@ def medians(field: str, *results: list) -> list[float]:
 def commands(new_bank: Callable[..., Bank]) -> None:
     (ours, theirs), release = pair(new_bank), released(new_bank)
     sides = ours, release, theirs
-    *busy, idle = interleaved(REPEATS, *(load(bank, a_table_each, 64) for bank in sides), load(theirs, nothing, 64))
+    *busy, idle = interleaved(
+        MANY_REPEATS, *(load(bank, a_table_each, 64) for bank in sides), load(theirs, nothing, 64)
+    )
     us, before, them = medians("per_second", *busy)
     row("commands a second, 64 connections, against the release", us, before, before, least=0.8)
     row("  the same, against the peer", us, them, before, least=2)
@@ -86,7 +89,7 @@ def commands(new_bank: Callable[..., Bank]) -> None:
     row("median latency in ms on one table, against the peer", us, them, before, most=1.25)
     us, before, them = medians("p99_ms", *alone)
     row("  p99 in ms, against the peer", us, them, before)
-    us, before, them = medians("per_second", *interleaved(3, *(load(bank, one_hot_table, 64) for bank in sides)))
+    us, before, them = medians("per_second", *interleaved(REPEATS, *(load(bank, one_hot_table, 64) for bank in sides)))
     row("commands a second at one hot table, against the peer", us, them, before)
 
 
