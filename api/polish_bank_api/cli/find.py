@@ -20,7 +20,7 @@ from polish_bank_api.cli.times import find_zone, parse_time
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import queries, state, views
 from polish_bank_api.store import history
-from polish_bank_api.store.connect import connect
+from polish_bank_api.store.connect import Connection, connect
 from polish_bank_api.store.pool import Pool
 from polish_bank_api.store.records import StoredRecord
 from polish_bank_api.store.search import Search
@@ -52,7 +52,7 @@ def rounds(
             pool, wanted, None, limit
         )
 
-    with _checked_url() as url:
+    with _database() as (url, _):
         found, refused = _with_pool(url, search)
     if as_json:
         more = found.has_more or refused.has_more
@@ -82,7 +82,7 @@ def rounds(
 
 
 def replay(table_id: str, round: int | None, player: str | None) -> None:
-    with _checked_url() as url, _stored(url, table_id, round) as rows:
+    with _database() as (url, connection), _stored(url, connection, table_id, round) as rows:
         try:
             lines = story((read_record(row.record) for row in rows), player)
             say(next(lines, f"{player} took no part in that."))
@@ -93,8 +93,8 @@ def replay(table_id: str, round: int | None, player: str | None) -> None:
 
 
 def evidence(table_id: str, round: int | None, out: Path | None) -> None:
-    with database_url(read_settings()) as url, connect(url) as connection:
-        with _stored(url, table_id, round) as rows:
+    with _database() as (url, connection):
+        with _stored(url, connection, table_id, round) as rows:
             data = _as_evidence(rows)
         await_standby(connection)
     if out:
@@ -116,25 +116,26 @@ def _as_evidence(rows: Iterator[StoredRecord | history.EventRow]) -> bytes:
 
 
 @contextmanager
-def _stored(url: str, table_id: str, round: int | None) -> Iterator[Iterator[StoredRecord | history.EventRow]]:
+def _stored(
+    url: str, connection: Connection, table_id: str, round: int | None
+) -> Iterator[Iterator[StoredRecord | history.EventRow]]:
     """A table's rows, or one round's."""
     if round is not None:
         yield iter(_with_pool(url, lambda pool: queries.round_records(pool, table_id, round)))
         return
-    with connect(url) as connection:
-        rows = history.rows_of_table(connection, table_id)
-        try:
-            if (first := next(rows, None)) is None:
-                raise state.table_not_found()
-            yield chain([first], rows)
-        finally:
-            rows.close()
+    rows = history.rows_of_table(connection, table_id)
+    try:
+        if (first := next(rows, None)) is None:
+            raise state.table_not_found()
+        yield chain([first], rows)
+    finally:
+        rows.close()
 
 
 @contextmanager
-def _checked_url() -> Iterator[str]:
-    with database_url(read_settings()) as url, connect(url):
-        yield url
+def _database() -> Iterator[tuple[str, Connection]]:
+    with database_url(read_settings()) as url, connect(url) as connection:
+        yield url, connection
 
 
 def _with_pool(url: str, work: Callable[[Pool], Awaitable[T]]) -> T:
