@@ -224,6 +224,7 @@ Event = (
 )
 
 _TYPES = {event: str(event.__struct_config__.tag) for event in Event.__args__}
+EVENT_TYPES = tuple(_TYPES.values())
 
 
 def event_type(event: Event) -> str:

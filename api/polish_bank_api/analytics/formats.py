@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from polish_bank_api.json_lines import escape_separators
+
 Format = Literal["parquet", "csv", "jsonl"]
 
 ROWS_PER_GROUP = 25_000
@@ -49,7 +51,8 @@ class DataFile:
             return
         table, self._waiting = pa.concat_tables(self._waiting), []
         if self._writer is None:
-            self._file.write(msgspec.json.Encoder().encode_lines(_with_text_times(table).to_pylist()))
+            lines = msgspec.json.Encoder().encode_lines(_with_text_times(table).to_pylist())
+            self._file.write(escape_separators(lines))
         else:
             self._writer.write_table(_as_text(table) if self._format == "csv" else table)
 

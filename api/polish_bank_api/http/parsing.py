@@ -61,7 +61,7 @@ def shaped(value: object, shape: type[T], where: str) -> T:
         raise ProblemError("invalid_request", f"The {where} has a lone surrogate in a name or a choice.") from None
     except msgspec.ValidationError as error:
         cause = str(error).replace("`$.", "`")
-        if wrong_choice := re.fullmatch(r"Invalid enum value .* - at `([\w.]+)`", cause, re.DOTALL):
+        if wrong_choice := re.fullmatch(r"Invalid enum value .* - at `([\w.]+)(\[\d+\])?`", cause, re.DOTALL):
             cause += f"; choose from {_choices(shape, wrong_choice[1])}"
         for pattern, words in _PATTERNS_IN_WORDS.items():
             cause = cause.replace(f"matching regex {pattern!r}", words)
@@ -80,6 +80,8 @@ def _choices(shape: type[Struct], path: str) -> str:
     info = _fields(shape)[name]
     if isinstance(info, inspect.StructType):
         return _choices(info.cls, rest)
+    if isinstance(info, inspect.ListType):
+        info = info.item_type
     return ", ".join(map(repr, getattr(info, "values", ())))
 
 

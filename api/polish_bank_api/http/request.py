@@ -33,6 +33,11 @@ class BankRequest(Request[Any, Any, Any]):
         return cast("Caller", self.visit.caller)
 
     @property
+    def key_id(self) -> str:
+        """On a route that needs a key."""
+        return cast("str", self.caller.key_id)
+
+    @property
     def table_id(self) -> str:
         table_id: str = self.path_params["table_id"]
         if not TABLE_ID.match(table_id):

@@ -16,6 +16,8 @@ from functools import cache
 import msgspec
 from prometheus_client import Counter
 
+from polish_bank_api.json_lines import escape_separators
+
 MAX_WAITING_BYTES = 4 * 2**20
 FLUSH_SECONDS = 1
 PAUSE_SECONDS = 0.05  # between writes: each time the thread wakes, it takes the interpreter from the requests
@@ -32,7 +34,7 @@ def log_as_json() -> None:
 
 def write_lines(lines: Sequence[object]) -> None:
     """Log these values as they are. For a line about each request, `logging` would cost as much as the command."""
-    _writer().put(_encode_lines(lines))
+    _writer().put(escape_separators(_encode_lines(lines)))
 
 
 class _JsonLines(logging.Handler):

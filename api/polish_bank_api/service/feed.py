@@ -1,5 +1,6 @@
 """Records in order, a page at a time: one table's, or the feed of every table's."""
 
+from collections.abc import Collection
 from typing import Annotated
 
 import msgspec
@@ -15,6 +16,7 @@ from polish_bank_api.store.records import StoredRecord
 
 Source = str  # a table's id, or FEED; a cursor holds it, so it is a stored contract
 FEED: Source = "feed"
+SCAN = 10_000  # the most records that one read passes over, in search of some types
 
 
 class Mark(Struct, frozen=True, gc=False, array_like=True):
@@ -27,7 +29,15 @@ class Mark(Struct, frozen=True, gc=False, array_like=True):
 class Item(Struct, frozen=True, gc=False):
     stored: StoredRecord
     mark: Mark
-    follows: str | None  # the hash of the source's item before
+    follows: str | None  # the hash of the item that was read before
+
+
+class Stretch(Struct, frozen=True, kw_only=True):
+    """What one read found. `end` is beyond the last item if records of other types followed it."""
+
+    items: list[Item]
+    end: Mark
+    has_more: bool
 
 
 class _Link(Struct, frozen=True, gc=False):
@@ -42,6 +52,11 @@ def mark_of(source: Source, cursor: str | None) -> Mark | None:
     return read_cursor(source, cursor, Mark)
 
 
+def is_wanted(item: Item, types: Collection[str]) -> bool:
+    """No types means all of them."""
+    return not types or item.stored.type in types
+
+
 async def latest(reader: Reader, source: Source) -> Mark:
     if source == FEED:
         stored = await records.last_of_feed(reader)
@@ -51,18 +66,28 @@ async def latest(reader: Reader, source: Source) -> Mark:
     return table_item(stored).mark
 
 
-async def page(reader: Reader, source: Source, after: Mark, limit: int) -> list[Item]:
-    """What follows `after`. The marked record is read too, to see that the history is still the same."""
-    if source == FEED:
-        items = _feed_items(await records.of_feed(reader, after.number, limit + 1))
-    else:
-        items = [table_item(stored) for stored in await records.of_table(reader, source, after.number, limit + 1)]
-        if not items and after.hash is None:
+async def read(reader: Reader, source: Source, after: Mark, limit: int, types: Collection[str] = ()) -> Stretch:
+    """What follows `after`. Only the feed takes `types`.
+
+    The marked record is read too, to see that the history is still the same, and one more than the limit.
+    """
+    if source != FEED:
+        rows = [table_item(stored) for stored in await records.of_table(reader, source, after.number, limit + 2)]
+        if not rows and after.hash is None:
             await latest(reader, source)  # which tells a table with nothing new from no table at all
-    if after.hash is not None and (not items or items[0].mark != after):
+    elif types:
+        rows = _feed_items(await records.of_types(reader, types, after.number, after.number + SCAN, limit + 2))
+    else:
+        rows = _feed_items(await records.of_feed(reader, after.number, limit + 2))
+    if after.hash is not None and (not rows or rows[0].mark != after):
         detail = "The record that this cursor names is gone: the database was restored. Reconcile, then start afresh."
         raise ProblemError("history_changed", detail)
-    return [item for item in items if item.mark.number > after.number]
+
+    items = [item for item in rows if item.mark.number > after.number and is_wanted(item, types)]
+    if len(items) > limit:
+        return Stretch(items=items[:limit], end=items[limit - 1].mark if limit else after, has_more=True)
+    end = rows[-1].mark if rows else after
+    return Stretch(items=items, end=end, has_more=end.number == after.number + SCAN)
 
 
 def table_item(stored: StoredRecord) -> Item:

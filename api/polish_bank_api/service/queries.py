@@ -14,7 +14,7 @@ from polish_bank.values import MAX_EXACT
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.service import feed, state, views
 from polish_bank_api.service.cursors import read_cursor, write_cursor
-from polish_bank_api.service.feed import Mark, Source
+from polish_bank_api.service.feed import Source, Stretch
 from polish_bank_api.service.folds import Folds
 from polish_bank_api.service.views import LoggedCommand, Page, RecordPage, Round, TableView
 from polish_bank_api.store import commands
@@ -34,49 +34,47 @@ def in_utc(time: datetime) -> datetime:
     return min(max(time, earliest + timedelta(days=2)), latest - timedelta(days=2)).astimezone(UTC)
 
 
-async def list_records(reader: Reader, source: Source, after: Mark, limit: int) -> RecordPage:
-    items = await feed.page(reader, source, after, limit + 1)
-    shown = items[:limit]
-    if shown:
-        after = shown[-1].mark
-    elif after.number and after.hash is None:  # a cursor should name the record, to notice a restore
-        after = next((item.mark for item in await feed.page(reader, source, Mark(after.number - 1), 1)), after)
-    stored = [Raw(item.stored.record) for item in shown]
-    return RecordPage(items=stored, cursor=write_cursor(source, after), has_more=len(items) > limit)
+def record_page(source: Source, stretch: Stretch) -> RecordPage:
+    items = [Raw(item.stored.record) for item in stretch.items]
+    return RecordPage(items=items, cursor=write_cursor(source, stretch.end), has_more=stretch.has_more)
 
 
 async def list_tables(
     reader: Reader, folds: Folds, search: lobby.TableSearch, cursor: str | None, limit: int
 ) -> Page[TableView]:
-    [after] = read_cursor("tables", cursor, tuple[_Number]) or [0]
-    found = await lobby.find(reader, search, after, limit + 1)
+    name = _list_name("tables", search.newest_first)
+    place = read_cursor(name, cursor, tuple[_Number])
+    found = await lobby.find(reader, search, place[0] if place else None, limit + 1)
     shown, tables = dict(found[:limit]), []
     for loaded in (await folds.load_each(reader, list(shown.values()))).values():
         if isinstance(loaded, ProblemError):  # one damaged table must not close the lobby
             log.error("Left out of the lobby: %s", loaded.detail)
         else:
             tables.append(views.table_view(loaded))
-    return Page(items=tables, cursor=write_cursor("tables", [max(shown, default=after)]), has_more=len(found) > limit)
+    last = list(shown)[-1:] or place
+    return Page(items=tables, cursor=write_cursor(name, last), has_more=len(found) > limit)
 
 
 async def list_rounds(reader: Reader, search: Search, cursor: str | None, limit: int) -> Page[Round]:
-    place = read_cursor("rounds", cursor, tuple[Time, UUID, _Number])
+    name = _list_name("rounds", search.newest_first)
+    place = read_cursor(name, cursor, tuple[Time, UUID, _Number])
     after = place and (in_utc(place[0]), str(place[1]), place[2])
     found = await rounds.find(reader, search, after, limit + 1)
     shown = found[:limit]
     last = (shown[-1].started_at, shown[-1].table_id, shown[-1].round) if shown else after
     items = [_round_view(each.table_id, each.records) for each in shown]
-    return Page(items=items, cursor=write_cursor("rounds", last), has_more=len(found) > limit)
+    return Page(items=items, cursor=write_cursor(name, last), has_more=len(found) > limit)
 
 
 async def list_commands(reader: Reader, search: Search, cursor: str | None, limit: int) -> Page[LoggedCommand]:
-    place = read_cursor("commands", cursor, tuple[Time, _Number])
+    name = _list_name("commands", search.newest_first)
+    place = read_cursor(name, cursor, tuple[Time, _Number])
     after = place and (in_utc(place[0]), place[1])
     found = await commands.find(reader, search, after, limit + 1)
     shown = found[:limit]
     last = (shown[-1].occurred_at, shown[-1].id) if shown else after
     items = [views.command_view(each) for each in shown]
-    return Page(items=items, cursor=write_cursor("commands", last), has_more=len(found) > limit)
+    return Page(items=items, cursor=write_cursor(name, last), has_more=len(found) > limit)
 
 
 async def round_records(reader: Reader, table_id: str, number: int) -> list[StoredRecord]:
@@ -95,6 +93,11 @@ async def get_round(reader: Reader, table_id: str, number: int) -> Round:
 async def get_evidence(reader: Reader, table_id: str, number: int) -> views.EvidenceJson:
     stored = await round_records(reader, table_id, number)
     return Raw(write_evidence((each.record for each in stored), (each.receipt for each in stored if each.receipt)))
+
+
+def _list_name(name: str, newest_first: bool) -> str:
+    """Each order is a list of its own, so that a cursor is refused by the other."""
+    return f"{name}/newest" if newest_first else name
 
 
 def _round_view(table_id: str, stored: Sequence[bytes]) -> Round:

@@ -34,14 +34,14 @@ def _stored_json(schema_name: str) -> Meta:
 RecordJson = Annotated[Raw, _stored_json("Record")]
 EvidenceJson = Annotated[Raw, _stored_json("Evidence")]
 Cursor = Annotated[str, Meta(description="Send this back for what follows. It is given even when `items` is empty.")]
-HasMore = Annotated[bool, Meta(description="Whether more is there already.")]
+HasMore = Annotated[bool, Meta(description="Whether to ask again at once, because more may be there already.")]
 Undecided = Annotated[tuple[PlayerId, ...], Meta(description="Game 2: the punters whom betting waits for, by seat.")]
 ClosesAt = Annotated[Timestamp, Meta(description="Game 2: when the clock closes this table, if nothing happens first.")]
 T = TypeVar("T")
 
 
 class Page(Struct, Generic[T], frozen=True):
-    """Part of a list, oldest first."""
+    """Part of a list, oldest first unless `order` says otherwise."""
 
     items: list[T]
     cursor: Cursor
@@ -54,6 +54,12 @@ class RecordPage(Struct, frozen=True):
     items: list[RecordJson]
     cursor: Cursor
     has_more: HasMore
+
+
+class StreamStart(Struct, frozen=True):
+    """Where a stream of the feed began. It is no record."""
+
+    cursor: Cursor
 
 
 class EvidenceView(Struct, frozen=True):

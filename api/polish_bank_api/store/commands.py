@@ -10,7 +10,7 @@ from polish_bank.commands import COMMAND_NAMES
 from polish_bank_api.store.checksums import checksum, milliseconds, stored_sums
 from polish_bank_api.store.connect import Connection, Row
 from polish_bank_api.store.pool import Reader
-from polish_bank_api.store.search import Search, where
+from polish_bank_api.store.search import Search, order_of, where
 
 _REQUEST_FIELDS = ("player", "reference", "chips", "round", "amount", "position", "entropy", "note")
 
@@ -38,6 +38,7 @@ _SELECT = """
 
 async def find(reader: Reader, search: Search, after: tuple[datetime, int] | None, limit: int) -> list[StoredCommand]:
     after_time, after_id = after or (None, None)
+    order = order_of(search.newest_first)
     conditions: dict[str, object] = {
         "player = %(player)s": search.player,
         "table_id = %(table_id)s": search.table_id,
@@ -45,9 +46,11 @@ async def find(reader: Reader, search: Search, after: tuple[datetime, int] | Non
         "code IS NOT NULL": search.refused_only,
         "occurred_at >= %(since)s": search.since,
         "occurred_at < %(until)s": search.until,
-        "(occurred_at, id) > (%(after_time)s, %(after_id)s)": after,
+        f"(occurred_at, id) {order.beyond} (%(after_time)s, %(after_id)s)": after,
     }
-    query = f"{_SELECT} {where(conditions)} ORDER BY occurred_at, id LIMIT %(limit)s"
+    query = (
+        f"{_SELECT} {where(conditions)} ORDER BY occurred_at {order.direction}, id {order.direction} LIMIT %(limit)s"
+    )
     params = msgspec.structs.asdict(search) | {"after_time": after_time, "after_id": after_id, "limit": limit}
     return [_stored(row) for row in await reader.fetch(query, params)]
 

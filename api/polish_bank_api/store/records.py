@@ -1,6 +1,6 @@
 """Queries of the log's records. They come back as the bytes that were stored."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
@@ -11,7 +11,7 @@ from polish_bank_api.store.pool import Reader
 # ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
 
 RECORD = "convert_to(record::text, 'UTF8')"
-SELECT_STORED = f"SELECT position, table_id::text, version, {RECORD}, receipt FROM events"
+SELECT_STORED = f"SELECT position, table_id::text, version, type, {RECORD}, receipt FROM events"
 ANY_VERSION = 2**62
 
 # Where a fold of table t begins, to reach the version that is asked for: the latest round_started, or else version 2.
@@ -24,6 +24,7 @@ class StoredRecord(Struct, frozen=True, gc=False):
     position: int
     table_id: str
     version: int
+    type: str
     record: bytes
     receipt: str | None
 
@@ -31,8 +32,8 @@ class StoredRecord(Struct, frozen=True, gc=False):
 def stored_records(rows: list[Row]) -> list[StoredRecord]:
     """The rows of a `SELECT_STORED`."""
     return [
-        StoredRecord(position=position, table_id=table_id, version=version, record=record, receipt=receipt)
-        for position, table_id, version, record, receipt in rows
+        StoredRecord(position=position, table_id=table_id, version=version, type=type, record=record, receipt=receipt)
+        for position, table_id, version, type, record, receipt in rows
     ]
 
 
@@ -71,6 +72,17 @@ async def of_table(reader: Reader, table_id: str, first_version: int, limit: int
 async def of_feed(reader: Reader, first_position: int, limit: int) -> list[StoredRecord]:
     query = f"{SELECT_STORED} WHERE position >= %s AND position < %s ORDER BY position"
     return stored_records(await reader.fetch(query, [first_position, first_position + limit]))
+
+
+async def of_types(reader: Reader, types: Collection[str], first: int, last: int, limit: int) -> list[StoredRecord]:
+    """The feed's records of these types between two positions, and those at both ends of that stretch."""
+    query = f"""
+        {SELECT_STORED} WHERE position BETWEEN %(first)s AND %(last)s AND (
+            type = ANY (%(types)s::text[])
+            OR position IN (%(first)s, least(%(last)s, (SELECT max(position) FROM events))))
+        ORDER BY position LIMIT %(limit)s"""
+    params = {"types": list(types), "first": first, "last": last, "limit": limit}
+    return stored_records(await reader.fetch(query, params))
 
 
 async def last_of_table(reader: Reader, table_id: str) -> StoredRecord | None:

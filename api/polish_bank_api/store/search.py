@@ -12,8 +12,20 @@ class Search(Struct, frozen=True, kw_only=True):
     player: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    newest_first: bool = False
     reference: str | None = None
     refused_only: bool = False
+
+
+class Order(Struct, frozen=True, kw_only=True):
+    """The SQL for a list's direction."""
+
+    direction: str
+    beyond: str  # compares a row that comes later in the list with one that came before
+
+
+def order_of(newest_first: bool) -> Order:
+    return Order(direction="DESC", beyond="<") if newest_first else Order(direction="ASC", beyond=">")
 
 
 def where(conditions: dict[str, object]) -> str:

@@ -115,6 +115,22 @@ def test_streams_hold_no_connection_send_keep_alives_and_end_at_shutdown(bank):
     assert [line for line in server.log_lines() if line["level"] != "info"] == []
 
 
+def test_a_stream_reads_the_database_once_when_it_opens(bank, monkeypatch):
+    server, marks, read = bank.app(), [], feed.read
+    table = server.table("ada")
+
+    async def counting(reader, source, after, *rest):
+        marks.extend([after.number] if source == table.id else [])
+        return await read(reader, source, after, *rest)
+
+    async def open_and_wait():
+        async with server.service.hub.open(table.id, feed.Mark(), "key") as stream:
+            return len(await stream.next(0)), await stream.next(0.2)
+
+    monkeypatch.setattr(feed, "read", counting)
+    assert (server.http.blocking_portal.call(open_and_wait), marks) == ((3, []), [0])
+
+
 def test_a_reader_that_stalls_is_kept_in_bounded_memory():
     stream = streams.Stream(None, feed.FEED, feed.Mark(), "key")
     for number in range(10 * streams.INBOX):

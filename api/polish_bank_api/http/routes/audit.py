@@ -10,13 +10,13 @@ from polish_bank.records import TableId, Time
 from polish_bank.values import Player, Reference
 from polish_bank_api.http.parsing import TABLE_ID
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.http.routes.common import TABLE, Paged, get_or_head
+from polish_bank_api.http.routes.common import TABLE, Ordered, get_or_head
 from polish_bank_api.service import queries
 from polish_bank_api.service.views import EvidenceJson, LoggedCommand, Page, Round
 from polish_bank_api.store.search import Search
 
 
-class RoundsQuery(Paged, frozen=True, rename={"since": "from", "until": "to"}):
+class RoundsQuery(Ordered, frozen=True, rename={"since": "from", "until": "to"}):
     table_id: Annotated[TableId, Meta(pattern=TABLE_ID.pattern)] | None = None
     player: Player | None = None
     since: Annotated[Time, Meta(description="At or after this RFC 3339 time.")] | None = None
@@ -24,7 +24,14 @@ class RoundsQuery(Paged, frozen=True, rename={"since": "from", "until": "to"}):
 
     def search(self, reference: str | None = None) -> Search:
         since, until = (time and queries.in_utc(time) for time in (self.since, self.until))
-        return Search(table_id=self.table_id, player=self.player, reference=reference, since=since, until=until)
+        return Search(
+            table_id=self.table_id,
+            player=self.player,
+            reference=reference,
+            since=since,
+            until=until,
+            newest_first=self.order == "newest",
+        )
 
 
 class CommandsQuery(RoundsQuery, frozen=True):

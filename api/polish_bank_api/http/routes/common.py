@@ -1,11 +1,12 @@
 """What several routes share."""
 
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from litestar import route
 from msgspec import Meta, Struct
 
+from polish_bank.events import EVENT_TYPES
 from polish_bank.values import MAX_EXACT
 
 TABLE = "/v1/tables/{table_id:str}"
@@ -14,8 +15,19 @@ get_or_head = partial(route, http_method=["GET", "HEAD"])  # the server leaves o
 
 Cursor = Annotated[str, Meta(max_length=512, description="Where to go on from: a `cursor` that this list gave.")]
 After = Annotated[int, Meta(ge=0, le=MAX_EXACT, description="Begin after this version. A `cursor` wins over it.")]
+Start = Annotated[Literal["beginning", "now"], Meta(description="Where to begin if no cursor says.")]
+
+if TYPE_CHECKING:
+    EventType = str
+else:
+    EventType = Literal[EVENT_TYPES]
+Types = Annotated[list[EventType], Meta(description="Only records of this type of event. Repeat it for several.")]
 
 
 class Paged(Struct, frozen=True, forbid_unknown_fields=True):
     cursor: Cursor | None = None
     limit: Annotated[int, Meta(ge=1, le=1000, description="The most items to give.")] = 100
+
+
+class Ordered(Paged, frozen=True):
+    order: Annotated[Literal["oldest", "newest"], Meta(description="Which come first.")] = "oldest"

@@ -1,35 +1,52 @@
 """Records as pages."""
 
+from typing import Annotated
+
 from litestar import Router
 from litestar.di import NamedDependency
+from msgspec import Meta, field
 
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.http.routes.common import TABLE, After, Paged, get_or_head
-from polish_bank_api.service import queries
+from polish_bank_api.http.routes.common import TABLE, After, Paged, Start, Types, get_or_head
+from polish_bank_api.service import feed, queries
 from polish_bank_api.service.feed import FEED, Mark, mark_of
 from polish_bank_api.service.views import RecordPage
+
+Wait = Annotated[
+    int, Meta(ge=0, le=30, description="Hold the answer for up to this many seconds, until it has an item.")
+]
 
 
 class EventsQuery(Paged, frozen=True):
     after: After = 0
 
 
+class FeedQuery(Paged, frozen=True):
+    type: Types = field(default_factory=list)
+    start: Start = "beginning"
+    wait: Wait = 0
+
+
 @get_or_head(TABLE + "/events", opt={"problems": ["history_changed"]})
 async def list_table_events(request: BankRequest, params: NamedDependency[EventsQuery]) -> RecordPage:
     """A table's records, in order."""
-    after = mark_of(request.table_id, params.cursor) or Mark(params.after)
-    return await queries.list_records(request.service.reader, request.table_id, after, params.limit)
+    table_id = request.table_id
+    after = mark_of(table_id, params.cursor) or Mark(params.after)
+    return queries.record_page(table_id, await feed.read(request.service.reader, table_id, after, params.limit))
 
 
 @get_or_head("/v1/events", opt={"problems": ["history_changed"]})
-async def list_events(request: BankRequest, params: NamedDependency[Paged]) -> RecordPage:
+async def list_events(request: BankRequest, params: NamedDependency[FeedQuery]) -> RecordPage:
     """The feed: every table's records, each once.
 
     They are in order within a table, but not across tables. Save the cursor in the same transaction as whatever you do
-    with them.
+    with them. With `type`, the cursor also moves past other records, so a page can be empty and still have more.
     """
-    after = mark_of(FEED, params.cursor) or Mark()
-    return await queries.list_records(request.service.reader, FEED, after, params.limit)
+    service, after = request.service, mark_of(FEED, params.cursor)
+    if after is None:
+        after = await feed.latest(service.reader, FEED) if params.start == "now" else Mark()
+    stretch = await service.hub.poll_feed(after, request.key_id, params.type, params.limit, params.wait)
+    return queries.record_page(FEED, stretch)
 
 
 router = Router("/", route_handlers=[list_table_events, list_events], tags=["events"])

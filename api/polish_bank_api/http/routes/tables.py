@@ -26,7 +26,7 @@ from polish_bank.values import MAX_LABELS, MAX_SEATS, Amount, Labels, Player, Un
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.parsing import LABEL_FILTER
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.http.routes.common import TABLE, Paged, get_or_head
+from polish_bank_api.http.routes.common import TABLE, Ordered, get_or_head
 from polish_bank_api.service import queries, views
 from polish_bank_api.service.views import Answer, Page, TableView
 from polish_bank_api.store.lookups.lobby import TableSearch
@@ -67,7 +67,7 @@ class CreateTable(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults
     labels: Labels | None = None
 
 
-class LobbyQuery(Paged, frozen=True):
+class LobbyQuery(Ordered, frozen=True):
     open: Annotated[bool, Meta(description="Only tables that are open, or only those that are closed.")] | None = None
     free_seats: Annotated[int, Meta(ge=0, le=MAX_SEATS, description="At least this many free seats.")] = 0
     player: Annotated[Player, Meta(description="Only tables where this player is seated now.")] | None = None
@@ -101,8 +101,14 @@ async def create_table(request: BankRequest, data: JSONBody[CreateTable]) -> Ans
 
 @get_or_head("/v1/tables")
 async def list_tables(request: BankRequest, params: NamedDependency[LobbyQuery]) -> Page[TableView]:
-    """The lobby: tables that match every filter, oldest first."""
-    search = TableSearch(open=params.open, free_seats=params.free_seats, player=params.player, labels=params.label)
+    """The lobby: tables that match every filter, by when they were created."""
+    search = TableSearch(
+        open=params.open,
+        free_seats=params.free_seats,
+        player=params.player,
+        labels=params.label,
+        newest_first=params.order == "newest",
+    )
     return await queries.list_tables(request.service.reader, request.service.folds, search, params.cursor, params.limit)
 
 

@@ -10,7 +10,7 @@ from polish_bank_api.store.checksums import checksum, stored_sums
 from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.lookups.contract import Applied
 from polish_bank_api.store.pool import Reader
-from polish_bank_api.store.search import where
+from polish_bank_api.store.search import order_of, where
 
 NAME = "lobby"
 
@@ -28,6 +28,7 @@ class TableSearch(Struct, frozen=True, kw_only=True):
     free_seats: int
     player: str | None
     labels: list[str]
+    newest_first: bool
 
 
 def derive(command: Applied) -> LobbyRow | None:
@@ -67,10 +68,11 @@ def rebuild(history: Iterable[Applied]) -> list[LobbyRow]:
     return [latest] if latest else []
 
 
-async def find(reader: Reader, search: TableSearch, after: int, limit: int) -> list[tuple[int, str]]:
-    """The position and id of each matching table, oldest first."""
+async def find(reader: Reader, search: TableSearch, after: int | None, limit: int) -> list[tuple[int, str]]:
+    """The position and id of each matching table."""
+    order = order_of(search.newest_first)
     conditions: dict[str, object] = {
-        "position > %(after)s": True,
+        f"position {order.beyond} %(after)s": after is not None,
         "open": search.open or search.free_seats,
         "NOT open": search.open is False,
         "free_seats >= %(free_seats)s": search.free_seats,
@@ -79,5 +81,5 @@ async def find(reader: Reader, search: TableSearch, after: int, limit: int) -> l
     }
     # A player sits at few tables. OFFSET 0 makes Postgres find those first, and not walk every table in order.
     matching = f"SELECT * FROM lobby {where(conditions)} {'OFFSET 0' if search.player else ''}"  # noqa: S608
-    query = f"SELECT position, table_id::text FROM ({matching}) m ORDER BY position LIMIT %(limit)s"  # noqa: S608
+    query = f"SELECT position, table_id::text FROM ({matching}) m ORDER BY position {order.direction} LIMIT %(limit)s"  # noqa: S608
     return await reader.fetch(query, msgspec.structs.asdict(search) | {"after": after, "limit": limit})

@@ -14,7 +14,7 @@ from polish_bank_api.store.lookups import round_players
 from polish_bank_api.store.lookups.contract import Applied
 from polish_bank_api.store.pool import Reader
 from polish_bank_api.store.records import ANY_VERSION, RECORD, SELECT_STORED, StoredRecord, stored_records
-from polish_bank_api.store.search import Search, where
+from polish_bank_api.store.search import Search, order_of, where
 
 # ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
 
@@ -76,21 +76,23 @@ async def records_of(reader: Reader, table_id: str, round: int) -> list[StoredRe
 
 
 async def find(reader: Reader, search: Search, after: tuple[datetime, str, int] | None, limit: int) -> list[FoundRound]:
-    """Oldest first."""
     at, table, round = after or (None, None, None)
+    order = order_of(search.newest_first)
+    by_start = ", ".join(f"r.{column} {order.direction}" for column in ("started_at", "table_id", "round"))
     conditions: dict[str, object] = {
         "player = %(player)s": search.player,
         "table_id = %(table_id)s": search.table_id,
         "started_at >= %(since)s": search.since,
         "started_at < %(until)s": search.until,
-        "started_at >= %(at)s AND (started_at, table_id, round) > (%(at)s, %(table)s::uuid, %(round)s)": after,
+        f"started_at {order.beyond}= %(at)s": after,
+        f"(started_at, table_id, round) {order.beyond} (%(at)s, %(table)s::uuid, %(round)s)": after,
     }
     query = f"""
         SELECT r.started_at, r.table_id::text, r.round,
                ARRAY(SELECT {RECORD} FROM events WHERE {_IN_ROUND} ORDER BY version)
-        FROM (SELECT table_id, round FROM {round_players.NAME if search.player else NAME} {where(conditions)}
-              ORDER BY started_at, table_id, round LIMIT %(limit)s) found
-        JOIN rounds r USING (table_id, round) ORDER BY r.started_at, r.table_id, r.round"""
+        FROM (SELECT table_id, round FROM {round_players.NAME if search.player else NAME} r {where(conditions)}
+              ORDER BY {by_start} LIMIT %(limit)s) found
+        JOIN rounds r USING (table_id, round) ORDER BY {by_start}"""
     params = msgspec.structs.asdict(search) | {"at": at, "table": table, "round": round, "limit": limit}
     return [
         FoundRound(started_at=started_at, table_id=table_id, round=number, records=records)
