@@ -15,6 +15,8 @@ from polish_bank.records import Head, canonical_json
 
 _encode = msgspec.json.Encoder().encode
 
+_ALGORITHMS = ("EdDSA", "Ed25519")  # RFC 9864 deprecates the first, but many JOSE libraries know no other
+
 PublicKeys = Mapping[str, bytes]  # by `kid`
 
 
@@ -63,8 +65,10 @@ def open_receipt(receipt: str, keys: PublicKeys) -> Head:
         VerifyKey(keys[kid]).verify(receipt.rpartition(".")[0].encode(), signature)
     except (BadSignatureError, ValueError):
         raise ValueError("has a signature that does not match") from None
-    if algorithm != "EdDSA":
+    if algorithm not in _ALGORITHMS:
         raise ValueError("does not name the algorithm EdDSA")
+    if "crit" in fields:
+        raise ValueError("depends on an extension (`crit`) that this verifier does not know")
     return head
 
 

@@ -3,11 +3,12 @@ import json
 import msgspec
 import pytest
 from hypothesis import given, settings
+from nacl.signing import SigningKey
 from playwright.sync_api import expect
 
 import polish_bank as pb
 from polish_bank.evidence import UnusableFileError, read_evidence, verify
-from polish_bank.receipts import jwks
+from polish_bank.receipts import Signer, base64url, jwks
 from polish_bank_api.http.static_files import verifier_page
 from tests import house_lies
 from tests.game import KEYS, Game
@@ -36,16 +37,16 @@ def saved_page(browser, tmp_path_factory):
     return page
 
 
-def both(page, evidence, kept=()):
+def both(page, evidence, kept=(), keys=KEYS):
     """Python's and the browser's verdict, findings and caveats."""
     text = json.dumps(evidence)
     try:
-        report = verify(read_evidence(text.encode()), KEYS, kept)
+        report = verify(read_evidence(text.encode()), keys, kept)
         pairs = ([[each.code, each.version] for each in notes] for notes in (report.findings, report.caveats))
         in_python = [report.verdict, *pairs]
     except UnusableFileError:
         in_python = ["unusable", [], []]
-    return in_python, page.evaluate(IN_BROWSER, [text, JWKS.decode(), list(kept)])
+    return in_python, page.evaluate(IN_BROWSER, [text, msgspec.json.encode(jwks(keys)).decode(), list(kept)])
 
 
 def drop(page, **files):
@@ -107,6 +108,27 @@ def test_they_agree_on_kept_receipts(saved_page):
         in_python, in_browser = both(saved_page, evidence, [kept])
         assert in_python == in_browser
         assert in_browser[0] == ("verified" if kept in evidence["receipts"] else "failed")
+
+
+@pytest.mark.parametrize(
+    ("header", "verdict"),
+    [
+        ({"alg": "Ed25519"}, "verified"),
+        ({"alg": "EdDSA", "typ": "JWT"}, "verified"),
+        ({"alg": "Ed448"}, "failed"),
+        ({"alg": ["EdDSA"]}, "failed"),
+        ({"alg": "EdDSA", "crit": ["exp"], "exp": 1}, "failed"),
+        ({"alg": "Ed25519", "crit": []}, "failed"),
+    ],
+)
+def test_they_take_either_name_of_the_algorithm_and_no_critical_extension(saved_page, header, verdict):
+    evidence, key = honest(1, rounds=1), SigningKey(b"k" * 32)
+    signer = Signer(bytes(key))
+    for number, receipt in enumerate(evidence["receipts"]):
+        message = f"{base64url(json.dumps(header | {'kid': signer.kid}).encode())}.{receipt.split('.')[1]}"
+        evidence["receipts"][number] = f"{message}.{base64url(key.sign(message.encode()).signature)}"
+    in_python, in_browser = both(saved_page, evidence, keys={signer.kid: signer.public_key})
+    assert (in_python, in_browser[0]) == (in_browser, verdict)
 
 
 def test_files_verify_the_same_however_they_were_saved(saved_page):

@@ -55,10 +55,11 @@ async function openReceipt(receipt, keys) {
     const parts = receipt.split(".").map(fromBase64url);
     [header, payload] = parts.slice(0, 2).map((part) => parseJson(new TextDecoder().decode(part)));
     signature = parts[2];
-    if (parts.length !== 3 || header.alg !== "EdDSA" || !Number.isInteger(payload.version)) throw new Error();
+    if (parts.length !== 3 || !["EdDSA", "Ed25519"].includes(header.alg) || !Number.isInteger(payload.version)) throw new Error();
   } catch {
     return { fault: "is not a well-formed receipt" };
   }
+  if ("crit" in header) return { fault: "depends on an extension (`crit`) that this verifier does not know" };
   if (!keys.has(header.kid)) return { fault: "names a key that is not among the keys given (they may be from before a rotation)" };
   const key = await crypto.subtle.importKey("raw", fromBase64url(keys.get(header.kid)), "Ed25519", false, ["verify"]);
   const signed = await crypto.subtle.verify("Ed25519", key, signature, utf8(receipt.slice(0, receipt.lastIndexOf("."))));
