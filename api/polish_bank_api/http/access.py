@@ -1,7 +1,5 @@
 """Who may call a route. Its `opt` names the `key_scope` that it needs, or None for a route that is open to all."""
 
-import re
-from collections.abc import Mapping
 from typing import Any, cast
 
 from litestar import Request
@@ -12,10 +10,9 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import NoParams, read_query
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.service.api_keys import unauthorized
+from polish_bank_api.service import idempotency
 from polish_bank_api.service.state import Caller
 
-IDEMPOTENCY_KEY = re.compile(r"[!-~]{1,128}")
 _ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*, Authorization"}
 
 
@@ -27,7 +24,7 @@ async def admit(connection: Request[Any, Any, Any]) -> object:
     if method != "OPTIONS":
         if key_scope := handler.opt["key_scope"]:
             key = await request.service.keyring.authorize(_token(visit.headers), key_scope)
-            idempotency_key = _idempotency_key(visit.headers, handler.opt) if method == "POST" else None
+            idempotency_key = _idempotency_key(scope) if method == "POST" else None
             visit.caller = Caller(name=key.name, key_id=key.id, idempotency_key=idempotency_key)
         if scope["query_string"] and "params" not in handler.parsed_fn_signature.parameters:
             read_query(scope["query_string"], NoParams)
@@ -51,20 +48,29 @@ def allow_any_origin(app: ASGIApp) -> ASGIApp:
 
 
 def _token(headers: dict[bytes, bytes]) -> bytes:
-    scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-    if scheme.lower() != b"bearer":
-        raise unauthorized()
+    header = headers.get(b"authorization")
+    if header is None:
+        raise ProblemError(
+            "unauthorized", "No API key was sent. Send `Authorization: Bearer KEY`; on /docs, press Authorize."
+        )
+    scheme, _, token = header.partition(b" ")
+    if scheme.lower() != b"bearer" or not token.strip():
+        raise ProblemError(
+            "unauthorized", "The `Authorization` header must be the word Bearer, a space, and the API key."
+        )
     return token.strip()
 
 
-def _idempotency_key(headers: dict[bytes, bytes], opt: Mapping[str, object]) -> str | None:
-    header = headers.get(b"idempotency-key")
-    if header is None:
-        if opt.get("idempotency_key_required"):
+def _idempotency_key(scope: Scope) -> str | None:
+    headers = [value for name, value in scope["headers"] if name == b"idempotency-key"]
+    if not headers:
+        if scope["route_handler"].opt.get("idempotency_key_required"):
             detail = "This moves chips on or off the table, so send an `Idempotency-Key` header, such as a new UUID."
             raise ProblemError("idempotency_key_required", detail)
         return None
-    key = header.decode("latin-1").strip(" \t")
-    if not IDEMPOTENCY_KEY.fullmatch(key):
+    if len(headers) > 1:
+        raise ProblemError("invalid_request", "The request has more than one `Idempotency-Key` header. Send one.")
+    key = headers[0].decode("latin-1").strip(" \t")
+    if not idempotency.is_valid(key):
         raise ProblemError("invalid_request", "An `Idempotency-Key` is 1 to 128 visible ASCII characters, no spaces.")
     return key

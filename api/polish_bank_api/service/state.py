@@ -11,6 +11,7 @@ from polish_bank.events import RoundStarted, TableCreated, event_type
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, Record, advance, canonical_json, seal
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.service.idempotency import other_spelling
 from polish_bank_api.store.append import CREATION_SCOPE, Entry
 from polish_bank_api.store.lookups import derive_all
 from polish_bank_api.store.lookups.contract import Applied
@@ -124,6 +125,7 @@ def _entry(before: State, name: str, request: object, caller: Caller, now: datet
         request=canonical_json(request).decode(),
         key_scope=None if caller.idempotency_key is None else key_scope,
         idempotency_key=caller.idempotency_key,
+        other_spelling=caller.idempotency_key and other_spelling(caller.idempotency_key),
         records=[],
     )
 

@@ -44,6 +44,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     reference: str | None = None
     key_scope: str | None = None
     idempotency_key: str | None = None
+    other_spelling: str | None = None  # of that key
     code: str | None = None
     detail: str | None = None
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from polish_bank import Command, Record
 from polish_bank.commands import COMMAND_NAMES
+from polish_bank_api.store.append import Entry
 from polish_bank_api.store.checksums import checksum, milliseconds, stored_sums
 from polish_bank_api.store.connect import Connection, Row
 from polish_bank_api.store.pool import Reader
@@ -55,9 +56,18 @@ async def find(reader: Reader, search: Search, after: tuple[datetime, int] | Non
     return [_stored(row) for row in await reader.fetch(query, params)]
 
 
-async def by_key(reader: Reader, scope: str | None, actor: str | None, key: str | None) -> StoredCommand | None:
-    query = f"{_SELECT} WHERE key_scope = %s AND actor = %s AND idempotency_key = %s"
-    rows = await reader.fetch(query, [scope, actor, key])
+async def by_key(reader: Reader, entry: Entry) -> StoredCommand | None:
+    """The command that had the entry's idempotency key. If both spellings were stored, each keeps its own."""
+    query = f"""
+        {_SELECT} WHERE key_scope = %(scope)s AND actor = %(actor)s AND idempotency_key IN (%(key)s, %(other)s)
+        ORDER BY idempotency_key = %(key)s DESC"""
+    params = {
+        "scope": entry.key_scope,
+        "actor": entry.actor,
+        "key": entry.idempotency_key,
+        "other": entry.other_spelling,
+    }
+    rows = await reader.fetch(query, params)
     return _stored(rows[0]) if rows else None
 
 

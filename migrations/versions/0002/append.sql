@@ -10,6 +10,26 @@ BEGIN
     END IF;
 END $$;
 
+-- An idempotency key has two spellings, with and without quotes, and the log holds whichever came first. This gives each
+-- entry the spelling that the log has, so that append() sees a repeat. It takes append()'s lock early, for the same reason.
+CREATE FUNCTION respell_keys(batch jsonb) RETURNS jsonb LANGUAGE plpgsql
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    repeat record;
+BEGIN
+    PERFORM pg_advisory_xact_lock(7001, 0);
+    FOR repeat IN
+        SELECT ordinality - 1 AS place, other_spelling
+        FROM ROWS FROM (jsonb_to_recordset(batch) AS (key_scope uuid, actor text, other_spelling text)) WITH ORDINALITY AS e
+        WHERE (
+            SELECT true FROM commands c
+            WHERE c.key_scope = e.key_scope AND c.actor = e.actor AND c.idempotency_key = e.other_spelling)
+    LOOP
+        batch := jsonb_set(batch, ARRAY[repeat.place::text, 'idempotency_key'], to_jsonb(repeat.other_spelling));
+    END LOOP;
+    RETURN batch;
+END $$;
+
 -- Calls append() in a transaction whose commit waits for the disk and for any synchronous standby, and gives the
 -- outcomes and the log's extent. The batch may be empty, which tests that a write would succeed.
 -- It is a procedure so that it can begin its own transaction: session settings do not survive PgBouncer.
@@ -27,7 +47,7 @@ BEGIN
     SET LOCAL client_min_messages = warning;
     SET LOCAL lock_timeout = '3s';
 
-    outcomes := coalesce(append(batch), '{}');
+    outcomes := coalesce(append(respell_keys(batch)), '{}');
     IF batch = '[]' THEN
         -- This changes no row, but needs the same rights and locks as a command that changes every look-up.
         PERFORM derive('[{"version": null, "player": null, "open": null, "retimed": null}]');

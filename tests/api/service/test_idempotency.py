@@ -1,3 +1,6 @@
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.servers import problem
@@ -11,6 +14,34 @@ def test_a_repeat_gets_the_first_answer_whatever_has_happened_since(server, othe
     table.do("close_table")
     again = table.via(other_server).send("cut", "k", position=9.0, entropy=None, round=1, player="bo")
     assert (again.status_code, again.content) == (200, first.content)
+
+
+@pytest.mark.parametrize(("plain", "quoted"), [("abc", '"abc"'), ('a"b\\', r'"a\"b\\"'), ("k" * 128, f'"{"k" * 128}"')])
+def test_a_key_is_the_same_with_quotes_and_without(server, other_server, plain, quoted):
+    for first_key, second_key in (plain, quoted), (quoted, plain):
+        table = server.table("ada")
+        first = table.do("buy_chips", first_key, player="ada", chips=1)
+        assert table.via(other_server).do("buy_chips", second_key, player="ada", chips=1) == first
+        assert problem(table.send("buy_chips", second_key, player="ada", chips=2)) == (422, "idempotency_key_reused")
+        assert table.get()["seats"][0]["chips"] == 1001
+
+
+def test_both_spellings_at_once_create_one_table(server, other_server):
+    def create(via, key):
+        return via.http.post("/v1/tables", json={"rules": {"deposit": 10}}, headers={"Idempotency-Key": key})
+
+    with ThreadPoolExecutor() as threads:
+        for _ in range(20):
+            key = uuid.uuid4().hex
+            one, other = threads.map(create, [server, other_server], [key, f'"{key}"'])
+            assert (one.status_code, one.content) == (201, other.content)
+            assert server.http.get(one.url.join(one.headers["location"])).json() == one.json()["table"]
+
+
+def test_two_keys_are_refused_even_if_they_agree(server):
+    table, headers = server.table("ada"), [("Idempotency-Key", "k")] * 2
+    response = server.http.post(f"{table.path}/buy-chips", json={"player": "ada", "chips": 1}, headers=headers)
+    assert problem(response) == (400, "invalid_request")
 
 
 def test_a_refusal_is_repeated_even_once_the_command_would_be_accepted(server):
