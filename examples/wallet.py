@@ -9,7 +9,8 @@ Money goes in by a debit that is committed before the command is sent. The trans
 key and its `reference`, so no other wallet may use the same id: take a UUID.
 
 Money comes out only by `player_left` and `chips_cashed_out` on the feed, and only from a stay that one of this wallet's
-transfers began. The feed's cursor is saved in the same transaction as the credit.
+transfers began. The feed's cursor is saved in the same transaction as the credit. `sync` reads the feed, and
+`wallet_receiver.py` has it pushed.
 """
 
 import re
@@ -31,6 +32,9 @@ CREATE TABLE IF NOT EXISTS stays (table_id TEXT, player TEXT, is_ours BOOLEAN, P
 CREATE TABLE IF NOT EXISTS feed (one INTEGER PRIMARY KEY, cursor TEXT NOT NULL);
 INSERT OR IGNORE INTO feed VALUES (1, '');
 """
+
+# Only these are asked for, so that no event which a later release adds can get in the way of a payout.
+EVENT_TYPES = ["player_joined", "player_left", "chips_cashed_out"]
 
 # The problem codes that every try of a transfer gets, so that it has not happened and never will. Any other answer
 # says nothing about an earlier try: a proxy that forwarded that one may answer this one with a 404 of its own.
@@ -119,16 +123,24 @@ class Wallet:
     def read_feed(self) -> None:
         has_more = True
         while has_more:
-            [[cursor]] = self.db.execute("SELECT cursor FROM feed")
+            cursor = self.cursor()
             # A 409 history_changed stops here, on purpose: after a restore, a person must reconcile the books.
-            page = self.request("GET", "/v1/events", params={"cursor": cursor}).raise_for_status().json()
-            with self.transaction():
-                move = "UPDATE feed SET cursor = ? WHERE cursor = ?"
-                if not self.db.execute(move, [page["cursor"], cursor]).rowcount:
-                    continue  # another copy of this wallet has read the page
-                for record in page["items"]:
-                    self.book(record["table_id"], record["event"])
-            has_more = page["has_more"]
+            response = self.request("GET", "/v1/events", params={"cursor": cursor, "type": EVENT_TYPES})
+            page = response.raise_for_status().json()
+            has_more = not self.book_page(cursor, page) or page["has_more"]
+
+    def cursor(self) -> str:
+        return self.db.execute("SELECT cursor FROM feed").fetchone()[0]
+
+    def book_page(self, previous_cursor: str, page: dict[str, Any]) -> bool:
+        """False if the page does not follow the saved cursor, as when another copy of this wallet has booked it."""
+        with self.transaction():
+            move = "UPDATE feed SET cursor = ? WHERE cursor = ?"
+            if not self.db.execute(move, [page["cursor"], previous_cursor]).rowcount:
+                return False
+            for record in page["items"]:
+                self.book(record["table_id"], record["event"])
+        return True
 
     def book(self, table_id: str, event: dict[str, Any]) -> None:
         """The feed also has other wallets' stays, perhaps of the same player at the same table."""

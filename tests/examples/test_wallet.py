@@ -8,10 +8,11 @@ import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import httpx
 import pytest
 
 from tests.proxy import Proxy
-from tests.servers import ROOT, ManualTime, clean_environment
+from tests.servers import ROOT, ManualTime, clean_environment, eventually, free_port
 
 PLAYERS = ["ada", "bo", "cy"]
 
@@ -170,3 +171,47 @@ def test_a_file_that_knows_nothing_of_stays_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.db")) as old:
         old.execute("CREATE TABLE transfers (id, table_id, player, chips, state)")
     wallet_at(tmp_path / "old.db", "http://127.0.0.1:1", "key")("deposit", "ada", "1", status=1)
+
+
+def test_the_receiver_pays_out_unasked_once_beside_polling_and_stops_at_a_restore(bank, tmp_path):
+    server, port, file = bank.serve(), free_port(), tmp_path / "wallet.db"
+    wallet, table = wallet_at(file, server.address, bank.key), server.table()
+    wallet("deposit", "ada", "500")
+    added = bank.run("webhooks", "add", f"http://127.0.0.1:{port}", "--from-start")
+    (secret := tmp_path / "secret.txt").write_text(added.stdout)
+    command = [sys.executable, ROOT / "examples/wallet_receiver.py", file, server.address, bank.key, str(port), secret]
+
+    def delivered():
+        eventually(lambda: bank.sql("SELECT 1 FROM webhooks WHERE position = (SELECT max(position) FROM events)"))
+        return wallet("deposit", "ada", "0")
+
+    with subprocess.Popen(command, env=clean_environment(), stderr=subprocess.DEVNULL) as receiver:
+        try:
+            wallet("join", "first", table.id, "ada", "100")
+            table.do("leave", player="ada")
+            assert delivered() == "ada 500\n"
+            assert httpx.post(f"http://127.0.0.1:{port}", content=b"{}", trust_env=False).status_code == 401
+
+            wallet("join", "second", table.id, "ada", "100")
+            assert wallet("buy-chips", "more", table.id, "ada", "50") == delivered() == "ada 350\n"
+            dump = bank.dump()
+            table.do("leave", player="ada")
+            assert wallet("sync") == delivered() == "ada 500\n"
+
+            assert server.stop() == 0
+            bank.restore(dump)
+            table.via(bank.serve("--port", str(httpx.URL(server.address).port))).do("leave", player="ada")
+            eventually(lambda: bank.sql("SELECT 1 FROM webhooks WHERE last_error LIKE '%409%'"))
+            assert wallet("deposit", "ada", "0") == "ada 500\n"
+        finally:
+            receiver.kill()
+
+
+def test_an_event_that_the_wallet_does_not_need_is_never_read(bank, tmp_path):
+    server = bank.serve()
+    wallet, table = wallet_at(tmp_path / "wallet.db", server.address, bank.key), server.table()
+    wallet("deposit", "ada", "500")
+    wallet("join", "in", table.id, "ada", "100")
+    table.do("leave", player="ada")
+    bank.tamper("""UPDATE events SET record = '{"hash": "", "previous_hash": null}' WHERE type = 'table_created'""")
+    assert wallet("sync") == "ada 500\n"

@@ -1,4 +1,4 @@
-"""Players who retry under one idempotency key until they get a definite answer, and a reader of the feed."""
+"""Players who retry under one idempotency key until they get a definite answer, and readers of the feed."""
 
 import json
 import random
@@ -7,9 +7,12 @@ import threading
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import httpx
 
+from polish_bank_api.service.webhooks.courier import ANSWER_SECONDS
+from tests.receiver import Receiver
 from tests.servers import eventually, next_move
 
 TABLES = [
@@ -18,6 +21,7 @@ TABLES = [
     {"game": "polish_bank/2", "turn_seconds": 2, "share_room": True, "max_bank_rounds": 3, "rake_bps": 2500},
 ]
 PLAYERS = 2 * len(TABLES)
+CASH_OUTS = ["player_left", "chips_cashed_out"]
 
 
 class Clients:
@@ -26,6 +30,9 @@ class Clients:
         self.answers = {}  # by idempotency key: the fields that were sent, and the definite answer
         self.feed, self.cursor, self.history_changed = [], "", False
         self.hang_ups, self.failures = [], []
+        self.receiver = world.enter_context(Receiver(partial(self._misbehave, random.Random(f"{seed}/receiver"))))
+        self.receiver.register(world.bank, "--from-start", *(f"--type={type}" for type in CASH_OUTS))
+        self.receiver_behaves = False
         self._http = httpx.Client(headers={"Authorization": f"Bearer {world.bank.key}"}, timeout=30, trust_env=False)
         self._go, self._stop, self._busy = threading.Event(), False, set()
         # Two players share each table, so commands race and are refused.
@@ -75,6 +82,18 @@ class Clients:
         self.feed += page["items"]
         self.cursor = page["cursor"]
         return page["has_more"]
+
+    def _misbehave(self, rng, book):
+        """The webhook's receiver fails, hangs or drops its answer, before or after it has booked the delivery."""
+        faults = {"answers": 70, "fails": 12, "drops": 12, "is slow": 4, "hangs": 2}
+        [fault] = ["answers"] if self.receiver_behaves else rng.choices(list(faults), list(faults.values()))
+        self.counts[f"receiver {fault}"] += 1
+        if fault == "answers":
+            return book()
+        if rng.random() < 0.5:
+            book()
+        self.receiver.closing.wait({"is slow": 3, "hangs": ANSWER_SECONDS + 1}.get(fault, 0))
+        return None if fault == "drops" else 500 if fault == "fails" else book()
 
     def _run(self, job):
         try:

@@ -10,7 +10,7 @@ import psycopg
 
 from polish_bank_api.store.connect import FEED_LOCK
 from tests.servers import POLISH_BANK
-from tests.soak.clients import PLAYERS, Clients
+from tests.soak.clients import CASH_OUTS, PLAYERS, Clients
 from tests.soak.world import PROCESSES, World, crash, processes_of, signal_all
 
 
@@ -146,7 +146,9 @@ def restore_backup(world, clients, rng):
     with clients.paused():
         kept = dict(clients.answers), list(clients.feed), clients.cursor
         backup = world.copy_of_primary()
+        [(kept_records,)] = world.bank.sql("SELECT count(*) FROM events")
     clients.await_play()
+    clients.wait_for(lambda: cash_outs(world, after=kept_records))
     with clients.paused():
         check(world, clients, rng, audit=False)
         serving = [server.process.pid for server in world.servers]
@@ -156,11 +158,42 @@ def restore_backup(world, clients, rng):
         backup.start()
         world.primary = backup
         world.add_standby()
-        world.bank.run("recover")
+        restored_cash_outs = cash_outs(world)
+        restored_end = world.bank.run("recover").stdout.partition("from this one: ")[2].split()[0]
         signal_all(serving, signal.SIGCONT)
         clients.read_feed(rng)
         assert clients.history_changed, "the feed went on as if nothing had been lost"
         clients.answers, clients.feed, clients.cursor = kept
+    reconcile_receiver(world, clients, restored_cash_outs, restored_end)
+
+
+def reconcile_receiver(world, clients, restored_cash_outs, restored_end):
+    """Resumed carelessly, the webhook gets nothing booked. Then the receiver takes back the lost records' credits."""
+    receiver, booked, refused = clients.receiver, list(clients.receiver.records), clients.receiver.refused
+    assert world.bank.sql("SELECT paused FROM webhooks") == [(True,)]
+    world.bank.run("webhooks", "resume", receiver.id)
+    clients.wait_for(lambda: receiver.refused > refused)
+    assert receiver.records == booked, "the receiver booked a delivery from another history"
+    assert booked[: len(restored_cash_outs)] == restored_cash_outs
+    with receiver.lock:
+        receiver.records, receiver.cursor = restored_cash_outs, restored_end
+    world.bank.run("webhooks", "resume", receiver.id, "--cursor", restored_end)
+
+
+def cash_outs(world, after=0):
+    query = "SELECT record FROM events WHERE type = ANY (%s) AND position > %s ORDER BY position"
+    return [record for [record] in world.bank.sql(query, CASH_OUTS, after)]
+
+
+def check_receiver(world, clients):
+    """It catches up unaided. Meanwhile the clock can pay someone out, so the log is read before and after."""
+    receiver, due = clients.receiver, cash_outs(world)
+    clients.receiver_behaves = True
+    clients.wait_for(lambda: len(receiver.records) >= len(due))
+    clients.receiver_behaves, booked = False, list(receiver.records)
+    assert booked == cash_outs(world)[: len(booked)], "a cash-out was missed, or credited twice"
+    assert not receiver.forged, "a delivery's signature was wrong"
+    receiver.assert_retries_were_the_same()
 
 
 FAULTS = [
@@ -212,6 +245,7 @@ def check(world, clients, rng, audit=True):
     tables = [clients.get(rng, f"/v1/tables/{table_id}?version={version}") for table_id, version in versions.items()]
     held = sum(t["bank"] + sum(s["chips"] for s in t["seats"]) + sum(b["amount"] for b in t["bets"]) for t in tables)
     assert brought == taken + held, "chips were made or lost"
+    check_receiver(world, clients)
     if audit:
         world.bank.run("audit")
 
@@ -230,5 +264,5 @@ def soak(folder, seed, faults, count, command=POLISH_BANK, pgbouncer=False):
         clients.await_play()
         with clients.paused():
             check(world, clients, rng)
-        clients.counts["commands"] = len(clients.answers)
+        clients.counts["commands"], clients.counts["cash-outs"] = len(clients.answers), len(clients.receiver.records)
         return clients.counts, clients.slowest_503

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.receiver import Receiver
 from tests.servers import Bank, eventually, problem, run
 from tests.upgrade.release import RELEASE, prepare_with_release
 
@@ -69,9 +70,28 @@ def test_game_2_is_off_after_an_upgrade_until_the_operator_enables_it(bank):
     role = f"service_{uuid.uuid4().hex[:8]}"
     bank.sql(f"CREATE ROLE {role} LOGIN")
     run("migrate", "--service-role", role, env=bank.environment(), program=RELEASE)
-    bank.run("migrate")  # without the role, which must still be able to see the switch
+    bank.run("migrate")  # without the role, which must still get the new rights
     server = bank.serve(database_url=bank.url.replace("//polish_bank@", f"//{role}@"))
     refused = server.http.post("/v1/tables", json={"rules": {"deposit": 10, "game": "polish_bank/2"}})
     assert problem(refused) == (400, "invalid_rules")
     bank.run("games", "enable", "polish_bank/2")
     server.table("ada", "bo", game="polish_bank/2").round(bo=1)
+
+
+def test_a_key_that_the_release_stored_with_its_quotes_is_recognised_either_way(bank):
+    table = bank.serve(command=RELEASE).table("ada")
+    once = table.do("buy_chips", '"once"', player="ada", chips=1)
+    twice = {key: table.do("buy_chips", key, player="ada", chips=1) for key in ("twice", '"twice"')}
+    bank.run("migrate")
+    table = table.via(bank.serve())
+    assert [table.do("buy_chips", key, player="ada", chips=1) for key in ('"once"', "once")] == [once, once]
+    assert {key: table.do("buy_chips", key, player="ada", chips=1) for key in twice} == twice
+
+
+def test_a_webhook_delivers_what_a_released_process_appends(bank):
+    old = bank.serve(command=RELEASE)
+    bank.run("migrate")
+    with Receiver() as receiver:
+        receiver.register(bank)
+        bank.serve()
+        receiver.await_records(old.table("ada", "bo").records())

@@ -10,13 +10,13 @@ from polish_bank.games import RULEBOOKS
 from polish_bank.records import timestamp
 from polish_bank.rules import Game
 from polish_bank_api.cli.files import read_file
-from polish_bank_api.cli.settings import Settings, database, database_url, read_settings
+from polish_bank_api.cli.settings import Settings, database, database_url, read_settings, reading
 from polish_bank_api.cli.terminal import counted, say
 from polish_bank_api.errors import ProblemError, UnusableError
-from polish_bank_api.service import api_keys, rotation
-from polish_bank_api.service.recovery import void_open_rounds
-from polish_bank_api.service.running import Service
-from polish_bank_api.store import games, history, keys
+from polish_bank_api.service import api_keys, feed, rotation
+from polish_bank_api.service.cursors import write_cursor
+from polish_bank_api.service.feed import FEED
+from polish_bank_api.store import games, history, keys, webhooks
 from polish_bank_api.store.connect import Connection, connect
 from polish_bank_api.store.standby import await_standby
 
@@ -103,11 +103,22 @@ def recover() -> bool:
     settings = read_settings()
     with database_url(settings) as url, connect(url) as connection:
         rotation.require_matching(connection, settings.secrets_file)
-        return _void_all(connection, url, settings, "polish-bank recover", "The database was restored from a backup.")
+        why = "The database was restored from a backup."
+        if paused := webhooks.pause_all(connection, why):
+            advice = "Reconcile each receiver, then run `polish-bank webhooks resume ID --cursor CURSOR`."
+            say(f"Paused {counted(paused, 'webhook')}. {advice}")
+        end = reading(url, lambda pool: feed.latest(pool, FEED))
+        say(f"A reader whose own cursor was lost goes on from this one: {write_cursor(FEED, end)}")
+        voided = _void_all(connection, url, settings, "polish-bank recover", why)
+        await_standby(connection)
+        return voided
 
 
 def _void_all(connection: Connection, url: str, settings: Settings, actor: str, why: str) -> bool:
     """Whether every open round was voided."""
+    from polish_bank_api.service.recovery import void_open_rounds  # the whole service is slow to import
+    from polish_bank_api.service.running import Service
+
     table_ids = history.open_tables(connection)
 
     async def run() -> list[bool]:

@@ -1,19 +1,17 @@
 """`rounds`, `replay` and `evidence`: from a complaint to the record."""
 
-import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, tzinfo
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from polish_bank import read_record
 from polish_bank.evidence import MAX_FILE_BYTES, write_evidence
-from polish_bank_api.cli.settings import database_url, read_settings
+from polish_bank_api.cli.settings import database_url, read_settings, reading
 from polish_bank_api.cli.story import card, story
 from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.cli.times import find_zone, parse_time
@@ -25,8 +23,6 @@ from polish_bank_api.store.pool import Pool
 from polish_bank_api.store.records import StoredRecord
 from polish_bank_api.store.search import Search
 from polish_bank_api.store.standby import await_standby
-
-T = TypeVar("T")
 
 
 def rounds(
@@ -53,7 +49,7 @@ def rounds(
         )
 
     with _database() as (url, _):
-        found, refused = _with_pool(url, search)
+        found, refused = reading(url, search)
     if as_json:
         more = found.has_more or refused.has_more
         return say_json({"rounds": found.items, "refused": refused.items, "has_more": more})
@@ -121,7 +117,7 @@ def _stored(
 ) -> Iterator[Iterator[StoredRecord | history.EventRow]]:
     """A table's rows, or one round's."""
     if round is not None:
-        yield iter(_with_pool(url, lambda pool: queries.round_records(pool, table_id, round)))
+        yield iter(reading(url, lambda pool: queries.round_records(pool, table_id, round)))
         return
     rows = history.rows_of_table(connection, table_id)
     try:
@@ -136,14 +132,6 @@ def _stored(
 def _database() -> Iterator[tuple[str, Connection]]:
     with database_url(read_settings()) as url, connect(url) as connection:
         yield url, connection
-
-
-def _with_pool(url: str, work: Callable[[Pool], Awaitable[T]]) -> T:
-    async def run() -> T:
-        async with Pool(url, 1, query_seconds=600) as pool:
-            return await work(pool)
-
-    return asyncio.run(run())
 
 
 def _local(time: datetime | str, zone: tzinfo) -> str:

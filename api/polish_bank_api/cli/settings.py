@@ -1,9 +1,11 @@
 """The only reader of the environment, and the way from it to a database."""
 
+import asyncio
 import os
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 from msgspec import Struct
@@ -13,6 +15,9 @@ from polish_bank_api.local_postgres.home import has_database, local_database
 from polish_bank_api.service import rotation
 from polish_bank_api.store import keys
 from polish_bank_api.store.connect import REVISION, Connection, connect, revision
+from polish_bank_api.store.pool import Pool
+
+T = TypeVar("T")
 
 
 class Settings(Struct, frozen=True):
@@ -31,6 +36,13 @@ def read_settings() -> Settings:
         if not (url := url_file.read_text(encoding="utf-8-sig", errors="replace").strip()):
             raise UnusableError(f"POLISH_BANK_DATABASE_URL_FILE is {url_file}, which is empty.")
     return Settings(home, _path("SECRETS_FILE") or home / "secrets.json", url, _path("POSTGRES_BIN"))
+
+
+def scratch_settings(home: Path) -> Settings:
+    """For a local database and secrets in `home`, whatever database the environment names."""
+    return Settings(
+        home=home, secrets_file=home / "secrets.json", database_url=None, postgres_bin=_path("POSTGRES_BIN")
+    )
 
 
 def scratch_environment(home: Path) -> dict[str, str]:
@@ -69,6 +81,16 @@ def database_url(settings: Settings, *, create: bool = False) -> Iterator[str]:
 def database(*, create: bool = False) -> Iterator[Connection]:
     with database_url(read_settings(), create=create) as url, connect(url) as connection:
         yield connection
+
+
+def reading(url: str, work: Callable[[Pool], Awaitable[T]]) -> T:
+    """Run one of the service's queries."""
+
+    async def run() -> T:
+        async with Pool(url, 1, query_seconds=600) as pool:
+            return await work(pool)
+
+    return asyncio.run(run())
 
 
 def _path(name: str) -> Path | None:

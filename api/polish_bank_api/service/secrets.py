@@ -2,7 +2,6 @@
 
 import logging
 import os
-from datetime import UTC, datetime
 from pathlib import Path
 
 from polish_bank.receipts import Signer
@@ -28,7 +27,7 @@ class Secrets:
         except UnusableError as error:
             log.warning("Keeping the secrets that are in memory. %s", error)
             file = self._file
-        if file != self._file or _active(file) != self._active:
+        if file != self._file or file.active() != self._active:
             self._use(file)
 
     def commit(self, table_id: str, round: int) -> tuple[str, str]:
@@ -39,14 +38,12 @@ class Secrets:
             self.refresh()
         return self._seeds.reveal(table_id, round, seed_ref)
 
+    def generation(self, id: str) -> Generation | None:
+        return next((each for each in self._file.generations if each.id == id), None)
+
     def _use(self, file: SecretsFile) -> None:
-        self._file, self._active = file, _active(file)
+        self._file, self._active = file, file.active()
         active_last = sorted(file.generations, key=lambda generation: generation == self._active)
         self._seeds = KeyedSeeds({generation.id: generation.seed_key for generation in active_last}, os.urandom)
         self.signer = Signer(self._active.signing_key)
         self.public_keys = public_keys(file)
-
-
-def _active(file: SecretsFile) -> Generation:
-    now = datetime.now(UTC)
-    return next((each for each in reversed(file.generations) if each.active_from <= now), file.generations[0])

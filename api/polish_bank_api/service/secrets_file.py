@@ -5,6 +5,7 @@ ones are kept, so that their rounds deal and their receipts verify.
 """
 
 import hashlib
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -44,6 +45,10 @@ class SecretsFile(Struct, frozen=True):
     @property
     def ids(self) -> set[str]:
         return {generation.id for generation in self.generations}
+
+    def active(self) -> Generation:
+        now = datetime.now(UTC)
+        return next((each for each in reversed(self.generations) if each.active_from <= now), self.generations[0])
 
 
 def read(path: Path) -> SecretsFile:

@@ -10,7 +10,7 @@ from psycopg import sql
 
 from polish_bank.games import RULEBOOKS
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.store import games
+from polish_bank_api.store import games, webhooks
 from polish_bank_api.store.connect import (
     REVISION,
     SETUP_LOCK,
@@ -25,13 +25,15 @@ from polish_bank_api.store.connect import (
 _INSTALLED = Path(__file__).parents[1] / "migrations"
 MIGRATIONS = _INSTALLED if _INSTALLED.exists() else Path(__file__).parents[3] / "migrations"
 
-_HISTORY = "alembic_version, events, commands, lobby, deadlines, rounds, round_players"
+_RELEASED = ["alembic_version", "events", "commands", "lobby", "deadlines", "rounds", "round_players"]
+_HISTORY = ", ".join([*_RELEASED, "enabled_games"])
 _READER_RIGHTS = [f"SELECT ON {_HISTORY}", "EXECUTE ON ROUTINE log_extent"]
 _SERVICE_RIGHTS = [
-    f"SELECT ON {_HISTORY}, api_keys, secret_generations",
+    f"SELECT ON {_HISTORY}, api_keys, secret_generations, webhooks",
     "INSERT ON events, commands, lobby, deadlines, rounds, round_players",
     "UPDATE ON lobby, deadlines",
-    "EXECUTE ON ROUTINE append, append_durably, derive, log_extent",  # some hosts withhold this from PUBLIC
+    f"UPDATE ({webhooks.PROGRESS_COLUMNS}, lease, leased_until) ON webhooks",
+    "EXECUTE ON ROUTINE append, append_durably, derive, log_extent, respell_keys",  # hosts may withhold it from PUBLIC
 ]
 
 
@@ -61,8 +63,11 @@ def migrate(connection: Connection, service_role: str | None = None, reader_role
         if found is None:  # a new database has no older processes or readers
             for game in RULEBOOKS:
                 games.enable(connection, game)
+        elif found != REVISION:
+            _extend_earlier_grants(connection)
         for role, rights in (service_role, _SERVICE_RIGHTS), (reader_role, _READER_RIGHTS):
             if role is not None:
+                _require_limitable(connection, role)
                 _grant(connection, role, rights)
 
 
@@ -80,13 +85,27 @@ def search_path_warnings(connection: Connection, roles: Iterable[str]) -> list[s
     ]
 
 
-def _grant(connection: Connection, role: str, rights: list[str]) -> None:
+def _extend_earlier_grants(connection: Connection) -> None:
+    """The roles that an earlier `migrate` set up get this release's rights, even if they are not named again."""
+    holders = """
+        SELECT pg_get_userbyid(grantee) FROM pg_class, aclexplode(relacl)
+        WHERE oid = ANY (%(tables)s::regclass[]) AND privilege_type = %(right)s AND grantee NOT IN (0, relowner)
+        GROUP BY grantee HAVING count(DISTINCT oid) = cardinality(%(tables)s::regclass[])"""
+    for right, tables, rights in ("INSERT", ["events"], _SERVICE_RIGHTS), ("SELECT", _RELEASED, _READER_RIGHTS):
+        for [role] in connection.execute(holders, {"right": right, "tables": tables}).fetchall():
+            _grant(connection, role, rights)
+
+
+def _require_limitable(connection: Connection, role: str) -> None:
     owns = "SELECT pg_has_role(r.oid, relowner, 'MEMBER') FROM pg_roles r, pg_class c"
     powerful = value(connection, f"{owns} WHERE rolname = %s AND c.oid = 'events'::regclass", role)
     if powerful is None:
         raise UnusableError(f"There is no role {role!r}. Create it first: CREATE ROLE ... LOGIN PASSWORD '...'.")
     if powerful:
         raise UnusableError(f"The role {role!r} is a superuser or owns the log, so it cannot be limited. Use another.")
+
+
+def _grant(connection: Connection, role: str, rights: list[str]) -> None:
     usage = sql.SQL("USAGE ON SCHEMA {}").format(sql.Identifier(schema(connection)))
     for right in [usage, *map(sql.SQL, rights)]:
         connection.execute(sql.SQL("GRANT {} TO {}").format(right, sql.Identifier(role)))

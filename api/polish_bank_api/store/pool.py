@@ -24,6 +24,7 @@ _LEAD_SECONDS = 0.5  # Postgres gives up on a query this long before we do
 
 AsyncConnection = psycopg.AsyncConnection[Row]
 Params = Sequence[object] | Mapping[str, object]
+Query = tuple[str, Params]
 
 
 class Reader(Protocol):
@@ -64,17 +65,25 @@ class Pool:
         [[time]] = await self.fetch("SELECT clock_timestamp()")
         return cast("datetime", time)
 
-    async def fetch_each(self, *queries: tuple[str, Params]) -> list[list[Row]]:
+    async def commit_lazily(self, query: str, params: Params) -> list[Row]:
+        """For a change that it is harmless to lose. Its commit waits for neither the disk nor a standby."""
+        _, rows = await self.fetch_each(("SELECT set_config('synchronous_commit', 'off', true)", ()), (query, params))
+        return rows
+
+    async def fetch_each(self, *queries: Query) -> list[list[Row]]:
+        async with self.connection() as connection:
+            return await self.run(connection, *queries)
+
+    async def run(self, connection: AsyncConnection, *queries: Query) -> list[list[Row]]:
         """Run queries in one transaction and one round trip.
 
         Postgres does not notice a closed socket while it waits for a lock, so it is given a time limit of its own.
         The limit is set in each transaction, because session settings do not survive PgBouncer.
         """
-        async with self.connection() as connection:
-            async with connection.pipeline():
-                await connection.execute(self._time_limit)
-                cursors = [await connection.execute(query, params, binary=True) for query, params in queries]
-            return [await cursor.fetchall() for cursor in cursors]
+        async with connection.pipeline():
+            await connection.execute(self._time_limit)
+            cursors = [await connection.execute(query, params, binary=True) for query, params in queries]
+        return [await cursor.fetchall() for cursor in cursors]
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[AsyncConnection]:

@@ -14,7 +14,7 @@ from psycopg.errors import Diagnostic
 
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.store.connect import Connection, Row, value
-from polish_bank_api.store.pool import QUERY_SECONDS
+from polish_bank_api.store.pool import QUERY_SECONDS, Params, Pool, unavailable
 
 CANCELLED = "the wait for the synchronous standby was cancelled"
 EXTENT = "SELECT history, last_position FROM log_extent()"
@@ -34,6 +34,20 @@ def cancelled_waits(connection: BaseConnection[Row]) -> Iterator[list[str]]:
         yield cancelled
     finally:
         connection.remove_notice_handler(hear)
+
+
+async def commit_durably(pool: Pool, query: str, params: Params) -> list[Row]:
+    """A change that no crash or failover can lose once this has returned, however the host is set up."""
+    raise_durability = """
+        SELECT set_config('client_min_messages', 'warning', true),
+               CASE WHEN current_setting('synchronous_commit') <> 'remote_apply'
+                    THEN set_config('synchronous_commit', 'on', true) END"""
+    async with pool.connection() as connection:
+        with cancelled_waits(connection) as cancelled:
+            _, rows = await pool.run(connection, (raise_durability, ()), (query, params))
+    if cancelled:
+        raise unavailable(CANCELLED)
+    return rows
 
 
 def await_standby(connection: Connection) -> None:

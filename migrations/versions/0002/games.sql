@@ -4,4 +4,3 @@ CREATE TABLE enabled_games (
     game       text PRIMARY KEY,
     enabled_at timestamptz NOT NULL DEFAULT now()
 );
-GRANT SELECT ON enabled_games TO PUBLIC;

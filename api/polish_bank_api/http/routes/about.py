@@ -1,16 +1,18 @@
 """The routes about the game and the server, not about any table."""
 
+from contextlib import suppress
 from fractions import Fraction
 from typing import Literal
 
 from litestar import Router
 from litestar.di import NamedDependency
 from msgspec import Struct
-from prometheus_client import REGISTRY, CollectorRegistry, generate_latest, multiprocess, values
 
 from polish_bank import odds
 from polish_bank.cards import Pack
 from polish_bank.receipts import Jwks, jwks
+from polish_bank_api.errors import ProblemError
+from polish_bank_api.http import metrics
 from polish_bank_api.http.access import allow_any_origin
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import get_or_head
@@ -70,13 +72,12 @@ async def check_ready(request: BankRequest) -> Health:
 
 
 @get_or_head("/metrics", media_type="text/plain; version=0.0.4")
-async def get_metrics() -> str:
+async def get_metrics(request: BankRequest) -> str:
     """Prometheus metrics."""
-    registry = REGISTRY
-    if values.ValueClass is not values.MutexValue:  # several workers, each counting in its own file
-        registry = CollectorRegistry()
-        multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-    return generate_latest(registry).decode()
+    lags = []
+    with suppress(ProblemError):  # the rest is needed most when the database is in trouble
+        lags = await request.service.webhook_lags()
+    return metrics.render(lags)
 
 
 def _ratio(fraction: Fraction) -> Ratio:

@@ -62,7 +62,7 @@ def rebuild(history: Iterable[Applied]) -> list[DeadlineRow]:
     return [row for row in rows if row["deadline"] is not None]
 
 
-async def due(pool: Pool, now: datetime, ignoring: list[str], limit: int) -> dict[str, datetime]:
+async def due(pool: Pool, now: datetime, ignoring: list[str], limit: int | None) -> dict[str, datetime]:
     query = """
         SELECT table_id::text, deadline FROM deadlines WHERE deadline <= %s AND table_id <> ALL (%s::text[]::uuid[])
         ORDER BY deadline LIMIT %s"""
@@ -70,14 +70,11 @@ async def due(pool: Pool, now: datetime, ignoring: list[str], limit: int) -> dic
 
 
 async def postpone(pool: Pool, postponements: Sequence[Postponement]) -> None:
-    """A row that a command has changed meanwhile is left alone. Losing this commit is harmless, so it does not wait."""
+    """A row that a command has changed meanwhile is left alone."""
     update = """
         UPDATE deadlines SET deadline = unchanged.new FROM (
             SELECT table_id, p.new
             FROM jsonb_to_recordset(%s::jsonb) AS p (table_id uuid, old timestamptz, new timestamptz)
             JOIN deadlines d USING (table_id) WHERE d.deadline = p.old FOR UPDATE OF d SKIP LOCKED) unchanged
         WHERE deadlines.table_id = unchanged.table_id RETURNING true"""
-    await pool.fetch_each(
-        ("SELECT set_config('synchronous_commit', 'off', true)", ()),
-        (update, [msgspec.json.encode(postponements).decode()]),
-    )
+    await pool.commit_lazily(update, [msgspec.json.encode(postponements).decode()])

@@ -1,0 +1,97 @@
+"""`polish-bank webhooks`."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from polish_bank_api.cli.settings import database, database_url, read_settings, reading
+from polish_bank_api.cli.terminal import counted, say, say_json
+from polish_bank_api.errors import UnusableError
+from polish_bank_api.service import rotation
+from polish_bank_api.service.webhooks import deliveries, registry
+from polish_bank_api.store import webhooks
+from polish_bank_api.store.connect import connect
+from polish_bank_api.store.standby import await_standby
+from polish_bank_api.store.webhooks import Lag, Webhook
+
+
+class Listed(Struct, frozen=True, kw_only=True):
+    """One webhook, as `--json` prints it."""
+
+    id: str
+    url: str
+    types: list[str]
+    state: str
+    cursor: str
+    lag_records: int
+    lag_seconds: float
+    last_error: str | None
+
+
+def add(url: str, types: Iterable[str], cursor: str | None, from_start: bool) -> None:
+    registry.require_url(url)
+    settings = read_settings()
+    with database_url(settings, create=True) as address, connect(address) as connection:
+        generation = rotation.require_matching(connection, settings.secrets_file).active()
+        if cursor is not None:
+            progress = reading(address, lambda pool: registry.from_cursor(pool, cursor))
+        else:
+            progress = registry.from_start() if from_start else reading(address, registry.from_now)
+        webhook = registry.new_webhook(url, types, generation, progress)
+        webhooks.add(connection, webhook)
+        await_standby(connection)
+    say(f"Added webhook {webhook.id}. Its secret is shown only this once.", err=True)
+    say(deliveries.secret_of(generation, webhook.id, webhook.url))
+
+
+def list_all(as_json: bool) -> None:
+    with database_url(read_settings()) as address, connect(address):
+        found = [_listed(webhook, lag) for webhook, lag in reading(address, webhooks.with_lags)]
+    if as_json:
+        say_json(found)
+        return
+    if not found:
+        say("There are no webhooks. `polish-bank webhooks add URL` adds one.")
+    for each in found:
+        say(f"{each.id}  {each.state}  {each.url}")
+        say(f"  types:       {', '.join(each.types) or 'all'}")
+        say(f"  cursor:      {each.cursor}")
+        say(f"  lag:         {counted(each.lag_records, 'record')}, {each.lag_seconds:,.0f} s")
+        say(f"  last error:  {each.last_error or 'none'}")
+
+
+def resume(id: str, cursor: str | None) -> None:
+    with database_url(read_settings()) as address, connect(address) as connection:
+        if cursor is None:
+            _require_found(id.isascii() and webhooks.resume(connection, id))
+        else:
+            progress = reading(address, lambda pool: registry.from_cursor(pool, cursor))
+            _require_found(id.isascii() and webhooks.resume_from(connection, id, progress))
+        await_standby(connection)
+    say(f"Resumed webhook {id}.")
+
+
+def remove(id: str) -> None:
+    with database() as connection:
+        _require_found(id.isascii() and webhooks.remove(connection, id))
+        await_standby(connection)
+    say(f"Removed webhook {id}.")
+
+
+def _require_found(found: bool) -> None:
+    if not found:
+        raise UnusableError("No webhook has that id. `polish-bank webhooks list` shows them.")
+
+
+def _listed(webhook: Webhook, lag: Lag) -> Listed:
+    progress = webhook.progress
+    return Listed(
+        id=webhook.id,
+        url=registry.without_password(webhook.url),
+        types=webhook.types,
+        state="paused" if progress.paused else "retrying" if progress.failures else "active",
+        cursor=registry.cursor_of(progress),
+        lag_records=lag.records,
+        lag_seconds=lag.seconds,
+        last_error=progress.last_error,
+    )

@@ -1,0 +1,1 @@
+"""Pushing the feed to receivers, as Standard Webhooks."""

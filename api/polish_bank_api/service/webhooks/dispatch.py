@@ -1,0 +1,44 @@
+"""Which webhooks this process delivers. Each has a task of its own, so that no receiver can hold up another."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from polish_bank_api.errors import ProblemError
+from polish_bank_api.service.webhooks.courier import Courier, SecretOf
+from polish_bank_api.store import webhooks
+from polish_bank_api.store.pool import Pool, Reader
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 1
+
+
+class Dispatch:
+    def __init__(self, *, pool: Pool, reader: Reader, secret_of: SecretOf) -> None:
+        self._pool, self._reader, self._secret_of = pool, reader, secret_of
+        self._couriers: dict[str, asyncio.Task[None]] = {}  # by lease
+
+    async def tick(self) -> None:
+        """Renew this process's leases, and take over from any process that has not renewed its own."""
+        for lease, task in list(self._couriers.items()):
+            if task.done():  # its lease runs out, and then a new courier starts from what was saved
+                del self._couriers[lease]
+                if error := task.exception():
+                    log.error("A webhook's delivery broke down", exc_info=error)
+        leased = await webhooks.lease(self._pool, self._couriers)
+        for lease in self._couriers.keys() - leased.keys():
+            self._couriers.pop(lease).cancel()
+        for lease in leased.keys() - self._couriers.keys():
+            courier = Courier(leased[lease], lease, pool=self._pool, reader=self._reader, secret_of=self._secret_of)
+            self._couriers[lease] = asyncio.create_task(courier.run())
+
+    async def close(self) -> None:
+        """Stop delivering, and let another process take over at once."""
+        if not self._couriers:
+            return
+        for task in self._couriers.values():
+            task.cancel()
+        await asyncio.wait(self._couriers.values(), timeout=1)
+        with suppress(ProblemError):
+            await webhooks.release(self._pool, self._couriers)
