@@ -4,9 +4,9 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.servers import Bank, running_cluster
+from tests.servers import Bank, running_cluster, start_sandbox
 
-collect_ignore = ["pgbouncer", "upgrade"]  # each needs an outside tool, and has a make target of its own
+collect_ignore = ["clients", "pgbouncer", "upgrade"]  # each needs an outside tool, and has a make target of its own
 
 
 @pytest.fixture(scope="session")
@@ -47,6 +47,14 @@ def other_server(shared_bank):
 def listening(shared_bank):
     """A server on a socket, for streams, browsers and other programs."""
     return shared_bank.serve()
+
+
+@pytest.fixture(scope="session")
+def sandbox(tmp_path_factory):
+    server = start_sandbox(tmp_path_factory.mktemp("sandbox"))
+    yield server
+    assert server.stop() == 0
+    server.kill()
 
 
 @pytest.fixture(scope="module")

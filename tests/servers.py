@@ -4,6 +4,7 @@ import json
 import os
 import random
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -221,6 +222,19 @@ class Server(Api):
 
     def log_lines(self):
         return [json.loads(line) for line in self.log.read_bytes().split(b"\n")[:-1]]
+
+
+def start_sandbox(folder, *arguments, **settings):
+    """End it with `stop`, since a kill would leave its Postgres running."""
+    command = [*POLISH_BANK, "serve", "--sandbox", "--port", "0", *arguments]
+    server = Server(command, clean_environment(**settings), folder / "sandbox.log")
+    server.connect("pb_sandbox")
+    return server
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 class Table:

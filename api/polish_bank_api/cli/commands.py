@@ -11,6 +11,7 @@ import click
 from polish_bank_api.cli.analytics_commands import export, report, simulate
 from polish_bank_api.cli.interrupts import quiet_interrupts
 from polish_bank_api.cli.options import FILE, GAME, json_option
+from polish_bank_api.cli.webhook_commands import webhooks
 from polish_bank_api.errors import ProblemError, UnusableError
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class Main(click.Group):
 
 @click.group(
     cls=Main,
-    commands=[export, report, simulate],
+    commands=[export, report, simulate, webhooks],
     epilog=EPILOG,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
@@ -69,15 +70,25 @@ def main() -> None:
 @click.option("--port", default=8000, type=click.IntRange(0, 65535), help="The port; 0 takes a free one.")
 @click.option("--workers", default=1, type=click.IntRange(1, 64), help="How many processes serve.")
 @click.option("--quiet", is_flag=True, help="Log warnings and errors, but not each request.")
-def serve(host: str, port: int, workers: int, quiet: bool) -> None:
+@click.option("--sandbox", is_flag=True, help="For tests: a scratch database, where you choose winners and time-outs.")
+@click.option("--webhook", metavar="URL", help="With --sandbox: deliver every record to this address.")
+def serve(host: str, port: int, workers: int, quiet: bool, sandbox: bool, webhook: str | None) -> None:
     """Serve the API.
 
     Without POLISH_BANK_DATABASE_URL this also runs a private Postgres, and on first use makes the secrets and an
     API key. With it, run `migrate` first.
     """
+    if sandbox and workers > 1:
+        raise click.UsageError("A sandbox is one process, so it takes no --workers.")
+    if webhook is not None and not sandbox:
+        raise click.UsageError("--webhook is for --sandbox. Otherwise use `polish-bank webhooks add URL`.")
+    from polish_bank_api.cli.sandbox import serve_sandbox
     from polish_bank_api.cli.serve import serve
 
-    serve(host, port, workers, quiet)
+    if sandbox:
+        serve_sandbox(host, port, quiet, webhook)
+    else:
+        serve(host, port, workers, quiet)
 
 
 @main.command()
@@ -201,7 +212,8 @@ def enable_game(game: "Game") -> None:
 def recover() -> bool:
     """Void every open round, after a restore that lost commits.
 
-    Their seeds may have been published in the part that was lost. Run this before `serve`.
+    Their seeds may have been published in the part that was lost. Every webhook is paused too. Run this before
+    `serve`.
     """
     from polish_bank_api.cli.administer import recover
 

@@ -24,7 +24,7 @@ def serve(host: str, port: int, workers: int, quiet: bool) -> None:
                 say(f"Warning: {warning}", err=True)
             key_file = None if settings.database_url else _first_key(connection, settings)
 
-        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        address = process.address_of(host, listener)
         say(f"Polish Bank is at {address}")
         say(f"Play in a browser at {address}/docs")
         if not settings.database_url:

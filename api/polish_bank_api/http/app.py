@@ -11,6 +11,7 @@ from litestar.config.app import AppConfig
 from litestar.exceptions import HTTPException
 from litestar.plugins import InitPlugin
 from litestar.status_codes import HTTP_500_INTERNAL_SERVER_ERROR
+from litestar.types import Message, Scope
 
 from polish_bank import Seeds
 from polish_bank_api.errors import ProblemError
@@ -18,6 +19,7 @@ from polish_bank_api.http import pages, problems
 from polish_bank_api.http.observe import Observer, RequestLog, log_with_logging
 from polish_bank_api.http.routes import api_router
 from polish_bank_api.service.running import Service
+from polish_bank_api.service.sandbox import Sandbox
 
 
 class PolishBank(InitPlugin):
@@ -38,8 +40,10 @@ class PolishBank(InitPlugin):
         request_log: RequestLog | None = log_with_logging,
         now: Callable[[], datetime] | None = None,
         seeds: Seeds | None = None,
+        _sandbox: Sandbox | None = None,  # not public: only `serve --sandbox` makes sure of a scratch database
     ) -> None:
-        self._new_service = partial(Service, database_url, secrets_file, now=now, seeds=seeds)
+        self._new_service = partial(Service, database_url, secrets_file, now=now, seeds=seeds, sandbox=_sandbox)
+        self._is_sandbox = _sandbox is not None
         self._prefix, self._observer = prefix, Observer(request_log)
 
     def on_app_init(self, app_config: AppConfig) -> AppConfig:
@@ -54,6 +58,8 @@ class PolishBank(InitPlugin):
         )
         app_config.route_handlers.append(router)
         app_config.before_send.append(self._observer.before_send)
+        if self._is_sandbox:
+            app_config.before_send.append(_mark_as_sandbox)
         app_config.lifespan.append(self._running)
         return app_config
 
@@ -66,6 +72,11 @@ class PolishBank(InitPlugin):
         self.service = app.state["polish_bank"] = self._new_service()
         async with self.service.running():
             yield
+
+
+async def _mark_as_sandbox(message: Message, scope: Scope) -> None:
+    if message["type"] == "http.response.start":
+        message["headers"] = [*message["headers"], (b"polish-bank-sandbox", b"true")]
 
 
 def create_app(database_url: str, secrets_file: Path, quiet: bool = False) -> Litestar:

@@ -53,6 +53,7 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "sitting_out": (409, "The player is sitting out already."),
     "not_sitting_out": (409, "The player is not sitting out."),
     "leaving": (409, "The player has asked to leave, and goes when the round ends."),
+    "time_out_not_due": (409, "Sandbox only: the table has no time-out to come, or is not at that version."),
     "body_too_large": (413, "The body is larger than 16 KiB."),
     "unsupported_media_type": (415, "The body is not plain `application/json` in UTF-8."),
     "idempotency_key_reused": (422, "The `Idempotency-Key` was used for a different request."),

@@ -20,6 +20,7 @@ from polish_bank_api.http.app import PolishBank, app_for
 from polish_bank_api.server.logs import log_as_json, write_lines
 from polish_bank_api.server.protocol import BoundedHttp
 from polish_bank_api.server.workers import Supervisor, stop_with_supervisor
+from polish_bank_api.service.sandbox import Sandbox
 
 DRAIN_SECONDS = 10
 BACKLOG = 4096
@@ -35,9 +36,13 @@ def listen(host: str, port: int) -> socket.socket:
         raise UnusableError(f"Cannot listen on {host}:{port}: {reason}. Choose another --host or --port.") from None
 
 
-def bank_app(database_url: str, secrets_file: Path, quiet: bool) -> Litestar:
+def address_of(host: str, listener: socket.socket) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+
+
+def bank_app(database_url: str, secrets_file: Path, quiet: bool, sandbox: Sandbox | None = None) -> Litestar:
     """The application as `serve` runs it: its request log goes to stderr, and a signal ends its streams."""
-    bank = PolishBank(database_url, secrets_file, request_log=None if quiet else write_lines)
+    bank = PolishBank(database_url, secrets_file, request_log=None if quiet else write_lines, _sandbox=sandbox)
     app = app_for(bank)
     app.on_startup.append(lambda: _on_shutdown_signal(bank.end_streams))
     return app

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from polish_bank_api.errors import ProblemError
@@ -36,6 +37,16 @@ class Clock:
                 await self._look_at(due, now)
                 if len(due) < AT_ONCE:
                     return
+
+    async def tick_ahead(self, ahead: Mapping[str, timedelta]) -> None:
+        """The same for a sandbox's tables whose clocks were moved on, which fall due early by the real time."""
+        if not ahead:
+            return
+        now = await self._time.now()
+        due = await deadlines.due(self._pool, now + max(ahead.values()), ignoring=[], limit=None)
+        for table_id, deadline in due.items():
+            if table_id in ahead and deadline <= now + ahead[table_id]:
+                await self._look_at({table_id: deadline}, now + ahead[table_id])
 
     async def _look_at(self, due: dict[str, datetime], now: datetime) -> None:
         overdue, too_early = [], []

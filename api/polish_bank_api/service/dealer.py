@@ -21,6 +21,7 @@ from polish_bank_api.errors import ProblemCode, ProblemError
 from polish_bank_api.service import state
 from polish_bank_api.service.api_keys import unauthorized
 from polish_bank_api.service.folds import Folds
+from polish_bank_api.service.sandbox import Sandbox
 from polish_bank_api.service.secrets import Secrets
 from polish_bank_api.service.state import CLOCK, Caller, State, Step
 from polish_bank_api.service.table_queues import TableQueues
@@ -49,9 +50,11 @@ class Dealer:
         seeds: Seeds,
         time: TimeSource,
         on_commit: Callable[[], None],
+        sandbox: Sandbox | None,
     ) -> None:
         self._pool, self._appender, self._folds = pool, appender, folds
         self._secrets, self._seeds, self._time, self._on_commit = secrets, seeds, time, on_commit
+        self._sandbox = sandbox
         self._cache: OrderedDict[str, State] = OrderedDict()
         self._queues = TableQueues(pool)
 
@@ -85,21 +88,46 @@ class Dealer:
         """Time the table out, unless someone else has. Nothing is appended then, so the cache cannot be used."""
 
         async def attempt(claimed: bool) -> object:
-            current, at = await self._load(table_id), await self._time.now()
+            current = await self._load(table_id)
+            at = self._time_at(current, await self._time.now())
             if not current.table.is_overdue(at):
                 return current
             return await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)
 
         await self._queues.run(table_id, attempt)
 
+    async def time_out_early(self, table_id: str, version: int, sandbox: Sandbox) -> Accepted:
+        """Move the table's clock on to its time-out, if the table is still at that version."""
+
+        async def attempt(claimed: bool) -> Accepted | None:
+            current = await self._load(table_id)
+            if current.head.version != version:
+                raise ProblemError(
+                    "time_out_not_due", f"The table is at version {current.head.version}, not {version}."
+                )
+            if (at := current.table.time_out_at) is None:
+                raise ProblemError("time_out_not_due", "The table has neither a `deadline` nor a `closes_at`.")
+            sandbox.move_clock(table_id, await self._time.now(), to=at)
+            return await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)
+
+        return await self._queues.run(table_id, attempt)
+
     async def _play(self, table_id: str, command: Command, caller: Caller, claimed: bool) -> Accepted | None:
         current = self._cache.get(table_id) or await self._load(table_id)
-        at = max(await self._time.now(), current.occurred_at)
+        at = self._time_at(current, await self._time.now())
         if current.table.is_overdue(at):
             if not (timed_out := await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)):
                 return None
             current = timed_out.state
+        if self._sandbox:
+            command = self._sandbox.steer(current.table, command, caller, at, self._seeds)
         return await self._store(self._decide(current, command, caller, at), claimed)
+
+    def _time_at(self, current: State, now: datetime) -> datetime:
+        """A table's time never runs backwards."""
+        if self._sandbox:
+            now = self._sandbox.time_at(current.table.id, now)
+        return max(now, current.occurred_at)
 
     async def _load(self, table_id: str, version: int | None = None) -> State:
         return await self._folds.load(self._pool, table_id, version)
@@ -138,7 +166,7 @@ class Dealer:
 
     async def _first_answer(self, entry: Entry) -> Accepted | None:
         """Answers are not stored, since the log gives the same one for ever."""
-        first = await commands.by_key(self._pool, entry.key_scope, entry.actor, entry.idempotency_key)
+        first = await commands.by_key(self._pool, entry)
         if first is None:  # the database was restored just now
             return None
         if (first.name, msgspec.json.decode(first.request)) != (entry.name, msgspec.json.decode(entry.request)):

@@ -1,7 +1,8 @@
 """The API's routes, one module for each subject.
 
 A handler takes its body as `data` and its query as `params`, and both are read strictly. The spec is generated from its
-signature, its docstring and its `opt`: `key_scope`, `example`, and the `problems` that the rest does not imply.
+signature, its docstring and its `opt`: `key_scope`, `example`, the `problems` that the rest does not imply, and the
+types that it `streams`, if it returns a `Stream`.
 """
 
 from litestar import Router
@@ -9,13 +10,21 @@ from litestar.di import Provide
 
 from polish_bank_api.http.access import admit
 from polish_bank_api.http.request import BankRequest, provide_params
-from polish_bank_api.http.routes import about, audit, commands, events, streams, tables
+from polish_bank_api.http.routes import about, audit, commands, events, sandbox, streams, tables
 
 
 def api_router() -> Router:
     return Router(
         "/",
-        route_handlers=[tables.router, *commands.HANDLERS, events.router, audit.router, streams.router, *about.ROUTERS],
+        route_handlers=[
+            tables.router,
+            *commands.HANDLERS,
+            events.router,
+            audit.router,
+            streams.router,
+            sandbox.router,
+            *about.ROUTERS,
+        ],
         before_request=admit,
         dependencies={"params": Provide(provide_params, sync_to_thread=False)},
         request_class=BankRequest,
