@@ -6,7 +6,7 @@ RELEASE := 5248e53
 # Many tests wait for a time-out, so there are more processes than a small machine has cores.
 IN_PARALLEL := --numprocesses 3 --dist worksteal
 
-.PHONY: serve analytics test test-upgrade test-pgbouncer test-newest-postgres test-newest-python soak bench openapi constraints browser
+.PHONY: serve analytics test test-upgrade test-clients test-pgbouncer test-newest-postgres test-newest-python soak bench openapi constraints browser
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
@@ -25,6 +25,9 @@ test: .venv/installed-dev browser
 test-upgrade: .venv/installed-dev .venv/release/installed
 	$(BIN)/pytest tests/upgrade
 
+test-clients: .venv/installed-clients browser
+	$(BIN)/pytest tests/clients
+
 test-pgbouncer: .venv/installed-dev
 	$(BIN)/pytest tests/pgbouncer
 
@@ -42,11 +45,12 @@ soak: .venv/installed-dev
 
 bench: .venv/installed-dev .venv/release/installed
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.webhooks
 
 openapi: .venv/installed
 	$(BIN)/python -m polish_bank_api.http.openapi > openapi/openapi.json
 
-constraints: .venv/installed-dev
+constraints: .venv/installed-clients
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
 browser: .venv/installed-dev
@@ -72,7 +76,8 @@ browser: .venv/installed-dev
 
 .venv/installed-analytics: EXTRAS := [analytics]
 .venv/installed-dev: EXTRAS := [analytics,dev]
-.venv/installed .venv/installed-analytics .venv/installed-dev: .venv/ready pyproject.toml constraints.txt
+.venv/installed-clients: EXTRAS := [analytics,dev,clients]
+.venv/installed .venv/installed-analytics .venv/installed-dev .venv/installed-clients: .venv/ready pyproject.toml constraints.txt
 	@echo "Installing polish-bank$(EXTRAS) into .venv ..."
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".$(EXTRAS)"
 	@touch $@ .venv/installed

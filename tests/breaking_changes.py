@@ -2,6 +2,7 @@
 
 LOWER_BOUNDS = ("minimum", "minLength", "minItems")
 UPPER_BOUNDS = ("maximum", "maxLength", "maxItems", "maxProperties")
+UNTYPED_STREAM = ("text/event-stream", {"type": "string"})  # which promises nothing about the messages
 
 
 def breaking_changes(old, new):
@@ -34,10 +35,10 @@ def breaking_changes(old, new):
 
     def compare_content(where, before, after, is_input):
         for media_type, content in before.get("content", {}).items():
-            if media_type in after.get("content", {}):
-                compare(where, content["schema"], after["content"][media_type]["schema"], is_input)
-            else:
+            if media_type not in after.get("content", {}):
                 found.append(f"{where}: {media_type} removed")
+            elif (media_type, content["schema"]) != UNTYPED_STREAM:
+                compare(where, content["schema"], after["content"][media_type]["schema"], is_input)
 
     for path, methods in old["paths"].items():
         for method, before in methods.items():
@@ -45,7 +46,7 @@ def breaking_changes(old, new):
             if after is None or after["operationId"] != where:
                 found.append(f"{where}: removed")
                 continue
-            if after["security"] not in ([], before["security"]):
+            if rights(after) not in ({}, rights(before)):
                 found.append(f"{where}: needs other rights")
             olds, news = ({(each["in"], each["name"]): each for each in inputs(op)} for op in (before, after))
             found.extend(f"{where} {name}: removed" for _, name in olds.keys() - news.keys())
@@ -68,6 +69,12 @@ def breaking_changes(old, new):
         f"{name}: removed" for name in old["components"]["schemas"].keys() - new["components"]["schemas"].keys()
     )
     return found
+
+
+def rights(operation):
+    """The scopes that each scheme must have, wherever the spec says so."""
+    schemes = [each for requirement in operation["security"] for each in requirement.items()]
+    return {scheme: scopes or [operation.get("x-key-scope")] for scheme, scopes in schemes}
 
 
 def inputs(operation):

@@ -2,14 +2,26 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 from polish_bank_api.local_postgres.binaries import MAJORS, fetch
+from tests.servers import clean_environment
 
 
 def program(name, package, version):
     return Path(shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or fetch(package, version) / name)
+
+
+def run_go(folder, *arguments, input=""):
+    """Run the program in GOPATH/src/NAME with Debian's Go libraries, so that nothing is downloaded."""
+    env = clean_environment() | {"GO111MODULE": "off", "GOPATH": f"{folder.parents[1]}:/usr/share/gocode"}
+    done = subprocess.run(
+        ["go", "run", ".", *arguments], cwd=folder, env=env, input=input, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 FOLDERS = {

@@ -18,10 +18,8 @@ UNIT = r"^[A-Za-z0-9_.-]*\Z"
 LABEL_KEY = r"^[a-z0-9_.-]*\Z"
 
 
-def _text(max_length: int, description: str, example: str, pattern: str = TEXT, min_length: int = 1) -> Meta:
-    return Meta(
-        min_length=min_length, max_length=max_length, pattern=pattern, description=description, examples=[example]
-    )
+def _text(max_length: int, description: str, example: str, pattern: str = TEXT) -> Meta:
+    return Meta(min_length=1, max_length=max_length, pattern=pattern, description=description, examples=[example])
 
 
 Player = Annotated[str, _text(128, "A player's id, compared exactly. The log is for ever: use a pseudonym.", "ada")]
@@ -30,7 +28,12 @@ Note = Annotated[str, _text(1000, "Why the round was voided. Players can read it
 Unit = Annotated[str, _text(32, "What one chip is.", "EUR-cent", UNIT)]
 Entropy = Annotated[
     str,
-    _text(64, "The player's own randomness for the shuffle. A random UUID will do.", "Zq3vN8xT0bK2mW7c", TOKEN, 16),
+    Meta(
+        min_length=16,
+        max_length=64,
+        pattern=TOKEN,
+        description="The player's own randomness for the shuffle, such as a random UUID. Make a new one each time.",
+    ),
 ]
 Labels = Annotated[
     dict[Annotated[str, _text(40, "A label's key.", "room", LABEL_KEY)], Annotated[str, _text(128, "Its value.", "a")]],

@@ -5,24 +5,29 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
-from litestar import MediaType, Request, Router
+from litestar import MediaType, Request, Response, Router
 from litestar.response import Redirect
 
 from polish_bank_api.http import openapi
 from polish_bank_api.http.access import allow_any_origin
-from polish_bank_api.http.routes.common import get_or_head
+from polish_bank_api.http.routes.common import address_of, get_or_head, has_trailing_slash
 from polish_bank_api.http.static_files import static_text, verifier_page
 
 
 @get_or_head("/", status_code=302)
 async def home(request: Request[Any, Any, Any]) -> Redirect:
     """The address is relative, so that it holds under a prefix or behind a proxy."""
-    return Redirect("docs" if request.scope["raw_path"].endswith(b"/") else f"{request.url.path.split('/')[-1]}/docs")
+    return Redirect("docs" if has_trailing_slash(request) else f"{request.url.path.split('/')[-1]}/docs")
 
 
 @get_or_head("/docs", media_type=MediaType.HTML)
-async def docs() -> str:
-    return static_text("docs.html")
+async def docs(request: Request[Any, Any, Any]) -> Response[Any]:
+    return _page(request, "/docs", static_text("docs/page.html"))
+
+
+@get_or_head("/docs/page.js", media_type="text/javascript")
+async def docs_script() -> str:
+    return static_text("docs/page.js")
 
 
 @get_or_head("/docs/swagger-ui.js", media_type="text/javascript")
@@ -36,13 +41,20 @@ async def swagger_style() -> bytes:
 
 
 @get_or_head("/verify", media_type=MediaType.HTML)
-async def verifier() -> str:
-    return verifier_page()
+async def verifier(request: Request[Any, Any, Any]) -> Response[Any]:
+    return _page(request, "/verify", verifier_page())
 
 
 @get_or_head("/openapi.json", media_type=MediaType.JSON, sync_to_thread=True)
-def spec(request: Request[Any, Any, Any]) -> bytes:
-    return openapi.render(server=request.scope["path_template"].removesuffix("/openapi.json") or "/")
+def spec() -> bytes:
+    return openapi.render()
+
+
+def _page(request: Request[Any, Any, Any], path: str, html: str) -> Response[Any]:
+    """A page's links are relative, so it has one address."""
+    if has_trailing_slash(request):
+        return Redirect(address_of(path, seen_from=path, request=request), status_code=302)
+    return Response(html, media_type=MediaType.HTML)
 
 
 @cache
@@ -51,5 +63,7 @@ def _swagger_file(name: str) -> bytes:
 
 
 router = Router(
-    "/", route_handlers=[home, docs, swagger_script, swagger_style, verifier, spec], middleware=[allow_any_origin]
+    "/",
+    route_handlers=[home, docs, docs_script, swagger_script, swagger_style, verifier, spec],
+    middleware=[allow_any_origin],
 )

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+from urllib.parse import urljoin
 
 import pytest
 from litestar import Litestar, Response, get
@@ -87,7 +88,7 @@ def test_it_plays_under_a_prefix_and_leaves_the_hosts_routes_as_they_are(host):
     assert table.round(bo=5)["events"][-1]["event"]["type"] == "round_settled"
     assert problem(table.send("open_bank", player="ada", colour="red")) == (400, "invalid_request")
     spec = mounted.get("/openapi.json")
-    assert (spec["servers"], "/v1/tables" in spec["paths"]) == ([{"url": "/bank"}], True)
+    assert (urljoin("/bank/openapi.json", spec["servers"][0]["url"]), "/v1/tables" in spec["paths"]) == ("/bank/", True)
     for home in "http://testserver.local/bank", "http://testserver.local/bank/":
         assert mounted.http.get(home).url.path == "/bank/docs"
 

@@ -28,7 +28,7 @@ def test_the_committed_spec_is_the_one_that_is_served(server):
 
 def test_every_code_that_can_reach_the_wire_is_in_the_catalogue_and_the_spec():
     codes = {code for literal in get_args(ProblemCode) for code in get_args(literal)}
-    assert codes - CATALOGUE.keys() == {"time_out_due", "time_out_not_due"}
+    assert codes - CATALOGUE.keys() == {"time_out_due"}
     responses = [each for path in SPEC["paths"].values() for op in path.values() for each in op["responses"].values()]
     assert CATALOGUE.keys() - {code for each in responses for code in each.get("x-problem-codes", ())} == {
         "method_not_allowed",
@@ -61,6 +61,10 @@ def lobby(spec):
         (lambda spec: lobby(spec)["parameters"].pop(0), "list_tables cursor: removed"),
         (lambda spec: lobby(spec)["parameters"][1].update(required=True), "list_tables limit: now required"),
         (lambda spec: lobby(spec).update(security=[{"api_key": ["manage"]}]), "list_tables: needs other rights"),
+        (
+            lambda spec: lobby(spec).update({"security": [{"api_key": []}], "x-key-scope": "play"}),
+            "list_tables: needs other rights",
+        ),
         (lambda spec: schema(spec, "Table")["properties"].pop("bank"), "get_table 200.bank: removed"),
         (lambda spec: schema(spec, "BetPlaced")["properties"].pop("amount"), "cut 200.events[].event.amount: removed"),
         (lambda spec: schema(spec, "Table")["required"].remove("bank"), "get_table 200: bank may now be absent"),

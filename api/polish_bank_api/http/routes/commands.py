@@ -82,12 +82,8 @@ async def close_betting(request: BankRequest, data: JSONBody[pb.CloseBetting]) -
     return await play(request, data)
 
 
-@command(
-    pb.Cut(player="bo", round=1, position=17, entropy="9b2f6c1e-4d7a-4c3b-8e55-0a1d2f3b4c5d"),
-    "wrong_phase",
-    "not_cutter",
-    "bad_cut",
-)
+# The example has no `entropy`, because people copy examples, and a known one protects nobody.
+@command(pb.Cut(player="bo", round=1, position=17), "wrong_phase", "not_cutter", "bad_cut")
 async def cut(request: BankRequest, data: JSONBody[pb.Cut]) -> Answer:
     return await play(request, data)
 

@@ -1,9 +1,9 @@
 """What several routes share."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from litestar import route
+from litestar import Request, route
 from msgspec import Meta, Struct
 
 from polish_bank.events import EVENT_TYPES
@@ -31,3 +31,14 @@ class Paged(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Ordered(Paged, frozen=True):
     order: Annotated[Literal["oldest", "newest"], Meta(description="Which come first.")] = "oldest"
+
+
+def has_trailing_slash(request: Request[Any, Any, Any]) -> bool:
+    """Litestar routes a path with one as it does a path without, but a relative address resolves differently."""
+    return request.scope["raw_path"].endswith(b"/")
+
+
+def address_of(path: str, *, seen_from: str, request: Request[Any, Any, Any]) -> str:
+    """One of our paths, relative to the route `seen_from`, so that it holds under a prefix that only a proxy knows."""
+    depth = seen_from.count("/") - 1 + has_trailing_slash(request)
+    return "../" * depth + path.removeprefix("/")

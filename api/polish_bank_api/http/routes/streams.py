@@ -47,7 +47,7 @@ class FeedStreamQuery(StreamQuery, frozen=True):
     media_type=sse.MEDIA_TYPE,
     description=f"Follow a table, as server-sent events.\n\n{_HOW}\n\nAfter each command comes a message named "
     "`table`, whose `data` is the `Table`. A stream that starts at a command's end begins with one.",
-    opt={"problems": ["history_changed", "version_not_found"], "messages": [Record, TableView]},
+    opt={"problems": ["history_changed", "version_not_found"], "streams": [Record, TableView]},
 )
 async def stream_table_events(request: BankRequest, params: NamedDependency[TableStreamQuery]) -> Stream:
     table_id, reader = request.table_id, request.service.reader
@@ -81,7 +81,7 @@ async def stream_table_events(request: BankRequest, params: NamedDependency[Tabl
     media_type=sse.MEDIA_TYPE,
     description=f"Follow the feed, as server-sent events.\n\n{_HOW}\n\nWith that header and `start=now`, the first "
     "message is named `start`, and its `data` is a `StreamStart`.",
-    opt={"problems": ["history_changed"], "messages": [Record, StreamStart]},
+    opt={"problems": ["history_changed"], "streams": [Record, StreamStart]},
 )
 async def stream_events(request: BankRequest, params: NamedDependency[FeedStreamQuery]) -> Stream:
     after, opening = _resumed_at(request, FEED, params), sse.OPEN

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import msgspec
-from litestar import Router, post, route
+from litestar import MediaType, Response, Router, post, route
 from litestar.di import NamedDependency
 from litestar.params import JSONBody
 from msgspec import Meta, Struct, field
@@ -26,7 +26,7 @@ from polish_bank.values import MAX_LABELS, MAX_SEATS, Amount, Labels, Player, Un
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.parsing import LABEL_FILTER
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.http.routes.common import TABLE, Ordered, get_or_head
+from polish_bank_api.http.routes.common import TABLE, Ordered, address_of, get_or_head
 from polish_bank_api.service import queries, views
 from polish_bank_api.service.views import Answer, Page, TableView
 from polish_bank_api.store.lookups.lobby import TableSearch
@@ -83,6 +83,7 @@ class TableQuery(Struct, frozen=True, forbid_unknown_fields=True):
 
 @post(
     "/v1/tables",
+    media_type=MediaType.JSON,
     tags=["play"],
     opt={
         "key_scope": "play",
@@ -90,13 +91,17 @@ class TableQuery(Struct, frozen=True, forbid_unknown_fields=True):
         "problems": ["invalid_rules"],
     },
 )
-async def create_table(request: BankRequest, data: JSONBody[CreateTable]) -> Answer:
+async def create_table(request: BankRequest, data: JSONBody[CreateTable]) -> Response[Answer]:
     asked = msgspec.to_builtins(data)
     try:
         rules = pb.Rules(**asked["rules"])
     except ValueError as error:
         raise ProblemError("invalid_rules", f"In `rules`, {error}.") from None
-    return views.answer(await request.service.dealer.create(rules, data.labels or {}, asked, request.caller))
+    answer = views.answer(await request.service.dealer.create(rules, data.labels or {}, asked, request.caller))
+    return Response(
+        answer,
+        headers={"Location": address_of(f"/v1/tables/{answer.table.id}", seen_from="/v1/tables", request=request)},
+    )
 
 
 @get_or_head("/v1/tables")

@@ -1,0 +1,5 @@
+import sys
+
+from polish_bank_api.http.openapi import render
+
+sys.stdout.buffer.write(render())
