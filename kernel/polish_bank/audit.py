@@ -45,6 +45,7 @@ FindingCode = Literal[
     "handover",
     "event",
     "derived",
+    "checkpoint",
 ]
 
 

@@ -37,6 +37,11 @@ class Jwks(Struct, frozen=True):
     keys: list[Jwk]
 
 
+class _Header(Struct, frozen=True):
+    alg: object
+    kid: str
+
+
 class Signer:
     def __init__(self, secret: bytes) -> None:
         self.public_key, self._secret_key = crypto_sign_seed_keypair(secret)
@@ -45,18 +50,15 @@ class Signer:
 
     def sign(self, head: Head) -> str:
         message = f"{self._header}.{base64url(_encode(head))}"
-        return f"{message}.{base64url(crypto_sign(message.encode(), self._secret_key)[:crypto_sign_BYTES])}"
+        return f"{message}.{base64url(self.sign_bytes(message.encode()))}"
+
+    def sign_bytes(self, message: bytes) -> bytes:
+        return crypto_sign(message, self._secret_key)[:crypto_sign_BYTES]
 
 
 def open_receipt(receipt: str, keys: PublicKeys) -> Head:
     """What the receipt vouches for. Raises `ValueError`, with the cause, unless one of `keys` signed it."""
-    try:
-        header, payload, signature = map(from_base64url, receipt.split("."))
-        fields = strict_json.parse(header.decode())
-        algorithm, kid = fields["alg"], msgspec.convert(fields["kid"], str)
-        head = msgspec.convert(strict_json.parse(payload.decode()), Head)
-    except (ValueError, KeyError, TypeError):
-        raise ValueError("is not a well-formed receipt") from None
+    fields, kid, head, signature = _parts(receipt)
     if kid not in keys:
         raise ValueError(
             f"names the key {kid!a}, which is not among the keys given (they may be from before a rotation)"
@@ -65,11 +67,27 @@ def open_receipt(receipt: str, keys: PublicKeys) -> Head:
         VerifyKey(keys[kid]).verify(receipt.rpartition(".")[0].encode(), signature)
     except (BadSignatureError, ValueError):
         raise ValueError("has a signature that does not match") from None
-    if algorithm not in _ALGORITHMS:
+    if fields["alg"] not in _ALGORITHMS:
         raise ValueError("does not name the algorithm EdDSA")
     if "crit" in fields:
         raise ValueError("depends on an extension (`crit`) that this verifier does not know")
     return head
+
+
+def claim_of(receipt: str) -> Head:
+    """What a receipt says that it vouches for, unchecked. Raises `ValueError` if it is not a receipt at all."""
+    return _parts(receipt)[2]
+
+
+def _parts(receipt: str) -> tuple[dict[str, object], str, Head, bytes]:
+    """The header, its `kid`, the payload and the signature."""
+    try:
+        header, payload, signature = map(from_base64url, receipt.split("."))
+        fields = strict_json.parse(header.decode())
+        kid = msgspec.convert(fields, _Header).kid
+        return fields, kid, msgspec.convert(strict_json.parse(payload.decode()), Head), signature
+    except ValueError:
+        raise ValueError("is not a well-formed receipt") from None
 
 
 def jwks(keys: PublicKeys) -> Jwks:
