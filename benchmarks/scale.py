@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import uvloop
 
 from benchmarks.bench import banks, fill, interleaved, median, seconds, settle
 from benchmarks.load import Game, connect, one_hot_table, percentiles_ms
-from tests.servers import POLISH_BANK, Bank, Server
+from tests.servers import POLISH_BANK, Bank, Server, await_followers
 
 TABLES, WATCHERS, MOVES = 250, 4, 40
 
@@ -114,10 +115,17 @@ def exports(new_bank: Callable[[], Bank]) -> None:
 
 
 def lookups(new_bank: Callable[[], Bank]) -> None:
-    """A million rounds at 100,000 closed tables, then 500 open ones. About 20 minutes and 12 GB."""
+    """A million rounds at 100,000 closed tables, then 500 open ones. About 40 minutes and 14 GB."""
     bank = new_bank()
     fill(bank, 1_000_000, 10)
-    server = bank.serve("--quiet")
+    time_lookups(bank)
+
+
+def time_lookups(bank: Bank) -> None:
+    began, server = time.perf_counter(), bank.serve("--quiet")
+    await_followers(bank, seconds=3600)
+    [(records,)] = bank.sql("SELECT max(position) FROM events")
+    print(f"The followers took {time.perf_counter() - began:,.0f} s over {records:,} records.")
     for number in range(500):
         table = server.table(f"a{number}", f"b{number}", seats=2 + number % 2, labels={"room": f"r{number % 50}"})
         table.round(**{f"b{number}": 1})
@@ -131,9 +139,18 @@ def lookups(new_bank: Callable[[], Bank]) -> None:
         paths += [
             f"/v1/{name}?{query}" for query in ("player=b7", f"player=bold-1&{hour}", hour, f"table_id={table.id}")
         ]
+    paths += [f"/v1/rounds?{query}" for query in (f"overlaps=true&{hour}", f"overlaps=true&player=bold-1&{hour}")]
+    paths += [f"/v1/rounds?order=newest&status={status}" for status in ("open", "voided", "settled")]
+    [(last_day,)] = bank.sql("SELECT max(day) FROM movement_days WHERE player = 'bold-1'")
+    for first_day in last_day - timedelta(days=30), datetime(2026, 1, 1, tzinfo=UTC):
+        month = f"from={first_day:%F}T23:00:00Z&to={first_day + timedelta(days=30):%F}T23:00:00Z"
+        paths += [f"/v1/{name}?player=bold-1&{month}" for name in ("statement", "movements")]
+    paths += ["/v1/statement?player=b7", "/v1/checkpoint", f"/v1/checkpoint/consistency?old=1000001&size={records}"]
     for path in [*paths, "/v1/commands?reference=none"]:
         [times] = interleaved(9, partial(seconds, partial(server.http.get, path)))
-        print(f"{median(times) * 1000:6.1f} ms {len(server.http.get(path).json()['items']):4} items  {path}")
+        response = server.http.get(path).raise_for_status()
+        items = len(response.json().get("items", ())) if response.text.startswith("{") else 0
+        print(f"{median(times) * 1000:6.1f} ms {items:4} items  {path}")
     command = ["rounds", "--player", "bold-1", "--from", "2026-01-06 21:00", "--to", "2026-01-06 22:00"]
     print(f"{seconds(partial(bank.run, *command)) * 1000:6.0f} ms  polish-bank {' '.join(command)}")
 

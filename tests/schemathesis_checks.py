@@ -17,3 +17,24 @@ def each_problem_code_is_documented_for_its_operation(ctx, response, case):
     documented = case.operation.definition.raw["responses"].get(str(response.status_code), {})
     if response.status_code >= 400 and response.status_code != 405:
         assert response.json()["code"] in documented.get("x-problem-codes", ()), response.text
+
+
+@schemathesis.hook
+def before_load_schema(ctx, raw_schema):
+    """The spec's links have no bodies, for OpenAPI Generator's sake. With them, a scenario gets further into a game."""
+    table = "$response.body#/table"
+    players = dict.fromkeys(["open_bank", "start_round", "close_betting", "leave"], f"{table}/banker")
+    players |= {"place_bet": f"{table}/seats/1/player", "pass_round": f"{table}/undecided/0", "cut": f"{table}/cutter"}
+    bodies = {name: {"player": player} for name, player in players.items()}
+    for name in "place_bet", "pass_round", "close_betting", "cut", "void_round":
+        bodies.setdefault(name, {})["round"] = f"{table}/round"
+    for path in raw_schema["paths"].values():
+        for name, link in path.get("post", {}).get("responses", {}).get("200", {}).get("links", {}).items():
+            link |= {"requestBody": bodies[name]} if name in bodies else {}
+
+
+@schemathesis.hook
+def before_call(ctx, case, kwargs):
+    """A poll that may wait would wait in vain, hundreds of times."""
+    if str((case.query or {}).get("wait")) in map(str, range(1, 31)):
+        case.query["wait"] = 0

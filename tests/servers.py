@@ -317,3 +317,9 @@ def messages(response):
                 if "data" in fields:
                     yield fields | {"data": json.loads(fields["data"])}
                 fields = {}
+
+
+def await_followers(bank, seconds=30):
+    eventually(
+        lambda: not bank.sql("SELECT 1 FROM followers WHERE position <> (SELECT max(position) FROM events)"), seconds
+    )

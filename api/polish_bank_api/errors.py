@@ -8,6 +8,8 @@ ServiceCode = Literal[
     "invalid_request",
     "invalid_rules",
     "invalid_cursor",
+    "invalid_period",
+    "invalid_size",
     "idempotency_key_required",
     "unauthorized",
     "forbidden",

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime
 from operator import attrgetter
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -25,8 +24,7 @@ from polish_bank_api.analytics.datasets import (
     Row,
     TenureRow,
 )
-
-Account = Literal["wallet", "chips", "stake", "bank"]
+from polish_bank_api.movements import postings
 
 
 class OpenTable(Struct):
@@ -90,9 +88,18 @@ class Ledger:
         }
 
     def _note(self, index: int, record: Record, carried: OpenTable) -> None:
+        for each in postings(record.event, carried.table.banker):
+            self._movements.append(
+                MovementRow(
+                    index=index,
+                    unit=carried.table.rules.unit,
+                    player=each.player,
+                    account=each.account,
+                    amount=each.amount,
+                    reference=each.reference,
+                )
+            )
         match event := record.event:  # the commonest first
-            case events.BetPlaced():
-                self._move(index, carried, event.player, "chips", "stake", event.amount)
             case events.PackCut():
                 carried.cut = event
             case events.CardsDealt():
@@ -104,31 +111,10 @@ class Ledger:
             case events.BankOpened():
                 carried.tenure += 1
                 carried.bank_is_open, carried.rounds, carried.voided, carried.tripled = True, 0, 0, False
-                self._move(index, carried, event.banker, "chips", "bank", event.deposit)
             case events.BankHandedOver() if carried.bank_is_open:
                 self._end_tenure(index, event, carried)
-            case events.PlayerJoined() | events.ChipsBought():
-                self._move(index, carried, event.player, "wallet", "chips", event.chips, event.reference)
-            case events.PlayerLeft() | events.ChipsCashedOut():
-                self._move(index, carried, event.player, "chips", "wallet", event.chips, event.reference)
             case events.TableClosed():
                 del self.open_tables[record.table_id]
-
-    def _move(
-        self,
-        index: int,
-        carried: OpenTable,
-        player: str | None,
-        source: Account,
-        to: Account,
-        amount: int,
-        reference: str | None = None,
-    ) -> None:
-        unit = carried.table.rules.unit
-        self._movements += (
-            MovementRow(index=index, unit=unit, player=player, account=source, amount=-amount, reference=reference),
-            MovementRow(index=index, unit=unit, player=player, account=to, amount=amount, reference=reference),
-        )
 
     def _end_tenure(self, index: int, event: events.BankHandedOver, carried: OpenTable) -> None:
         carried.bank_is_open, rules = False, carried.table.rules
@@ -146,12 +132,6 @@ class Ledger:
             reason=event.reason,
         )
         self._tenures.append(row)
-        self._move(index, carried, event.old_banker, "bank", "chips", event.paid_out)
-        if event.rake:
-            self._movements += (
-                MovementRow(index=index, unit=rules.unit, player=event.old_banker, account="bank", amount=-event.rake),
-                MovementRow(index=index, unit=rules.unit, player=None, account="house", amount=event.rake),
-            )
 
     def _end_round(self, index: int, event: events.RoundSettled | events.RoundVoided, carried: OpenTable) -> None:
         table, unit = carried.table, carried.table.rules.unit
@@ -160,11 +140,6 @@ class Ledger:
             self._bets.append(
                 BetRow(index=index, round=event.round, unit=unit, player=player, stake=stake, returned=returned)
             )
-            self._movements.append(MovementRow(index=index, unit=unit, player=player, account="stake", amount=-stake))
-            if returned:
-                self._movements.append(
-                    MovementRow(index=index, unit=unit, player=player, account="chips", amount=returned)
-                )
         row = RoundRow(
             index=index,
             round=event.round,
@@ -188,9 +163,6 @@ class Ledger:
             row.punter_card_1, row.punter_card_2, row.punter_card_3 = carried.dealt.punter_cards
         if isinstance(event, events.RoundSettled):
             row.winner, row.bank_after = event.winner, event.bank
-            self._movements.append(
-                MovementRow(index=index, unit=unit, player=table.banker, account="bank", amount=event.bank - table.bank)
-            )
         else:
             row.void_reason, row.uncut_winner = event.reason, _uncut_winner(table, event.seed)
             carried.voided += 1

@@ -26,6 +26,7 @@ async def admit(connection: Request[Any, Any, Any]) -> object:
             key = await request.service.keyring.authorize(_token(visit.headers), key_scope)
             idempotency_key = _idempotency_key(scope) if method == "POST" else None
             visit.caller = Caller(name=key.name, key_id=key.id, idempotency_key=idempotency_key)
+            visit.scopes = key.scopes
         if scope["query_string"] and "params" not in handler.parsed_fn_signature.parameters:
             read_query(scope["query_string"], NoParams)
     hosts_hook = scope["litestar_app"].before_request  # Litestar runs only the innermost

@@ -39,6 +39,7 @@ class Visit(Struct, kw_only=True):
     began: float
     headers: dict[bytes, bytes]
     caller: Caller | None = None
+    scopes: Sequence[str] = ()  # of the caller's key
     code: str | None = None  # of the problem that it was answered with
 
 

@@ -18,6 +18,8 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "invalid_request": (400, "The body, a parameter or a header is malformed or outside the schema."),
     "invalid_rules": (400, "The rules contradict each other, or their game is not enabled."),
     "invalid_cursor": (400, "The cursor is not one that this list gave."),
+    "invalid_period": (400, "A statement's `from` is after its `to`."),
+    "invalid_size": (400, "`old` is larger than `size`, or `size` is larger than the feed."),
     "idempotency_key_required": (400, "The command moves chips on or off the table, and has no `Idempotency-Key`."),
     "unauthorized": (401, "The API key is missing, unknown or revoked."),
     "forbidden": (403, "The API key lacks the scope."),
@@ -60,7 +62,10 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "headers_too_large": (431, "The URL and headers are larger than 32 KiB."),
     "table_unreadable": (500, "The table's stored history is damaged, or comes from a newer release."),
     "internal_error": (500, "A fault in the server. Quote the `X-Request-Id` header to its operator."),
-    "unavailable": (503, "The database did not answer. A command may have been stored: retry with the same key."),
+    "unavailable": (
+        503,
+        "The database is not ready. A command may have been stored: retry with the same key.",
+    ),
     "overloaded": (503, "A queue is full, and nothing was stored. Retry."),
 }
 

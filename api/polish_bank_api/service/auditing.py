@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from polish_bank import Record, RoundStarted, TableCreated, strict_json
 from polish_bank.audit import Auditor, Finding, RawRecord, command_of
 from polish_bank.caveats import CaveatCode, caveats
+from polish_bank.checkpoints import Checkpoint
 from polish_bank.events import event_type
 from polish_bank.games import UnknownGameError
 from polish_bank.receipts import PublicKeys
@@ -16,6 +17,7 @@ from polish_bank_api.service.feed import FEED
 from polish_bank_api.service.state import table_not_found
 from polish_bank_api.store import commands, history
 from polish_bank_api.store.connect import Connection
+from polish_bank_api.store.followers import FOLLOWERS, contract, tree
 from polish_bank_api.store.history import EventRow
 from polish_bank_api.store.lookups import LOOKUPS
 from polish_bank_api.store.lookups.contract import Applied
@@ -40,12 +42,16 @@ class Audit(Struct):
                 noted.append(finding)
 
     def rebuildable(self) -> list[str]:
-        """The tables whose history is sound, and whose look-ups are not."""
+        """The tables whose history is sound, and whose look-ups are not. "feed" stands for the followers."""
         return [table for table, found in self.findings.items() if all(each.code == "derived" for each in found)]
 
 
 def audit(
-    connection: Connection, keys: PublicKeys, only_table: str | None, progress: Callable[[int, int], None]
+    connection: Connection,
+    keys: PublicKeys,
+    only_table: str | None,
+    progress: Callable[[int, int], None],
+    checkpoint: Checkpoint | None = None,
 ) -> Audit:
     """Audit one table or all. `progress` hears how many records are done, and of how many."""
     result = Audit()
@@ -73,7 +79,38 @@ def audit(
                 result.note(table_id, _compare(found, table.expected))
         for table_id, found in stored.items():
             result.note(table_id, _compare(found, _Summaries()))
+        # Followers are derived from the records, so they are judged only if the records are sound and understood.
+        if only_table is None and not result.unknown_games and len(result.rebuildable()) == len(result.findings):
+            result.note(FEED, _check_followers(connection))
+        if checkpoint is not None:
+            result.note(FEED, _check_checkpoint(connection, checkpoint))
     return result
+
+
+def _check_followers(connection: Connection) -> Iterator[Finding]:
+    for follower in FOLLOWERS:
+        status = contract.status_now(connection, follower.NAME)
+        if not (status.is_intact and follower.agrees(connection, status.tail.after)):
+            yield Finding("derived", 0, f"The look-up `{follower.NAME}` does not follow from the log.")
+
+
+def _check_checkpoint(connection: Connection, checkpoint: Checkpoint) -> Iterator[Finding]:
+    signed = f"The operator signed a checkpoint of {checkpoint.size:,} records"
+    try:
+        root = tree.root_from_records(connection, checkpoint.size)
+    except ValueError:
+        yield Finding(
+            "checkpoint", 0, f"{signed}, and some of them are gone.", history.count_all(connection), checkpoint.size
+        )
+        return
+    if root != checkpoint.root:
+        yield Finding(
+            "checkpoint",
+            0,
+            f"{signed}, and these are not the same: records were deleted or changed.",
+            root,
+            checkpoint.root,
+        )
 
 
 class _TableAudit:

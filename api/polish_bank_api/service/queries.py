@@ -1,23 +1,25 @@
 """Reading tables, records, rounds and commands, as callers see them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from uuid import UUID
 
+import msgspec
 from msgspec import Meta, Raw
 
-from polish_bank.evidence import write_evidence
+from polish_bank.evidence import FORMAT, write_evidence
 from polish_bank.records import Time
 from polish_bank.values import MAX_EXACT
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.service import feed, state, views
+from polish_bank_api.service import feed, following, state, views
 from polish_bank_api.service.cursors import read_cursor, write_cursor
-from polish_bank_api.service.feed import Source, Stretch
+from polish_bank_api.service.feed import Mark, Source, Stretch
 from polish_bank_api.service.folds import Folds
 from polish_bank_api.service.views import LoggedCommand, Page, RecordPage, Round, TableView
-from polish_bank_api.store import commands
+from polish_bank_api.store import commands, records
+from polish_bank_api.store.followers import round_spans
 from polish_bank_api.store.lookups import lobby, rounds
 from polish_bank_api.store.pool import Reader
 from polish_bank_api.store.records import StoredRecord
@@ -25,7 +27,8 @@ from polish_bank_api.store.search import Search
 
 log = logging.getLogger(__name__)
 
-_Number = Annotated[int, Meta(ge=0, le=MAX_EXACT)]
+EVIDENCE_PAGE = 1000
+Number = Annotated[int, Meta(ge=0, le=MAX_EXACT)]
 
 
 def in_utc(time: datetime) -> datetime:
@@ -42,8 +45,8 @@ def record_page(source: Source, stretch: Stretch) -> RecordPage:
 async def list_tables(
     reader: Reader, folds: Folds, search: lobby.TableSearch, cursor: str | None, limit: int
 ) -> Page[TableView]:
-    name = _list_name("tables", search.newest_first)
-    place = read_cursor(name, cursor, tuple[_Number])
+    name = list_name("tables", search.newest_first)
+    place = read_cursor(name, cursor, tuple[Number])
     found = await lobby.find(reader, search, place[0] if place else None, limit + 1)
     shown, tables = dict(found[:limit]), []
     for loaded in (await folds.load_each(reader, list(shown.values()))).values():
@@ -55,11 +58,14 @@ async def list_tables(
     return Page(items=tables, cursor=write_cursor(name, last), has_more=len(found) > limit)
 
 
-async def list_rounds(reader: Reader, search: Search, cursor: str | None, limit: int) -> Page[Round]:
-    name = _list_name("rounds", search.newest_first)
-    place = read_cursor(name, cursor, tuple[Time, UUID, _Number])
+async def list_rounds(
+    reader: Reader, search: Search, cursor: str | None, limit: int, *, patient: bool = False
+) -> Page[Round]:
+    name = list_name("rounds", search.newest_first)
+    place = read_cursor(name, cursor, tuple[Time, UUID, Number])
     after = place and (in_utc(place[0]), str(place[1]), place[2])
-    found = await rounds.find(reader, search, after, limit + 1)
+    tail = await following.tail_of(reader, round_spans, patient=patient) if search.needs_spans else None
+    found = await rounds.find(reader, search, after, limit + 1, tail)
     shown = found[:limit]
     last = (shown[-1].started_at, shown[-1].table_id, shown[-1].round) if shown else after
     items = [_round_view(each.table_id, each.records) for each in shown]
@@ -67,8 +73,8 @@ async def list_rounds(reader: Reader, search: Search, cursor: str | None, limit:
 
 
 async def list_commands(reader: Reader, search: Search, cursor: str | None, limit: int) -> Page[LoggedCommand]:
-    name = _list_name("commands", search.newest_first)
-    place = read_cursor(name, cursor, tuple[Time, _Number])
+    name = list_name("commands", search.newest_first)
+    place = read_cursor(name, cursor, tuple[Time, Number])
     after = place and (in_utc(place[0]), place[1])
     found = await commands.find(reader, search, after, limit + 1)
     shown = found[:limit]
@@ -95,7 +101,25 @@ async def get_evidence(reader: Reader, table_id: str, number: int) -> views.Evid
     return Raw(write_evidence((each.record for each in stored), (each.receipt for each in stored if each.receipt)))
 
 
-def _list_name(name: str, newest_first: bool) -> str:
+async def table_evidence(reader: Reader, table_id: str, last_version: int) -> AsyncIterator[bytes]:
+    """What `write_evidence` would give, a page at a time. The receipts come last, so they are read in a second pass."""
+    yield b'{"format":%d,"records":[' % FORMAT
+    mark, firsts = Mark(), range(1, last_version + 1, EVIDENCE_PAGE)
+    for first in firsts:
+        page = await feed.read(reader, table_id, mark, min(EVIDENCE_PAGE, last_version - first + 1))
+        yield (b",\n" if mark.number else b"\n") + b",\n".join(item.stored.record for item in page.items)
+        mark = page.end
+    yield b'\n],"receipts":['
+    separator = b""
+    for first in firsts:
+        last = min(first + EVIDENCE_PAGE - 1, last_version)
+        if receipts := await records.receipts_of_table(reader, table_id, first, last):
+            yield separator + b",".join(map(msgspec.json.encode, receipts))
+            separator = b","
+    yield b"]}\n"
+
+
+def list_name(name: str, newest_first: bool) -> str:
     """Each order is a list of its own, so that a cursor is refused by the other."""
     return f"{name}/newest" if newest_first else name
 

@@ -3,15 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from polish_bank_api.service import state
+from polish_bank_api.service.feed import FEED, Source
 from polish_bank_api.store import history
 from polish_bank_api.store.connect import FEED_LOCK, Connection, lock
+from polish_bank_api.store.followers import FOLLOWERS, contract
 from polish_bank_api.store.lookups import LOOKUPS
 from polish_bank_api.store.lookups.contract import Applied, replace_rows
 
 
-def rebuild(connection: Connection, table_ids: Sequence[str]) -> None:
-    """Each look-up is rebuilt in one transaction. Commands wait for it."""
-    for lookup in LOOKUPS:
+def rebuild(connection: Connection, sources: Sequence[Source]) -> None:
+    """Each look-up is rebuilt in one transaction, and commands wait for it. FEED has the followers start again."""
+    if FEED in sources:
+        for follower in FOLLOWERS:
+            contract.start_again_now(connection, follower)
+    table_ids = [source for source in sources if source != FEED]
+    for lookup in LOOKUPS if table_ids else ():
         with connection.transaction():
             lock(connection, FEED_LOCK)
             rows = (row for table_id in table_ids for row in lookup.rebuild(_history(connection, table_id)))

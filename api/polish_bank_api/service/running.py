@@ -10,6 +10,7 @@ from pathlib import Path
 
 from polish_bank import Seeds
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.service import following
 from polish_bank_api.service.api_keys import Keyring
 from polish_bank_api.service.clock import TICK_SECONDS, Clock
 from polish_bank_api.service.dealer import Dealer
@@ -28,7 +29,7 @@ from polish_bank_api.store.webhooks import Lag, Webhook
 log = logging.getLogger(__name__)
 
 READ_CONNECTIONS = 8
-BACKGROUND_CONNECTIONS = 2
+BACKGROUND_CONNECTIONS = 3
 REFRESH_SECONDS = 1
 RETRY_SECONDS = 0.5
 
@@ -66,6 +67,7 @@ class Service:
             sandbox=sandbox,
         )
         self.clock = Clock(pool=self._pool, reader=self.reader, folds=self.folds, dealer=self.dealer, time=self.time)
+        self.following = following.Following(self._background_pool)
         background_reader = Confirmed(self._background_pool, self._appender)
         self._dispatch = dispatch.Dispatch(
             pool=self._background_pool, reader=background_reader, secret_of=self._webhook_secret
@@ -93,6 +95,7 @@ class Service:
             (self.time.check, REFRESH_SECONDS),
             (self._refresh, REFRESH_SECONDS),
             (self.hub.poll, 0),
+            (self.following.tick, following.TICK_SECONDS),
             (self._dispatch.tick, dispatch.TICK_SECONDS),
         ]
         if self.sandbox:

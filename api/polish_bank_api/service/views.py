@@ -19,6 +19,7 @@ from polish_bank.values import Chips, Hex, Labels, PlayerId, RoundNumber
 from polish_bank_api.service.dealer import Accepted
 from polish_bank_api.service.state import State
 from polish_bank_api.store.commands import StoredCommand
+from polish_bank_api.store.search import RoundStatus
 
 Timestamp = Annotated[str, Meta(description="UTC, with three decimals.", extra_json_schema={"format": "date-time"})]
 Receipt = Annotated[
@@ -116,7 +117,7 @@ class Round(Struct, kw_only=True):
 
     table_id: TableId
     round: RoundNumber
-    status: Literal["open", "settled", "voided"] = "open"
+    status: RoundStatus = "open"
     started_at: Timestamp
     ended_at: Timestamp | None = None
     first_version: Version

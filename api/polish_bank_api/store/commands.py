@@ -1,5 +1,6 @@
 """The log of commands: searching it, and checking it against the records."""
 
+from collections.abc import Generator
 from datetime import datetime
 
 import msgspec
@@ -44,7 +45,8 @@ async def find(reader: Reader, search: Search, after: tuple[datetime, int] | Non
         "player = %(player)s": search.player,
         "table_id = %(table_id)s": search.table_id,
         "reference = %(reference)s": search.reference,
-        "code IS NOT NULL": search.refused_only,
+        "code IS NOT NULL": search.refused,
+        "code IS NULL": search.refused is False,
         "occurred_at >= %(since)s": search.since,
         "occurred_at < %(until)s": search.until,
         f"(occurred_at, id) {order.beyond} (%(after_time)s, %(after_id)s)": after,
@@ -69,6 +71,26 @@ async def by_key(reader: Reader, entry: Entry) -> StoredCommand | None:
     }
     rows = await reader.fetch(query, params)
     return _stored(rows[0]) if rows else None
+
+
+def refusals_at_table(connection: Connection, table_id: str) -> Generator[StoredCommand]:
+    return _refusals(connection, "table_id = %s", [table_id])
+
+
+def refusals_in_round(connection: Connection, round: int, first: Record, last: Record) -> Generator[StoredCommand]:
+    """Those that came between its first and last records, and any later one that names it."""
+    condition = """
+        table_id = %s AND occurred_at >= %s AND version >= %s AND (version < %s OR request ->> 'round' = %s)"""
+    return _refusals(
+        connection, condition, [first.table_id, first.occurred_at, first.version, last.version, str(round)]
+    )
+
+
+def _refusals(connection: Connection, condition: str, params: list[object]) -> Generator[StoredCommand]:
+    """In the order in which they were stored. The caller must be in a transaction."""
+    with connection.cursor("refusals") as cursor:
+        cursor.execute(f"{_SELECT} WHERE code IS NOT NULL AND {condition} ORDER BY version, id", params)
+        yield from map(_stored, cursor)
 
 
 def stored_summaries(connection: Connection, only_table: str | None) -> dict[str, int]:

@@ -21,17 +21,20 @@ from polish_bank_api.store.connect import (
     search_path_advice,
     value,
 )
+from polish_bank_api.store.followers import FOLLOWERS
 
 _INSTALLED = Path(__file__).parents[1] / "migrations"
 MIGRATIONS = _INSTALLED if _INSTALLED.exists() else Path(__file__).parents[3] / "migrations"
 
+_FOLLOWED = ", ".join(follower.TABLES for follower in FOLLOWERS)
 _RELEASED = ["alembic_version", "events", "commands", "lobby", "deadlines", "rounds", "round_players"]
-_HISTORY = ", ".join([*_RELEASED, "enabled_games"])
+_HISTORY = ", ".join([*_RELEASED, "enabled_games", "log_origin", "followers", _FOLLOWED])
 _READER_RIGHTS = [f"SELECT ON {_HISTORY}", "EXECUTE ON ROUTINE log_extent"]
 _SERVICE_RIGHTS = [
     f"SELECT ON {_HISTORY}, api_keys, secret_generations, webhooks",
     "INSERT ON events, commands, lobby, deadlines, rounds, round_players",
-    "UPDATE ON lobby, deadlines",
+    "UPDATE ON lobby, deadlines, followers",
+    f"INSERT, UPDATE, TRUNCATE ON {_FOLLOWED}",
     f"UPDATE ({webhooks.PROGRESS_COLUMNS}, lease, leased_until) ON webhooks",
     "EXECUTE ON ROUTINE append, append_durably, derive, log_extent, respell_keys",  # hosts may withhold it from PUBLIC
 ]

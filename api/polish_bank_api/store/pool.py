@@ -83,7 +83,7 @@ class Pool:
         async with connection.pipeline():
             await connection.execute(self._time_limit)
             cursors = [await connection.execute(query, params, binary=True) for query, params in queries]
-        return [await cursor.fetchall() for cursor in cursors]
+        return [await cursor.fetchall() if cursor.description is not None else [] for cursor in cursors]
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[AsyncConnection]:

@@ -69,6 +69,13 @@ async def of_table(reader: Reader, table_id: str, first_version: int, limit: int
     return stored_records(await reader.fetch(query, [table_id, first_version, first_version + limit]))
 
 
+async def receipts_of_table(reader: Reader, table_id: str, first_version: int, last_version: int) -> list[str]:
+    query = """
+        SELECT receipt FROM events WHERE table_id = %s AND version BETWEEN %s AND %s AND receipt IS NOT NULL
+        ORDER BY version"""
+    return [receipt for [receipt] in await reader.fetch(query, [table_id, first_version, last_version])]
+
+
 async def of_feed(reader: Reader, first_position: int, limit: int) -> list[StoredRecord]:
     query = f"{SELECT_STORED} WHERE position >= %s AND position < %s ORDER BY position"
     return stored_records(await reader.fetch(query, [first_position, first_position + limit]))

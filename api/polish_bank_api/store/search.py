@@ -1,20 +1,32 @@
 """Filters that the searches share."""
 
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct
 
+RoundStatus = Literal["open", "settled", "voided"]
+
 
 class Search(Struct, frozen=True, kw_only=True):
-    """What to look for among rounds or commands. The last two apply to commands alone."""
+    """What to look for among rounds or commands."""
 
     table_id: str | None = None
     player: str | None = None
     since: datetime | None = None
     until: datetime | None = None
     newest_first: bool = False
+    # For rounds alone:
+    status: RoundStatus | None = None
+    overlaps: bool = False
+    # For commands alone:
     reference: str | None = None
-    refused_only: bool = False
+    refused: bool | None = None
+
+    @property
+    def needs_spans(self) -> bool:
+        """Whether it asks how or when rounds ended."""
+        return self.status is not None or (self.overlaps and self.since is not None)
 
 
 class Order(Struct, frozen=True, kw_only=True):

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from polish_bank_api.http.openapi import document
+from polish_bank_api.http.openapi import render
 from tests.servers import ManualTime, problem
 
 HOUSE = "polish_bank/2"
-SCHEMAS = document("/")["components"]["schemas"]
+SCHEMAS = json.loads(render())["components"]["schemas"]
 
 
 def test_when_one_of_four_players_walks_away_only_one_round_waits_for_the_clock(bank):
@@ -88,7 +88,7 @@ def test_a_cash_out_needs_an_idempotency_key_and_acts_once(server):
 
 
 def test_every_refusal_in_random_play_is_one_that_the_spec_lists(server):
-    table, paths = server.table(game=HOUSE, turn_seconds=600, min_buy_in=5), document("/")["paths"]
+    table, paths = server.table(game=HOUSE, turn_seconds=600, min_buy_in=5), json.loads(render())["paths"]
     for seed in range(25):
         shown = table.play_at_random(3, seed)[-1]["table"]
         offered = {(action["command"], action["player"]) for action in shown["actions"]}

@@ -20,7 +20,7 @@ _TAGS = {
     "manage": "The operator's commands.",
     "tables": "The lobby, and a table's state.",
     "events": "Records, as pages or as streams.",
-    "audit": "Find a round or a command, and prove it.",
+    "audit": "Find a round, a command or a player's money, and prove it.",
     "sandbox": "For tests. Only `polish-bank serve --sandbox` has these; other servers answer 404 `not_found`.",
     "about": "Odds, health and metrics.",
     "webhooks": "What the server sends to you.",

@@ -145,7 +145,8 @@ def _parameters(route: Route, input_schema: Json) -> Iterator[Json]:
     for name, schema in input_schema["properties"].items():
         if "anyOf" in schema:  # in a query, None is absence
             [schema] = [choice for choice in schema["anyOf"] if choice.get("type") != "null"]
-        yield parameter(name, "query", {key: value for key, value in schema.items() if key != "examples"})
+        without_examples = {key: value for key, value in schema.items() if key != "examples"}
+        yield parameter(name, "query", without_examples, required=name in input_schema["required"])
     if route.handler.media_type == sse.MEDIA_TYPE:
         description = "The `id` of the last message that you handled. It wins over the query."
         yield parameter("Last-Event-ID", "header", STRING | {"description": description})

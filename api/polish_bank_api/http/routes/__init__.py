@@ -10,7 +10,7 @@ from litestar.di import Provide
 
 from polish_bank_api.http.access import admit
 from polish_bank_api.http.request import BankRequest, provide_params
-from polish_bank_api.http.routes import about, audit, commands, events, sandbox, streams, tables
+from polish_bank_api.http.routes import about, audit, checkpoints, commands, events, money, sandbox, streams, tables
 
 
 def api_router() -> Router:
@@ -21,6 +21,8 @@ def api_router() -> Router:
             *commands.HANDLERS,
             events.router,
             audit.router,
+            money.router,
+            checkpoints.router,
             streams.router,
             sandbox.router,
             *about.ROUTERS,

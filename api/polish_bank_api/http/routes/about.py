@@ -38,6 +38,13 @@ class OddsView(Struct, frozen=True):
     bank_edge: Ratio
 
 
+class OwnKey(Struct, frozen=True):
+    """An API key. Its `name` is the `actor` of its commands."""
+
+    name: str
+    scopes: list[str]
+
+
 class Health(Struct, frozen=True):
     """The check passed."""
 
@@ -71,6 +78,12 @@ async def check_ready(request: BankRequest) -> Health:
     return Health()
 
 
+@get_or_head("/v1/key")
+async def get_own_key(request: BankRequest) -> OwnKey:
+    """The name and scopes of the API key that asks. Every key may read."""
+    return OwnKey(name=request.caller.name or "", scopes=list(request.visit.scopes))
+
+
 @get_or_head("/metrics", media_type="text/plain; version=0.0.4")
 async def get_metrics(request: BankRequest) -> str:
     """Prometheus metrics."""
@@ -87,5 +100,5 @@ def _ratio(fraction: Fraction) -> Ratio:
 _KEYLESS = [get_jwks, get_odds, check_live, check_ready]
 ROUTERS = [
     Router("/", route_handlers=_KEYLESS, tags=["about"], opt={"key_scope": None}, middleware=[allow_any_origin]),
-    Router("/", route_handlers=[get_metrics], tags=["about"]),
+    Router("/", route_handlers=[get_own_key, get_metrics], tags=["about"]),
 ]

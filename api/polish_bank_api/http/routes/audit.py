@@ -2,46 +2,53 @@
 
 from typing import Annotated
 
-from litestar import Router
+from litestar import MediaType, Router
 from litestar.di import NamedDependency
+from litestar.response import Stream
 from msgspec import Meta
+from msgspec.structs import replace
 
-from polish_bank.records import TableId, Time
+from polish_bank.records import TableId
 from polish_bank.values import Player, Reference
 from polish_bank_api.http.parsing import TABLE_ID
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.http.routes.common import TABLE, Ordered, get_or_head
-from polish_bank_api.service import queries
-from polish_bank_api.service.views import EvidenceJson, LoggedCommand, Page, Round
-from polish_bank_api.store.search import Search
+from polish_bank_api.http.routes.common import PERIOD_NAMES, TABLE, Ordered, Since, Until, get_or_head, period
+from polish_bank_api.service import feed, queries
+from polish_bank_api.service.views import EvidenceJson, EvidenceView, LoggedCommand, Page, Round
+from polish_bank_api.store.search import RoundStatus, Search
+
+Overlaps = Annotated[bool, Meta(description="Match any round that was open at some time from `from` up to `to`.")]
 
 
-class RoundsQuery(Ordered, frozen=True, rename={"since": "from", "until": "to"}):
+class SearchQuery(Ordered, frozen=True, rename=PERIOD_NAMES):
     table_id: Annotated[TableId, Meta(pattern=TABLE_ID.pattern)] | None = None
     player: Player | None = None
-    since: Annotated[Time, Meta(description="At or after this RFC 3339 time.")] | None = None
-    until: Annotated[Time, Meta(description="Before this RFC 3339 time.")] | None = None
+    since: Since | None = None
+    until: Until | None = None
 
-    def search(self, reference: str | None = None) -> Search:
-        since, until = (time and queries.in_utc(time) for time in (self.since, self.until))
-        return Search(
-            table_id=self.table_id,
-            player=self.player,
-            reference=reference,
-            since=since,
-            until=until,
-            newest_first=self.order == "newest",
-        )
+    def search(self) -> Search:
+        since, until = period(self.since, self.until)
+        newest_first = self.order == "newest"
+        return Search(table_id=self.table_id, player=self.player, since=since, until=until, newest_first=newest_first)
 
 
-class CommandsQuery(RoundsQuery, frozen=True):
+class RoundsQuery(SearchQuery, frozen=True):
+    status: Annotated[RoundStatus, Meta(description="Only rounds that have this status now.")] | None = None
+    overlaps: Overlaps = False
+
+
+class CommandsQuery(SearchQuery, frozen=True):
     reference: Reference | None = None
+    refused: Annotated[bool, Meta(description="Only those that were refused, or only those that were not.")] | None = (
+        None
+    )
 
 
 @get_or_head("/v1/rounds", opt={"problems": ["table_unreadable"]})
 async def list_rounds(request: BankRequest, params: NamedDependency[RoundsQuery]) -> Page[Round]:
     """Find rounds, by the time that they started. `player` finds those that they banked or bet in."""
-    return await queries.list_rounds(request.service.reader, params.search(), params.cursor, params.limit)
+    search = replace(params.search(), status=params.status, overlaps=params.overlaps)
+    return await queries.list_rounds(request.service.reader, search, params.cursor, params.limit)
 
 
 @get_or_head(TABLE + "/rounds/{round:str}")
@@ -56,13 +63,26 @@ async def get_evidence(request: BankRequest) -> EvidenceJson:
     return await queries.get_evidence(request.service.reader, request.table_id, request.round)
 
 
+@get_or_head(TABLE + "/evidence", media_type=MediaType.JSON, opt={"streams": [EvidenceView]})
+async def get_table_evidence(request: BankRequest) -> Stream:
+    """The records and receipts of a table's whole history. It can be large, and is sent as it is read."""
+    reader = request.service.reader
+    last = await feed.latest(reader, request.table_id)
+    return Stream(queries.table_evidence(reader, request.table_id, last.number))
+
+
 @get_or_head("/v1/commands")
 async def list_commands(request: BankRequest, params: NamedDependency[CommandsQuery]) -> Page[LoggedCommand]:
     """Find what was asked of the tables, whether it was accepted or refused."""
-    reader = request.service.reader
-    page = await queries.list_commands(reader, params.search(params.reference), params.cursor, params.limit)
+    reader, search = (
+        request.service.reader,
+        replace(params.search(), reference=params.reference, refused=params.refused),
+    )
+    page = await queries.list_commands(reader, search, params.cursor, params.limit)
     await reader.confirm_refusals()
     return page
 
 
-router = Router("/", route_handlers=[list_rounds, get_round, get_evidence, list_commands], tags=["audit"])
+router = Router(
+    "/", route_handlers=[list_rounds, get_round, get_evidence, get_table_evidence, list_commands], tags=["audit"]
+)

@@ -1,5 +1,6 @@
 """What several routes share."""
 
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -7,7 +8,9 @@ from litestar import Request, route
 from msgspec import Meta, Struct
 
 from polish_bank.events import EVENT_TYPES
+from polish_bank.records import Time
 from polish_bank.values import MAX_EXACT
+from polish_bank_api.service.queries import in_utc
 
 TABLE = "/v1/tables/{table_id:str}"
 
@@ -16,6 +19,9 @@ get_or_head = partial(route, http_method=["GET", "HEAD"])  # the server leaves o
 Cursor = Annotated[str, Meta(max_length=512, description="Where to go on from: a `cursor` that this list gave.")]
 After = Annotated[int, Meta(ge=0, le=MAX_EXACT, description="Begin after this version. A `cursor` wins over it.")]
 Start = Annotated[Literal["beginning", "now"], Meta(description="Where to begin if no cursor says.")]
+Since = Annotated[Time, Meta(description="At or after this RFC 3339 time.")]
+Until = Annotated[Time, Meta(description="Before this RFC 3339 time.")]
+PERIOD_NAMES = {"since": "from", "until": "to"}
 
 if TYPE_CHECKING:
     EventType = str
@@ -31,6 +37,10 @@ class Paged(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Ordered(Paged, frozen=True):
     order: Annotated[Literal["oldest", "newest"], Meta(description="Which come first.")] = "oldest"
+
+
+def period(since: datetime | None, until: datetime | None) -> tuple[datetime | None, datetime | None]:
+    return since and in_utc(since), until and in_utc(until)
 
 
 def has_trailing_slash(request: Request[Any, Any, Any]) -> bool:

@@ -10,6 +10,8 @@ from msgspec import Struct
 from polish_bank import RoundStarted
 from polish_bank_api.store.checksums import checksum, milliseconds, stored_sums
 from polish_bank_api.store.connect import Connection
+from polish_bank_api.store.followers.contract import Positions
+from polish_bank_api.store.followers.round_spans import WITH_SPANS
 from polish_bank_api.store.lookups import round_players
 from polish_bank_api.store.lookups.contract import Applied
 from polish_bank_api.store.pool import Reader
@@ -28,6 +30,11 @@ _IN_ROUND = f"""
             WHERE table_id = r.table_id AND version > r.version AND type IN ('round_settled', 'round_voided')
             ORDER BY version LIMIT 1)
         ORDER BY version LIMIT 1), {ANY_VERSION})"""
+# The rounds that began before a search's period and were open when it began. There are few, so OFFSET 0 makes Postgres
+# find those first.
+_STILL_OPEN = """(
+    SELECT * FROM spans
+    WHERE started_at < %(since)s AND tstzrange(started_at, ended_at, '[]') @> %(since)s::timestamptz OFFSET 0)"""
 
 
 class RoundRow(TypedDict):
@@ -75,26 +82,42 @@ async def records_of(reader: Reader, table_id: str, round: int) -> list[StoredRe
     return stored_records(await reader.fetch(query, [table_id, round]))
 
 
-async def find(reader: Reader, search: Search, after: tuple[datetime, str, int] | None, limit: int) -> list[FoundRound]:
-    at, table, round = after or (None, None, None)
+async def find(
+    reader: Reader, search: Search, after: tuple[datetime, str, int] | None, limit: int, tail: Positions | None
+) -> list[FoundRound]:
+    """`tail` is that of `round_spans`, if the search `needs_spans`."""
     order = order_of(search.newest_first)
     by_start = ", ".join(f"r.{column} {order.direction}" for column in ("started_at", "table_id", "round"))
     conditions: dict[str, object] = {
         "player = %(player)s": search.player,
         "table_id = %(table_id)s": search.table_id,
-        "started_at >= %(since)s": search.since,
+        "status = %(status)s": search.status,
         "started_at < %(until)s": search.until,
         f"started_at {order.beyond}= %(at)s": after,
         f"(started_at, table_id, round) {order.beyond} (%(at)s, %(table)s::uuid, %(round)s)": after,
     }
+    started_in_period = conditions | {"started_at >= %(since)s": search.since}
+    starts = round_players.NAME if search.player else NAME
+    parts = [f"{_with_players('spans', search) if search.status else starts} r {where(started_in_period)}"]
+    if search.overlaps and search.since:
+        parts.append(f"{_with_players(_STILL_OPEN, search)} r {where(conditions)}")
+    found = " UNION ALL ".join(
+        f"(SELECT table_id, round FROM {part} ORDER BY {by_start} LIMIT %(limit)s)" for part in parts
+    )
     query = f"""
+        {WITH_SPANS if tail is not None else ""}
         SELECT r.started_at, r.table_id::text, r.round,
                ARRAY(SELECT {RECORD} FROM events WHERE {_IN_ROUND} ORDER BY version)
-        FROM (SELECT table_id, round FROM {round_players.NAME if search.player else NAME} r {where(conditions)}
-              ORDER BY {by_start} LIMIT %(limit)s) found
-        JOIN rounds r USING (table_id, round) ORDER BY {by_start}"""
+        FROM ({found}) found JOIN rounds r USING (table_id, round) ORDER BY {by_start} LIMIT %(limit)s"""
+    at, table, round = after or (None, None, None)
     params = msgspec.structs.asdict(search) | {"at": at, "table": table, "round": round, "limit": limit}
+    if tail is not None:
+        params |= tail.params()
     return [
         FoundRound(started_at=started_at, table_id=table_id, round=number, records=records)
         for started_at, table_id, number, records in await reader.fetch(query, params)
     ]
+
+
+def _with_players(spans: str, search: Search) -> str:
+    return f"({spans} s JOIN {round_players.NAME} USING (started_at, table_id, round))" if search.player else spans

@@ -1,0 +1,10 @@
+"""Look-ups that follow the feed. Each has a module here, and its own position, so that none can hold up another.
+
+They cost commands nothing, and they see what an earlier release appends too. A query reads a follower's rows and then
+the short tail of the feed beyond them, so its answer is never behind.
+"""
+
+from polish_bank_api.store.followers import movements, round_spans, tree
+from polish_bank_api.store.followers.contract import Follower
+
+FOLLOWERS: tuple[Follower, ...] = (tree, movements, round_spans)
