@@ -1,10 +1,29 @@
 """Kinds of option that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import click
+
+Command = TypeVar("Command", bound=Callable[..., object])
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 GAME = click.Choice(["polish_bank/1", "polish_bank/2"])  # not imported, so that --help is instant
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+
+
+def period_options(command: Command) -> Command:
+    """The command gets `since`, `until`, `on` and `zone`."""
+    options = [
+        click.option("--from", "since", metavar="TIME", help='Such as "yesterday 21:30" or "2026-12-24 21:30".'),
+        click.option("--to", "until", metavar="TIME", help="Up to, and not including, this time."),
+        click.option("--on", metavar="DAY|MONTH", help="A whole day or month, such as yesterday or 2026-12."),
+        click.option(
+            "--zone", help="The zone of times that give none, such as Europe/Warsaw.  [default: this machine's]"
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command

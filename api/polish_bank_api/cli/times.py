@@ -1,18 +1,52 @@
-"""Times as people type them. Where a text could mean two moments, it is refused and both are named."""
+"""Times as people type them. A text must match one of a few forms in full, and mean one moment, or it is refused."""
 
 import re
-import warnings
-from datetime import datetime, timedelta, tzinfo
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
-from dateutil import parser, tz
+from dateutil import tz
+from msgspec import Struct
 
 from polish_bank_api.errors import UnusableError
 
-_AGO = re.compile(r"(\d{1,5}) ?(m|mins?|minutes?|h|hours?|d|days?|w|weeks?) ago")
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_DAYS_BACK = {"today": 0, "yesterday": 1}
-_WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)", re.IGNORECASE)
 _HOW = 'Write it like "2026-12-24 21:40", "yesterday 21:40" or "2 hours ago".'
+_EPOCH = re.compile(r"(?P<seconds>1\d{9}(\.\d{1,6})?)|1\d{12}", re.ASCII)  # from 2001 to 2033
+_AGO = re.compile(
+    r"(?P<minus>-)?(?P<count>\d{1,5}) ?(?P<unit>m|mins?|minutes?|h|hours?|d|days?|w|weeks?)(?(minus)| ago)"
+)
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_DAYS_BACK = {"": 0, "today": 0, "yesterday": 1}
+_WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+_TIME_OF_DAY = re.compile(
+    r"""(?:^|(?<=[ ]))
+    (?P<hour>\d\d?) (?=[:.]\d\d|[ ]?[ap]m)
+    (?: (?: :|\.(?=\d\d(?![.\d/-])) ) (?P<minute>\d\d) (?: :(?P<second>\d\d) (?:[.,](?P<fraction>\d{1,9}))? )? )?
+    (?: [ ]?(?P<half>[ap])m )?
+    (?: [ ]?(?P<utc>z|utc|gmt) )?
+    (?: (?P<gap>[ ])?(?P<sign>[+-])(?P<offset>\d\d?:\d\d|\d{4}|\d\d?) )?
+    (?=$|[ ])""",
+    re.ASCII | re.VERBOSE,
+)
+_NUMERIC_DATES = ["%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d"]
+_NAMED_DAYS = ["%d %b", "%d %B", "%b %d", "%B %d"]
+_DATES = [
+    *(form.replace("/", separator) for form in _NUMERIC_DATES for separator in "/-."),
+    *(f"{form} %Y" for form in _NAMED_DAYS),
+    *(f"%Y {form}" for form in _NAMED_DAYS),
+    "%d-%b-%Y",
+]
+_DATES_WITHOUT_YEAR = [*_NAMED_DAYS, "%d/%m", "%m/%d"]
+_MONTHS = ["%Y-%m", "%Y/%m", "%b %Y", "%B %Y"]
+
+
+class Period(Struct, frozen=True, kw_only=True):
+    since: datetime | None
+    until: datetime | None
+    assumed_at: datetime | None  # a moment for which the zone had to be assumed, if there is one
+
+
+class _RefusedError(ValueError):
+    """Its message completes a sentence about the text."""
 
 
 def find_zone(name: str | None) -> tzinfo:
@@ -23,65 +57,149 @@ def find_zone(name: str | None) -> tzinfo:
     return zone or tz.tzlocal()
 
 
+def parse_period(since: str | None, until: str | None, on: str | None, zone: tzinfo, now: datetime) -> Period:
+    if on is None:
+        parsed = [(None, False) if text is None else parse_time(text, zone, now) for text in (since, until)]
+        assumed_at = next((moment for moment, is_assumed in parsed if is_assumed), None)
+        return Period(since=parsed[0][0], until=parsed[1][0], assumed_at=assumed_at)
+    if since is not None or until is not None:
+        raise UnusableError("Give --on, or --from and --to, but not both.")
+    try:
+        first, last = (_start_of(day, zone) for day in _days(_words(on), now.astimezone(zone).date()))
+    except _RefusedError as error:
+        raise UnusableError(f"{on!r} {error}") from None
+    except (ValueError, OverflowError):
+        raise UnusableError(
+            f"Cannot read {on!r} as a day or a month. Write it like 2026-12-24, yesterday or 2026-12."
+        ) from None
+    return Period(since=first, until=last, assumed_at=first)
+
+
 def parse_time(text: str, zone: tzinfo, now: datetime) -> tuple[datetime, bool]:
-    """The moment, and whether `zone` had to be assumed for it."""
-    words = " ".join(text.lower().split())
+    """The moment, and whether `zone` had to be assumed for it. A day or a month stands for its start."""
+    words = _words(text)
     if words == "now":
         return now, False
     if ago := _AGO.fullmatch(words):
-        return now - timedelta(**{_UNITS[ago[2][0]]: int(ago[1])}), False
-
-    today = now.astimezone(zone).replace(hour=0, minute=0, second=0, microsecond=0, tzinfo=None)
-    day = next((word for word in _DAYS_BACK if word in words), None)
-    rest = re.sub(r"today|yesterday", "", text, flags=re.IGNORECASE).strip() or ("00:00" if day else "")
-    rest = re.sub(r"(?i)\b(UTC|GMT) ?(?=[+-]\d)", "", rest)
-    rest = (
-        re.sub(r"(?<![\d.:])(\d\d?)\.(\d\d)(?=\s*([ap]m)?$)", r"\1:\2", rest) if day or " " in rest else rest
-    )  # 21.40
-    rest = re.sub(r"(?<![\d/])\d\d?/\d\d?(?![\d/])", lambda date: f"{date[0]}/{today.year}", rest)  # 24/12
+        return now - timedelta(**{_UNITS[ago["unit"][0]]: int(ago["count"])}), False
+    if epoch := _EPOCH.fullmatch(words):
+        return datetime.fromtimestamp(float(words) / (1 if epoch["seconds"] else 1000), UTC), False
     try:
-        readings = _readings(rest, today, day)
-    except (ValueError, ArithmeticError):
+        return _moment(words, zone, now.astimezone(zone).date())
+    except _RefusedError as error:
+        raise UnusableError(f"{text!r} {error}") from None
+    except (ValueError, OverflowError):
         raise UnusableError(f"Cannot read the time {text!r}. {_HOW}") from None
-    except parser.UnknownTimezoneWarning:
-        raise UnusableError(f"The zone in {text!r} is ambiguous. Give an offset such as +01:00, or --zone.") from None
-    if len(readings) > 1:
-        named = " or ".join(f"{each.day} {each:%B %Y}" for each in sorted(readings))
-        raise UnusableError(f"The date {text!r} is ambiguous: {named}. Write it as YYYY-MM-DD.")
 
-    [moment] = readings
+
+def _words(text: str) -> str:
+    """In lower case, without what only makes it read well."""
+    return " ".join(
+        re.sub(r",(?!\d{3}\b)|\b(at|on|of)\b|(?<=\d)(st|nd|rd|th)\b|(?<=\bsep)t\b", " ", text.lower()).split()
+    )
+
+
+def _moment(words: str, zone: tzinfo, today: date) -> tuple[datetime, bool]:
+    if re.fullmatch(r"\d{4}-?\d\d-?\d\dt\S+", words):
+        return _in_zone(datetime.fromisoformat(words.upper()), zone)
+    clock = next((each for each in _TIME_OF_DAY.finditer(words) if each[0] != words or "." not in words[:3]), None)
+    if clock is None:
+        return _start_of(_days(words, today)[0], zone), True
+    rest = f"{words[: clock.start()]} {words[clock.end() :]}".strip()
+    name = re.match(r" ([a-z]{2,4}t)\b", words[clock.end() :])  # such as CET
+    if name and name[1] != "sept":
+        rest = rest.replace(name[1], "", 1)
+    moment = datetime.combine(_day(" ".join(rest.split()), today), _time_of_day(clock))
+    if name is None:
+        return _in_zone(moment, zone)
+    for fold in 0, 1:
+        if not moment.tzinfo and (named := moment.replace(tzinfo=zone, fold=fold)).tzname() == name[1].upper():
+            return named.replace(tzinfo=timezone(named.utcoffset() or timedelta())), False
+    raise _RefusedError("names a zone that is ambiguous. Give an offset such as +01:00, or --zone.")
+
+
+def _time_of_day(clock: re.Match[str]) -> time:
+    hour, minute, second = (int(clock[name] or 0) for name in ("hour", "minute", "second"))
+    if clock["half"]:
+        if not 1 <= hour <= 12:
+            raise ValueError(clock[0])
+        hour = hour % 12 + 12 * (clock["half"] == "p")
+    return time(hour, minute, second, int((clock["fraction"] or "").ljust(6, "0")[:6]), _offset(clock))
+
+
+def _offset(clock: re.Match[str]) -> tzinfo | None:
+    if not clock["sign"]:
+        return UTC if clock["utc"] else None
+    digits = clock["offset"].replace(":", "")
+    hours, minutes = (int(digits), 0) if len(digits) <= 2 else divmod(int(digits), 100)
+    if hours > 14 or minutes not in (0, 30, 45):
+        raise ValueError(clock[0])
+    as_programs_write_it = clock["second"] or (
+        clock["gap"] and len(digits) == 4 and re.search(r"\b\d{4}[-/. ]", clock.string)
+    )
+    if clock["sign"] == "-" and not (clock["utc"] or as_programs_write_it):
+        raise _RefusedError(
+            "could be a range of times, or have an offset. Give a range as --from and --to, and an offset as UTC-05:00."
+        )
+    return timezone(timedelta(hours=hours, minutes=minutes) * (1 if clock["sign"] == "+" else -1))
+
+
+def _in_zone(moment: datetime, zone: tzinfo) -> tuple[datetime, bool]:
     if moment.tzinfo:
         return moment, False
     moment = moment.replace(tzinfo=zone)
-    if tz.datetime_ambiguous(moment) or not tz.datetime_exists(moment):
-        raise UnusableError(f"{text!r} is ambiguous, since the clocks changed then. Add an offset such as +01:00.")
+    if not tz.datetime_exists(moment):
+        raise _RefusedError("does not exist, because the clocks skipped that hour.")
+    if tz.datetime_ambiguous(moment):
+        raise _RefusedError(
+            "is ambiguous, because the clocks went through that hour twice. Add an offset such as +01:00."
+        )
     return moment, True
 
 
-def _readings(text: str, today: datetime, day: str | None) -> set[datetime]:
-    def read(default: datetime, day_first: bool = False, year_first: bool = False) -> datetime:
-        with warnings.catch_warnings(action="error"):
-            moment = parser.parse(text, default=default, dayfirst=day_first, yearfirst=year_first)
-        # dateutil takes the end of a range such as 21:30-22:00 for an offset, and reverses the sign in CET+1.
-        offset = moment.utcoffset()
-        if offset and (abs(offset) > timedelta(hours=14) or re.search(r"[A-Z]{3} ?[+-]\d", text)):
-            raise ValueError(text)
-        return moment
+def _start_of(day: date, zone: tzinfo) -> datetime:
+    """In some zones the clocks skip midnight."""
+    return tz.resolve_imaginary(datetime.combine(day, time(), zone))
 
-    # What the text leaves out is taken from the default, so two defaults show what it gives.
-    one, other = read(datetime(2000, 1, 8, 1)), read(datetime(2004, 3, 22, 2))  # noqa: DTZ001
-    has_year, has_month, has_day, has_time = (
-        getattr(one, n) == getattr(other, n) for n in ("year", "month", "day", "hour")
-    )
-    if not (has_year or has_month or has_day):
-        if not has_time and not _WEEKDAY.search(text):
-            raise ValueError(text)
-        return {read(today - timedelta(days=6 if _WEEKDAY.search(text) else _DAYS_BACK[day or "today"]))}
-    if day or not (has_month and has_day):
-        raise ValueError(text)
-    if re.match(r"\d{4}", text) or re.search(r"\b\d{4}[./-]\d", text):
-        return {read(today)}
-    numeric = re.search(r"\d[./-]\d+[./-]\d\d\b", text) is not None
-    orders = [(False, False), (True, False), (False, numeric)]
-    readings = {read(today, *order) for order in orders}
-    return {each if has_year or each.date() <= today.date() else each.replace(year=each.year - 1) for each in readings}
+
+def _days(words: str, today: date) -> tuple[date, date]:
+    """The first day of a day or a month, and the day after its last."""
+    if not words:
+        raise ValueError(words)
+    if months := _readings(words, _MONTHS):
+        [first] = months
+        return first, (first + timedelta(days=31)).replace(day=1)
+    day = _day(words, today)
+    return day, day + timedelta(days=1)
+
+
+def _day(words: str, today: date) -> date:
+    if words in _DAYS_BACK:
+        return today - timedelta(days=_DAYS_BACK[words])
+    first, _, rest = words.partition(" ")
+    if weekdays := [number for number, name in enumerate(_WEEKDAYS) if len(first) > 2 and name.startswith(first)]:
+        day = _day(rest, today) if rest else today - timedelta(days=(today.weekday() - weekdays[0]) % 7)
+        if day.weekday() != weekdays[0]:
+            raise _RefusedError(f"contradicts itself: {_in_words(day)} is a {day:%A}.")
+        return day
+    days = _readings(words, ["%Y%m%d"] if re.fullmatch(r"\d{8}", words) else _DATES)
+    for form in _DATES_WITHOUT_YEAR:  # the latest such day that has begun
+        years = range(today.year - 8, today.year + 1)
+        past = [day for year in years for day in _readings(f"{words} {year}", [f"{form} %Y"]) if day <= today]
+        days |= set(past[-1:])
+    if len(days) > 1:
+        raise _RefusedError(f"is ambiguous: {' or '.join(map(_in_words, sorted(days)))}. Write it as YYYY-MM-DD.")
+    [day] = days
+    return day
+
+
+def _readings(words: str, forms: list[str]) -> set[date]:
+    days = set()
+    for form in forms:
+        with suppress(ValueError):
+            days.add(datetime.strptime(words, form).date())  # noqa: DTZ007 (only the date is kept)
+    return days
+
+
+def _in_words(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from polish_bank_api.cli.times import find_zone, parse_time
+from polish_bank_api.cli.times import find_zone, parse_period, parse_time
 from polish_bank_api.errors import UnusableError
 
 NOW = datetime.fromisoformat("2026-12-25T10:00:00Z")  # a Friday
@@ -35,6 +35,23 @@ WARSAW = find_zone("Europe/Warsaw")
         ("08:15", "2026-12-25T07:15Z", True),
         ("monday 21:40", "2026-12-21T20:40Z", True),
         ("2 hours ago", "2026-12-25T08:00Z", False),
+        ("-2h", "2026-12-25T08:00Z", False),
+        ("1798148400", "2026-12-24T21:40Z", False),
+        ("1798148400250", "2026-12-24T21:40:00.250Z", False),
+        ("2026-12", "2026-11-30T23:00Z", True),
+        ("20261224", "2026-12-23T23:00Z", True),
+        ("31/12", "2025-12-30T23:00Z", True),
+        ("29 Feb", "2024-02-28T23:00Z", True),
+        ("December 24th, 2026 at 12:05 am", "2026-12-23T23:05Z", True),
+        ("2026-12-24T21:40-05:00", "2026-12-25T02:40Z", False),
+        ("2026-12-24 21:40 -05:00", "2026-12-25T02:40Z", False),
+        ("2026-12-24 21:40:00.123-05", "2026-12-25T02:40:00.123Z", False),
+        ("2026-12-24 21:40:00,123", "2026-12-24T20:40:00.123Z", True),
+        ("yesterday 9:00 UTC-10:00", "2026-12-24T19:00Z", False),
+        ("Thu, 24 Dec 2026 21:40:00 GMT", "2026-12-24T21:40Z", False),
+        ("Thu Dec 24 21:40:00 CET 2026", "2026-12-24T20:40Z", False),
+        ("2026-10-25 02:30 CEST", "2026-10-25T00:30Z", False),
+        ("24.12.2026 21.40", "2026-12-24T20:40Z", True),
         ("now", "2026-12-25T10:00Z", False),
     ],
 )
@@ -52,8 +69,14 @@ def test_times_are_read_as_people_mean_them(text, expected, assumed):
         ("yesterday 21:30-22:00", "Cannot read"),
         ("21:" + "9" * 40, "Cannot read"),
         ("24/12/26", "ambiguous"),
-        ("2026-10-25 02:30", "clocks changed"),
-        ("2026-03-29 02:30", "clocks changed"),
+        ("2026-10-25 02:30", "is ambiguous, because the clocks"),
+        ("2026-03-29 02:30", "does not exist"),
+        *(
+            (text, "range")
+            for text in ["yesterday 9:00-10:00", "2026-12-24 09:00-10:00", "today 9:00 -10:00", "9pm-10"]
+        ),
+        *((text, "Cannot read") for text in ["today 9:00 - 10:00", "9:00 10:00", "2h", "+2h", "24 Dec 25 Dec", "13pm"]),
+        ("Friday 24 Dec 2026", "is a Thursday"),
         ("2026-12-24 21:40 IST", "zone"),
         *((text, "Cannot read") for text in ["", "soon", "5", "2140", "December", "24.12", "2026-02-30", "9" * 30]),
     ],
@@ -67,3 +90,31 @@ def test_a_time_that_could_mean_two_things_or_none_is_refused_by_name(text, word
 def test_a_zone_must_be_a_real_name(name):
     with pytest.raises(UnusableError, match="no time zone"):
         find_zone(name)
+
+
+def test_a_day_without_a_year_typed_in_january_is_last_decembers():
+    january = datetime.fromisoformat("2027-01-05T10:00Z")
+    assert parse_time("24/12", WARSAW, january)[0] == datetime.fromisoformat("2026-12-23T23:00Z")
+
+
+@pytest.mark.parametrize(
+    ("text", "zone", "since", "until"),
+    [
+        ("2026-12", "Europe/Warsaw", "2026-11-30T23:00Z", "2026-12-31T23:00Z"),
+        ("Feb 2026", "UTC", "2026-02-01T00:00Z", "2026-03-01T00:00Z"),
+        ("yesterday", "Europe/Warsaw", "2026-12-23T23:00Z", "2026-12-24T23:00Z"),
+        ("2026-03-29", "Europe/Warsaw", "2026-03-28T23:00Z", "2026-03-29T22:00Z"),
+        ("2026-09-06", "America/Santiago", "2026-09-06T04:00Z", "2026-09-07T03:00Z"),
+    ],
+)
+def test_a_day_or_a_month_runs_from_its_first_moment_up_to_the_next_ones(text, zone, since, until):
+    period = parse_period(None, None, text, find_zone(zone), NOW)
+    assert [each.timestamp() for each in (period.since, period.until)] == [
+        datetime.fromisoformat(each).timestamp() for each in (since, until)
+    ]
+
+
+@pytest.mark.parametrize(("since", "on"), [(None, "yesterday 9:00"), (None, ""), (None, "01/02"), ("today", "today")])
+def test_on_takes_one_day_or_month_and_nothing_else(since, on):
+    with pytest.raises(UnusableError):
+        parse_period(since, None, on, WARSAW, NOW)
