@@ -12,7 +12,7 @@ from polish_bank.audit import Auditor, Finding, RawRecord
 from polish_bank.caveats import Caveat, caveats
 from polish_bank.events import RoundSettled, RoundVoided
 from polish_bank.games import UnknownGameError, require_known_game
-from polish_bank.receipts import PublicKeys, fingerprint, from_base64url, open_receipt
+from polish_bank.receipts import PublicKeys, claim_of, fingerprint, from_base64url, open_receipt
 
 T = TypeVar("T")
 
@@ -86,9 +86,25 @@ def read_kept_receipt(data: bytes) -> str:
     if text.startswith("{"):
         text = _shaped(_json(text), _Answer, "an answer with a receipt").receipt
     receipt = "".join(text.strip('"').split())  # mail and terminals wrap long lines
-    if receipt.count(".") != 2:
-        raise UnusableFileError("it is neither a receipt nor a saved answer to a command")
+    try:
+        claim_of(receipt)
+    except ValueError:
+        raise UnusableFileError("it is neither a receipt nor a saved answer to a command") from None
     return receipt
+
+
+def require_bearing(receipt: str, evidence: Evidence) -> None:
+    """Raise `UnusableFileError` for a kept receipt of another table or round, which says nothing about this evidence.
+
+    A later receipt does bear on a whole history, or on a round that has not ended: it shows that they were cut short.
+    """
+    claim, first = claim_of(receipt), evidence.records[0]
+    has_ended = any(record["event"].get("type") in ("round_settled", "round_voided") for record in evidence.records)
+    last = evidence.records[-1]["version"] if has_ended and first["version"] > 1 else claim.version
+    if claim.table_id != first["table_id"]:
+        raise UnusableFileError(f"it is a receipt from another table, {claim.table_id!a}")
+    if not first["version"] <= claim.version <= last:
+        raise UnusableFileError(f"it is a receipt for version {claim.version}, which is outside this evidence's rounds")
 
 
 def verify(evidence: Evidence, keys: PublicKeys, kept_receipts: Sequence[str] = ()) -> Report:

@@ -4,13 +4,13 @@ import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
-from uuid import UUID
 
 import click
 
+from polish_bank_api.cli import dispute_commands
 from polish_bank_api.cli.analytics_commands import export, report, simulate
 from polish_bank_api.cli.interrupts import quiet_interrupts
-from polish_bank_api.cli.options import FILE, GAME, json_option
+from polish_bank_api.cli.options import FILE, GAME
 from polish_bank_api.cli.webhook_commands import webhooks
 from polish_bank_api.errors import ProblemError, UnusableError
 
@@ -26,8 +26,6 @@ Environment:
   POLISH_BANK_POSTGRES_BIN       which Postgres programs run the local database
 
 Exit status: 0 for success, 1 for a finding, 2 for unusable input, 130 or 143 if interrupted."""
-
-ROUND = click.IntRange(1, 2**53 - 1)
 
 
 class Main(click.Group):
@@ -56,7 +54,7 @@ class Main(click.Group):
 
 @click.group(
     cls=Main,
-    commands=[export, report, simulate, webhooks],
+    commands=[export, report, simulate, webhooks, *dispute_commands.COMMANDS],
     epilog=EPILOG,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
@@ -246,83 +244,3 @@ def odds(pack: Literal[32, 52] | None) -> None:
         click.echo(
             f"{size} cards: the punters win {win} ({float(win):.2%}); the bank's edge is {edge} ({float(edge):.2%})"
         )
-
-
-@main.command()
-@click.option("--player", help="Rounds that this player banked or bet in.")
-@click.option("--from", "since", metavar="TIME", help='Such as "yesterday 21:30" or "2026-12-24 21:30".')
-@click.option("--to", "until", metavar="TIME", help="Up to, and not including, this time.")
-@click.option("--zone", help="The zone of times that give none, such as Europe/Warsaw.  [default: this machine's]")
-@click.option("--table", type=click.UUID, help="Only at this table.")
-@click.option("--limit", default=100, type=click.IntRange(1, 100_000), help="The most to show of each kind.")
-@json_option
-def rounds(
-    player: str | None,
-    since: str | None,
-    until: str | None,
-    zone: str | None,
-    table: UUID | None,
-    limit: int,
-    as_json: bool,
-) -> None:
-    """Find a player's rounds and refused commands."""
-    from polish_bank_api.cli.find import rounds
-
-    rounds(player, str(table) if table else None, (since, until), zone, limit, as_json)
-
-
-@main.command()
-@click.argument("table", type=click.UUID)
-@click.option("--round", type=ROUND, metavar="N", help="Only this round.")
-@click.option("--player", help="Only what concerns this player, through to their cash-out.")
-def replay(table: UUID, round: int | None, player: str | None) -> None:
-    """Tell a table's history move by move, with running balances."""
-    from polish_bank_api.cli.find import replay
-
-    replay(str(table), round, player)
-
-
-@main.command()
-@click.argument("table", type=click.UUID)
-@click.option("--round", type=ROUND, metavar="N", help="Only this round.")
-@click.option("--out", "-o", type=FILE, help="Write to this file, and not to stdout.")
-def evidence(table: UUID, round: int | None, out: Path | None) -> None:
-    """Print a table's records and receipts, for `verify`."""
-    from polish_bank_api.cli.find import evidence
-
-    evidence(str(table), round, out)
-
-
-@main.command()
-@click.argument("file", type=FILE)
-@click.option("--keys", required=True, type=FILE, metavar="JWKS", help="Your copy of /.well-known/jwks.json.")
-@click.option(
-    "--receipt",
-    "receipts",
-    multiple=True,
-    type=FILE,
-    help="A receipt or an answer that the player kept, which the evidence must bear out. Repeat for several.",
-)
-@click.option("--html", type=FILE, metavar="OUT", help="Also write a page that shows the round, and checks it again.")
-@json_option
-def verify(file: Path, keys: Path, receipts: tuple[Path, ...], html: Path | None, as_json: bool) -> bool:
-    """Check an evidence file, with no database, network or secret.
-
-    It checks the hash chain, the receipts, the seed and the shuffle, and decides every command again. Exit 1 means
-    that it failed, or stops inside a round. A file may be up to 64 MiB.
-    """
-    from polish_bank_api.cli.prove import verify
-
-    return verify(file, keys, receipts, html, as_json)
-
-
-@main.command()
-@click.option("--table", type=click.UUID, help="Only this table.")
-@click.option("--keys", type=FILE, metavar="JWKS", help="The public keys to trust.  [default: from the secrets]")
-@click.option("--rebuild", is_flag=True, help="Rebuild any look-ups that differ from the log. Commands wait meanwhile.")
-@json_option
-def audit(table: UUID | None, keys: Path | None, rebuild: bool, as_json: bool) -> bool:
-    """Verify every history in the database, and its look-ups."""
-    from polish_bank_api.cli.audit import audit
-
-    return audit(str(table) if table else None, keys, rebuild, as_json)

@@ -1,52 +1,43 @@
 """`rounds`, `replay` and `evidence`: from a complaint to the record."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime, tzinfo
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC
 from itertools import chain
 from pathlib import Path
 
 import msgspec
 
-from polish_bank import read_record
+from polish_bank import Record, read_record
 from polish_bank.evidence import MAX_FILE_BYTES, write_evidence
+from polish_bank_api.cli.periods import AskedPeriod, local
+from polish_bank_api.cli.sentences import card
 from polish_bank_api.cli.settings import database_url, read_settings, reading
-from polish_bank_api.cli.story import card, story
+from polish_bank_api.cli.story import story
 from polish_bank_api.cli.terminal import counted, say, say_json
-from polish_bank_api.cli.times import find_zone, parse_time
+from polish_bank_api.cli.times import find_zone
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import queries, state, views
-from polish_bank_api.store import history
+from polish_bank_api.service import following, queries, state, views
+from polish_bank_api.store import commands, history
 from polish_bank_api.store.connect import Connection, connect
+from polish_bank_api.store.followers import round_spans
 from polish_bank_api.store.pool import Pool
 from polish_bank_api.store.records import StoredRecord
 from polish_bank_api.store.search import Search
 from polish_bank_api.store.standby import await_standby
 
 
-def rounds(
-    player: str | None,
-    table_id: str | None,
-    texts: tuple[str | None, str | None],
-    zone_name: str | None,
-    limit: int,
-    as_json: bool,
-) -> None:
-    zone, now = find_zone(zone_name), datetime.now(UTC)
-    parsed = [None if text is None else parse_time(text, zone, now) for text in texts]
-    since, until = (each and queries.in_utc(each[0]) for each in parsed)
-    if since and until and since >= until:
-        raise UnusableError(f"--from ({_local(since, zone)}) is not before --to ({_local(until, zone)}).")
-    assumed = next((each[0] for each in parsed if each and each[1]), None)
-    name = zone_name or f"{(assumed or now).astimezone(zone):%Z}, this machine's zone (--zone sets another)"
-    say(f"{'Assuming' if assumed else 'Showing'} times in {name}.", err=as_json)
+def rounds(player: str | None, table_id: str | None, period: AskedPeriod, limit: int, as_json: bool) -> None:
+    wanted = Search(
+        table_id=table_id, player=player, since=period.since, until=period.until, overlaps=True, refused=True
+    )
 
     async def search(pool: Pool) -> tuple[views.Page[views.Round], views.Page[views.LoggedCommand]]:
-        wanted = Search(table_id=table_id, player=player, since=since, until=until, refused_only=True)
-        return await queries.list_rounds(pool, wanted, None, limit), await queries.list_commands(
-            pool, wanted, None, limit
-        )
+        if wanted.needs_spans:
+            await following.catch_up(pool, round_spans)
+        found = await queries.list_rounds(pool, wanted, None, limit, patient=True)
+        return found, await queries.list_commands(pool, wanted, None, limit)
 
     with _database() as (url, _):
         found, refused = reading(url, search)
@@ -54,16 +45,16 @@ def rounds(
         more = found.has_more or refused.has_more
         return say_json({"rounds": found.items, "refused": refused.items, "has_more": more})
 
-    say(f"From {_local(since, zone) if since else 'the beginning'} up to {_local(until or now, zone)}:")
+    say(f"{period.in_words()}:")
     say()
     say(counted(len(found.items), "round"))
     for each in found.items:
-        say(f"  {_local(each.started_at, zone)}  table {each.table_id}  round {each.round}")
+        say(f"  {local(each.started_at, period.zone)}  table {each.table_id}  round {each.round}")
         say(f"      {_outcome(each, player)}")
     say()
     say(counted(len(refused.items), "refused command"))
     for command in refused.items:
-        say(f"  {_local(command.occurred_at, zone)}  table {command.table_id}  version {command.version}")
+        say(f"  {local(command.occurred_at, period.zone)}  table {command.table_id}  version {command.version}")
         say(f"      {command.command} {msgspec.json.encode(command.request).decode()}")
         say(f"      {command.code}: {command.detail}")
     if found.has_more or refused.has_more:
@@ -77,13 +68,21 @@ def rounds(
     return None
 
 
-def replay(table_id: str, round: int | None, player: str | None) -> None:
-    with _database() as (url, connection), _stored(url, connection, table_id, round) as rows:
+def replay(table_id: str, round: int | None, player: str | None, zone_name: str | None) -> None:
+    zone = UTC if zone_name is None else find_zone(zone_name)
+    with _database() as (url, connection), connection.transaction(), _stored(url, connection, table_id, round) as rows:
         try:
-            lines = story((read_record(row.record) for row in rows), player)
-            say(next(lines, f"{player} took no part in that."))
-            for line in lines:
-                say(line)
+            records: Iterable[Record] = (read_record(row.record) for row in rows)
+            if round is None:
+                refusals = commands.refusals_at_table(connection, table_id)
+            else:
+                records = list(records)
+                refusals = commands.refusals_in_round(connection, round, records[0], records[-1])
+            with closing(refusals):
+                lines = story(records, refusals, player, zone)
+                say(next(lines, f"{player} took no part in that."))
+                for line in lines:
+                    say(line)
         except ValueError as error:
             raise state.unreadable(table_id, error) from None
 
@@ -132,11 +131,6 @@ def _stored(
 def _database() -> Iterator[tuple[str, Connection]]:
     with database_url(read_settings()) as url, connect(url) as connection:
         yield url, connection
-
-
-def _local(time: datetime | str, zone: tzinfo) -> str:
-    moment = datetime.fromisoformat(time) if isinstance(time, str) else time
-    return moment.astimezone(zone).isoformat(" ", "seconds")
 
 
 def _outcome(round: views.Round, player: str | None) -> str:

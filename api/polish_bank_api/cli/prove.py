@@ -19,18 +19,19 @@ _VERDICTS = {
     "unfinished": ("yellow", "UNFINISHED. The evidence stops inside a round, so that round is not verified."),
     "failed": ("red", "FAILED. The evidence did not pass every check."),
 }
+_ABOUT_THE_RECORDS = ("malformed", "hash", "chain", "receipt", "kept_receipt")
 
 
 def verify(file: Path, keys_file: Path, receipt_files: Sequence[Path], html: Path | None, as_json: bool) -> bool:
     data, keys_data, receipts_data = read_bytes(file), read_bytes(keys_file), list(map(read_bytes, receipt_files))
-    report = evidence.verify(
-        parse(file, data, evidence.read_evidence),
-        parse(keys_file, keys_data, evidence.read_keys),
-        [
-            parse(path, kept, evidence.read_kept_receipt)
-            for path, kept in zip(receipt_files, receipts_data, strict=True)
-        ],
-    )
+    given, keys = parse(file, data, evidence.read_evidence), parse(keys_file, keys_data, evidence.read_keys)
+
+    def read_receipt(kept: bytes) -> str:
+        evidence.require_bearing(receipt := evidence.read_kept_receipt(kept), given)
+        return receipt
+
+    receipts = [parse(path, kept, read_receipt) for path, kept in zip(receipt_files, receipts_data, strict=True)]
+    report = evidence.verify(given, keys, receipts)
     if html:
         from polish_bank_api.http.static_files import verifier_page
 
@@ -46,8 +47,12 @@ def verify(file: Path, keys_file: Path, receipt_files: Sequence[Path], html: Pat
 
 
 def tell_findings(findings: Iterable[Finding]) -> None:
-    for finding in findings:
-        say(f"  {f'Version {finding.version}: ' if finding.version else ''}{finding.message} [{finding.code}]")
+    """A cause that repeats, such as the wrong keys, is told once."""
+    for _, same in groupby(findings, lambda each: (each.code, each.message, each.recorded, each.expected)):
+        finding, *more = same
+        place = f"Versions {finding.version} to {more[-1].version}" if more else f"Version {finding.version}"
+        times = f" ({len(more) + 1} times)" if more else ""
+        say(f"  {f'{place}{times}: ' if finding.version else ''}{finding.message} [{finding.code}]")
         if (finding.recorded, finding.expected) != (None, None):
             say(f"      recorded:  {json.dumps(_plain(finding.recorded), ensure_ascii=False)}")
             say(f"      should be: {json.dumps(_plain(finding.expected), ensure_ascii=False)}")
@@ -62,8 +67,12 @@ def _tell(report: Report) -> None:
     say(verdict, colour=colour)
     versions = f"versions {report.first_version} to {report.last_version}"
     say(f"Table {report.table_id}, {versions}, {counted(report.rounds, 'ended round')}.")
-    tell_findings(report.findings)
-    if report.kept_receipts and not any(finding.code == "kept_receipt" for finding in report.findings):
+    if any(finding.code == "hash" for finding in report.findings):
+        tell_findings(finding for finding in report.findings if finding.code in _ABOUT_THE_RECORDS)
+        say("  The rules cannot be judged from records that were changed. --json has every finding.")
+    else:
+        tell_findings(report.findings)
+    if report.kept_receipts and not any(finding.code in _ABOUT_THE_RECORDS for finding in report.findings):
         say(f"It holds the record of every kept receipt ({report.kept_receipts}).")
     say()
     say("What this file cannot prove:")

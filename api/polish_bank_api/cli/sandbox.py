@@ -34,7 +34,7 @@ def serve_sandbox(host: str, port: int, quiet: bool, webhook_url: str | None) ->
             address = process.address_of(host, listener)
             say(f"Polish Bank's SANDBOX is at {address}")
             say("It is for tests: anyone can choose who wins, and everything is deleted when it stops.")
-            say(f"Its API key is {API_KEY}. Try it at {address}/docs")
+            say(f"Its API key is {API_KEY}. Try it at {address}/console or {address}/docs")
             if webhook_url is not None:
                 say(f"Every record goes to {registry.without_password(webhook_url)}, signed with {WEBHOOK_SECRET}")
             process.run(partial(process.bank_app, url, settings.secrets_file, quiet, Sandbox()), listener, workers=1)

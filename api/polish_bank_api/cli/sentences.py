@@ -1,13 +1,12 @@
-"""A history in words, with running balances."""
+"""Each event in words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import assert_never
 
 from msgspec import UNSET
 
-from polish_bank import Event, Record, Rules, Table, events
+from polish_bank import Event, Rules, events
 from polish_bank.cards import beats
-from polish_bank.records import advance, timestamp
 from polish_bank_api.cli.terminal import counted
 
 _SUITS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
@@ -27,35 +26,7 @@ def card(name: str) -> str:
     return name[0].replace("T", "10") + _SUITS[name[1]]
 
 
-def story(records: Iterable[Record], player: str | None = None) -> Iterator[str]:
-    """A line for each record. With a `player`, only for their own moves and the rounds that they were in."""
-    table: Table | None = None
-    for record in records:
-        before, table = table, advance(table, record)
-        moved = _named(record.event)
-        in_play = {table.banker, *(bet.player for bet in table.bets)}
-        about_round = isinstance(record.event, events.PackCut | events.CardsDealt | events.RoundStarted)
-        if player is None or player in moved or (player in in_play and about_round) or _banked(before, record, player):
-            shown = moved if player is None else [player]
-            balances = [f"{seat.player} {seat.chips}" for seat in table.seats if seat.player in shown]
-            if isinstance(record.event, events.BankOpened | events.RoundSettled | events.RoundStarted):
-                balances.append(f"bank {table.bank}")
-            suffix = f"  [{', '.join(balances)}]" if balances else ""
-            yield f"{record.version:>5}  {timestamp(record.occurred_at)}  {_sentence(record.event)}{suffix}"
-
-
-def _banked(before: Table | None, record: Record, player: str) -> bool:
-    ends_round = isinstance(record.event, events.RoundSettled | events.RoundVoided)
-    return ends_round and before is not None and before.banker == player
-
-
-def _named(event: Event) -> list[str | None]:
-    """The players that an event names."""
-    names = [getattr(event, field, None) for field in ("player", "banker", "old_banker", "new_banker", "cutter")]
-    return [*names, *(payout.player for payout in getattr(event, "payouts", ()))]
-
-
-def _sentence(event: Event) -> str:
+def sentence(event: Event) -> str:
     match event:
         case events.TableCreated(rules=rules):
             opening = f"The table opens: a deposit of {rules.deposit} {rules.unit}, and {rules.pack} cards."

@@ -26,11 +26,13 @@ def serve(host: str, port: int, workers: int, quiet: bool) -> None:
 
         address = process.address_of(host, listener)
         say(f"Polish Bank is at {address}")
-        say(f"Play in a browser at {address}/docs")
+        say(f"Play in a browser at {address}/console, or read the API's reference at {address}/docs")
         if not settings.database_url:
             say(f"Its data is in {settings.home}, and its database at {url}")
         if key_file:
-            say(f"An API key is in {key_file}. Create a table with it:")
+            say("The console asks for an API key. Print yours in another terminal, and paste it there:")
+            say(f"  cat {shlex.quote(key_file)}")
+            say("Or create a table from the shell:")
             key = f'-H "Authorization: Bearer $(cat {shlex.quote(key_file)})"'
             body = """-H 'Content-Type: application/json' -d '{"rules": {"deposit": 100}}'"""
             say(f"  curl {key} {body} {address}/v1/tables")

@@ -1,0 +1,88 @@
+"""`witness`: checking from outside that the feed has only grown."""
+
+import time
+from functools import partial
+from pathlib import Path
+
+import httpx
+import msgspec
+from msgspec import Struct
+
+from polish_bank import merkle
+from polish_bank.checkpoints import MAX_FILE_BYTES, Checkpoint, open_checkpoint
+from polish_bank.evidence import UnusableFileError, read_keys
+from polish_bank.receipts import PublicKeys
+from polish_bank_api.cli.files import read_file
+from polish_bank_api.cli.terminal import counted, say
+from polish_bank_api.errors import UnusableError
+from polish_bank_api.private_files import write_private
+
+PATIENCE_SECONDS = 30
+OLDEST_SECONDS = 2  # that a served checkpoint may be
+
+
+class _Proof(Struct, frozen=True):
+    hashes: list[bytes]
+
+
+def witness(url: str, keys_file: Path, state_file: Path) -> bool:
+    keys = read_file(keys_file, read_keys)
+    kept = read_file(state_file, partial(open_checkpoint, keys=keys)) if state_file.exists() else None
+    address = url.rstrip("/").removesuffix("/v1/checkpoint") + "/v1/checkpoint"
+    note, served = _fetch_checkpoint(address, keys)
+    if kept and served.size < kept.size:  # it may only be a moment older, from another process or a cache
+        time.sleep(OLDEST_SECONDS)
+        note, served = _fetch_checkpoint(address, keys)
+
+    if kept and (contradiction := _contradiction(address, kept, served)):
+        beside = state_file.with_name(f"{state_file.name}.contradiction-{served.size}-{served.root[:4].hex()}")
+        write_private(beside, note)
+        say(f"FAILED. {contradiction}", colour="red")
+        say(f"The operator signed both {state_file} and {beside}. Keep them.")
+        return False
+    write_private(state_file, note)
+    if kept:
+        say(f"The history has only grown, from {kept.size:,} to {counted(served.size, 'record')}.", colour="green")
+    else:
+        say(f"Saved a first checkpoint, of {counted(served.size, 'record')}. There was none to compare it with.")
+    return True
+
+
+def _contradiction(address: str, kept: Checkpoint, served: Checkpoint) -> str | None:
+    if served.origin != kept.origin:
+        return f"The history was replaced: it was {kept.origin}, and is now {served.origin}."
+    if served.size < kept.size:
+        return f"The history was cut short: it had {counted(kept.size, 'record')}, and now has {served.size:,}."
+    try:
+        proof = msgspec.json.decode(_get(f"{address}/consistency", old=kept.size, size=served.size), type=_Proof)
+    except ValueError as error:
+        raise UnusableError(f"The server's answer is not a proof: {error}.") from None
+    if not merkle.is_consistent(kept.size, kept.root, served.size, served.root, proof.hashes):
+        return f"The history was changed: it does not begin with the {counted(kept.size, 'record')} that it had."
+    return None
+
+
+def _fetch_checkpoint(address: str, keys: PublicKeys) -> tuple[bytes, Checkpoint]:
+    note = _get(address)
+    try:
+        return note, open_checkpoint(note, keys)
+    except UnusableFileError as error:
+        raise UnusableError(f"Cannot use the server's checkpoint: {error}.") from None
+
+
+def _get(address: str, **params: int) -> bytes:
+    """The operator is not trusted, so an answer is limited in size and in time."""
+    body, give_up = b"", time.monotonic() + PATIENCE_SECONDS
+    try:
+        with httpx.stream("GET", address, params=params, timeout=PATIENCE_SECONDS) as response:
+            for chunk in response.iter_bytes():
+                if len(body := body + chunk) > MAX_FILE_BYTES or time.monotonic() > give_up:
+                    raise UnusableError("The server's answer is too long or too slow.")
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise UnusableError(
+            f"Cannot reach the server ({error or type(error).__name__}). Nothing was checked."
+        ) from None
+    if response.status_code != httpx.codes.OK:
+        said = body[:300].decode(errors="replace")
+        raise UnusableError(f"The server answered {response.status_code} ({said}). Nothing was checked.")
+    return body
