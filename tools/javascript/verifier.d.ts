@@ -1,9 +1,25 @@
-// What house.js uses from the verifier's other files, which share its script and have no types of their own.
+// What the typed scripts use from files.js, rules.js and audit.js, which have no types of their own.
 
 /** An object from an evidence file. Its fields may hold anything until they have been checked. */
 type Json = Record<string, any>;
 type Seat = { seat: number; player: string; chips: number; status: string };
 
+declare class Unusable extends Error {}
+declare const MAX_FILE_BYTES: number;
+declare function isObject(value: unknown): value is Json;
+declare function isString(value: unknown): value is string;
+declare function fromBase64(text: string): Uint8Array;
+declare function fromBase64url(text: string): Uint8Array;
+declare function textOf(bytes: Uint8Array): string;
+declare function parseJson(text: string): any;
+declare function readEvidence(bytes: Uint8Array): Json;
+declare function readKeys(bytes: Uint8Array): Map<string, string>;
+declare function readKeptReceipt(bytes: Uint8Array): string;
+declare function fingerprint(x: string): Promise<string>;
+declare function verify(evidence: Json, keys: Map<string, string>, keptReceipts: string[]): Promise<Outcome>;
+
+declare function stabs(card: string, bankers: string): boolean;
+declare function shuffled(pack: number, seed: string, tableId: string, round: number, entropy: unknown[]): Promise<string[]>;
 declare const MAX_AMOUNT: number;
 declare const CHIP_LIMIT: number;
 declare class Refused extends Error {}

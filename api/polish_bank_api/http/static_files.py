@@ -6,10 +6,25 @@ import json
 from functools import cache
 from pathlib import Path
 
+_STATIC = Path(__file__).with_name("static")
+_CHECKS = ["verify/files.js", "verify/rules.js", "verify/house.js", "verify/audit.js"]
+_DRAWING = ["shared/dom.js", "shared/story.js", "shared/round.js", "shared/verdict.js"]
+
 
 @cache
 def static_text(name: str) -> str:
-    return (Path(__file__).with_name("static") / name).read_text(encoding="utf-8")
+    return (_STATIC / name).read_text(encoding="utf-8")
+
+
+@cache
+def console_files() -> dict[str, str]:
+    """By name. The console checks and draws a round with the verifier's own code."""
+    own = {
+        path.name: static_text(f"console/{path.name}")
+        for path in (_STATIC / "console").iterdir()
+        if path.suffix in (".js", ".css")
+    }
+    return own | {"shared.js": _joined(*_CHECKS, *_DRAWING), "shared.css": static_text("shared/style.css")}
 
 
 def verifier_page(**files: bytes | list[bytes]) -> str:
@@ -17,11 +32,15 @@ def verifier_page(**files: bytes | list[bytes]) -> str:
 
     They go in as base64, so the page reads the very bytes that were given and none of them can be taken for markup.
     """
-    script = "\n".join(static_text(f"verify/{name}.js") for name in ("files", "rules", "house", "audit", "page"))
+    script = _joined(*_CHECKS, *_DRAWING, "verify/held.js", "verify/page.js")
     parts = {
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        "style": static_text("verify/page.css"),
+        "style": _joined("shared/style.css", "verify/page.css"),
         "files": json.dumps(files, default=lambda data: base64.b64encode(data).decode()),
         "script": script,
     }
     return static_text("verify/page.html").format_map(parts)
+
+
+def _joined(*names: str) -> str:
+    return "\n".join(map(static_text, names))

@@ -1,4 +1,5 @@
 import json
+import re
 
 import msgspec
 import pytest
@@ -11,7 +12,7 @@ from polish_bank.evidence import UnusableFileError, read_evidence, verify
 from polish_bank.receipts import Signer, base64url, jwks
 from polish_bank_api.http.static_files import verifier_page
 from tests import house_lies
-from tests.game import KEYS, Game
+from tests.game import KEYS, TABLE_ID, Game
 from tests.lies import LIES, every_option, honest, last_round, lie, nudged, places, resign, tampered, with_value
 from tests.saved_files import as_saved, damaged
 
@@ -143,15 +144,119 @@ def test_files_verify_the_same_however_they_were_saved(saved_page):
         expect(saved_page.locator("#checks")).to_contain_text("receipt that was kept")
 
 
-def test_a_damaged_file_gets_its_cause_and_clears_the_last_verdict(saved_page):
+def as_file(value):
+    return json.dumps(value).encode()
+
+
+def test_a_damaged_file_gets_its_cause_and_no_verdict_and_the_good_files_are_kept(saved_page):
     evidence = honest(1, rounds=1)
-    for data, cause in damaged(evidence):
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(evidence))
+    for data, cause in [*damaged(evidence), (b"I bet 20. I was not paid. Please help", "not evidence")]:
         if data != b'{"keys": []}':
-            drop(saved_page, keys=JWKS, evidence=json.dumps(evidence).encode())
-            expect(saved_page.locator("#verdict h2")).to_be_visible()
+            expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
             drop(saved_page, damaged=data)
             expect(saved_page.locator("#problem")).to_contain_text(cause)
             expect(saved_page.locator("#verdict")).to_be_hidden()
+            expect(saved_page.locator("#held li")).to_have_text(
+                [re.compile(role) for role in ("keys", "evidence", "cannot")]
+            )
+            saved_page.get_by_label("Remove damaged").click()
+            expect(saved_page.locator("#verdict")).to_be_visible()
+
+
+def test_a_corrected_file_of_the_same_name_can_be_picked_again(saved_page, tmp_path):
+    saved_page.reload()
+    drop(saved_page, keys=JWKS)
+    for data, shown in (b"{", "#problem"), (as_file(honest(1, rounds=1)), "#verdict"):
+        (tmp_path / "evidence.json").write_bytes(data)
+        saved_page.set_input_files("#files", tmp_path / "evidence.json")
+        expect(saved_page.locator(shown)).to_be_visible()
+    expect(saved_page.locator("#held li")).to_have_count(2)
+
+
+def won_round():
+    """A bet of 20 that was paid 60, as a file."""
+    game = Game().seat("ada", "bo").bet(bo=20)
+    game.cut("punters")
+    return json.dumps(last_round(game.evidence()))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_forgery_fails_beside_the_genuine_file_in_either_order(saved_page, order):
+    genuine = won_round()
+    files = {"forged": genuine.replace('"returned": 60', '"returned": 600').encode(), "genuine": genuine.encode()}
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, **dict(list(files.items())[::order]))
+    expect(saved_page.locator("#verdict")).to_contain_text(
+        re.compile("Failed.*This is about forged. genuine: verified")
+    )
+    saved_page.get_by_label("Remove forged").click()
+    expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+
+
+@pytest.mark.parametrize(("honest", "edited"), [('"returned": 60', '"returned": 600'), ('"amount": 20', '"amount": 2')])
+def test_what_depends_on_a_changed_record_is_neither_ticked_nor_blamed_nor_drawn(saved_page, honest, edited):
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=won_round().replace(honest, edited).encode())
+    expect(saved_page.locator("#verdict > ul > li")).to_have_text(
+        ["A record in round 1 was changed after it was signed."]
+    )
+    checks = saved_page.locator("#checks li").all_inner_texts()
+    assert [text.endswith(": no" if place == 0 else "(not checked)") for place, text in enumerate(checks)] == [True] * 6
+    shown = saved_page.locator("#result").inner_text()
+    assert not re.search(r"\b600\b|bet 2\.|[0-9a-f]{64}|payouts in round", shown.replace(TABLE_ID, ""))
+    expect(saved_page.locator("#round .card, #round td")).to_have_count(0)
+
+
+def test_a_signed_lie_is_named_by_its_round_among_the_files_rounds_with_what_it_should_be(saved_page):
+    game = Game().seat("ada", "bo")
+    for winner in "banker", "punters", "banker":
+        game.bet(bo=20).cut(winner)
+    records = json.loads(json.dumps(game.evidence()["records"]).replace('"returned": 60', '"returned": 6'))
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(resign(records)))
+    expect(saved_page.locator("#verdict > ul > li")).to_have_text(
+        ["The payouts in round 2 are wrong. bo should get 60 for 20."]
+    )
+    outcomes = saved_page.locator("#rounds tbody td:last-child")
+    expect(outcomes).to_have_text(["", "the banker won", "failed the checks", "the banker won"])
+    expect(saved_page.locator("#round h2").first).to_contain_text("Round 2")
+    saved_page.get_by_role("button", name="Round 3").click()
+    expect(saved_page.locator("#round h2").first).to_contain_text("Round 3")
+
+
+def test_the_wrong_keys_are_one_sentence_that_says_where_to_get_the_right_ones(saved_page):
+    other = Signer(b"o" * 32)
+    saved_page.reload()
+    drop(
+        saved_page,
+        keys=msgspec.json.encode(jwks({other.kid: other.public_key})),
+        evidence=as_file(honest(1, rounds=30)),
+    )
+    expect(saved_page.locator("#verdict > ul > li")).to_have_text([re.compile("not the keys.*/.well-known/jwks.json")])
+    expect(saved_page.locator("#verdict details li")).to_have_count(1)
+    drop(saved_page, right=JWKS)
+    expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+
+
+def test_a_receipt_from_the_round_before_is_set_aside_but_a_later_one_shows_a_history_cut_short(saved_page):
+    evidence = honest(1, rounds=3)
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(last_round(evidence)), stale=evidence["receipts"][6].encode())
+    expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+    expect(saved_page.locator("#held")).to_contain_text("another round or table, so it was not used")
+    expect(saved_page.locator("#checks")).not_to_contain_text("receipt that was kept")
+    drop(saved_page, evidence=as_file(honest(1, rounds=2)), stale=evidence["receipts"][-1].encode())
+    expect(saved_page.locator("#verdict")).to_contain_text("cut short")
+
+
+def test_the_largest_stakes_fit_a_phone(browser, saved_page):
+    page = browser.new_page(viewport={"width": 360, "height": 700}, offline=True)
+    page.goto(saved_page.url)
+    drop(page, keys=JWKS, evidence=as_file(last_round(house_lies.huge_rake())))
+    expect(page.locator("#round td").first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, listening):

@@ -1,0 +1,187 @@
+// One round: its cards, stakes and story.
+
+/** @type {Record<string, string>} */
+const RANK_NAMES = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
+const MOST_LINES = 200;
+
+/** @param {string} card */
+const cardName = ([rank, suit]) => `the ${RANK_NAMES[rank] ?? rank} of ${SUITS[suit][1]}`;
+
+/**
+ * @param {Json[]} records
+ * @param {...string} types
+ * @returns {Json | undefined}
+ */
+const recordOf = (records, ...types) => records.find(({ event }) => types.includes(event.type));
+
+/**
+ * The records from each round_started up to the next, after any that come before the first.
+ * @param {Json[]} records
+ */
+function splitIntoRounds(records) {
+  /** @type {Json[][]} */
+  const rounds = [];
+  for (const record of records) {
+    if (!rounds.length || record.event.type === "round_started") rounds.push([]);
+    rounds[rounds.length - 1].push(record);
+  }
+  return rounds;
+}
+
+/** @param {Json[]} records */
+function outcomeOf(records) {
+  // By its type alone: a record may carry fields that no check has seen.
+  const ended = recordOf(records, "round_settled", "round_voided")?.event;
+  return !ended ? "still open" : ended.type === "round_voided" ? "voided" : `the ${ended.winner} won`;
+}
+
+/**
+ * @param {string} card
+ * @param {boolean} wins
+ */
+function drawCard(card, wins) {
+  const node = element(
+    `div.card.${card[1]}.${wins ? "stabs" : ""}`,
+    element("b", cardText(card)),
+    element("i", SUITS[card[1]][0]),
+  );
+  return Object.assign(node, { role: "img", ariaLabel: cardName(card) + (wins ? ", which beats the banker's" : "") });
+}
+
+/**
+ * @param {string} banker
+ * @param {Json} dealt
+ */
+function drawDeal(banker, { banker_card, punter_cards }) {
+  const winning = punter_cards.filter((/** @type {string} */ card) => stabs(card, banker_card));
+  const why = winning.length
+    ? `${winning.map(cardText).join(" and ")} beat ${cardText(banker_card)}: the same suit, and a higher rank.`
+    : `The banker's card stands: none of the punters' cards is in ${SUITS[banker_card[1]][1]} and higher than ${cardName(banker_card)}.`;
+  /** @type {(cards: string[], ...caption: Child[]) => HTMLElement} */
+  const hand = (cards, ...caption) =>
+    element(
+      "figure",
+      element(
+        "div.hand",
+        cards.map((card) => drawCard(card, winning.includes(card))),
+      ),
+      element("figcaption", caption),
+    );
+  return element(
+    "div.felt",
+    hand([banker_card], "Banker, ", who(banker)),
+    hand(punter_cards, "Punters"),
+    element("p", why),
+  );
+}
+
+/**
+ * @param {Json} started
+ * @param {Json[]} bets
+ * @param {Json} voiding the record
+ */
+async function drawVoid(started, bets, { table_id, actor, event: { reason, note, seed } }) {
+  const by = actor === null ? ["The clock did this."] : ["The command came from ", who(actor), "."];
+  const parts = [
+    element("p", `No cards were dealt: ${REASONS[reason]}. `, by, note && [" The note says: ", element("q", note)]),
+  ];
+  if (seed === null) {
+    parts.push(element("p", "The seed was not published, so nobody can say what the cards would have been."));
+  } else if (bets.length) {
+    const [bankers, ...rest] = await shuffled(started.rules.pack, seed, table_id, started.round, [
+      ...bets.map((bet) => bet.entropy),
+      null,
+    ]);
+    const cards = rest.slice(0, 3);
+    const winner = cards.some((card) => stabs(card, bankers)) ? "punters" : "banker";
+    parts.push(
+      element(
+        "p",
+        element(
+          "b",
+          `Uncut, the cards would have been ${cardText(bankers)} against ${cards.map(cardText).join(" ")}: a win for the ${winner}.`,
+        ),
+      ),
+      element(
+        "p",
+        "That is what the clock would have dealt, and whoever holds the seed key could have known it. It is not what the players lost or were spared: a cut or another bet would have changed the cards.",
+      ),
+    );
+  }
+  return element("div.void", parts);
+}
+
+/**
+ * @param {Json} started
+ * @param {Json[]} bets
+ * @param {Json | undefined} ended
+ */
+function drawStakes(started, bets, ended) {
+  /** @type {Json[]} */
+  const payouts = ended?.payouts ?? bets.map(({ player, amount }) => ({ player, stake: amount }));
+  const rows = payouts.map(({ player, stake, returned }) => [
+    who(player),
+    chips(stake),
+    ...(ended ? [chips(returned), signed(returned - stake)] : ["–", "–"]),
+  ]);
+  const after = ended?.type === "round_settled" ? ended.bank : started.bank;
+  const change = ended ? ` before, and ${chips(after)} after (${signed(after - started.bank)})` : "";
+  return [
+    rows.length > 0 && drawTable(["Punter", "#Staked", "#Got back", "#Net"], rows),
+    element(
+      "p",
+      "The bank, held by ",
+      who(started.banker),
+      `: ${chips(started.bank)}${change}. Amounts are in ${started.rules.unit}.`,
+    ),
+  ];
+}
+
+/**
+ * @param {Json[]} records one of `splitIntoRounds`
+ * @param {Judgement} judgement
+ * @param {Telling} [telling]
+ * @returns {Promise<Child[]>}
+ */
+async function drawRound(records, judgement, telling = {}) {
+  const started = recordOf(records, "round_started")?.event;
+  const name = started ? `Round ${started.round}` : "Before the first round";
+  const isAltered = records.some(({ version }) => judgement.unsigned.has(version));
+  try {
+    const [dealt, ending] = [
+      recordOf(records, "cards_dealt")?.event,
+      recordOf(records, "round_settled", "round_voided"),
+    ];
+    const bets = records.filter(({ event }) => event.type === "bet_placed").map(({ event }) => event);
+    const doubted = new Set(judgement.findings.filter((each) => causeOf(each) !== "keys").map((each) => each.version));
+    const hedge = judgement.findings.length ? ", as the file tells it" : "";
+    const place = element(
+      "p.quiet",
+      timeText(records[0].occurred_at, "full", telling.zone),
+      ` · table ${records[0].table_id}`,
+    );
+    const story = [
+      element("h2", "What happened"),
+      drawTimeline(records.slice(0, MOST_LINES), { ...telling, doubted, altered: judgement.unsigned }),
+      records.length > MOST_LINES && element("p.quiet", `And ${chips(records.length - MOST_LINES)} more records.`),
+    ];
+    if (isAltered)
+      return [
+        element("h2", `${name}: not as it was signed`),
+        place,
+        element("p.void", "Its cards and payouts are not shown, because they cannot be trusted."),
+        ...story,
+      ];
+    if (!started) return [element("h2", name), place, ...story];
+    return [
+      element("h2", `${name}${hedge}: ${outcomeOf(records)}`),
+      place,
+      dealt && drawDeal(started.banker, dealt),
+      ending?.event.type === "round_voided" && (await drawVoid(started, bets, ending)),
+      ...drawStakes(started, bets, ending?.event),
+      ...story,
+    ];
+  } catch {
+    return [element("p.void", "These records are too damaged to draw.")];
+  }
+}

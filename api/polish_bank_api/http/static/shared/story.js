@@ -1,0 +1,211 @@
+// Records in words, with the deadlines and refusals in their places.
+
+/** @type {Record<string, [string, string]>} */
+const SUITS = { c: ["♣", "clubs"], d: ["♦", "diamonds"], h: ["♥", "hearts"], s: ["♠", "spades"] };
+/** @type {Record<string, string>} */
+const REASONS = {
+  broken: "the bank is empty",
+  last_round: "that was its last round",
+  exhausted: "it cannot cover the smallest bet",
+  surrendered: "the banker surrendered",
+  left: "the banker left",
+  timed_out: "the banker ran out of time",
+  table_closed: "the table closed",
+  operator: "the operator called it off",
+  no_bets: "nobody bet in time",
+  seed_lost: "the operator lost the seed",
+};
+/** @type {Record<string, string>} */
+const TURNS = {
+  awaiting_deposit: "to open the bank",
+  between_rounds: "to start a round",
+  betting: "to bet",
+  cutting: "to cut",
+};
+/** @type {Record<string, string>} */
+const PHASE_OF_COMMAND = {
+  open_bank: "awaiting_deposit",
+  start_round: "between_rounds",
+  place_bet: "betting",
+  pass_round: "betting",
+  close_betting: "betting",
+  cut: "cutting",
+};
+
+/** @param {string} card */
+const cardText = ([rank, suit]) => (rank === "T" ? "10" : rank) + SUITS[suit][0];
+
+/** @param {Json} event */
+const referenceOf = ({ reference }) => (reference ? [" Reference ", element("code", reference), "."] : []);
+
+/**
+ * @param {Json} event
+ * @returns {Child[]}
+ */
+function sentence(event) {
+  switch (event.type) {
+    case "table_created":
+      return ["The table opened."];
+    case "player_joined":
+      return [who(event.player), ` sat down with ${chips(event.chips)}.`, ...referenceOf(event)];
+    case "chips_bought":
+      return [who(event.player), ` bought ${chips(event.chips)} more.`, ...referenceOf(event)];
+    case "player_left":
+      return [who(event.player), ` cashed out ${chips(event.chips)}.`, ...referenceOf(event)];
+    case "bank_opened":
+      return [who(event.banker), ` opened the bank with ${chips(event.deposit)}.`];
+    case "round_started":
+      return [
+        who(event.banker),
+        ` started round ${event.round} with a bank of ${chips(event.bank)}. The seed was fixed.`,
+      ];
+    case "bet_placed":
+      return [who(event.player), ` bet ${chips(event.amount)}.`];
+    case "betting_closed":
+      return ["Betting closed, with ", who(event.cutter), " to cut."];
+    case "pack_cut":
+      if (event.player === null) return ["Nobody cut in time, so the clock dealt the pack uncut."];
+      return [
+        who(event.player),
+        ` cut at ${event.position}, with `,
+        ...(event.entropy ? ["the entropy ", element("code", event.entropy)] : ["no entropy"]),
+        ".",
+      ];
+    case "cards_dealt":
+      return [`The cards: ${cardText(event.banker_card)} against ${event.punter_cards.map(cardText).join(" ")}.`];
+    case "round_settled": {
+      const paid = event.payouts.filter((/** @type {Json} */ each) => each.returned);
+      return [
+        `The ${event.winner} won.`,
+        ...paid.flatMap((/** @type {Json} */ each) => [" ", who(each.player), ` got ${chips(each.returned)}.`]),
+      ];
+    }
+    case "round_voided":
+      return [`The round was voided: ${REASONS[event.reason]}.`];
+    case "bank_handed_over": {
+      const old =
+        event.old_banker === null
+          ? []
+          : [who(event.old_banker), ` took ${chips(event.paid_out)} from the bank: ${REASONS[event.reason]}. `];
+      if (event.rake) old.push(`The house took a rake of ${chips(event.rake)}. `);
+      return [...old, ...(event.new_banker === null ? [] : [who(event.new_banker), " became the banker."])];
+    }
+    case "table_closed":
+      return [
+        event.reason === "idle" ? "The table closed, because nothing had happened for too long." : "The table closed.",
+      ];
+    case "punter_passed":
+      return [who(event.player), " passed."];
+    case "player_sat_out":
+      return [who(event.player), event.reason === "timed_out" ? " ran out of time, and was sat out." : " sat out."];
+    case "player_sat_in":
+      return [who(event.player), " sat in."];
+    case "leave_requested":
+      return [
+        who(event.player),
+        event.reason === "removed" ? " was to be removed after the round." : " asked to leave after the round.",
+      ];
+    case "chips_cashed_out":
+      return [who(event.player), ` cashed out ${chips(event.chips)}, and stayed.`, ...referenceOf(event)];
+    default:
+      return ["An event that this page does not know."];
+  }
+}
+
+/**
+ * A logged command, as "bo’s place bet (amount 20, round 1)".
+ * @param {Json} logged
+ * @returns {Child[]}
+ */
+function commandInWords({ actor, command, request }) {
+  const fields = Object.entries(request).filter(
+    ([name, value]) => !["player", "entropy"].includes(name) && typeof value !== "object",
+  );
+  const asked = fields.length ? ` (${fields.map((field) => field.join(" ")).join(", ")})` : "";
+  return [who(request.player ?? actor), `’s ${command.replaceAll("_", " ")}${asked}`];
+}
+
+/** @typedef {{ phase: string, owner: unknown, deadline: number }} Turn whose `owner` is a round, or else a banker */
+
+/**
+ * @typedef {object} Telling
+ * @property {string} [zone]
+ * @property {Json[]} [refusals] logged commands, oldest first
+ * @property {number | null} [turnSeconds] for records that begin in the middle of a round
+ * @property {Map<number, Turn>} [endedTurns] those outside rounds, by the version at which the clock ended them
+ * @property {Set<number>} [doubted] versions that have a finding
+ * @property {Set<number>} [altered] versions whose content is not what was signed
+ * @property {(record: Json) => Child} [version] draws a record's version
+ */
+
+/**
+ * @param {Json[]} records
+ * @param {Telling} telling
+ */
+function drawTimeline(records, { zone, refusals = [], turnSeconds, endedTurns, doubted, altered, version }) {
+  /** @type {Turn[]} */
+  let missed = [];
+  /** @type {HTMLElement[]} */
+  const lines = [];
+  /** @type {(kind: string, at: string | number, ...words: (Child | Child[])[]) => void} */
+  const say = (kind, at, ...words) => {
+    const time = Object.assign(element("time", timeText(at, "clock", zone)), { title: new Date(at).toISOString() });
+    lines.push(element(`li.${kind}`, time, element("span", ...words)));
+  };
+
+  /** @param {Json} refused */
+  function tellRefusal(refused) {
+    const { round, player } = refused.request;
+    const turn = missed.findLast(
+      ({ phase, owner }) => phase === PHASE_OF_COMMAND[refused.command] && owner === (round ?? player),
+    );
+    const late =
+      turn &&
+      ` It came ${((Date.parse(refused.occurred_at) - turn.deadline) / 1000).toFixed(3)} s after the deadline ${TURNS[turn.phase]}.`;
+    say(
+      "refused",
+      refused.occurred_at,
+      element("b", "Refused: "),
+      commandInWords(refused),
+      `. ${refused.detail}`,
+      late && element("b", late),
+    );
+  }
+
+  /** @type {Turn | undefined} */
+  let turn;
+  const waiting = refusals.filter((each) => each.version >= records[0].version);
+  for (const [place, record] of records.entries()) {
+    const { event, occurred_at: at } = record;
+    while (waiting[0]?.version < record.version) tellRefusal(/** @type {Json} */ (waiting.shift()));
+    const ended =
+      record.actor === null && records[place - 1]?.ends_command !== false && (turn ?? endedTurns?.get(record.version));
+    if (ended) {
+      missed.push(ended);
+      say("deadline", ended.deadline, `The time ${TURNS[ended.phase]} ran out.`);
+    }
+    // A banker who has had another turn since is no longer late for the one that they missed.
+    if (["bank_opened", "round_started"].includes(event.type))
+      missed = missed.filter(({ owner }) => owner !== event.banker);
+    if (event.type === "round_started") turnSeconds = event.rules.turn_seconds;
+    if (["round_settled", "round_voided"].includes(event.type)) turn = undefined;
+    const phase = { round_started: "betting", betting_closed: "cutting" }[/** @type {string} */ (event.type)];
+    const begun =
+      phase && turnSeconds ? { phase, owner: event.round, deadline: Date.parse(at) + 1000 * turnSeconds } : undefined;
+    turn = begun ?? turn;
+    const words = altered?.has(record.version)
+      ? ["This record was changed, so what it says is not shown."]
+      : sentence(event);
+    const until = begun && ` There was time ${TURNS[begun.phase]} until ${timeText(begun.deadline, "clock", zone)}.`;
+    say(
+      doubted?.has(record.version) ? "bad" : "",
+      at,
+      words,
+      until,
+      " ",
+      version?.(record) ?? element("small", `v${record.version}`),
+    );
+  }
+  waiting.forEach(tellRefusal);
+  return element("ol.timeline", lines);
+}

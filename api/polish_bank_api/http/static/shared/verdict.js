@@ -1,0 +1,225 @@
+// What the checks found, in plain words. A finding that only follows from a changed record is not one of its own.
+
+/** @typedef {{ code: string, version: number, message: string, recorded: any, expected: any }} Finding */
+/** @typedef {{ verdict: "verified" | "unfinished" | "failed", findings: Finding[], caveats: Json[] }} Outcome */
+/**
+ * @typedef {Outcome & { unsigned: Set<number>, rounds: Json[][] }} Judgement
+ * `unsigned` has the versions that are not as the operator signed them.
+ */
+
+const VERDICTS = {
+  verified: ["Verified", "The records are signed by these keys, and the cards and chips follow from them."],
+  unfinished: ["Unfinished", "The evidence stops inside a round, so that round is not verified."],
+  failed: ["Failed", "The evidence did not pass every check."],
+};
+const ABOUT_THE_RECORDS = ["malformed", "hash", "chain", "receipt", "kept_receipt"];
+/** @type {[string, string[]][]} */
+const RULE_CHECKS = [
+  ["The seed is the one fixed before any bet", ["seed"]],
+  ["The cards follow from the seed, the bets and the cut", ["cards"]],
+  ["The winner, the payouts and the bank follow from the cards", ["winner", "payouts", "bank"]],
+  [
+    "Every move was allowed, and in time",
+    ["position", "illegal_command", "early_time_out", "missed_time_out", "cutter", "handover", "event", "time"],
+  ],
+];
+/** @type {Record<string, (place: string) => string>} */
+const CAUSES = {
+  keys: () =>
+    "These are not the keys that signed this evidence. Get the operator's keys from /.well-known/jwks.json on their server.",
+  malformed: (place) => `A record ${place} is damaged, and cannot be read.`,
+  hash: (place) => `A record ${place} was changed after it was signed.`,
+  chain: (place) => `Records are missing or out of order ${place}.`,
+  time: (place) => `Time runs backwards ${place}.`,
+  receipt: (place) => `The operator's signature is missing ${place}, or is not for these records.`,
+  position: (place) => `The balances stated ${place} do not follow from what came before.`,
+  illegal_command: (place) => `A move ${place} is against the rules.`,
+  early_time_out: (place) => `The clock acted before the deadline ${place}.`,
+  missed_time_out: (place) => `A move was accepted after the deadline ${place}.`,
+  cutter: (place) => `The wrong player was asked to cut ${place}.`,
+  seed: (place) => `The seed ${place} is not the one that was fixed before the bets.`,
+  cards: (place) => `The cards ${place} do not follow from the seed and the cut.`,
+  winner: (place) => `The wrong side was named the winner ${place}.`,
+  payouts: (place) => `The payouts ${place} are wrong.`,
+  bank: (place) => `The bank's balance ${place} is wrong.`,
+  handover: (place) => `The bank was not handed over by the rules ${place}.`,
+  event: (place) => `The records ${place} are not the ones that the rules give.`,
+};
+/** @type {Record<string, string>} */
+const CAVEATS = {
+  stated_balances: "The opening balances are as the operator stated them. Only the whole history can prove them.",
+  no_cut_entropy: "The cutter sent no entropy, so whoever holds the seed key could have steered the cards.",
+  clock_cut: "The clock cut the pack. The record cannot show whether a player's cut was ignored.",
+  void: "The round was voided. The record cannot show whether that was to avoid a deal.",
+  seed_withheld: "The seed was not published: its key is said to be lost. The commitment cannot be checked.",
+};
+const MOST_DETAILS = 50;
+
+/** @param {Finding} found */
+const causeOf = ({ code, message }) => (code === "receipt" && message.includes("not among the keys") ? "keys" : code);
+
+/**
+ * @param {Json} evidence
+ * @param {Map<string, string>} keys
+ * @param {string[]} [keptReceipts]
+ * @returns {Promise<Judgement>}
+ */
+async function judge(evidence, keys, keptReceipts = []) {
+  const outcome = await verify(evidence, keys, keptReceipts);
+  const rounds = splitIntoRounds(evidence.records);
+  /** @type {(...causes: string[]) => Set<number>} */
+  const versionsWith = (...causes) =>
+    new Set(outcome.findings.filter((each) => causes.includes(causeOf(each))).map((each) => each.version));
+  const [unsigned, broken] = [
+    versionsWith("malformed", "hash", "receipt"),
+    versionsWith("malformed", "hash", "receipt", "chain"),
+  ];
+  // The rules are played again from a round's start, and through the next one's, which restates the balances.
+  const spoiled = new Set();
+  for (const [place, records] of rounds.entries()) {
+    if (!records.some(({ version }) => broken.has(version))) continue;
+    for (const { version } of [...records, ...(rounds[place + 1]?.slice(0, 1) ?? [])]) spoiled.add(version);
+  }
+  const findings = outcome.findings.filter(
+    ({ code, version }) => ABOUT_THE_RECORDS.includes(code) || !spoiled.has(version),
+  );
+  return { ...outcome, findings, unsigned, rounds };
+}
+
+/**
+ * Such as "in rounds 2 and 5".
+ * @param {Finding[]} findings
+ * @param {Json[][]} rounds
+ */
+function placeOf(findings, rounds) {
+  const versions = new Set(findings.map((each) => each.version));
+  const touched = rounds.filter((records) => records.some(({ version }) => versions.has(version)));
+  const numbers = touched.map(([{ event }]) => event.round).filter(Number.isInteger);
+  if (!numbers.length) return touched.length ? "before the first round" : "in this file";
+  const shown = numbers.length > 4 ? [...numbers.slice(0, 3), `${numbers.length - 3} more`] : numbers;
+  return `in ${numbers.length > 1 ? "rounds" : "round"} ${new Intl.ListFormat("en-GB").format(shown.map(String))}`;
+}
+
+/**
+ * What the rules give, if that can be said in words.
+ * @param {Finding} found
+ * @returns {Child[]}
+ */
+function correction({ code, expected }) {
+  if (code === "cards") return [` They should be ${[expected].flat().map(cardText).join(" ")}.`];
+  if (code === "bank") return [` It should be ${chips(expected)}.`];
+  if (code !== "payouts") return [];
+  return expected.flatMap((/** @type {Json} */ each) => [
+    " ",
+    who(each.player),
+    ` should get ${chips(each.returned)} for ${chips(each.stake)}.`,
+  ]);
+}
+
+/** @type {(label: string, value: unknown) => Child} */
+const drawValue = (label, value) =>
+  value !== null && element("div", `${label}: `, element("code", JSON.stringify(value)));
+
+/** @param {Finding} found */
+function drawDetail({ version, message, recorded, expected }) {
+  return element(
+    "li",
+    version > 0 && `Version ${version}: `,
+    message,
+    drawValue("Recorded", recorded),
+    drawValue("Should be", expected),
+  );
+}
+
+/**
+ * One sentence for each cause, and the findings themselves behind "Details".
+ * @param {HTMLElement} box
+ * @param {Judgement} judgement
+ */
+function showVerdict(box, { verdict, findings, rounds }) {
+  /** @type {Map<string, Finding[]>} */
+  const byCause = new Map();
+  for (const found of findings) {
+    const cause = found.code === "kept_receipt" ? found.message : causeOf(found);
+    if (!byCause.get(cause)?.push(found)) byCause.set(cause, [found]);
+  }
+  const causes = [...byCause].map(([cause, same]) =>
+    element("li", CAUSES[cause]?.(placeOf(same, rounds)) ?? cause, same.length === 1 && correction(same[0])),
+  );
+  const distinct = [...byCause].flatMap(([cause, same]) => (cause === "keys" ? same.slice(0, 1) : same));
+  const more = distinct.length > MOST_DETAILS && element("li", `And ${chips(distinct.length - MOST_DETAILS)} more.`);
+  const details = element(
+    "details",
+    element("summary", "Details"),
+    element("ul", distinct.slice(0, MOST_DETAILS).map(drawDetail), more),
+  );
+  const [title, meaning] = VERDICTS[verdict];
+  box.className = `verdict ${verdict}`;
+  fill(box, element("h2", title), findings.length ? [element("ul", causes), details] : element("p", meaning));
+}
+
+/**
+ * @param {string} words
+ * @param {boolean} failed
+ * @param {string | false} unproved why it has no tick, although it did not fail
+ */
+function drawCheck(words, failed, unproved) {
+  const [mark, style] = failed ? ["✗", "bad"] : unproved ? ["–", "quiet"] : ["✓", "good"];
+  return element(
+    `li.${style}`,
+    element("b", mark),
+    element("span", words, failed ? ": no" : unproved && ` (${unproved})`),
+  );
+}
+
+/**
+ * @param {Judgement} judgement
+ * @param {number} keptReceipts how many were checked
+ */
+function drawChecks({ findings, rounds }, keptReceipts = 0) {
+  /** @param {string[]} codes */
+  const has = (codes) => findings.some((each) => codes.includes(causeOf(each)));
+  const events = rounds.flat().map(({ event }) => event);
+  const dealt = events.some(({ type }) => type === "cards_dealt");
+  const published = dealt || events.some(({ type, seed }) => type === "round_voided" && seed !== null);
+  const changed = has(["malformed", "hash", "chain"]);
+  // A break in the rules ends the replay of its round, so the other rules were not all checked.
+  const cutShort =
+    changed || has(["receipt"]) ? "not checked" : has(RULE_CHECKS.flatMap(([, codes]) => codes)) && "not fully checked";
+  return [
+    drawCheck("The records are whole, in order and unchanged", changed, has(["receipt", "keys"]) && "not checked"),
+    drawCheck(
+      "The operator signed every move with one of these keys",
+      has(["receipt", "keys"]),
+      changed && "not checked",
+    ),
+    ...RULE_CHECKS.map(([words, codes], n) =>
+      drawCheck(words, has(codes), cutShort || (![published, dealt, dealt, true][n] && "nothing to check")),
+    ),
+    keptReceipts > 0 &&
+      drawCheck("The evidence bears out each receipt that was kept", has(["kept_receipt"]), changed && "not checked"),
+  ];
+}
+
+/**
+ * @param {Judgement} judgement
+ * @param {Json[]} shown the records of the round that is drawn
+ */
+function drawCaveats({ caveats }, shown) {
+  const here = caveats.filter(
+    (each) => each.code === "stated_balances" || shown.some(({ version }) => version === each.version),
+  );
+  return [
+    ...here.map((each) => element("li", CAVEATS[each.code])),
+    caveats.length > here.length &&
+      element("li", `Other rounds in this file have ${caveats.length - here.length} more such notes.`),
+    element("li", "Only the cutter knows whether a cut's entropy was their own, and fresh."),
+    element("li", "Only a receipt kept at the time can show that the operator signed no other history."),
+  ];
+}
+
+/** @param {unknown} error from `judge` */
+function whyNotChecked(error) {
+  if (crypto.subtle && error instanceof Error && error.name !== "NotSupportedError") return error.message;
+  return "The checks need a browser with Ed25519 in WebCrypto, and the page opened over HTTPS, from localhost or from a saved file.";
+}
