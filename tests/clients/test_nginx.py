@@ -4,6 +4,7 @@ import subprocess
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 
 from tests.docs_page import authorize, execute
 from tests.programs import program
@@ -54,3 +55,15 @@ def test_a_new_tables_location_and_stream_work_under_the_prefix(prefix, shared_b
         assert address == f"{prefix}/v1/tables/{created.json()['table']['id']}"
         with client.stream("GET", f"{address}/events/stream") as stream:
             assert next(messages(stream))["data"] == created.json()["events"][0]
+
+
+def test_the_console_works_under_the_prefix(browser, prefix, shared_bank):
+    page = browser.new_page()
+    for address in f"{prefix}/console/", f"{prefix}/":
+        page.goto(address)
+        assert page.url.startswith(f"{prefix}/console#")
+    page.get_by_label("API key").fill(shared_bank.key)
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Create the table").click()
+    page.get_by_role("button", name="ada: Open the bank").click()
+    expect(page.locator("#now")).to_have_text("Between rounds.")

@@ -8,16 +8,40 @@ from typing import Any
 from litestar import MediaType, Request, Response, Router
 from litestar.response import Redirect
 
+from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import openapi
 from polish_bank_api.http.access import allow_any_origin
 from polish_bank_api.http.routes.common import address_of, get_or_head, has_trailing_slash
-from polish_bank_api.http.static_files import static_text, verifier_page
+from polish_bank_api.http.static_files import console_files, static_text, verifier_page
+
+_CONSOLE_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; "
+        "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-cache",  # or an upgrade would mix old scripts with new
+}
 
 
 @get_or_head("/", status_code=302)
 async def home(request: Request[Any, Any, Any]) -> Redirect:
     """The address is relative, so that it holds under a prefix or behind a proxy."""
-    return Redirect("docs" if has_trailing_slash(request) else f"{request.url.path.split('/')[-1]}/docs")
+    return Redirect("console" if has_trailing_slash(request) else f"{request.url.path.split('/')[-1]}/console")
+
+
+@get_or_head("/console", media_type=MediaType.HTML, response_headers=_CONSOLE_HEADERS)
+async def console(request: Request[Any, Any, Any]) -> Response[Any]:
+    return _page(request, "/console", static_text("console/page.html"))
+
+
+@get_or_head("/console/{name:str}", response_headers=_CONSOLE_HEADERS)
+async def console_file(request: Request[Any, Any, Any]) -> Response[str]:
+    name = request.path_params["name"]
+    if name not in console_files():
+        raise ProblemError("not_found", "The console has no such file.")
+    return Response(console_files()[name], media_type=MediaType.CSS if name.endswith(".css") else "text/javascript")
 
 
 @get_or_head("/docs", media_type=MediaType.HTML)
@@ -64,6 +88,6 @@ def _swagger_file(name: str) -> bytes:
 
 router = Router(
     "/",
-    route_handlers=[home, docs, docs_script, swagger_script, swagger_style, verifier, spec],
+    route_handlers=[home, console, console_file, docs, docs_script, swagger_script, swagger_style, verifier, spec],
     middleware=[allow_any_origin],
 )

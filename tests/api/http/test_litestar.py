@@ -90,7 +90,7 @@ def test_it_plays_under_a_prefix_and_leaves_the_hosts_routes_as_they_are(host):
     spec = mounted.get("/openapi.json")
     assert (urljoin("/bank/openapi.json", spec["servers"][0]["url"]), "/v1/tables" in spec["paths"]) == ("/bank/", True)
     for home in "http://testserver.local/bank", "http://testserver.local/bank/":
-        assert mounted.http.get(home).url.path == "/bank/docs"
+        assert mounted.http.get(home).url.path == "/bank/console"
 
     hello = mounted.http.get("http://testserver.local/hello?anything=1", headers={"Authorization": ""})
     assert (hello.text, "x-request-id" in hello.headers) == ("hello", False)

@@ -1,0 +1,209 @@
+// From a complaint to the statement, the rounds and the refusals.
+
+import { addressOf, link, tableLink, zone } from "./address.js";
+import { get } from "./api.js";
+import { drawList, drawProblem, field, form, input, loaded, submit, timeOf } from "./parts.js";
+import { momentOf, usualPeriods, wallTime } from "./times.js";
+
+/** @typedef {Record<string, string>} Filters as the API takes them: player, table_id, from and to */
+
+/** @param {import("./parts.js").Visit} visit */
+export function findView({ params }) {
+  const { player, table, reference, from, to } = params;
+  const intro = element("p.quiet", "Give a player and a time, or a table, or a payment's reference.");
+  if ([from, to].some((at) => at && !/^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/.test(at)))
+    throw new Error("A time in this address is damaged.");
+  const filters = { player, table_id: table, from, to };
+  const results = reference
+    ? aboutReference(reference, filters)
+    : Object.values(filters).some(Boolean) && drawResults(filters);
+  return [
+    element("h1", "Find"),
+    intro,
+    drawSearch(params),
+    results || element("p.empty", "Results appear here, newest first."),
+  ];
+}
+
+/** @param {Record<string, string>} params */
+function drawSearch(params) {
+  const trouble = element("div");
+  const times = ["from", "to"].map((name) =>
+    input("datetime-local", name, { step: "1", defaultValue: params[name] ? wallTime(params[name], zone()) : "" }),
+  );
+  const texts = ["player", "table", "reference"].map((name) => input("text", name, { value: params[name] ?? "" }));
+  Object.assign(texts[1], {
+    pattern: "\\s*[0-9a-fA-F\\-]{36}\\s*",
+    title: "A table's whole id, such as 17f6cdf9-2975-4096-80b1-a112c088418d",
+  });
+
+  /** @param {{ from: string, to: string }} [period] */
+  function search(period) {
+    try {
+      // An untouched field keeps its moment, which may be in an hour that happened twice.
+      const moment = (/** @type {HTMLInputElement} */ { name, value, defaultValue }) =>
+        value && (Date.parse(`${value}Z`) === Date.parse(`${defaultValue}Z`) ? params[name] : momentOf(value, zone()));
+      const { from, to } = period ?? { from: moment(times[0]), to: moment(times[1]) };
+      if (from && to && Date.parse(from) >= Date.parse(to)) throw new Error("From must be before To.");
+      const before = location.hash;
+      location.assign(
+        addressOf("/find", {
+          player: texts[0].value,
+          table: texts[1].value.trim(),
+          reference: texts[2].value,
+          from,
+          to,
+        }),
+      );
+      if (location.hash === before) dispatchEvent(new Event("hashchange"));
+    } catch (error) {
+      fill(trouble, drawProblem(error));
+    }
+  }
+
+  const labels = ["Player", "Table", "Reference", `From (${zone()})`, "To, not including"];
+  const fields = [...texts, ...times].map((control, place) => field(labels[place], control));
+  const usual = Object.entries(usualPeriods(zone())).map(([name, period]) =>
+    button(name, () => search(period), "plain"),
+  );
+  return form("panel", [element("div.fields", fields), trouble, element("div.row", submit("Find"), usual)], () =>
+    search(),
+  );
+}
+
+/**
+ * The commands that have this reference, and then what their player did at their table.
+ * @param {string} reference
+ * @param {Filters} filters
+ */
+function aboutReference(reference, filters) {
+  const empty = "No command has that reference, so it was neither accepted nor refused. It is compared exactly.";
+  const rest = loaded(async () => {
+    const [latest] = (await get("v1/commands", { ...filters, reference, order: "newest", limit: 1 })).items;
+    return latest && drawResults({ ...filters, player: latest.request.player, table_id: latest.table_id });
+  });
+  return element(
+    "div",
+    section(
+      "commands",
+      ["Commands with the reference ", who(reference)],
+      drawCommands({ ...filters, reference }, empty),
+    ),
+    rest,
+  );
+}
+
+/** @type {(id: string, title: Child | Child[], ...content: (Child | Child[])[]) => HTMLElement} */
+const section = (id, title, ...content) => Object.assign(element("section", element("h2", title), ...content), { id });
+
+/** @param {Filters} filters */
+function drawResults(filters) {
+  const { player, from, to } = filters;
+  return element(
+    "div",
+    player &&
+      section(
+        "statement",
+        ["Statement of ", who(player), ", over all tables"],
+        loaded(() => drawStatement({ player, from, to })),
+      ),
+    section("rounds", "Rounds", drawRounds(filters)),
+    section("refusals", "Refused commands", drawCommands({ ...filters, refused: true }, "No command was refused.")),
+    player && section("transfers", "Buy-ins and cash-outs", drawTransfers({ player, from, to })),
+  );
+}
+
+/** @param {Filters} filters */
+async function drawStatement(filters) {
+  const { units } = await get("v1/statement", filters);
+  if (!units.length)
+    return element(
+      "p.empty",
+      "This player had no chips on any table then. An id is compared exactly, with its capitals and spaces.",
+    );
+  const rows = units.map((/** @type {Json} */ each) => [
+    element("b", each.unit),
+    chips(each.opening),
+    chips(each.bought_in),
+    chips(each.cashed_out),
+    signed(each.net),
+    chips(each.closing),
+    signed(each.cashed_out - each.bought_in),
+  ]);
+  return drawTable(
+    [
+      "Unit",
+      "#On tables at the start",
+      "#Bought in",
+      "#Cashed out",
+      "#Won or lost",
+      "#On tables at the end",
+      "#Change in the wallet",
+    ],
+    rows,
+  );
+}
+
+/** @param {Filters} filters */
+function drawTransfers(filters) {
+  return drawList({
+    path: "v1/movements",
+    params: { ...filters, account: "wallet" },
+    headings: ["Time", "Where", "Reference", "#To the wallet"],
+    row: (each) => [
+      timeOf(each.occurred_at),
+      tableLink(each.table_id, each.version),
+      each.reference && who(each.reference),
+      `${signed(each.amount)} ${each.unit}`,
+    ],
+    empty: "No chips were bought or cashed out.",
+  });
+}
+
+/** @param {Filters} filters */
+function drawRounds(filters) {
+  const { player } = filters;
+  /** @param {Json} round */
+  function result({ bets, banker, bank_before, bank_after }) {
+    if (!player)
+      return chips(bets.reduce((/** @type {number} */ total, /** @type {Json} */ bet) => total + bet.stake, 0));
+    const bet = bets.find((/** @type {Json} */ each) => each.player === player);
+    if (bank_after === null) return "–";
+    return signed(banker === player ? bank_after - bank_before : bet.returned - bet.stake);
+  }
+  return drawList({
+    path: "v1/rounds",
+    params: { ...filters, overlaps: true },
+    headings: ["Round", "Started", "Where", "Outcome", player ? "#Won or lost" : "#Staked"],
+    row: (round) => [
+      link(`Round ${round.round}`, `/tables/${round.table_id}/rounds/${round.round}`),
+      timeOf(round.started_at),
+      tableLink(round.table_id, round.last_version),
+      [
+        { open: "Still open", voided: "Voided" }[/** @type {string} */ (round.status)] ?? `The ${round.winner} won`,
+        round.cut?.player === null && ", cut by the clock",
+      ],
+      result(round),
+    ],
+    empty: "No round was open then.",
+  });
+}
+
+/**
+ * @param {Record<string, unknown>} params
+ * @param {string} empty
+ */
+function drawCommands(params, empty) {
+  return drawList({
+    path: "v1/commands",
+    params,
+    headings: ["Time", "Where", "Command", "Outcome"],
+    row: (each) => [
+      timeOf(each.occurred_at),
+      tableLink(each.table_id, each.version),
+      commandInWords(each),
+      each.code ? element("span.bad", `Refused: ${each.detail}`) : "Accepted",
+    ],
+    empty,
+  });
+}

@@ -1,0 +1,71 @@
+// The part of a table's history that is around one version.
+
+import { get } from "./api.js";
+
+const BEFORE = 60;
+const AFTER = 15;
+const MOST_REFUSALS = 200;
+const LATE_MS = 3_600_000; // how long after the last record a refusal is still looked for
+
+/**
+ * The refusals from one record until a while after another.
+ * @param {string} tableId
+ * @param {Json} first
+ * @param {Json} [last] none for all since
+ */
+export async function refusalsFrom(tableId, first, last) {
+  const to = last && new Date(Date.parse(last.occurred_at) + LATE_MS).toISOString();
+  const page = await get("v1/commands", {
+    table_id: tableId,
+    refused: true,
+    from: first.occurred_at,
+    to,
+    limit: MOST_REFUSALS,
+  });
+  return { items: /** @type {Json[]} */ (page.items), isWhole: !page.has_more };
+}
+
+export class History {
+  /** @type {Map<string, Promise<Json>>} the table before a record, by that record's hash */
+  #tablesBefore = new Map();
+
+  /** @param {string} tableId */
+  constructor(tableId) {
+    this.tableId = tableId;
+    this.path = `v1/tables/${tableId}`;
+  }
+
+  /**
+   * @param {number} version
+   * @returns {Promise<{ records: Json[], refusals: Json[], endedTurns: Map<number, Turn> }>}
+   */
+  async around(version) {
+    const after = Math.max(0, version - BEFORE);
+    const { items: records, has_more } = await get(`${this.path}/events`, { after, limit: version - after + AFTER });
+    const last = records.at(-1);
+    const [{ items }, endedTurns] = await Promise.all([
+      refusalsFrom(this.tableId, records[0], has_more ? last : undefined),
+      this.#endedTurns(records),
+    ]);
+    return { records, refusals: items.filter((each) => each.version <= last.version), endedTurns };
+  }
+
+  /**
+   * The records do not state the deadline that the clock acted on, but the table before them does.
+   * @param {Json[]} records
+   */
+  async #endedTurns(records) {
+    /** @type {Map<number, Turn>} */
+    const turns = new Map();
+    const byClock = records.filter(({ actor }, place) => actor === null && records[place - 1]?.ends_command);
+    await Promise.all(
+      byClock.map(async ({ hash, version }) => {
+        const asked = this.#tablesBefore.get(hash) ?? get(this.path, { version: version - 1 });
+        const { phase, round, banker, deadline, commitment } = await asked;
+        this.#tablesBefore.set(hash, asked);
+        if (deadline) turns.set(version, { phase, owner: commitment ? round : banker, deadline: Date.parse(deadline) });
+      }),
+    );
+    return turns;
+  }
+}

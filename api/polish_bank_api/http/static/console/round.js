@@ -1,0 +1,86 @@
+// One round, checked in the browser as it is opened.
+
+import { link, shortId, zone } from "./address.js";
+import { request } from "./api.js";
+import { refusalsFrom } from "./history.js";
+import { drawProblem } from "./parts.js";
+
+/** @param {import("./parts.js").Visit} visit */
+export async function roundView({ ids: [tableId, number] }) {
+  const path = `v1/tables/${tableId}`;
+  const [file, keysFile] = await Promise.all(
+    [`${path}/rounds/${number}/evidence`, ".well-known/jwks.json"].map(bytesAt),
+  );
+  const evidence = readEvidence(file);
+  const { records } = evidence;
+  const [first, last] = [records[0], records.at(-1)];
+  const { items, isWhole } = await refusalsFrom(tableId, first, last);
+  const isOpen = outcomeOf(records) === "still open";
+  const refusals = items.filter(
+    ({ version, request: asked }) => isOpen || version < last.version || asked.round === Number(number),
+  );
+
+  const verdict = Object.assign(element("section"), { id: "verdict", role: "status" });
+  const judgement = await judge(evidence, readKeys(keysFile)).catch((error) =>
+    fill(verdict, drawProblem(`Not checked. ${whyNotChecked(error)}`)),
+  );
+  if (judgement) showVerdict(verdict, judgement);
+  const unjudged = {
+    verdict: /** @type {const} */ ("unfinished"),
+    findings: [],
+    caveats: [],
+    unsigned: new Set(),
+    rounds: [],
+  };
+  const round = await drawRound(records, judgement ?? unjudged, { zone: zone(), refusals });
+
+  const saves = element(
+    "p.row",
+    button(
+      "Save the evidence",
+      () => save(new Blob([file]), `evidence-${shortId(tableId)}-round-${number}.json`),
+      "primary",
+    ),
+    button("Save the keys", () => save(new Blob([keysFile]), "jwks.json")),
+  );
+  const proof = judgement && [
+    element("h2", "What was checked"),
+    element("ul.checks", drawChecks(judgement)),
+    element(
+      "p.quiet",
+      "Your browser ran these checks, with this server's code and keys. A player can repeat them elsewhere, from the evidence.",
+    ),
+    element("h2", "What the evidence cannot prove"),
+    element("ul", drawCaveats(judgement, records)),
+  ];
+  const near = [
+    link(`Table ${shortId(tableId)}`, `/tables/${tableId}`, { version: last.version }),
+    " · ",
+    link("all its rounds", "/find", { table: tableId }),
+  ];
+  const story = element(
+    "section",
+    round,
+    !isWhole && element("p.quiet", "There were more refusals than are shown. Find lists them all."),
+  );
+  return [
+    element("h1", `Round ${number}`),
+    element("p", near),
+    verdict,
+    saves,
+    element("div.columns", Object.assign(story, { id: "round" }), element("section", proof || [])),
+  ];
+}
+
+/** @param {string} path */
+const bytesAt = async (path) => new Uint8Array(await (await request(path)).arrayBuffer());
+
+/**
+ * @param {Blob} blob
+ * @param {string} name
+ */
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  Object.assign(element("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

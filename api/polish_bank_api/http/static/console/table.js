@@ -1,0 +1,225 @@
+// One table: live from its stream, or at any past version.
+
+import { addressOf, link, shortId, zone } from "./address.js";
+import { followTable, get, request } from "./api.js";
+import { History } from "./history.js";
+import { Moves } from "./moves.js";
+import { badge, drawProblem, input, keyed, redraw } from "./parts.js";
+import { drawPosition, tickClocks } from "./position.js";
+import { save } from "./round.js";
+
+/** @param {import("./parts.js").Visit} visit */
+export async function tableView({ ids: [id], params, scopes, signal }) {
+  if (params.version && !/^[1-9]\d*$/.test(params.version))
+    throw new Error("The version in this address is not a number.");
+  const [latest] = await Promise.all([
+    get(`v1/tables/${id}`),
+    params.version && get(`v1/tables/${id}`, { version: params.version }),
+  ]);
+  const view = new TableView(latest, params.version ? Number(params.version) : null, scopes);
+  await view.refresh();
+  void followTable(
+    view.path,
+    signal,
+    (table) => view.hear(table),
+    () => view.loseStream(),
+  );
+  const clock = setInterval(() => tickClocks(view.position), 250);
+  signal.addEventListener("abort", () => clearInterval(clock));
+  if (signal.aborted) clearInterval(clock);
+  requestAnimationFrame(() => view.scrollToShown());
+  return view.frame();
+}
+
+class TableView {
+  position = element("div");
+  /** @type {Json[]} those in the timeline */
+  records = [];
+  #mode = element("span");
+  #trouble = element("div");
+  #timeline = Object.assign(element("div.history"), {
+    id: "timeline",
+    tabIndex: 0,
+    role: "region",
+    ariaLabel: "Timeline",
+  });
+  #caption = element("p.quiet");
+  #slider = input("range", "version", { min: "1", ariaLabel: "Version" });
+  #isConnected = true;
+  #drawing = Promise.resolve();
+  #isWaiting = false;
+
+  /**
+   * @param {Json} latest
+   * @param {number | null} version null to follow the table
+   * @param {string[]} scopes
+   */
+  constructor(latest, version, scopes) {
+    this.latest = latest;
+    this.version = version;
+    this.shown = latest;
+    this.path = `v1/tables/${latest.id}`;
+    this.history = new History(latest.id);
+    this.moves = new Moves(this.path, scopes, (table) =>
+      this.hear(table.version > this.latest.version ? table : this.latest),
+    );
+    this.#slider.addEventListener("input", () => this.goTo(Number(this.#slider.value)));
+  }
+
+  frame() {
+    const { id, rules, labels } = this.latest;
+    const facts = [
+      rules.game,
+      `deposit ${chips(rules.deposit)} ${rules.unit}`,
+      rules.turn_seconds ? `${rules.turn_seconds} s a turn` : "no clock",
+    ];
+    const about = element(
+      "p.quiet",
+      [id, ...facts].join(" · "),
+      Object.entries(labels).map((label) => [" · ", element("bdi", label.join(": "))]),
+    );
+    const stepper = element(
+      "div.row.stepper",
+      button("Back", () => this.goTo(this.#commandEnd(-1))),
+      this.#slider,
+      button("Next", () => this.goTo(this.#commandEnd(1))),
+      button("Live", () => this.goTo(null)),
+    );
+    const more = element(
+      "p.row",
+      link("All its rounds and refusals", "/find", { table: id }),
+      button("Save the whole table's evidence", () => this.#saveEvidence(), "plain"),
+    );
+    const history = element("section", element("h2", "Timeline"), stepper, this.#caption, this.#timeline, more);
+    return [
+      element("h1", `Table ${shortId(id)}`, this.#mode),
+      about,
+      this.#trouble,
+      element("div.columns", element("section", this.position, this.moves.box), history),
+    ];
+  }
+
+  /** @param {Json} table */
+  hear(table) {
+    // On one connection, an answer and the stream can pass each other. After a break, the database may have been restored.
+    if (table.version >= this.latest.version || !this.#isConnected) this.latest = table;
+    this.#isConnected = true;
+    return this.refresh();
+  }
+
+  loseStream() {
+    this.#isConnected = false;
+    this.#drawMode();
+  }
+
+  /** @param {number | null} version */
+  goTo(version) {
+    this.version = version;
+    history.replaceState(null, "", addressOf(`/tables/${this.latest.id}`, { version }));
+    return this.refresh();
+  }
+
+  /** One drawing at a time. However many changes come meanwhile, one more covers them all. */
+  refresh() {
+    if (!this.#isWaiting) {
+      this.#isWaiting = true;
+      this.#drawing = this.#drawing.then(() => {
+        this.#isWaiting = false;
+        return this.#draw().catch((error) =>
+          fill(
+            this.#trouble,
+            drawProblem(error, () => this.refresh()),
+          ),
+        );
+      });
+    }
+    return this.#drawing;
+  }
+
+  async #draw() {
+    const { version, latest } = this;
+    const table = version === null ? latest : await get(this.path, { version });
+    const hasEnded = table.round > 0 && !table.commitment;
+    const [story, round] = await Promise.all([
+      this.history.around(version ?? table.version),
+      hasEnded ? get(`${this.path}/rounds/${table.round}`) : undefined,
+    ]);
+    const hasMoved = table.version !== this.shown.version;
+    [this.shown, this.records] = [table, story.records];
+
+    fill(this.#trouble);
+    this.#drawMode();
+    redraw(this.position, drawPosition(table, round, version === null));
+    tickClocks(this.position);
+    redraw(this.moves.box, version === null ? this.moves.draw(table) : []);
+    Object.assign(this.#slider, { max: latest.version, value: this.version ?? latest.version });
+    const at = story.records.find((record) => record.version === table.version)?.occurred_at;
+    fill(
+      this.#caption,
+      `Version ${chips(table.version)} of ${chips(latest.version)}`,
+      at && `, ${timeText(at, "dated", zone())}`,
+    );
+    const telling = {
+      ...story,
+      zone: zone(),
+      turnSeconds: table.rules.turn_seconds,
+      version: (/** @type {Json} */ record) => this.#drawVersion(record),
+    };
+    const { scrollTop } = this.#timeline;
+    redraw(this.#timeline, drawTimeline(story.records, telling));
+    this.#timeline.scrollTop = scrollTop;
+    if (hasMoved) this.scrollToShown();
+  }
+
+  scrollToShown() {
+    const line = this.#timeline.querySelector("[aria-current]")?.closest("li");
+    if (line) this.#timeline.scrollTop = line.offsetTop - this.#timeline.clientHeight / 2;
+  }
+
+  #drawMode() {
+    const [words, kind] =
+      this.version !== null
+        ? ["in the past", "past"]
+        : this.#isConnected
+          ? ["live", "live"]
+          : ["reconnecting…", "past"];
+    fill(this.#mode, badge(words, kind));
+  }
+
+  /**
+   * A table is only ever seen between commands, so a command's last record is the one to step to.
+   * @param {Json} record
+   */
+  #drawVersion({ version, ends_command, event }) {
+    if (!ends_command) return element("small", `v${version}`);
+    const step = keyed(
+      `v${version}`,
+      button(`v${version}`, () => this.goTo(version), "plain"),
+    );
+    step.ariaCurrent = version === this.shown.version ? "true" : null;
+    const round =
+      event.type === "round_started" &&
+      keyed(`round ${event.round}`, link(`round ${event.round}`, `/tables/${this.latest.id}/rounds/${event.round}`));
+    return element("span", step, round && [" · ", round]);
+  }
+
+  /** @param {-1 | 1} direction */
+  #commandEnd(direction) {
+    const from = this.version ?? this.shown.version;
+    const ends = this.records.filter((record) => record.ends_command).map((record) => record.version);
+    const next =
+      direction < 0 ? ends.findLast((end) => end < Math.min(from, this.shown.version)) : ends.find((end) => end > from);
+    return next ?? Math.min(Math.max(from + direction, 1), this.latest.version);
+  }
+
+  async #saveEvidence() {
+    try {
+      save(await (await request(`${this.path}/evidence`)).blob(), `evidence-${shortId(this.latest.id)}.json`);
+    } catch (error) {
+      fill(
+        this.#trouble,
+        drawProblem(error, () => this.#saveEvidence()),
+      );
+    }
+  }
+}

@@ -1,0 +1,222 @@
+"""The complaints that a support desk gets, each settled in a browser."""
+
+import re
+import threading
+from contextlib import closing
+from datetime import datetime
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+import polish_bank as pb
+from tests.proxy import Proxy
+from tests.servers import Bank, ManualTime, Table
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def desk(cluster, tmp_path_factory):
+    """A server to look through, and one whose time the tests set, to play on."""
+    with closing(Bank(cluster, tmp_path_factory.mktemp("desk")).prepare()) as bank:
+        bank.time = ManualTime()
+        bank.server, bank.past = bank.serve(), bank.app(now=bank.time)
+        bank.read_key = bank.new_key("support", "read")[1]
+        yield bank
+
+
+@pytest.fixture
+def console(browser, desk):
+    """Opens an address and pastes a key. No page may break its policy, throw, or call another server."""
+    context, complaints = browser.new_context(viewport={"width": 390, "height": 800}, timezone_id="Europe/Warsaw"), []
+    context.on("weberror", lambda error: complaints.append(error.error.message))
+    context.on("console", lambda message: "Content Security" in message.text and complaints.append(message.text))
+    context.on("request", lambda request: "127.0.0.1" in request.url or complaints.append(request.url))
+
+    def open_at(address="", key=desk.read_key, server=desk.server.address, **params):
+        page = context.new_page()
+        page.goto(f"{server}/console#{address}?{urlencode(params)}" if address else server)
+        page.get_by_label("API key").fill(key)
+        page.keyboard.press("Enter")
+        return page
+
+    at(desk, "2020-01-01T00:00Z")  # or its clock might end the turns of a table on the real time
+    yield open_at
+    for page in context.pages:
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+    context.close()
+    assert complaints == []
+
+
+def at(desk, moment):
+    desk.time.now = datetime.fromisoformat(moment)
+    return desk.past
+
+
+def find(page, **fields):
+    for label, value in fields.items():
+        page.get_by_label(re.compile(f"^{label}")).fill(value)
+    page.get_by_role("button", name="Find").click()
+
+
+def test_a_newcomer_creates_a_table_and_plays_a_round_by_keyboard_and_has_it_checked(console, desk):
+    page = console(key=desk.key)
+    page.get_by_role("button", name="Create the table").press("Enter")
+    page.get_by_role("button", name="ada: Open the bank").focus()
+    for label in "ada: Open the bank", "ada: Start a round", "bo: Bet", "bo: Cut":
+        expect(page.get_by_role("button", name=label)).to_be_focused()
+        page.keyboard.press("Enter")
+    expect(page.locator(".card")).to_have_count(4)
+    table = Table(desk.server, re.search("tables/([^?]+)", page.url)[1])
+    commands = desk.server.get("/v1/commands", table_id=table.id)["items"]
+    assert len({each["idempotency_key"] for each in commands} - {None}) == len(commands) == 7
+    assert len({each["request"]["entropy"] for each in commands[-2:]}) == 2
+
+    page.get_by_role("link", name="Check round 1").click()
+    expect(page.locator("#verdict h2")).to_have_text("Verified")
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Save the evidence").click()
+    assert saved.value.path().read_bytes() == desk.server.http.get(f"{table.path}/rounds/1/evidence").content
+
+
+def test_i_was_not_paid_is_settled_from_a_player_and_the_time_of_the_bet(console, desk):
+    table = at(desk, "2020-12-24T11:25:32Z").table("ada", MARKUP)
+    table.start()
+    desk.time.wait(5)
+    table.send("place_bet", player=MARKUP, round=1, amount=999)
+    table.do("place_bet", player=MARKUP, round=1, amount=20)
+    returned = table.do("cut", player=MARKUP, round=1, position=3)["events"][2]["event"]["payouts"][0]["returned"]
+
+    page = console("/find")
+    find(page, Player=MARKUP, From="2020-12-24T12:25:37")
+    expect(page.locator("#refusals")).to_contain_text("The largest bet that the table takes now is 50")
+    expect(page.locator("#rounds tbody tr")).to_have_text([re.compile("Round 1.*24 Dec 2020, 12:25:32")])
+    assert ("11%3A25%3A37" in page.url, "zone=Europe%2FWarsaw" in page.url, desk.read_key in page.url) == (
+        True,
+        True,
+        False,
+    )
+    page.get_by_role("link", name="Round 1").click()
+    expect(page.locator("#verdict h2")).to_have_text("Verified")
+    assert page.locator("#round td").all_inner_texts()[:3] == [MARKUP, "20", str(returned)]
+    expect(page.locator("img")).to_have_count(0)
+
+    ticket = console(page.url.partition("#")[2].partition("?")[0], zone="Asia/Tokyo")
+    expect(ticket.locator("#round")).to_contain_text("20:25:37")
+    expect(ticket.get_by_label("Times in")).to_have_value("Asia/Tokyo")
+
+
+def test_my_wallet_is_30_short_is_settled_from_the_months_statement_and_a_reference(console, desk):
+    server = at(desk, "2020-11-30T22:00:00Z")
+    carried_over = server.table("short")
+    desk.time.wait(7200)
+    carried_over.do("close_table")
+    table = server.table("ada")
+    table.do("join", player="short", chips=30, reference="tx-30")
+    desk.time.wait(40 * 86400)
+    table.do("leave", player="short")
+
+    page = console("/find")
+    find(page, Player="short", From="2020-12-01T00:00", To="2021-01-01T00:00")
+    expect(page.locator("#statement td")).to_have_text(["chips", "1,000", "30", "1,000", "0", "30", "+970"])
+    expect(page.locator("#transfers td.number")).to_have_text(["\N{MINUS SIGN}30 chips", "+1,000 chips"])
+    find(page, Player="", From="", To="", Reference="tx-30")
+    expect(page.locator("#commands")).to_contain_text("Accepted")
+    expect(page.locator("#statement h2")).to_contain_text("short")
+    page.locator("#commands a").click()
+    expect(page.locator("#seats")).to_contain_text("short")
+
+
+def test_the_clock_cut_though_i_had_cut_shows_the_deadline_and_how_late_the_cut_was(console, desk):
+    table = at(desk, "2040-12-24T11:25:32Z").table("ada", "bo", turn_seconds=8)
+    table.bet(bo=5)
+    desk.time.wait(9.25)
+    table.send("cut", player="bo", round=1, position=17)
+    banker = table.get()["banker"]
+    desk.time.wait(8.5)
+    table.send("start_round", player=banker)
+    story = ["12:25:40The time to cut ran out.", "Nobody cut in time", "It came 1.250 s after the deadline to cut."]
+    for address in f"/tables/{table.id}/rounds/1", f"/tables/{table.id}":
+        timeline = console(address).locator(".timeline")
+        expect(timeline).to_contain_text(re.compile(".*".join(story)))
+    expect(timeline).to_contain_text("It came 0.500 s after the deadline to start a round.")
+
+
+def test_a_void_shows_who_did_it_and_the_same_uncut_cards_as_replay(console, desk):
+    table = desk.server.table("ada", "bo")
+    table.bet(bo=5)
+    table.do("void_round", round=1, note=MARKUP)
+    [uncut] = re.findall("Uncut.*", desk.run("replay", table.id).stdout)
+    void = console(f"/tables/{table.id}/rounds/1").locator(".void")
+    for words in "The command came from lobby.", MARKUP, uncut, "It is not what the players lost":
+        expect(void).to_contain_text(words)
+
+
+def test_a_table_is_live_steps_back_to_any_version_and_gives_its_whole_evidence(console, desk):
+    table = desk.server.table("ada", "bo", game="polish_bank/2", turn_seconds=600)
+    page = console(f"/tables/{table.id}")
+    expect(page.locator("h1")).to_contain_text("live")
+    before_cut = table.bet(bo=7)
+    expect(page.locator("#now")).to_contain_text(re.compile("Waiting for the cut.*deadline to cut.*min left"))
+    expect(page.get_by_role("heading", name="Play")).to_have_count(0)
+    table.do("cut", player="bo", round=1, position=3)
+    expect(page.locator(".card")).to_have_count(4)
+
+    page.get_by_role("button", name="Back").click()
+    expect(page.locator("#seats tbody tr").last).to_have_text(re.compile("bo.*to cut.*7.*993"))
+    assert f"version={before_cut['version']}" in page.url
+    page.get_by_label("Version").fill("1")
+    expect(page.locator("#now")).to_have_text("Nobody is seated.")
+    page.get_by_role("button", name="Live").click()
+    expect(page.locator(".card")).to_have_count(4)
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="whole table's evidence").click()
+    assert pb.read_evidence(saved.value.path().read_bytes()).records == table.records()
+
+
+def test_a_round_that_was_changed_in_the_database_fails_as_it_is_opened(console, bank):
+    server = bank.serve()
+    table = server.table("ada", "bo")
+    table.round(bo=20)
+    bank.tamper("""UPDATE events SET record = replace(record::text, '"amount":20', '"amount":2')::json""")
+    page = console(f"/tables/{table.id}/rounds/1", key=bank.key, server=server.address)
+    expect(page.locator("#verdict")).to_contain_text("A record in round 1 was changed after it was signed.")
+
+
+def test_a_lost_answer_is_retried_under_the_same_key_and_a_broken_stream_is_taken_up_again(console, desk):
+    table, port, has_lost = desk.server.table("ada", "bo"), desk.server.http.base_url.port, threading.Event()
+    with closing(Proxy(lambda: port)) as network:
+        page = console(f"/tables/{table.id}", key=desk.key, server=f"http://127.0.0.1:{network.port}")
+        page.get_by_text("Other moves").click()
+        network.loses = lambda answer: not has_lost.is_set()
+        page.get_by_role("button", name="bo: Buy chips").click()
+        expect(page.locator("h1")).to_contain_text("reconnecting")
+        expect(page.locator(".panel .problem")).to_contain_text("cannot be reached")
+        has_lost.set()
+        expect(page.locator("h1")).to_contain_text("live")
+        page.locator(".panel").get_by_role("button", name="Try again").click()
+        expect(page.locator(".problem")).to_have_count(0)
+    assert [seat["chips"] for seat in table.get()["seats"]] == [1000, 1100]
+
+
+def test_wrong_keys_addresses_and_times_and_empty_results_say_what_is_the_matter(console, desk):
+    page = console("/find", key="pb_wrong", player="nobody")
+    expect(page.get_by_role("alert")).to_contain_text("does not know that key")
+    page.get_by_label("API key").fill(f" {desk.read_key} ")
+    page.keyboard.press("Enter")
+    expect(page.locator(".empty")).to_have_count(4)
+    for moment, words in ("2026-03-29T02:30", "does not exist"), ("2026-10-25T02:30", "happened twice"):
+        find(page, From=moment)
+        expect(page.get_by_role("alert")).to_contain_text(words)
+    for address, words in [
+        ("/tables/00000000-0000-0000-0000-000000000001", "no table with that id"),
+        (f"/tables/{desk.server.table().id}/rounds/9", "no round 9"),
+        ("/find?from=yesterday", "damaged"),
+        ("/find?zone=Mars/Olympus", "does not know the time zone"),
+        ("/nowhere", "no such page"),
+    ]:
+        page.evaluate("address => location.hash = address", address)
+        expect(page.get_by_role("alert")).to_contain_text(words)
+    policy = desk.server.http.get("/console").headers["content-security-policy"]
+    assert ("default-src 'none'" in policy, "unsafe" in policy) == (True, False)
