@@ -32,13 +32,11 @@ function askForKey(trouble) {
     title: "An API key has no spaces, and begins with pb_",
   });
   const how = [
-    "After ",
-    element("code", "make serve"),
-    ", its output says which file holds one. Otherwise run ",
-    element("code", "polish-bank keys create NAME --scope read"),
-    ", or ",
-    element("code", "--scope play"),
-    " to play too.",
+    element(
+      "p",
+      "The server's output says which file holds one. To make another, run the command below. To look without playing, give it the scope read.",
+    ),
+    element("p", element("code", "polish-bank keys create NAME --scope play")),
   ];
   fill(byId("signed-in"));
   fill(
@@ -47,7 +45,7 @@ function askForKey(trouble) {
       "panel.narrow",
       [
         element("h1", "Paste an API key"),
-        element("p", how),
+        how,
         trouble && drawProblem(trouble),
         element("div.fields", field("API key", key)),
         element(
