@@ -70,7 +70,10 @@ class Service:
         self.following = following.Following(self._background_pool)
         background_reader = Confirmed(self._background_pool, self._appender)
         self._dispatch = dispatch.Dispatch(
-            pool=self._background_pool, reader=background_reader, secret_of=self._webhook_secret
+            pool=self._background_pool,
+            reader=background_reader,
+            secret_of=self._webhook_secret,
+            backs_off=sandbox is None,  # nobody can run `webhooks resume` there
         )
 
     async def webhook_lags(self) -> list[tuple[Webhook, Lag]]:

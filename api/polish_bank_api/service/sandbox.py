@@ -24,7 +24,7 @@ class Sandbox:
     def __init__(self) -> None:
         self.ahead: dict[str, timedelta] = {}  # how far each table's clock is ahead of the real one
         self._wishes: dict[str, _Wish] = {}
-        self._steered: dict[tuple[str, frozenset[str], Cut], Cut] = {}  # so that a retry matches its first try
+        self._tried: dict[tuple[str, frozenset[str], Cut], Cut] = {}  # so that a retry matches its first try
 
     def force_winner(self, table_id: str, winner: Winner) -> None:
         self._wishes[table_id] = _Wish(winner)
@@ -39,15 +39,18 @@ class Sandbox:
         """A cut with entropy that gives the wished-for winner. The kernel deals as it always does."""
         if not isinstance(command, Cut):
             return command
-        key = caller.idempotency_key or ""
-        asked = (table.id, frozenset([key, other_spelling(key)]), command)
-        wish = self._wishes.get(table.id)
+        key = caller.idempotency_key
+        asked = (table.id, frozenset([key, other_spelling(key)] if key else []), command)
+        if asked in self._tried:
+            return self._tried[asked]
+        cut, wish = command, self._wishes.get(table.id)
         if wish and wish.round in (None, table.round) and _winner(table, command, at, seeds):
-            cut = replace(command, entropy=secrets.token_hex(16))
+            wish.round, cut = table.round, replace(command, entropy=secrets.token_hex(16))
             while _winner(table, cut, at, seeds) != wish.winner:
                 cut = replace(command, entropy=secrets.token_hex(16))
-            wish.round, self._steered[asked] = table.round, cut
-        return self._steered.get(asked, command)
+        if key:
+            self._tried[asked] = cut
+        return cut
 
 
 def _winner(table: Table, cut: Cut, at: datetime, seeds: Seeds) -> Winner | None:

@@ -69,8 +69,12 @@ def resume(connection: Connection, id: str) -> bool:
 
 
 def resume_from(connection: Connection, id: str, progress: Progress) -> bool:
-    query = f"UPDATE webhooks SET {_SET_PROGRESS}, {_END_LEASE} WHERE id = %(id)s"
-    return bool(connection.execute(query, msgspec.structs.asdict(progress) | {"id": id}).rowcount)
+    """If that is where it is already, a batch that may be under way stays as it is."""
+    query = f"""
+        UPDATE webhooks SET {_SET_PROGRESS}, {_END_LEASE}
+        WHERE id = %(id)s AND last_cursor IS DISTINCT FROM %(last_cursor)s"""
+    has_moved = connection.execute(query, msgspec.structs.asdict(progress) | {"id": id}).rowcount
+    return bool(has_moved) or resume(connection, id)
 
 
 def pause_all(connection: Connection, why: str) -> int:

@@ -38,7 +38,9 @@ def test_a_choice_outlasts_refusals_and_the_clock_and_is_then_used_up(sandbox):
     table = sandbox.table("ada", "bo", turn_seconds=600)
     rig(table, "next-deal", winner="punters")
     rig(table, "time-out", version=table.bet(bo=1)["version"]).raise_for_status()
+    early = table.send("cut", "early", player="bo", round=2, position=5)
     table.bet(bo=1)
+    assert table.send("cut", "early", player="bo", round=2, position=5).content == early.content
     assert problem(table.send("cut", player="ada", round=2, position=5)) == (409, "not_cutter")
     cut = {"player": "bo", "round": 2, "position": 5, "entropy": "e" * 16}
     first = table.do("cut", "k", **cut)

@@ -74,6 +74,20 @@ def test_a_retry_is_the_same_delivery_even_from_another_process_with_more_to_sen
     receiver.await_records(feed(second))
 
 
+def test_resuming_from_where_it_is_keeps_the_batch_that_may_be_under_way(bank, receivers):
+    receiver, server = receivers(), bank.app()
+    table = server.table("ada")
+    receiver.await_records(table.records())
+    accepted, receiver.respond = len(receiver.tries), lambda book: 500
+    table.do("open_bank", player="ada")
+    eventually(lambda: len(receiver.tries) > accepted)
+    table.do("leave", player="ada")
+    bank.run("webhooks", "resume", receiver.id, "--cursor", receiver.cursor)
+    before = len(receiver.tries)
+    eventually(lambda: len(receiver.tries) > before + 1)
+    assert len(set(receiver.tries[accepted:])) == 1
+
+
 def test_retries_begin_within_seconds_and_back_off_to_five_minutes(monkeypatch):
     monkeypatch.undo()
     assert [courier.retry_seconds(failures) for failures in (1, 2, 3, 9, 10, 10**4)] == [1, 2, 4, 256, 300, 300]
@@ -168,6 +182,7 @@ def test_bad_input_adds_nothing_and_a_password_is_never_shown(bank):
         (["add", "http://127.0.0.1:99999/"], "starts with https://"),
         (["add", url, "--type", "player-left"], "player_left"),
         (["add", url, "--cursor", "nonsense"], "cursor"),
+        (["add", url, "--cursor", ""], "is empty"),
         (["add", url, "--cursor", "", "--from-start"], "not both"),
         (["resume", "łódź"], "No webhook has that id"),
         (["remove", "none"], "No webhook has that id"),
@@ -175,6 +190,8 @@ def test_bad_input_adds_nothing_and_a_password_is_never_shown(bank):
         assert cause in bank.run("webhooks", *arguments, status=2).stderr
     assert "no webhooks" in bank.run("webhooks", "list").stdout
     bank.run("webhooks", "add", url.replace("//", "//me:hunter2@"))
+    bank.run("webhooks", "add", url.replace("//", "//me:has%C5%82o@"))
     bank.app().table()
-    shown = eventually(lambda: "Cannot connect" in (text := bank.run("webhooks", "list").stdout) and text)
-    assert "hunter2" not in shown
+    eventually(lambda: bank.sql("SELECT 1 FROM webhooks HAVING count(last_error) = 2"))
+    shown = bank.run("webhooks", "list").stdout
+    assert ("Cannot connect" in shown, "hunter2" in shown) == (True, False)

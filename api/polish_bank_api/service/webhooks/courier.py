@@ -32,10 +32,11 @@ QUOTED_BYTES = 300
 SecretOf = Callable[[Webhook], str | None]  # None if this process lacks the secrets for it
 
 
-class Failure(Struct, frozen=True):
-    """`why` never holds the URL, which may be a secret."""
+class Failure(Struct, frozen=True, kw_only=True):
+    """Only `why` is logged. A URL may be a secret, and what a receiver says often repeats it."""
 
     why: str
+    said: str = ""
     pauses: bool = False
 
 
@@ -44,8 +45,10 @@ class LeaseLostError(Exception):
 
 
 class Courier:
-    def __init__(self, webhook: Webhook, lease: str, *, pool: Pool, reader: Reader, secret_of: SecretOf) -> None:
-        self._webhook, self._lease = webhook, lease
+    def __init__(
+        self, webhook: Webhook, lease: str, *, pool: Pool, reader: Reader, secret_of: SecretOf, backs_off: bool
+    ) -> None:
+        self._webhook, self._lease, self._backs_off = webhook, lease, backs_off
         self._pool, self._reader, self._secret_of = pool, reader, secret_of
         self._progress = self._saved = webhook.progress
         self._ahead: asyncio.Task[Stretch | None] | None = None
@@ -71,7 +74,7 @@ class Courier:
         except ProblemError as problem:
             if problem.code != "history_changed":
                 raise
-            return await self._note(Failure("The database has lost records that were delivered.", pauses=True))
+            return await self._note(Failure(why="The database has lost records that were delivered.", pauses=True))
         # Reading while deliveries are under way saves a fifth of the time.
         ahead = asyncio.create_task(self._read_ahead(stretch.end)) if stretch.has_more else None
         items: Sequence[Item] = stretch.items
@@ -104,7 +107,7 @@ class Courier:
 
     async def _deliver(self, client: aiohttp.ClientSession, batch: Sequence[Item]) -> Failure | None:
         if (secret := self._secret_of(self._webhook)) is None:
-            return Failure("This server lacks the secrets that sign it. If they are lost, add the webhook again.")
+            return Failure(why="This server lacks the secrets that sign it. If they are lost, add the webhook again.")
         message = deliveries.message(self._webhook, self._progress.last_cursor, batch)
         failure = await _post(client, self._webhook.url, deliveries.headers(message, secret), message.body)
         if failure is None:
@@ -116,9 +119,10 @@ class Courier:
         """Gives the seconds to wait before a retry."""
         log.warning("Webhook %s %s: %s", self._webhook.id, "is paused" if failure.pauses else "failed", failure.why)
         failures = self._progress.failures + 1
-        self._progress = replace(self._progress, failures=failures, last_error=failure.why, paused=failure.pauses)
+        error = f"{failure.why} It said {failure.said!r}" if failure.said else failure.why
+        self._progress = replace(self._progress, failures=failures, last_error=error, paused=failure.pauses)
         await self._save()
-        return 0 if failure.pauses else retry_seconds(failures)
+        return 0 if failure.pauses else retry_seconds(failures if self._backs_off else 1)
 
     async def _save(self) -> None:
         if not await webhooks.save(self._pool, self._webhook.id, self._lease, self._progress):
@@ -133,7 +137,8 @@ def retry_seconds(failures: int) -> float:
 def _proxy_for(url: str) -> str | None:
     """As HTTPS_PROXY and NO_PROXY say. aiohttp's `trust_env` would look again for each request, in a thread."""
     parts = urlsplit(url)
-    return None if proxy_bypass(parts.hostname or "") else getproxies().get(parts.scheme)
+    is_direct = parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.hostname or "")
+    return None if is_direct else getproxies().get(parts.scheme)
 
 
 async def _post(client: aiohttp.ClientSession, url: str, headers: dict[str, str], body: bytes) -> Failure | None:
@@ -145,13 +150,11 @@ async def _post(client: aiohttp.ClientSession, url: str, headers: dict[str, str]
             said = b""
             with suppress(aiohttp.ClientError, TimeoutError):
                 said = await response.content.read(QUOTED_BYTES)
-            quoted = f": {said.decode(errors='replace')!r}" if said else "."
-            return Failure(
-                f"The receiver answered {response.status}{quoted}", pauses=response.status == HTTPStatus.GONE
-            )
+            why = f"The receiver answered {response.status}."
+            return Failure(why=why, said=said.decode(errors="replace"), pauses=response.status == HTTPStatus.GONE)
     except TimeoutError:
-        return Failure(f"No answer within {ANSWER_SECONDS} seconds.")
-    except aiohttp.ClientConnectionError as error:
-        return Failure(str(error).replace(url, "the receiver"))
-    except aiohttp.ClientError as error:  # whose text has the URL
-        return Failure(f"The exchange was not sound HTTP ({type(error).__name__}).")
+        return Failure(why=f"No answer within {ANSWER_SECONDS} seconds.")
+    except (aiohttp.ClientConnectorError, aiohttp.ServerDisconnectedError) as error:  # these name the host at most
+        return Failure(why=str(error))
+    except (aiohttp.ClientError, OSError, ValueError) as error:
+        return Failure(why=f"The request failed ({type(error).__name__}).")

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from functools import partial
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.service.webhooks.courier import Courier, SecretOf
@@ -15,8 +16,9 @@ TICK_SECONDS = 1
 
 
 class Dispatch:
-    def __init__(self, *, pool: Pool, reader: Reader, secret_of: SecretOf) -> None:
-        self._pool, self._reader, self._secret_of = pool, reader, secret_of
+    def __init__(self, *, pool: Pool, reader: Reader, secret_of: SecretOf, backs_off: bool) -> None:
+        self._pool = pool
+        self._new_courier = partial(Courier, pool=pool, reader=reader, secret_of=secret_of, backs_off=backs_off)
         self._couriers: dict[str, asyncio.Task[None]] = {}  # by lease
 
     async def tick(self) -> None:
@@ -30,8 +32,7 @@ class Dispatch:
         for lease in self._couriers.keys() - leased.keys():
             self._couriers.pop(lease).cancel()
         for lease in leased.keys() - self._couriers.keys():
-            courier = Courier(leased[lease], lease, pool=self._pool, reader=self._reader, secret_of=self._secret_of)
-            self._couriers[lease] = asyncio.create_task(courier.run())
+            self._couriers[lease] = asyncio.create_task(self._new_courier(leased[lease], lease).run())
 
     async def close(self) -> None:
         """Stop delivering, and let another process take over at once."""

@@ -49,7 +49,7 @@ async def from_cursor(reader: Reader, cursor: str) -> Progress:
     """The cursor is the one that the receiver has saved, so the next delivery names it as its `previous_cursor`."""
     mark = feed.mark_of(FEED, cursor)
     if mark is None:
-        return from_start()
+        raise UnusableError("The --cursor is empty. For a receiver that has saved none, leave it out.")
     await feed.read(reader, FEED, mark, 0)  # which raises if a restore has lost its record
     return Progress(position=mark.number, hash=mark.hash, last_cursor=cursor)
 
