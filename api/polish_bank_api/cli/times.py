@@ -17,6 +17,17 @@ _AGO = re.compile(
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _DAYS_BACK = {"": 0, "today": 0, "yesterday": 1}
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+_SPELLINGS = [
+    (r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)(\d\d)(?=$|[z+-])", r"\1-\2-\3t\4:\5:\6"),  # 20261224214000
+    (r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)(?=$|[z+-])", r"\1-\2-\3t\4:\5"),
+    (r"^(\d{4}-\d\d-\d\d[ t]\d\d)$", r"\1:00"),
+    (r"\b(\d\d?)h(\d\d)\b", r"\1:\2"),  # 21h40
+    (r"\b([ap])\.m\.?|(?<=\d)([ap])\.m\.?", r"\1\2m"),
+    (r"(?<=[a-z])\.|\.(?= [a-z])|(?<!:\d\d),|,(?!\d)", " "),  # Dec. 24, and 24. December
+    (r"\b(at|on|of)\b|(?<=\d)(st|nd|rd|th)\b|(?<=\bsep)t\b", " "),
+    (r"(?<=\d{4}) - (?=\d\d?:)|(?<=[+-]\d{4}) \([a-z]+\)$", " "),  # 24.12.2026 - 21:40, and a mail's +0100 (CET)
+]
+_ZONE_NAME = re.compile(r" (?!oct\b|sat\b)([a-z]{2,4}t)\b")  # such as CET
 _TIME_OF_DAY = re.compile(
     r"""(?:^|(?<=[ ]))
     (?P<hour>\d\d?) (?=[:.]\d\d|[ ]?[ap]m)
@@ -33,7 +44,7 @@ _DATES = [
     *(form.replace("/", separator) for form in _NUMERIC_DATES for separator in "/-."),
     *(f"{form} %Y" for form in _NAMED_DAYS),
     *(f"%Y {form}" for form in _NAMED_DAYS),
-    "%d-%b-%Y",
+    *(form.replace("/", separator) for form in ("%d/%b/%Y", "%d/%b/%y", "%Y/%b/%d") for separator in "/- "),
 ]
 _DATES_WITHOUT_YEAR = [*_NAMED_DAYS, "%d/%m", "%m/%d"]
 _MONTHS = ["%Y-%m", "%Y/%m", "%b %Y", "%B %Y"]
@@ -93,29 +104,28 @@ def parse_time(text: str, zone: tzinfo, now: datetime) -> tuple[datetime, bool]:
 
 
 def _words(text: str) -> str:
-    """In lower case, without what only makes it read well."""
-    return " ".join(
-        re.sub(r",(?!\d{3}\b)|\b(at|on|of)\b|(?<=\d)(st|nd|rd|th)\b|(?<=\bsep)t\b", " ", text.lower()).split()
-    )
+    """In lower case, with other spellings made plain."""
+    words = " ".join(text.lower().split())
+    for pattern, plain in _SPELLINGS:
+        words = re.sub(pattern, plain, words, flags=re.ASCII)
+    return " ".join(words.split())
 
 
 def _moment(words: str, zone: tzinfo, today: date) -> tuple[datetime, bool]:
-    if re.fullmatch(r"\d{4}-?\d\d-?\d\dt\S+", words):
-        return _in_zone(datetime.fromisoformat(words.upper()), zone)
+    words, is_iso = re.subn(r"^(\d{4}-\d\d-\d\d)t(?=\d)", r"\1 ", words)
     clock = next((each for each in _TIME_OF_DAY.finditer(words) if each[0] != words or "." not in words[:3]), None)
     if clock is None:
         return _start_of(_days(words, today)[0], zone), True
-    rest = f"{words[: clock.start()]} {words[clock.end() :]}".strip()
-    name = re.match(r" ([a-z]{2,4}t)\b", words[clock.end() :])  # such as CET
-    if name and name[1] != "sept":
-        rest = rest.replace(name[1], "", 1)
-    moment = datetime.combine(_day(" ".join(rest.split()), today), _time_of_day(clock))
+    name = _ZONE_NAME.match(words, clock.end())
+    rest = f"{words[: clock.start()]} {words[(name or clock).end() :]}"
+    moment = datetime.combine(_day(" ".join(rest.split()), today), _time_of_day(clock), _offset(clock, bool(is_iso)))
     if name is None:
         return _in_zone(moment, zone)
     for fold in 0, 1:
-        if not moment.tzinfo and (named := moment.replace(tzinfo=zone, fold=fold)).tzname() == name[1].upper():
+        named = moment.replace(tzinfo=zone, fold=fold)
+        if not moment.tzinfo and named.tzname() == name[1].upper() and tz.datetime_exists(named):
             return named.replace(tzinfo=timezone(named.utcoffset() or timedelta())), False
-    raise _RefusedError("names a zone that is ambiguous. Give an offset such as +01:00, or --zone.")
+    raise _RefusedError("names a zone that is ambiguous, or not in use then. Give an offset such as +01:00, or --zone.")
 
 
 def _time_of_day(clock: re.Match[str]) -> time:
@@ -124,20 +134,18 @@ def _time_of_day(clock: re.Match[str]) -> time:
         if not 1 <= hour <= 12:
             raise ValueError(clock[0])
         hour = hour % 12 + 12 * (clock["half"] == "p")
-    return time(hour, minute, second, int((clock["fraction"] or "").ljust(6, "0")[:6]), _offset(clock))
+    return time(hour, minute, second, int((clock["fraction"] or "").ljust(6, "0")[:6]))
 
 
-def _offset(clock: re.Match[str]) -> tzinfo | None:
+def _offset(clock: re.Match[str], is_iso: bool) -> tzinfo | None:
     if not clock["sign"]:
         return UTC if clock["utc"] else None
     digits = clock["offset"].replace(":", "")
     hours, minutes = (int(digits), 0) if len(digits) <= 2 else divmod(int(digits), 100)
     if hours > 14 or minutes not in (0, 30, 45):
         raise ValueError(clock[0])
-    as_programs_write_it = clock["second"] or (
-        clock["gap"] and len(digits) == 4 and re.search(r"\b\d{4}[-/. ]", clock.string)
-    )
-    if clock["sign"] == "-" and not (clock["utc"] or as_programs_write_it):
+    follows_a_year = clock["gap"] and len(digits) == 4 and re.search(r"\b\d{4}[-/. ]", clock.string)
+    if clock["sign"] == "-" and not (is_iso or clock["utc"] or clock["second"] or follows_a_year):
         raise _RefusedError(
             "could be a range of times, or have an offset. Give a range as --from and --to, and an offset as UTC-05:00."
         )
