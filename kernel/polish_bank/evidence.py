@@ -94,17 +94,15 @@ def read_kept_receipt(data: bytes) -> str:
 
 
 def require_bearing(receipt: str, evidence: Evidence) -> None:
-    """Raise `UnusableFileError` for a kept receipt of another table or round, which says nothing about this evidence.
+    """Raise `UnusableFileError` for a kept receipt that says nothing about this evidence.
 
-    A later receipt does bear on a whole history, or on a round that has not ended: it shows that they were cut short.
+    One from after the evidence's end is not refused, because it may show that the evidence was cut short.
     """
     claim, first = claim_of(receipt), evidence.records[0]
-    has_ended = any(record["event"].get("type") in ("round_settled", "round_voided") for record in evidence.records)
-    last = evidence.records[-1]["version"] if has_ended and first["version"] > 1 else claim.version
     if claim.table_id != first["table_id"]:
         raise UnusableFileError(f"it is a receipt from another table, {claim.table_id!a}")
-    if not first["version"] <= claim.version <= last:
-        raise UnusableFileError(f"it is a receipt for version {claim.version}, which is outside this evidence's rounds")
+    if claim.version < first["version"]:
+        raise UnusableFileError(f"it is a receipt for version {claim.version}, from before this evidence begins")
 
 
 def verify(evidence: Evidence, keys: PublicKeys, kept_receipts: Sequence[str] = ()) -> Report:

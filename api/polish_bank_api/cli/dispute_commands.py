@@ -100,6 +100,8 @@ def audit(table: UUID | None, keys: Path | None, checkpoint: Path | None, rebuil
     """Verify every history in the database, and its look-ups."""
     from polish_bank_api.cli.audit import audit
 
+    if table and checkpoint:
+        raise click.UsageError("A checkpoint covers every table, so --checkpoint does not go with --table.")
     return audit(str(table) if table else None, keys, checkpoint, rebuild, as_json)
 
 

@@ -67,8 +67,8 @@ class _Teller:
                 if self._waits_for_player(before):
                     yield self._line(None, before.deadline, f"The time {_TURNS[before.phase]} runs out.")
         self._starts_command = record.ends_command
-        if record.ends_command and not table.round_is_open and record.actor is not None:
-            self._missed.pop((table.phase, table.banker), None)  # that banker has a new turn
+        if isinstance(event, events.BankHandedOver):  # its new banker has a new turn, and is late for no old one
+            self._missed = {turn: missed for turn, missed in self._missed.items() if turn[1] != event.new_banker}
 
         if self._concerns_player(before, table, event):
             yield self._line(record.version, at, sentence(event) + self._balances(table, event))

@@ -47,6 +47,15 @@ def test_a_late_cut_is_told_in_its_place_with_the_deadline_and_how_late_it_was(b
     assert not any(each["code"] for each in table.server.get("/v1/commands", refused=False)["items"])
 
 
+def test_a_banker_who_has_the_bank_again_is_not_called_late(bank, time):
+    table = bank.app(now=time).table(turn_seconds=5)
+    table.do("join", player="ada", chips=1)
+    time.wait(8)
+    assert problem(table.send("open_bank", player="ada")) == (409, "insufficient_chips")
+    story = bank.run("replay", table.id).stdout
+    assert ("runs out" in story, "It came" in story) == (True, False)
+
+
 def test_a_void_says_who_did_it_and_what_the_uncut_cards_were(bank):
     table = bank.app().table("ada", "bo")
     table.bet(bo=5)
@@ -131,8 +140,7 @@ def test_verify_gives_no_verdict_on_a_note_or_a_stray_receipt_and_says_each_caus
         (files.setdefault(name, tmp_path / name)).write_text(text)
     for name, cause in {
         "note": "neither",
-        "earlier": "outside",
-        "later": "outside",
+        "earlier": "from before",
         "elsewhere": "another table",
     }.items():
         assert (
@@ -140,4 +148,8 @@ def test_verify_gives_no_verdict_on_a_note_or_a_stray_receipt_and_says_each_caus
             in run("verify", files["evidence"], "--keys", files["keys"], "--receipt", files[name], status=2).stderr
         )
     assert run("verify", files["evidence"], "--keys", files["wrong"], status=1).stdout.count("not among the keys") == 1
+    assert (
+        "cut short"
+        in run("verify", files["evidence"], "--keys", files["keys"], "--receipt", files["later"], status=1).stdout
+    )
     assert "wrong payouts" not in run("verify", files["edited"], "--keys", files["keys"], status=1).stdout

@@ -109,11 +109,12 @@ def test_growth_and_a_rotation_raise_no_alarm(bank, witnessed, tmp_path):
 
 
 def test_an_outage_or_a_bad_file_is_no_finding_but_another_database_with_the_same_keys_is(bank, witnessed):
-    _, witness = witnessed
+    tables, witness = witnessed
     kept = witness.state.read_bytes()
     assert "Nothing was checked" in witness.look(status=2, address=f"http://127.0.0.1:{free_port()}")
     assert "404" in witness.look(status=2, address=f"{witness.server.address}/wrong")
     assert "not a checkpoint" in bank.run("audit", "--checkpoint", witness.keys, status=2).stderr
+    assert "every table" in bank.run("audit", "--checkpoint", witness.state, "--table", tables[0].id, status=2).stderr
     with closing(Bank(bank.cluster, bank.home).prepare()) as other:
         assert "replaced" in witness.look(status=1, address=other.serve().address)
     witness.state.write_bytes(kept[:70])

@@ -175,6 +175,19 @@ def test_a_table_is_live_steps_back_to_any_version_and_gives_its_whole_evidence(
     assert pb.read_evidence(saved.value.path().read_bytes()).records == table.records()
 
 
+def test_a_double_click_makes_one_move(console, desk):
+    table = desk.server.table("ada", "bo")
+    page = console(f"/tables/{table.id}", key=desk.key)
+    page.get_by_role("button", name="ada: Open the bank").click()
+    page.get_by_role("button", name="ada: Start a round").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.get_by_text("Other moves").click()
+    page.get_by_role("button", name="bo: Leave").click()
+    expect(page.locator("#seats tbody tr")).to_have_count(1)
+    assert table.get()["round"] == 0
+
+
 def test_a_round_that_was_changed_in_the_database_fails_as_it_is_opened(console, bank):
     server = bank.serve()
     table = server.table("ada", "bo")
@@ -192,7 +205,7 @@ def test_a_lost_answer_is_retried_under_the_same_key_and_a_broken_stream_is_take
         network.loses = lambda answer: not has_lost.is_set()
         page.get_by_role("button", name="bo: Buy chips").click()
         expect(page.locator("h1")).to_contain_text("reconnecting")
-        expect(page.locator(".panel .problem")).to_contain_text("cannot be reached")
+        expect(page.locator(".panel .problem")).to_contain_text("may or may not have been done")
         has_lost.set()
         expect(page.locator("h1")).to_contain_text("live")
         page.locator(".panel").get_by_role("button", name="Try again").click()

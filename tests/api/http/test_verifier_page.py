@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import polish_bank as pb
 from polish_bank.evidence import UnusableFileError, read_evidence, verify
 from polish_bank.receipts import Signer, base64url, jwks
+from polish_bank.records import Head
 from polish_bank_api.http.static_files import verifier_page
 from tests import house_lies
 from tests.game import KEYS, TABLE_ID, Game
@@ -209,6 +210,26 @@ def test_what_depends_on_a_changed_record_is_neither_ticked_nor_blamed_nor_drawn
     expect(saved_page.locator("#round .card, #round td")).to_have_count(0)
 
 
+@pytest.mark.parametrize("is_signed_again", [False, True])
+def test_a_payout_that_was_edited_and_hashed_again_is_not_drawn_whatever_key_signs_it(saved_page, is_signed_again):
+    game, forger = Game().seat("ada", "bo").bet(bo=50), Signer(b"f" * 32)
+    game.cut("punters")  # which breaks the bank, so the payout is not its command's last record
+    genuine = game.evidence()
+    records = resign(json.loads(json.dumps(genuine["records"]).replace('"returned": 150', '"returned": 777')))[
+        "records"
+    ]
+    forged = genuine | {"records": records}
+    if is_signed_again:
+        forged["receipts"][-1] = forger.sign(Head(TABLE_ID, records[-1]["version"], records[-1]["hash"]))
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(forged))
+    expect(saved_page.locator("#verdict")).to_contain_text(
+        "It is forged" if is_signed_again else "signature is missing"
+    )
+    expect(saved_page.locator("#round")).to_contain_text("bo bet 50.")
+    assert "777" not in saved_page.locator("#result").inner_text()
+
+
 def test_a_signed_lie_is_named_by_its_round_among_the_files_rounds_with_what_it_should_be(saved_page):
     game = Game().seat("ada", "bo")
     for winner in "banker", "punters", "banker":
@@ -245,7 +266,7 @@ def test_a_receipt_from_the_round_before_is_set_aside_but_a_later_one_shows_a_hi
     saved_page.reload()
     drop(saved_page, keys=JWKS, evidence=as_file(last_round(evidence)), stale=evidence["receipts"][6].encode())
     expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
-    expect(saved_page.locator("#held")).to_contain_text("another round or table, so it was not used")
+    expect(saved_page.locator("#held")).to_contain_text("earlier round or another table, so it was not used")
     expect(saved_page.locator("#checks")).not_to_contain_text("receipt that was kept")
     drop(saved_page, evidence=as_file(honest(1, rounds=2)), stale=evidence["receipts"][-1].encode())
     expect(saved_page.locator("#verdict")).to_contain_text("cut short")

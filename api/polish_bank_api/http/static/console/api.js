@@ -82,7 +82,16 @@ export function command(path, body) {
     body: JSON.stringify(body),
     headers: { "Content-Type": "application/json", "Idempotency-Key": fresh() },
   };
-  return async () => (await request(path, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) })).json();
+  return async () => {
+    try {
+      return await (await request(path, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) })).json();
+    } catch (error) {
+      if (error instanceof Problem && !error.isPassing) throw error;
+      throw new Problem(
+        "The server did not confirm this, so it may or may not have been done. “Try again” cannot do it twice.",
+      );
+    }
+  };
 }
 
 /**

@@ -25,6 +25,8 @@ export async function refusalsFrom(tableId, first, last) {
   return { items: /** @type {Json[]} */ (page.items), isWhole: !page.has_more };
 }
 
+export const moreRefusals = () => element("p.quiet", "There were more refusals than are shown. Find lists them all.");
+
 export class History {
   /** @type {Map<string, Promise<Json>>} the table before a record, by that record's hash */
   #tablesBefore = new Map();
@@ -37,17 +39,17 @@ export class History {
 
   /**
    * @param {number} version
-   * @returns {Promise<{ records: Json[], refusals: Json[], endedTurns: Map<number, Turn> }>}
+   * @returns {Promise<{ records: Json[], refusals: Json[], isWhole: boolean, endedTurns: Map<number, Turn> }>}
    */
   async around(version) {
     const after = Math.max(0, version - BEFORE);
     const { items: records, has_more } = await get(`${this.path}/events`, { after, limit: version - after + AFTER });
     const last = records.at(-1);
-    const [{ items }, endedTurns] = await Promise.all([
+    const [{ items, isWhole }, endedTurns] = await Promise.all([
       refusalsFrom(this.tableId, records[0], has_more ? last : undefined),
       this.#endedTurns(records),
     ]);
-    return { records, refusals: items.filter((each) => each.version <= last.version), endedTurns };
+    return { records, refusals: items.filter((each) => each.version <= last.version), isWhole, endedTurns };
   }
 
   /**

@@ -39,6 +39,12 @@ export class Moves {
     this.path = path;
     this.scopes = scopes;
     this.onAnswer = onAnswer;
+    // The next move appears where the last one was, so a double click or a held key would make that move too.
+    this.box.addEventListener(
+      "click",
+      (event) => event.detail > 1 && event.target instanceof HTMLButtonElement && event.preventDefault(),
+    );
+    this.box.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
   }
 
   /** @param {Json} table */

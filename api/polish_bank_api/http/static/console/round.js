@@ -2,7 +2,7 @@
 
 import { link, shortId, zone } from "./address.js";
 import { request } from "./api.js";
-import { refusalsFrom } from "./history.js";
+import { moreRefusals, refusalsFrom } from "./history.js";
 import { drawProblem } from "./parts.js";
 
 /** @param {import("./parts.js").Visit} visit */
@@ -58,11 +58,7 @@ export async function roundView({ ids: [tableId, number] }) {
     " · ",
     link("all its rounds", "/find", { table: tableId }),
   ];
-  const story = element(
-    "section",
-    round,
-    !isWhole && element("p.quiet", "There were more refusals than are shown. Find lists them all."),
-  );
+  const story = element("section", round, !isWhole && moreRefusals());
   return [
     element("h1", `Round ${number}`),
     element("p", near),

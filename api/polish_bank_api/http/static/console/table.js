@@ -2,7 +2,7 @@
 
 import { addressOf, link, shortId, zone } from "./address.js";
 import { followTable, get, request } from "./api.js";
-import { History } from "./history.js";
+import { History, moreRefusals } from "./history.js";
 import { Moves } from "./moves.js";
 import { badge, drawProblem, input, keyed, redraw } from "./parts.js";
 import { drawPosition, tickClocks } from "./position.js";
@@ -166,7 +166,7 @@ class TableView {
       version: (/** @type {Json} */ record) => this.#drawVersion(record),
     };
     const { scrollTop } = this.#timeline;
-    redraw(this.#timeline, drawTimeline(story.records, telling));
+    redraw(this.#timeline, drawTimeline(story.records, telling), !story.isWhole && moreRefusals());
     this.#timeline.scrollTop = scrollTop;
     if (hasMoved) this.scrollToShown();
   }

@@ -146,14 +146,14 @@ function drawStakes(started, bets, ended) {
 async function drawRound(records, judgement, telling = {}) {
   const started = recordOf(records, "round_started")?.event;
   const name = started ? `Round ${started.round}` : "Before the first round";
-  const isAltered = records.some(({ version }) => judgement.unsigned.has(version));
+  const isUnsigned = records.some(({ version }) => judgement.unsigned.has(version));
   try {
     const [dealt, ending] = [
       recordOf(records, "cards_dealt")?.event,
       recordOf(records, "round_settled", "round_voided"),
     ];
     const bets = records.filter(({ event }) => event.type === "bet_placed").map(({ event }) => event);
-    const doubted = new Set(judgement.findings.filter((each) => causeOf(each) !== "keys").map((each) => each.version));
+    const doubted = new Set(judgement.findings.filter((each) => each.code !== "keys").map((each) => each.version));
     const hedge = judgement.findings.length ? ", as the file tells it" : "";
     const place = element(
       "p.quiet",
@@ -162,12 +162,12 @@ async function drawRound(records, judgement, telling = {}) {
     );
     const story = [
       element("h2", "What happened"),
-      drawTimeline(records.slice(0, MOST_LINES), { ...telling, doubted, altered: judgement.unsigned }),
+      drawTimeline(records.slice(0, MOST_LINES), { ...telling, doubted, unsigned: judgement.unsigned }),
       records.length > MOST_LINES && element("p.quiet", `And ${chips(records.length - MOST_LINES)} more records.`),
     ];
-    if (isAltered)
+    if (isUnsigned)
       return [
-        element("h2", `${name}: not as it was signed`),
+        element("h2", `${name}: not covered by a valid signature`),
         place,
         element("p.void", "Its cards and payouts are not shown, because they cannot be trusted."),
         ...story,

@@ -134,7 +134,7 @@ function commandInWords({ actor, command, request }) {
  * @property {number | null} [turnSeconds] for records that begin in the middle of a round
  * @property {Map<number, Turn>} [endedTurns] those outside rounds, by the version at which the clock ended them
  * @property {Set<number>} [doubted] versions that have a finding
- * @property {Set<number>} [altered] versions whose content is not what was signed
+ * @property {Set<number>} [unsigned] versions that no valid signature covers
  * @property {(record: Json) => Child} [version] draws a record's version
  */
 
@@ -142,7 +142,7 @@ function commandInWords({ actor, command, request }) {
  * @param {Json[]} records
  * @param {Telling} telling
  */
-function drawTimeline(records, { zone, refusals = [], turnSeconds, endedTurns, doubted, altered, version }) {
+function drawTimeline(records, { zone, refusals = [], turnSeconds, endedTurns, doubted, unsigned, version }) {
   /** @type {Turn[]} */
   let missed = [];
   /** @type {HTMLElement[]} */
@@ -184,19 +184,21 @@ function drawTimeline(records, { zone, refusals = [], turnSeconds, endedTurns, d
       missed.push(ended);
       say("deadline", ended.deadline, `The time ${TURNS[ended.phase]} ran out.`);
     }
-    // A banker who has had another turn since is no longer late for the one that they missed.
-    if (["bank_opened", "round_started"].includes(event.type))
-      missed = missed.filter(({ owner }) => owner !== event.banker);
+    // A new banker has a new turn, and is late for no old one.
+    if (event.type === "bank_handed_over") missed = missed.filter(({ owner }) => owner !== event.new_banker);
     if (event.type === "round_started") turnSeconds = event.rules.turn_seconds;
     if (["round_settled", "round_voided"].includes(event.type)) turn = undefined;
     const phase = { round_started: "betting", betting_closed: "cutting" }[/** @type {string} */ (event.type)];
     const begun =
       phase && turnSeconds ? { phase, owner: event.round, deadline: Date.parse(at) + 1000 * turnSeconds } : undefined;
     turn = begun ?? turn;
-    const words = altered?.has(record.version)
-      ? ["This record was changed, so what it says is not shown."]
+    const words = unsigned?.has(record.version)
+      ? ["No valid signature covers this record, so it is not shown."]
       : sentence(event);
-    const until = begun && ` There was time ${TURNS[begun.phase]} until ${timeText(begun.deadline, "clock", zone)}.`;
+    const until =
+      begun &&
+      !unsigned?.has(record.version) &&
+      ` There was time ${TURNS[begun.phase]} until ${timeText(begun.deadline, "clock", zone)}.`;
     say(
       doubted?.has(record.version) ? "bad" : "",
       at,

@@ -4,7 +4,7 @@
 /** @typedef {{ verdict: "verified" | "unfinished" | "failed", findings: Finding[], caveats: Json[] }} Outcome */
 /**
  * @typedef {Outcome & { unsigned: Set<number>, rounds: Json[][] }} Judgement
- * `unsigned` has the versions that are not as the operator signed them.
+ * `unsigned` has the versions that no valid signature covers.
  */
 
 const VERDICTS = {
@@ -13,6 +13,7 @@ const VERDICTS = {
   failed: ["Failed", "The evidence did not pass every check."],
 };
 const ABOUT_THE_RECORDS = ["malformed", "hash", "chain", "receipt", "kept_receipt"];
+const NOT_SIGNED = ["receipt", "keys", "some_keys"];
 /** @type {[string, string[]][]} */
 const RULE_CHECKS = [
   ["The seed is the one fixed before any bet", ["seed"]],
@@ -27,6 +28,8 @@ const RULE_CHECKS = [
 const CAUSES = {
   keys: () =>
     "These are not the keys that signed this evidence. Get the operator's keys from /.well-known/jwks.json on their server.",
+  some_keys: (place) =>
+    `A record ${place} is signed by a key that is not among these. It is forged, or these keys are from before a rotation.`,
   malformed: (place) => `A record ${place} is damaged, and cannot be read.`,
   hash: (place) => `A record ${place} was changed after it was signed.`,
   chain: (place) => `Records are missing or out of order ${place}.`,
@@ -56,7 +59,32 @@ const CAVEATS = {
 const MOST_DETAILS = 50;
 
 /** @param {Finding} found */
-const causeOf = ({ code, message }) => (code === "receipt" && message.includes("not among the keys") ? "keys" : code);
+const namesUnknownKey = ({ code, message }) => code === "receipt" && message.includes("not among the keys");
+
+/**
+ * The versions that no valid signature covers. A receipt covers its record, and the earlier ones that are linked to it.
+ * @param {Json[]} records
+ * @param {Finding[]} findings
+ */
+function unsignedVersions(records, findings) {
+  /** @type {(...codes: string[]) => Set<number>} */
+  const versionsWith = (...codes) =>
+    new Set(findings.filter(({ code }) => codes.includes(code)).map(({ version }) => version));
+  const [changed, unlinked, badReceipt] = [
+    versionsWith("malformed", "hash"),
+    versionsWith("chain"),
+    versionsWith("receipt"),
+  ];
+  const unsigned = new Set();
+  let isCoveredByNext = false;
+  for (const { version, ends_command } of records.toReversed()) {
+    /** @type {boolean} */
+    const isSigned = !changed.has(version) && (isCoveredByNext || (ends_command && !badReceipt.has(version)));
+    if (!isSigned) unsigned.add(version);
+    isCoveredByNext = isSigned && !unlinked.has(version);
+  }
+  return unsigned;
+}
 
 /**
  * @param {Json} evidence
@@ -67,22 +95,21 @@ const causeOf = ({ code, message }) => (code === "receipt" && message.includes("
 async function judge(evidence, keys, keptReceipts = []) {
   const outcome = await verify(evidence, keys, keptReceipts);
   const rounds = splitIntoRounds(evidence.records);
-  /** @type {(...causes: string[]) => Set<number>} */
-  const versionsWith = (...causes) =>
-    new Set(outcome.findings.filter((each) => causes.includes(causeOf(each))).map((each) => each.version));
-  const [unsigned, broken] = [
-    versionsWith("malformed", "hash", "receipt"),
-    versionsWith("malformed", "hash", "receipt", "chain"),
-  ];
+  const unsigned = unsignedVersions(evidence.records, outcome.findings);
+  const broken = new Set([
+    ...unsigned,
+    ...outcome.findings.filter(({ code }) => code === "chain").map(({ version }) => version),
+  ]);
   // The rules are played again from a round's start, and through the next one's, which restates the balances.
   const spoiled = new Set();
   for (const [place, records] of rounds.entries()) {
     if (!records.some(({ version }) => broken.has(version))) continue;
     for (const { version } of [...records, ...(rounds[place + 1]?.slice(0, 1) ?? [])]) spoiled.add(version);
   }
-  const findings = outcome.findings.filter(
-    ({ code, version }) => ABOUT_THE_RECORDS.includes(code) || !spoiled.has(version),
-  );
+  const keyCode = outcome.findings.filter(namesUnknownKey).length === evidence.receipts.length ? "keys" : "some_keys";
+  const findings = outcome.findings
+    .filter(({ code, version }) => ABOUT_THE_RECORDS.includes(code) || !spoiled.has(version))
+    .map((found) => (namesUnknownKey(found) ? Object.assign(found, { code: keyCode }) : found));
   return { ...outcome, findings, unsigned, rounds };
 }
 
@@ -140,13 +167,13 @@ function showVerdict(box, { verdict, findings, rounds }) {
   /** @type {Map<string, Finding[]>} */
   const byCause = new Map();
   for (const found of findings) {
-    const cause = found.code === "kept_receipt" ? found.message : causeOf(found);
+    const cause = found.code === "kept_receipt" ? found.message : found.code;
     if (!byCause.get(cause)?.push(found)) byCause.set(cause, [found]);
   }
   const causes = [...byCause].map(([cause, same]) =>
     element("li", CAUSES[cause]?.(placeOf(same, rounds)) ?? cause, same.length === 1 && correction(same[0])),
   );
-  const distinct = [...byCause].flatMap(([cause, same]) => (cause === "keys" ? same.slice(0, 1) : same));
+  const distinct = [...byCause].flatMap(([cause, same]) => (cause.endsWith("keys") ? same.slice(0, 1) : same));
   const more = distinct.length > MOST_DETAILS && element("li", `And ${chips(distinct.length - MOST_DETAILS)} more.`);
   const details = element(
     "details",
@@ -178,21 +205,17 @@ function drawCheck(words, failed, unproved) {
  */
 function drawChecks({ findings, rounds }, keptReceipts = 0) {
   /** @param {string[]} codes */
-  const has = (codes) => findings.some((each) => codes.includes(causeOf(each)));
+  const has = (codes) => findings.some((each) => codes.includes(each.code));
   const events = rounds.flat().map(({ event }) => event);
   const dealt = events.some(({ type }) => type === "cards_dealt");
   const published = dealt || events.some(({ type, seed }) => type === "round_voided" && seed !== null);
   const changed = has(["malformed", "hash", "chain"]);
   // A break in the rules ends the replay of its round, so the other rules were not all checked.
   const cutShort =
-    changed || has(["receipt"]) ? "not checked" : has(RULE_CHECKS.flatMap(([, codes]) => codes)) && "not fully checked";
+    changed || has(NOT_SIGNED) ? "not checked" : has(RULE_CHECKS.flatMap(([, codes]) => codes)) && "not fully checked";
   return [
-    drawCheck("The records are whole, in order and unchanged", changed, has(["receipt", "keys"]) && "not checked"),
-    drawCheck(
-      "The operator signed every move with one of these keys",
-      has(["receipt", "keys"]),
-      changed && "not checked",
-    ),
+    drawCheck("The records are whole, in order and unchanged", changed, has(NOT_SIGNED) && "not checked"),
+    drawCheck("The operator signed every move with one of these keys", has(NOT_SIGNED), changed && "not checked"),
     ...RULE_CHECKS.map(([words, codes], n) =>
       drawCheck(words, has(codes), cutShort || (![published, dealt, dealt, true][n] && "nothing to check")),
     ),

@@ -56,23 +56,24 @@ function claimed(bytes) {
 }
 
 /**
- * A receipt of another table or round says nothing about the evidence. A later one does bear on a whole history, or on a
- * round that has not ended: it shows that they were cut short.
+ * A receipt of another table or an earlier round says nothing about the evidence. A later one may show it was cut short.
  * @param {Json} claim
  * @param {Json} evidence
  */
-function bearsOn({ table_id, version }, { records }) {
-  const [first, last] = [records[0], records.at(-1)];
-  const isExcerpt = first.version > 1 && recordOf(records, "round_settled", "round_voided");
-  return table_id === first.table_id && version >= first.version && !(isExcerpt && version > last.version);
-}
+const bearsOn = ({ table_id, version }, { records: [first] }) =>
+  table_id === first.table_id && version >= first.version;
 
 /**
- * A new file takes the place of one with the same name. New keys take the place of the old, so that none is trusted unseen.
+ * A new file takes the place of one with the same name, but no receipt pushes out another. New keys take the place of
+ * the old, so that none is trusted unseen.
  * @param {Held[]} held
  * @param {Held[]} added
  */
 function withFiles(held, added) {
-  const hasNewKeys = added.some((each) => each.keys);
-  return [...held.filter((old) => !added.some(({ name }) => name === old.name) && !(old.keys && hasNewKeys)), ...added];
+  /** @type {(old: Held) => boolean} */
+  const isReplaced = (old) =>
+    added.some((file) =>
+      old.receipt ? old.receipt.text === file.receipt?.text : old.name === file.name || (old.keys && file.keys),
+    );
+  return [...held.filter((old) => !isReplaced(old)), ...added];
 }

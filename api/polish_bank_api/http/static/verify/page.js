@@ -17,7 +17,7 @@ function roleOf(file, judgements) {
     const evidence = held.flatMap((each) => each.evidence ?? []);
     const isUnused = evidence.length > 0 && !evidence.some((each) => bearsOn(receipt.claim, each));
     return isUnused
-      ? element("span.bad", "a receipt from another round or table, so it was not used")
+      ? element("span.bad", "a receipt from an earlier round or another table, so it was not used")
       : "a kept receipt";
   }
   const judgement = judgements.get(file);
@@ -73,7 +73,11 @@ function drawRounds(judgement, hasFinding) {
     return [
       pick,
       element("time", time),
-      hasFinding(records) ? element("b.bad", "failed the checks") : isRound && outcomeOf(records),
+      hasFinding(records)
+        ? element("b.bad", "failed the checks")
+        : records.some(({ version }) => judgement.unsigned.has(version))
+          ? "not checked"
+          : isRound && outcomeOf(records),
     ];
   });
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -97,7 +101,7 @@ async function showEvidence(file, judgements) {
   }
   fill(byId("checks"), drawChecks(judgement, receiptsFor(file).length));
 
-  const faulty = new Set(judgement.findings.filter((each) => causeOf(each) !== "keys").map((each) => each.version));
+  const faulty = new Set(judgement.findings.filter((each) => each.code !== "keys").map((each) => each.version));
   const hasFinding = (/** @type {Json[]} */ records) => records.some(({ version }) => faulty.has(version));
   const { rounds } = judgement;
   fill(byId("rounds"), rounds.length > 1 && drawRounds(judgement, hasFinding));
