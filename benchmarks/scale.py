@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -141,10 +140,8 @@ def time_lookups(bank: Bank) -> None:
         ]
     paths += [f"/v1/rounds?{query}" for query in (f"overlaps=true&{hour}", f"overlaps=true&player=bold-1&{hour}")]
     paths += [f"/v1/rounds?order=newest&status={status}" for status in ("open", "voided", "settled")]
-    [(last_day,)] = bank.sql("SELECT max(day) FROM movement_days WHERE player = 'bold-1'")
-    for first_day in last_day - timedelta(days=30), datetime(2026, 1, 1, tzinfo=UTC):
-        month = f"from={first_day:%F}T23:00:00Z&to={first_day + timedelta(days=30):%F}T23:00:00Z"
-        paths += [f"/v1/{name}?player=bold-1&{month}" for name in ("statement", "movements")]
+    for period in hour, "from=2025-12-31T23:00:00Z&to=2026-01-31T23:00:00Z", "from=2026-01-31T23:00:00Z":
+        paths += [f"/v1/{name}?player=bold-1&{period}" for name in ("statement", "movements")]
     paths += ["/v1/statement?player=b7", "/v1/checkpoint", f"/v1/checkpoint/consistency?old=1000001&size={records}"]
     for path in [*paths, "/v1/commands?reference=none"]:
         [times] = interleaved(9, partial(seconds, partial(server.http.get, path)))

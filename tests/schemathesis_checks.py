@@ -2,8 +2,8 @@
 
 import schemathesis
 
-# JSON Schema cannot relate two fields, know which cursors were given out, or know which keys were used.
-BEYOND_THE_SCHEMA = {"invalid_rules", "invalid_cursor", "idempotency_key_reused"}
+# JSON Schema cannot relate two fields, or know the feed's size, the cursors given out or the keys used.
+BEYOND_THE_SCHEMA = {"invalid_rules", "invalid_cursor", "idempotency_key_reused", "invalid_period", "invalid_size"}
 
 
 @schemathesis.check

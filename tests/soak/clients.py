@@ -1,5 +1,6 @@
 """Players who retry under one idempotency key until they get a definite answer, and readers of the feed."""
 
+import base64
 import json
 import random
 import socket
@@ -29,6 +30,7 @@ class Clients:
         self.world, self.counts, self.slowest_503 = world, Counter(), 0
         self.answers = {}  # by idempotency key: the fields that were sent, and the definite answer
         self.feed, self.cursor, self.history_changed = [], "", False
+        self.checkpoints = set()  # the size and root of each that was served
         self.hang_ups, self.failures = [], []
         self.receiver = world.enter_context(Receiver(partial(self._misbehave, random.Random(f"{seed}/receiver"))))
         self.receiver.register(world.bank, "--from-start", *(f"--type={type}" for type in CASH_OUTS))
@@ -109,6 +111,9 @@ class Clients:
 
     def _reader(self, rng):
         while True:
+            if rng.random() < 0.2:
+                _, size, root, *_ = self._send(rng, "GET", "/v1/checkpoint").raise_for_status().text.splitlines()
+                self.checkpoints.add((int(size), base64.b64decode(root)))
             yield self.read_feed(rng)
 
     def _player(self, rng, table_id):

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import psycopg
 
+from polish_bank.merkle import Frontier
 from polish_bank_api.store.connect import FEED_LOCK
 from tests.servers import POLISH_BANK
 from tests.soak.clients import CASH_OUTS, PLAYERS, Clients
@@ -144,7 +145,7 @@ def fail_over_where_commits_are_set_not_to_wait(world, clients, rng):
 def restore_backup(world, clients, rng):
     """What came after the backup is lost, as it must be. The processes run on, with caches that remember it."""
     with clients.paused():
-        kept = dict(clients.answers), list(clients.feed), clients.cursor
+        kept = dict(clients.answers), list(clients.feed), clients.cursor, set(clients.checkpoints)
         backup = world.copy_of_primary()
         [(kept_records,)] = world.bank.sql("SELECT count(*) FROM events")
     clients.await_play()
@@ -163,7 +164,7 @@ def restore_backup(world, clients, rng):
         signal_all(serving, signal.SIGCONT)
         clients.read_feed(rng)
         assert clients.history_changed, "the feed went on as if nothing had been lost"
-        clients.answers, clients.feed, clients.cursor = kept
+        clients.answers, clients.feed, clients.cursor, clients.checkpoints = kept
     reconcile_receiver(world, clients, restored_cash_outs, restored_end)
 
 
@@ -223,6 +224,12 @@ def check(world, clients, rng, audit=True):
     log = [record for [record] in world.bank.sql("SELECT record FROM events ORDER BY position")]
     assert clients.feed == log[: len(clients.feed)], "the reader missed or repeated a record"
     assert not any(record["actor"] for record in log[len(clients.feed) :]), "the reader did not reach the end"
+
+    tree, roots = Frontier(), set()
+    for record in log:
+        tree.add(bytes.fromhex(record["hash"]))
+        roots.add((tree.size, tree.root))
+    assert clients.checkpoints <= roots, "a checkpoint was signed for records that are lost"
 
     records = {(record["table_id"], record["version"]): record for record in log}
     acknowledged = [record for _, answer in clients.answers.values() for record in answer.get("events", ())]
