@@ -118,7 +118,7 @@ def operation(route: Route, routes: list[Route], ref_of: dict[object, Json], sch
 
 def _success(route: Route, routes: list[Route], ref_of: dict[object, Json]) -> Json:
     refs = [ref_of[output] for output in route.outputs]
-    content = {"schema": refs[0] if len(refs) == 1 else {"oneOf": refs}}
+    content = {"schema": refs[0] if len(refs) == 1 else {"anyOf": refs}}  # with oneOf, the C# client does not compile
     success: Json = {"description": "Done.", "content": {route.handler.media_type.partition(";")[0]: content}}
     if route.outputs == [Answer]:
         success |= {"description": "Accepted, and durable.", "links": dict(_links(route, routes))}
