@@ -8,7 +8,7 @@ from pathlib import Path
 
 _STATIC = Path(__file__).with_name("static")
 _CHECKS = ["verify/files.js", "verify/rules.js", "verify/house.js", "verify/audit.js"]
-_DRAWING = ["shared/dom.js", "shared/story.js", "shared/round.js", "shared/verdict.js"]
+_DRAWING = ["common/dom.js", "common/story.js", "common/round.js", "common/verdict.js"]
 
 
 @cache
@@ -24,7 +24,7 @@ def console_files() -> dict[str, str]:
         for path in (_STATIC / "console").iterdir()
         if path.suffix in (".js", ".css")
     }
-    return own | {"shared.js": _joined(*_CHECKS, *_DRAWING), "shared.css": static_text("shared/style.css")}
+    return own | {"common.js": _joined(*_CHECKS, *_DRAWING), "common.css": static_text("common/style.css")}
 
 
 def verifier_page(**files: bytes | list[bytes]) -> str:
@@ -35,7 +35,7 @@ def verifier_page(**files: bytes | list[bytes]) -> str:
     script = _joined(*_CHECKS, *_DRAWING, "verify/held.js", "verify/page.js")
     parts = {
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        "style": _joined("shared/style.css", "verify/page.css"),
+        "style": _joined("common/style.css", "verify/page.css"),
         "files": json.dumps(files, default=lambda data: base64.b64encode(data).decode()),
         "script": script,
     }
