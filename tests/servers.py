@@ -121,7 +121,8 @@ class Bank:
 
     def restore(self, dump):
         psql = [self.cluster.binaries / "psql", "-X", "-q", "-1", "-v", "ON_ERROR_STOP=1", self.url]
-        subprocess.run(psql, input=dump, check=True, stdout=subprocess.DEVNULL)
+        patient = b"SET deadlock_timeout = '1min';\n"  # so that it is a running server's query that gives way
+        subprocess.run(psql, input=patient + dump, check=True, stdout=subprocess.DEVNULL)
 
     def close(self):
         for server in self.servers:

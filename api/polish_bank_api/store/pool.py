@@ -36,7 +36,11 @@ class Reader(Protocol):
 class Pool:
     def __init__(self, url: str, size: int, query_seconds: float = QUERY_SECONDS) -> None:
         self._query_seconds = query_seconds
-        self._time_limit = f"SELECT set_config('statement_timeout', '{query_seconds - _LEAD_SECONDS}s', true)"
+        # Postgres overestimates some of these short queries, and would spend longer compiling than running them.
+        self._settings = (
+            f"SELECT set_config('statement_timeout', '{query_seconds - _LEAD_SECONDS}s', true),"
+            " set_config('jit', 'off', true)"
+        )
         self._pool: AsyncConnectionPool[AsyncConnection] = AsyncConnectionPool(
             url,
             connection_class=_LoggingConnection,
@@ -81,7 +85,7 @@ class Pool:
         The limit is set in each transaction, because session settings do not survive PgBouncer.
         """
         async with connection.pipeline():
-            await connection.execute(self._time_limit)
+            await connection.execute(self._settings)
             cursors = [await connection.execute(query, params, binary=True) for query, params in queries]
         return [await cursor.fetchall() if cursor.description is not None else [] for cursor in cursors]
 

@@ -54,4 +54,4 @@ CREATE TABLE round_spans (
     PRIMARY KEY (table_id, round)
 );
 CREATE INDEX round_spans_by_time ON round_spans USING gist (tstzrange(started_at, ended_at, '[]'));
-CREATE INDEX round_spans_by_status ON round_spans (status, started_at, table_id, round);
+CREATE INDEX round_spans_by_status ON round_spans (status, started_at, table_id, round) WHERE status <> 'settled';

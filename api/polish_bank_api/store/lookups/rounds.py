@@ -1,6 +1,6 @@
 """`rounds`: where and when each round started."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import TypedDict
 
@@ -91,18 +91,13 @@ async def find(
     conditions: dict[str, object] = {
         "player = %(player)s": search.player,
         "table_id = %(table_id)s": search.table_id,
-        "status = %(status)s": search.status,
         "started_at < %(until)s": search.until,
         f"started_at {order.beyond}= %(at)s": after,
         f"(started_at, table_id, round) {order.beyond} (%(at)s, %(table)s::uuid, %(round)s)": after,
     }
-    started_in_period = conditions | {"started_at >= %(since)s": search.since}
-    starts = round_players.NAME if search.player else NAME
-    parts = [f"{_with_players('spans', search) if search.status else starts} r {where(started_in_period)}"]
-    if search.overlaps and search.since:
-        parts.append(f"{_with_players(_STILL_OPEN, search)} r {where(conditions)}")
     found = " UNION ALL ".join(
-        f"(SELECT table_id, round FROM {part} ORDER BY {by_start} LIMIT %(limit)s)" for part in parts
+        f"(SELECT table_id, round FROM {source} r {where(conditions | own)} ORDER BY {by_start} LIMIT %(limit)s)"
+        for source, own in _sources(search)
     )
     query = f"""
         {WITH_SPANS if tail is not None else ""}
@@ -117,6 +112,19 @@ async def find(
         FoundRound(started_at=started_at, table_id=table_id, round=number, records=records)
         for started_at, table_id, number, records in await reader.fetch(query, params)
     ]
+
+
+def _sources(search: Search) -> Iterator[tuple[str, dict[str, object]]]:
+    """Where to look, and under which further conditions: rounds that start in the period, then any reaching into it."""
+    in_period: dict[str, object] = {"started_at >= %(since)s": search.since}
+    has_status: dict[str, object] = {"status = %(status)s": search.status}
+    if search.status in ("open", "voided"):
+        yield _with_players("spans", search), in_period | has_status
+    else:  # most rounds are settled, so it is quicker to go through them in order and check each
+        is_settled = "(SELECT status FROM spans s WHERE s.table_id = r.table_id AND s.round = r.round) = 'settled'"
+        yield round_players.NAME if search.player else NAME, in_period | {is_settled: search.status}
+    if search.overlaps and search.since:
+        yield _with_players(_STILL_OPEN, search), has_status
 
 
 def _with_players(spans: str, search: Search) -> str:
