@@ -20,7 +20,7 @@ test: .venv/installed-dev browser
 	$(BIN)/lint-imports
 	PATH="$$($(BIN)/python -m tests.programs node):$$PATH" && cd tools/javascript \
 		&& npm install --silent --no-audit --no-fund && npm run --silent check
-	$(BIN)/pytest $(IN_PARALLEL)
+	$(BIN)/pytest $(IN_PARALLEL) --ignore tests/soak
 
 test-upgrade: .venv/installed-dev .venv/release/installed
 	$(BIN)/pytest tests/upgrade
@@ -41,6 +41,7 @@ test-newest-python: .venv/installed-dev
 	.venv/newest/bin/pytest $(IN_PARALLEL) tests/kernel tests/api/http/test_spec.py
 
 soak: .venv/installed-dev
+	$(BIN)/pytest tests/soak -k test_the_harness
 	$(BIN)/python -m tests.soak $(FAULTS)
 
 bench: .venv/installed-dev .venv/release/installed
