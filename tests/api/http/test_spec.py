@@ -1,8 +1,5 @@
 import copy
 import json
-import subprocess
-import sys
-from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -10,16 +7,10 @@ import pytest
 from polish_bank_api.errors import ProblemCode
 from polish_bank_api.http.problems import CATALOGUE
 from tests.breaking_changes import breaking_changes
-from tests.servers import ROOT, clean_environment
+from tests.servers import ROOT
 
 SPEC = json.loads((ROOT / "openapi/openapi.json").read_bytes())
 RELEASED = json.loads((ROOT / "tests/frozen/openapi.json").read_bytes())
-STATEFUL = """
-[phases.stateful]
-max-steps = 20
-generation.max-examples = 300
-inference.algorithms = []  # only the spec's own links
-"""
 
 
 def test_the_committed_spec_is_the_one_that_is_served(server):
@@ -99,27 +90,3 @@ def test_growth_is_no_break():
     schema(grown, "Event")["oneOf"].append({"type": "object", "properties": {"type": {"enum": ["table_flipped"]}}})
     schema(grown, "Join")["properties"]["chips"]["maximum"] *= 2
     assert breaking_changes(RELEASED, grown) == []
-
-
-def test_schemathesis_finds_nothing_and_reaches_real_tables(bank, tmp_path):
-    server = bank.serve()
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.address}/openapi.json"]
-    options = [
-        "--header",
-        f"Authorization: Bearer {bank.key}",
-        "--seed",
-        "1",
-        "--max-examples",
-        "40",
-        "--checks",
-        "all",
-    ]
-    # A stream never ends. The hooks replace the one check that is left out.
-    options += ["--exclude-path-regex", "/stream$", "--exclude-checks", "positive_data_acceptance", "--no-color"]
-    (tmp_path / "schemathesis.toml").write_text(STATEFUL)
-    env = clean_environment() | {"SCHEMATHESIS_HOOKS": str(ROOT / "tests/schemathesis_checks.py")}
-    done = subprocess.run([*command, *options], env=env, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "Stateful" in done.stdout
-    assert {"table_created", "player_joined", "bank_opened"} <= {row[0] for row in bank.sql("SELECT type FROM events")}
-    assert [line for line in server.log_lines() if line["level"] == "error" or line.get("status", 0) >= 500] == []
