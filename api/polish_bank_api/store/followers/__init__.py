@@ -1,6 +1,6 @@
 """Look-ups that follow the feed. Each has a module here, and its own position, so that none can hold up another.
 
-They cost commands nothing, and they see what an earlier release appends too. A query reads a follower's rows and then
+No command waits for them, and they see what an earlier release appends too. A query reads a follower's rows and then
 the short tail of the feed beyond them, so its answer is never behind.
 """
 

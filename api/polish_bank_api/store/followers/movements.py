@@ -12,6 +12,7 @@ from polish_bank_api.store.checksums import checksum, milliseconds, stored_sums
 from polish_bank_api.store.connect import Connection, Row, value
 from polish_bank_api.store.followers.contract import Positions, Step
 from polish_bank_api.store.pool import Reader
+from polish_bank_api.store.records import RECORD
 from polish_bank_api.store.search import order_of, where
 
 # ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
@@ -59,9 +60,8 @@ class MovementSearch(Struct, frozen=True, kw_only=True):
 
 _COLUMNS = ", ".join(MovementRow.__struct_fields__)
 # The record that a fold would begin at states the unit, and the banker of the round.
-_RECORDS = """
-    SELECT position, convert_to(record::text, 'UTF8'), (
-        SELECT convert_to(record::text, 'UTF8') FROM events o WHERE o.table_id = e.table_id AND o.version = e.fold_from)
+_RECORDS = f"""
+    SELECT position, {RECORD}, (SELECT {RECORD} FROM events o WHERE o.table_id = e.table_id AND o.version = e.fold_from)
     FROM events e WHERE position > %(after)s AND position <= %(through)s AND type = ANY (%(types)s::text[])"""
 _AS_SUMS = """
     CASE WHEN account <> 'wallet' THEN amount ELSE 0 END AS held,
