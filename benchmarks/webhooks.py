@@ -18,7 +18,7 @@ from tests.receiver import Receiver
 from tests.servers import Bank, eventually, free_port
 
 RATE, TABLES, SECONDS = 1000, 100, 60
-MOST_LAG_SECONDS = 2  # at the median and at the end: a lag that grows soon exceeds it
+MOST_LAG_SECONDS = 2
 MOST_COST = 0.05
 PAIRS = 61
 
@@ -68,7 +68,7 @@ def keeps_up(new_bank: Callable[[], Bank]) -> bool:
     received, [(stored,)] = pipe.recv(), bank.sql("SELECT count(*) FROM events")
     print(f"{rate:,.0f} commands a second for {SECONDS} s: {received:,} of {stored:,} records delivered")
     print(f"Lag: median {statistics.median(lags):.2f} s, most {max(lags):.2f} s, last {lags[-1]:.2f} s")
-    return rate >= 0.99 * RATE and received == stored and max(statistics.median(lags), lags[-1]) <= MOST_LAG_SECONDS
+    return rate >= 0.99 * RATE and received == stored and max(lags) <= MOST_LAG_SECONDS
 
 
 def dead_ones_are_cheap(new_bank: Callable[[], Bank]) -> bool:
