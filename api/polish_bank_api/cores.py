@@ -1,0 +1,73 @@
+"""Jobs on several cores, in processes that end when this one does."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from typing import TypeVar
+
+from polish_bank_api.errors import UnusableError
+
+Result = TypeVar("Result")
+
+JOBS_AHEAD = 4  # for each worker, so that one long job leaves the others something to do
+
+
+class Workers:
+    def __init__(self, executor: Executor, count: int) -> None:
+        self._executor, self._count = executor, count
+
+    def start(self, work: Callable[[], Result]) -> Future[Result]:
+        """Ctrl-C is for this process to handle. A worker that starts here inherits the block on it."""
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            return self._executor.submit(work)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    def results(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        """In order, and only a little ahead of the reader, so that memory stays flat."""
+        waiting = iter(jobs)
+        running = deque(map(self.start, islice(waiting, JOBS_AHEAD * self._count)))
+        while running:
+            done = running.popleft().result()
+            running.extend(map(self.start, islice(waiting, 1)))
+            yield done
+
+
+@contextmanager
+def worker_processes(count: int | None = None) -> Iterator[Workers]:
+    """By default, one for each core that this process may use."""
+    count = count or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _set_up_worker) as executor:
+        try:
+            yield Workers(executor, count)
+        except BrokenExecutor:
+            raise UnusableError("A worker process was killed, perhaps for lack of memory. Try again.") from None
+        finally:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()  # nobody is waiting for its job any more
+
+
+@contextmanager
+def worker_thread() -> Iterator[Workers]:
+    """For work that takes less time than starting a process would."""
+    with ThreadPoolExecutor(1) as executor:
+        yield Workers(executor, 1)
+
+
+def _set_up_worker() -> None:
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    gc.set_threshold(100_000)  # records are many, short-lived and free of cycles
