@@ -6,12 +6,12 @@ import tempfile
 import threading
 from collections.abc import Callable
 from functools import partial
-from math import inf
 from pathlib import Path
 
 from benchmarks import peer
 from benchmarks.bench import banks, fill, interleaved, median, seconds, settle
 from benchmarks.load import Scenario, a_table_each, a_timed_table_each, drive, nothing, one_hot_table, send_many
+from benchmarks.targets import finish, row
 from polish_bank import evolve
 from polish_bank.records import advance, read_records
 from polish_bank_api.analytics.export import export
@@ -23,22 +23,6 @@ from tests.upgrade.release import RELEASE, prepare_with_release
 REPEATS, SECONDS = 9, 1
 MANY_REPEATS = 31  # for a ratio that is near its target: a shared machine's speed changes from second to second
 REPLAYED, TAIL = 100_000, 50_000
-missed = []
-
-
-def row(
-    measure: str, ours: float, against: float, release: float | None = None, least: float = 0, most: float = inf
-) -> None:
-    """The target is for the ratio of `ours` to `against`."""
-    ratio, digits = ours / against, 0 if ours > 100 else 2
-    verdict = ""
-    if least or most < inf:
-        verdict = f"at least {least}" if least else f"at most {most}"
-        verdict += ": holds" if least <= ratio <= most else ": MISSED"
-    if not least <= ratio <= most:
-        missed.append(measure)
-    figures = "".join(f"{'':10}" if each is None else f"{each:10,.{digits}f}" for each in (ours, release, against))
-    print(f"{measure:72}{figures}{ratio:7.2f} x  {verdict}", flush=True)
 
 
 def load(bank: Bank, scenario: Scenario, connections: int, servers: slice = slice(None)) -> Callable[[], object]:
@@ -145,8 +129,8 @@ def snapshot(new_bank: Callable[..., Bank]) -> None:
 def replay_feed(connection: Connection) -> None:
     """Every table's state, from the whole log, by the reads and the fold that the export uses."""
     tables = {}
-    for page in history.feed_lines(connection, 0, history.last_position(connection)):
-        for record in read_records(page):
+    for page in history.feed_pages(connection, 0, history.last_position(connection)):
+        for record in read_records(page.lines):
             table = tables.get(record.table_id)
             tables[record.table_id] = (
                 evolve(table, record.event, record.occurred_at) if table else advance(None, record)
@@ -223,4 +207,4 @@ if __name__ == "__main__":
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:
                 part(new_bank)
-    sys.exit(bool(missed))
+    finish()

@@ -72,6 +72,7 @@ class Auditor:
         self._first = True
         self.table: Table | None = None
         self.records: list[Record] = []  # the latest command's, if they could be read
+        self.command: commands.Command | None = None  # that command, if it was decided again
 
     def check(self, raw_records: Sequence[RawRecord], receipt: str | None) -> list[Finding]:
         """Check the records of the next command, and its receipt. The first may raise `UnknownGameError`."""
@@ -79,7 +80,7 @@ class Auditor:
         if first:
             require_known_game(raw_records[0])
         findings: list[Finding] = []
-        self.records = []
+        self.records, self.command = [], None
         for raw in raw_records:
             try:
                 record, true_hash = _read(raw)
@@ -94,7 +95,7 @@ class Auditor:
 
         opening, table, self.table = self.records[0], self.table, None
         if table is not None:
-            broken = _check_rules(table, self.records)
+            self.command, broken = _check_rules(table, self.records)
         elif first or isinstance(opening.event, events.RoundStarted):
             broken = _check_opening(self.records)
             table = None if broken else begin(opening.table_id, opening.event, opening.occurred_at)
@@ -169,25 +170,26 @@ def _check_opening(records: list[Record]) -> Finding | None:
     return Finding("position", version, "The round opens with an impossible position.", event)
 
 
-def _check_rules(table: Table, records: list[Record]) -> Finding | None:
+def _check_rules(table: Table, records: list[Record]) -> tuple[commands.Command | None, Finding | None]:
+    """The command that gave these records, or else what is wrong with them."""
     first = records[0]
     seeds = _RecordedSeeds([record.event for record in records])
     for record in records:
         seed = getattr(record.event, "seed", None)
         if seed is not None and table.round_is_open and _commitment(seed) != table.commitment:
             message = "The seed is not the one committed to before the bets. These are the SHA-256 values."
-            return Finding("seed", record.version, message, _commitment(seed), table.commitment)
+            return None, Finding("seed", record.version, message, _commitment(seed), table.commitment)
     try:
         command = command_of(table, records)
         decided = decide(table, command, first.occurred_at, seeds)
     except (ValueError, OverflowError) as error:
-        return Finding("illegal_command", first.version, f"No command gives this event: {error}.", first.event)
+        return None, Finding("illegal_command", first.version, f"No command gives this event: {error}.", first.event)
     if isinstance(decided, Refusal):
-        return _refused(table, first, decided)
+        return None, _refused(table, first, decided)
     for offset, (recorded, expected) in enumerate(zip_longest(seeds.recorded, decided)):
         if recorded != expected:
-            return _difference(first.version + min(offset, len(records) - 1), recorded, expected)
-    return None
+            return None, _difference(first.version + min(offset, len(records) - 1), recorded, expected)
+    return command, None
 
 
 def command_of(table: Table, records: Sequence[Record]) -> commands.Command:

@@ -83,9 +83,9 @@ def _parts(receipt: str) -> tuple[dict[str, object], str, Head, bytes]:
     """The header, its `kid`, the payload and the signature."""
     try:
         header, payload, signature = map(from_base64url, receipt.split("."))
-        fields = strict_json.parse(header.decode())
+        fields = strict_json.parse_compact(header)
         kid = msgspec.convert(fields, _Header).kid
-        return fields, kid, msgspec.convert(strict_json.parse(payload.decode()), Head), signature
+        return fields, kid, msgspec.convert(strict_json.parse_compact(payload), Head), signature
     except ValueError:
         raise ValueError("is not a well-formed receipt") from None
 

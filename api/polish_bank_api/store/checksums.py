@@ -1,30 +1,40 @@
 """Comparing rows with what the log says they should be. Sums of checksums need no order, and no rows in memory."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from polish_bank_api.store.connect import Connection
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
+
+TableSums = Iterator[tuple[str, int]]  # in the order of the tables' ids
 
 
 def checksum(columns: Iterable[object]) -> int:
     """What `stored_sums` adds for a row with these values."""
-    texts = [str(since_epoch(each) if isinstance(each, datetime) else each) for each in columns if each is not None]
+    texts = [str(since_epoch(each) if type(each) is datetime else each) for each in columns if each is not None]
     return int(hashlib.sha256("\t".join(texts).encode()).hexdigest()[:15], 16)
 
 
 def stored_sums(
     connection: Connection, name: str, columns: str, only_table: str | None, condition: str = "true"
-) -> dict[str, int]:
+) -> TableSums:
     """For each table of the game, the sum of the checksums of its rows in the SQL table `name`."""
     row_hash = f"sha256(convert_to(concat_ws(chr(9), {columns}), 'UTF8'))"
+    row_checksum = f"('x' || left(encode({row_hash}, 'hex'), 15))::bit(60)::bigint"
+    return sums_by_table(connection, name, row_checksum, only_table, condition)
+
+
+def sums_by_table(connection: Connection, name: str, term: str, only_table: str | None, condition: str) -> TableSums:
+    """The caller must be in a transaction."""
     query = f"""
-        SELECT table_id::text, sum(('x' || left(encode({row_hash}, 'hex'), 15))::bit(60)::bigint) FROM {name}
+        SELECT table_id::text, sum({term}) FROM {name}
         WHERE {condition} AND (%(table_id)s::uuid IS NULL OR table_id = %(table_id)s::uuid)
-        GROUP BY table_id"""  # noqa: S608 (the callers' constants)
-    return {table_id: int(total) for table_id, total in connection.execute(query, {"table_id": only_table})}
+        GROUP BY {name}.table_id ORDER BY {name}.table_id"""  # noqa: S608 (the callers' constants)
+    with connection.cursor(f"sums_of_{name}") as cursor:
+        for table_id, total in cursor.execute(query, {"table_id": only_table}):
+            yield table_id, int(total)
 
 
 def milliseconds(column: str) -> str:
@@ -33,4 +43,4 @@ def milliseconds(column: str) -> str:
 
 
 def since_epoch(time: datetime) -> int:
-    return (time - _EPOCH) // timedelta(milliseconds=1)
+    return (time - _EPOCH) // _MILLISECOND

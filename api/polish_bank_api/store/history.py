@@ -2,25 +2,41 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from itertools import starmap
+from uuid import UUID
 
 from msgspec import Struct
+from psycopg import sql
 
 from polish_bank_api.store.connect import Connection, value
 
 PAGE = 5000
-_SELECT_ROWS = """
-    SELECT position, table_id::text, version, fold_from, type, convert_to(record::text, 'UTF8'), receipt
-    FROM events e"""
+_LOWEST_ID, _HIGHEST_ID = str(UUID(int=0)), str(UUID(int=2**128 - 1))
 
 
 class EventRow(Struct, frozen=True, gc=False):
     position: int
     table_id: str
     version: int
-    fold_from: int
     type: str
     record: bytes
     receipt: str | None
+    fold_from: int | None = None  # only the database has this column
+    occurred_at_ms: int | None = None  # and only an export has this one
+
+
+class FeedPage(Struct, frozen=True, kw_only=True):
+    after: int
+    through: int
+    lines: bytes  # the records as JSON lines: one value from Postgres, for one call to the decoder
+    receipts: list[str | None]
+
+
+class TableRange(Struct, frozen=True, kw_only=True):
+    """The tables with ids from `first` up to and including `last`."""
+
+    first: str
+    last: str
 
 
 def last_position(connection: Connection) -> int:
@@ -35,23 +51,39 @@ def count_of_table(connection: Connection, table_id: str) -> int:
     return int(value(connection, "SELECT count(*) FROM events WHERE table_id = %s", table_id))
 
 
-def feed_lines(connection: Connection, after: int, through: int) -> Iterator[bytes]:
-    """The feed's records as pages of JSON lines: one value from Postgres, for one call to the decoder."""
+def feed_pages(connection: Connection, after: int, through: int) -> Iterator[FeedPage]:
     query = r"""
-        SELECT convert_to(string_agg(record::text, E'\n'), 'UTF8')
-        FROM (SELECT record FROM events WHERE position > %s AND position <= %s ORDER BY position) page"""
+        SELECT convert_to(string_agg(record::text, E'\n'), 'UTF8'), array_agg(receipt) FROM (
+            SELECT record, receipt FROM events WHERE position > %s AND position <= %s ORDER BY position) page"""
     for start in range(after, through, PAGE):
-        [[lines]] = connection.execute(query, [start, min(start + PAGE, through)], binary=True)
-        yield lines or b""
+        end = min(start + PAGE, through)
+        [[lines, receipts]] = connection.execute(query, [start, end], binary=True)
+        yield FeedPage(after=start, through=end, lines=lines or b"", receipts=receipts or [])
 
 
-def all_rows(connection: Connection) -> Generator[EventRow]:
+def table_ranges(connection: Connection, records: int) -> Iterator[TableRange]:
+    """Ranges that cover every possible id, in order. Each holds that many records, and the rest of its last table."""
+    query = "SELECT table_id FROM events WHERE table_id >= %s ORDER BY table_id OFFSET %s LIMIT 1"
+    first = _LOWEST_ID
+    while (last := value(connection, query, first, records)) and str(last) != _HIGHEST_ID:
+        yield TableRange(first=first, last=str(last))
+        first = str(UUID(int=last.int + 1))
+    yield TableRange(first=first, last=_HIGHEST_ID)
+
+
+def rows_of_tables(connection: Connection, tables: TableRange) -> Generator[EventRow]:
     """One table after another, each by version."""
-    return _rows(connection, f"{_SELECT_ROWS} ORDER BY e.table_id, version", [])
+    query = """
+        SELECT position, table_id::text, version, type, convert_to(record::text, 'UTF8'), receipt, fold_from
+        FROM events e WHERE table_id BETWEEN %s AND %s ORDER BY e.table_id, version"""
+    with connection.transaction(), connection.cursor("history", binary=True) as cursor:
+        cursor.execute(query, [tables.first, tables.last])
+        while page := cursor.fetchmany(PAGE):
+            yield from starmap(EventRow, page)
 
 
 def rows_of_table(connection: Connection, table_id: str) -> Generator[EventRow]:
-    return _rows(connection, f"{_SELECT_ROWS} WHERE table_id = %s ORDER BY version", [table_id])
+    return rows_of_tables(connection, TableRange(first=table_id, last=table_id))
 
 
 def open_tables(connection: Connection) -> list[str]:
@@ -63,23 +95,16 @@ def open_tables(connection: Connection) -> list[str]:
 
 
 @contextmanager
-def snapshot(connection: Connection) -> Iterator[None]:
-    """See one moment throughout, while play goes on."""
+def snapshot(connection: Connection, shared: str | None = None) -> Iterator[None]:
+    """See one moment throughout, while play goes on: now, or that of another connection's `share_snapshot`."""
     with connection.transaction():
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        if shared is not None:
+            connection.execute(sql.SQL("SET TRANSACTION SNAPSHOT {}").format(shared))
         yield
 
 
-def _rows(connection: Connection, query: str, params: list[str]) -> Generator[EventRow]:
-    with connection.transaction(), connection.cursor("history", binary=True) as cursor:
-        cursor.itersize = PAGE
-        for position, table_id, version, fold_from, type, record, receipt in cursor.execute(query, params):
-            yield EventRow(
-                position=position,
-                table_id=table_id,
-                version=version,
-                fold_from=fold_from,
-                type=type,
-                record=record,
-                receipt=receipt,
-            )
+def share_snapshot(connection: Connection) -> str:
+    """A name for this transaction's snapshot. It lasts as long as the transaction, which may now wait for others."""
+    connection.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+    return str(value(connection, "SELECT pg_export_snapshot()"))

@@ -113,7 +113,7 @@ def agrees(connection: Connection, through: int) -> bool:
     stored = stored_sums(connection, NAME, _COLUMNS.replace("occurred_at", milliseconds("occurred_at")), None)
     days = _DAYS.format("movements")
     days_differ = f"SELECT EXISTS (({days} EXCEPT TABLE movement_days) UNION ALL (TABLE movement_days EXCEPT {days}))"
-    return expected == sum(stored.values()) and not value(connection, days_differ)
+    return expected == sum(total for _, total in stored) and not value(connection, days_differ)
 
 
 async def find(

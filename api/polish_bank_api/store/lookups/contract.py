@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from polish_bank import Event, Table
+from polish_bank_api.store.checksums import TableSums
 from polish_bank_api.store.connect import Connection
 
 _ROWS_AT_ONCE = 5000
@@ -34,7 +35,7 @@ class Lookup(Protocol):
     def summarise(self, so_far: int, command: Applied) -> int:
         """The summary that the rows should have after one more command."""
 
-    def stored_summaries(self, connection: Connection, only_table: str | None) -> dict[str, int]:
+    def stored_summaries(self, connection: Connection, only_table: str | None) -> TableSums:
         """The summary of the rows that are stored, by table."""
 
     def agrees(self, stored: int, expected: int) -> bool: ...

@@ -12,7 +12,7 @@ from typing import TypedDict
 import msgspec
 from msgspec import Struct
 
-from polish_bank_api.store.checksums import since_epoch
+from polish_bank_api.store.checksums import TableSums, milliseconds, since_epoch, sums_by_table
 from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.lookups.contract import Applied
 from polish_bank_api.store.pool import Pool
@@ -44,11 +44,8 @@ def summarise(so_far: int, command: Applied) -> int:
     return 0 if deadline is None else since_epoch(deadline)
 
 
-def stored_summaries(connection: Connection, only_table: str | None) -> dict[str, int]:
-    query = """
-        SELECT table_id::text, deadline FROM deadlines
-        WHERE deadline IS NOT NULL AND (%(table_id)s::uuid IS NULL OR table_id = %(table_id)s::uuid)"""
-    return {table_id: since_epoch(at) for table_id, at in connection.execute(query, {"table_id": only_table})}
+def stored_summaries(connection: Connection, only_table: str | None) -> TableSums:
+    return sums_by_table(connection, NAME, milliseconds("deadline"), only_table, condition="deadline IS NOT NULL")
 
 
 def agrees(stored: int, expected: int) -> bool:

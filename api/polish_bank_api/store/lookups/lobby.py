@@ -6,7 +6,7 @@ from typing import TypedDict
 import msgspec
 from msgspec import Struct
 
-from polish_bank_api.store.checksums import checksum, stored_sums
+from polish_bank_api.store.checksums import TableSums, checksum, stored_sums
 from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.lookups.contract import Applied
 from polish_bank_api.store.pool import Reader
@@ -50,7 +50,7 @@ def summarise(so_far: int, command: Applied) -> int:
     return checksum([int(row["open"]), row["free_seats"], *row["players"], "|", *row["labels"]])
 
 
-def stored_summaries(connection: Connection, only_table: str | None) -> dict[str, int]:
+def stored_summaries(connection: Connection, only_table: str | None) -> TableSums:
     created_at = "(SELECT position FROM events e WHERE e.table_id = lobby.table_id AND version = 1)"
     misplaced = f"CASE WHEN position IS DISTINCT FROM {created_at} THEN 'misplaced' END"  # a null adds nothing
     columns = f"open::int, free_seats, array_to_string(players || '{{|}}' || labels, chr(9)), {misplaced}"

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TypedDict
 
 from polish_bank import BetPlaced, RoundStarted
-from polish_bank_api.store.checksums import checksum, milliseconds, stored_sums
+from polish_bank_api.store.checksums import TableSums, checksum, milliseconds, stored_sums
 from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.lookups.contract import Applied
 
@@ -35,7 +35,7 @@ def summarise(so_far: int, command: Applied) -> int:
     return so_far if row is None else so_far + checksum([row["round"], row["player"], row["started_at"]])
 
 
-def stored_summaries(connection: Connection, only_table: str | None) -> dict[str, int]:
+def stored_summaries(connection: Connection, only_table: str | None) -> TableSums:
     return stored_sums(connection, NAME, f"round, player, {milliseconds('started_at')}", only_table)
 
 

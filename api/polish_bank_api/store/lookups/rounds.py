@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from polish_bank import RoundStarted
-from polish_bank_api.store.checksums import checksum, milliseconds, stored_sums
+from polish_bank_api.store.checksums import TableSums, checksum, milliseconds, stored_sums
 from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.followers.contract import Positions
 from polish_bank_api.store.followers.round_spans import WITH_SPANS
@@ -63,7 +63,7 @@ def summarise(so_far: int, command: Applied) -> int:
     return so_far if row is None else so_far + checksum([row["round"], row["version"], row["started_at"]])
 
 
-def stored_summaries(connection: Connection, only_table: str | None) -> dict[str, int]:
+def stored_summaries(connection: Connection, only_table: str | None) -> TableSums:
     return stored_sums(connection, NAME, f"round, version, {milliseconds('started_at')}", only_table)
 
 

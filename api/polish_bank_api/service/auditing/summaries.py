@@ -1,0 +1,76 @@
+"""Checking a table's look-ups and logged commands against its history, by one number for each SQL table."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+
+from polish_bank import Table, TableCreated
+from polish_bank.audit import Auditor, Finding
+from polish_bank_api.store import commands
+from polish_bank_api.store.connect import Connection
+from polish_bank_api.store.lookups import LOOKUPS
+from polish_bank_api.store.lookups.contract import Applied
+
+_COMMANDS = "commands"
+
+Summaries = Counter[str]  # of one table's rows in each look-up, and in the log of commands
+
+
+class Expected:
+    """Works out one table's summaries from its commands."""
+
+    def __init__(self) -> None:
+        self.summaries = Summaries()
+        self._labels: dict[str, str] = {}
+
+    def add(self, before: Table | None, auditor: Auditor) -> None:
+        if auditor.table is None:
+            return
+        events = [record.event for record in auditor.records]
+        if isinstance(events[0], TableCreated):
+            self._labels = events[0].labels
+        applied = Applied(
+            before=before or auditor.table,
+            events=events,
+            after=auditor.table,
+            version=auditor.records[-1].version,
+            labels=self._labels,
+        )
+        self.summaries[_COMMANDS] += commands.expected_checksum(auditor.command, auditor.records)
+        for lookup in LOOKUPS:
+            self.summaries[lookup.NAME] = lookup.summarise(self.summaries[lookup.NAME], applied)
+
+
+class Stored:
+    """The stored summaries, read in the order of the tables' ids, so that none stay in memory."""
+
+    def __init__(self, connection: Connection, only_table: str | None) -> None:
+        sources = {lookup.NAME: lookup.stored_summaries(connection, only_table) for lookup in LOOKUPS}
+        sources[_COMMANDS] = commands.stored_summaries(connection, only_table)
+        merged = heapq.merge(*(_named(name, rows) for name, rows in sources.items()))
+        self._tables = (
+            (table_id, Summaries({name: summary for _, name, summary in rows}))
+            for table_id, rows in groupby(merged, itemgetter(0))
+        )
+        self._next = next(self._tables, None)
+
+    def take_through(self, last_table: str) -> dict[str, Summaries]:
+        taken = {}
+        while self._next is not None and self._next[0] <= last_table:
+            (table_id, summaries), self._next = self._next, next(self._tables, None)
+            taken[table_id] = summaries
+        return taken
+
+
+def compare(stored: Summaries, expected: Summaries) -> Iterator[Finding]:
+    for lookup in LOOKUPS:
+        if not lookup.agrees(stored[lookup.NAME], expected[lookup.NAME]):
+            yield Finding("derived", 0, f"The look-up `{lookup.NAME}` does not follow from the log.")
+    if stored[_COMMANDS] != expected[_COMMANDS]:
+        yield Finding("chain", 0, "The accepted commands and the records differ: one or the other was changed.")
+
+
+def _named(name: str, rows: Iterable[tuple[str, int]]) -> Iterator[tuple[str, str, int]]:
+    return ((table_id, name, summary) for table_id, summary in rows)
