@@ -1,7 +1,8 @@
-"""The log of commands: searching it, and checking it against the records."""
+"""The log of commands: searching it, exporting it, and checking it against the records."""
 
 from collections.abc import Generator
 from datetime import datetime
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -9,8 +10,9 @@ from msgspec import Struct
 from polish_bank import Command, Record
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank_api.store.append import Entry
-from polish_bank_api.store.checksums import checksum, milliseconds, stored_sums
-from polish_bank_api.store.connect import Connection, Row
+from polish_bank_api.store.checksums import TableSums, checksum, milliseconds, stored_sums
+from polish_bank_api.store.connect import Connection, Row, value
+from polish_bank_api.store.history import PAGE
 from polish_bank_api.store.pool import Reader
 from polish_bank_api.store.search import Search, order_of, where
 
@@ -93,7 +95,31 @@ def _refusals(connection: Connection, condition: str, params: list[object]) -> G
         yield from map(_stored, cursor)
 
 
-def stored_summaries(connection: Connection, only_table: str | None) -> dict[str, int]:
+def last_id(connection: Connection) -> int:
+    """Ids are drawn under the feed's lock, so no lower one can appear later. That is not true of times."""
+    return int(value(connection, "SELECT coalesce(max(id), 0) FROM commands"))
+
+
+def columns_after(connection: Connection, after_id: int, through_id: int) -> dict[str, list[Any]]:
+    """A page of the `commands` dataset, by column."""
+    query = f"""
+        SELECT array_agg(table_id::text) AS table_id, array_agg(version) AS version,
+               array_agg({milliseconds("occurred_at")}) AS occurred_at, array_agg(actor) AS actor,
+               array_agg(name) AS command, array_agg(player) AS player, array_agg(code) AS code,
+               array_agg(reference) AS reference, array_agg(id) AS id
+        FROM (SELECT * FROM commands WHERE id > %s AND id <= %s ORDER BY id LIMIT %s) page"""  # noqa: S608 (a constant)
+    cursor = connection.execute(query, [after_id, through_id, PAGE], binary=True)
+    [row] = cursor.fetchall()
+    return {column.name: values for column, values in zip(cursor.description or (), row, strict=True)}
+
+
+def checksum_of(connection: Connection, id: int) -> int:
+    """0 if there is no such command."""
+    row = connection.execute("SELECT table_id, version, occurred_at, name FROM commands WHERE id = %s", [id]).fetchone()
+    return checksum(row) if row else 0
+
+
+def stored_summaries(connection: Connection, only_table: str | None) -> TableSums:
     """For each table, the sum of its accepted commands' checksums."""
     asked = ", ".join(f"request ->> '{name}'" for name in _REQUEST_FIELDS)
     columns = f"version, events, {milliseconds('occurred_at')}, actor, name, player, reference, {asked}"

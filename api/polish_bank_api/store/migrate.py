@@ -10,7 +10,7 @@ from psycopg import sql
 
 from polish_bank.games import RULEBOOKS
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.store import games, webhooks
+from polish_bank_api.store import games, indexes, webhooks
 from polish_bank_api.store.connect import (
     REVISION,
     SETUP_LOCK,
@@ -41,7 +41,7 @@ _SERVICE_RIGHTS = [
 
 
 def migrate(connection: Connection, service_role: str | None = None, reader_role: str | None = None) -> None:
-    """Everything happens in one transaction under a lock, so that two at once are safe."""
+    """All but the `indexes` is done in one transaction under a lock, so that two at once are safe."""
     if connection.info.server_version < 150000:
         raise UnusableError("Polish Bank needs Postgres 15 or newer.")
     if (encoding := value(connection, "SHOW server_encoding")) != "UTF8":
@@ -72,6 +72,7 @@ def migrate(connection: Connection, service_role: str | None = None, reader_role
             if role is not None:
                 _require_limitable(connection, role)
                 _grant(connection, role, rights)
+    indexes.build_missing(connection)
 
 
 def search_path_warnings(connection: Connection, roles: Iterable[str]) -> list[str]:
