@@ -6,7 +6,7 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from tests.api.analytics.test_export import everything
+from tests.exports import everything
 from tests.servers import Bank, Table, run
 
 FROZEN = Path(__file__).with_name("format-1")
@@ -39,9 +39,9 @@ def test_the_database_and_secrets_migrate_audit_and_play_on_and_the_export_conti
 
         continued = shutil.copytree(FROZEN / "export", tmp_path / "continued")
         run("report", continued)
-        bank.run("export", continued)
+        assert "A new folder would have more" in bank.run("export", continued).stdout
         bank.run("export", tmp_path / "whole")
-        assert everything(continued) == everything(tmp_path / "whole")
+        assert everything(continued) == everything(tmp_path / "whole", like=FROZEN / "export")
 
 
 def test_the_evidence_verifies():

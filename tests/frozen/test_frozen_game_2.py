@@ -9,7 +9,7 @@ from pathlib import Path
 
 from polish_bank_api.store.connect import connect
 from polish_bank_api.store.migrate import migrate
-from tests.api.analytics.test_export import everything
+from tests.exports import everything
 from tests.servers import Bank, Table, run
 
 FROZEN = Path(__file__).with_name("game-2")
@@ -34,9 +34,9 @@ def test_the_rows_and_secrets_audit_and_play_on_and_the_export_continues(cluster
         ]
 
         continued = shutil.copytree(FROZEN / "export", tmp_path / "continued")
-        bank.run("export", continued)
+        assert "A new folder would have more" in bank.run("export", continued).stdout
         bank.run("export", tmp_path / "whole")
-        assert everything(continued) == everything(tmp_path / "whole")
+        assert everything(continued) == everything(tmp_path / "whole", like=FROZEN / "export")
 
 
 def test_the_evidence_verifies():

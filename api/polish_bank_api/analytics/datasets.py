@@ -1,4 +1,4 @@
-"""The five datasets' columns. These are stored contracts."""
+"""The datasets' columns. These are stored contracts."""
 
 from datetime import datetime
 
@@ -6,7 +6,7 @@ import msgspec
 import pyarrow as pa
 from msgspec import Struct, inspect
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2  # of a new export
 
 
 class Row(Struct, kw_only=True, gc=False):
@@ -46,6 +46,8 @@ class BetRow(Row, kw_only=True, gc=False):
     player: str
     stake: int
     returned: int
+    placed_at: datetime | None
+    outcome: str
 
 
 class TenureRow(Row, kw_only=True, gc=False):
@@ -59,6 +61,7 @@ class TenureRow(Row, kw_only=True, gc=False):
     voided: int
     tripled: bool
     reason: str
+    rake: int
 
 
 class MovementRow(Row, kw_only=True, gc=False):
@@ -69,11 +72,40 @@ class MovementRow(Row, kw_only=True, gc=False):
     reference: str | None = None
 
 
-TEXT, INT, TIME = pa.string(), pa.int64(), pa.timestamp("ms", "UTC")
+class TableRow(Row, kw_only=True, gc=False):
+    game: str
+    unit: str
+    labels: dict[str, str]
+    deposit: int
+    pack: int
+    seats: int
+    min_bet: int
+    max_bet: int | None
+    turn_seconds: int | None
+    min_buy_in: int | None = None
+    share_room: bool | None = None
+    max_bank_rounds: int | None = None
+    rake_bps: int | None = None
+    idle_seconds: int | None = None
+
+
+class SessionRow(Row, kw_only=True, gc=False):
+    player: str
+    joined_at: datetime
+    bought_in: int
+    cashed_out: int
+    rounds: int
+    unit: str
+    reason: str
+
+
+TEXT, INT, BOOL, TIME = pa.string(), pa.int64(), pa.bool_(), pa.timestamp("ms", "UTC")
+LABELS = pa.map_(TEXT, TEXT)
 _ARROW_TYPES: dict[type, pa.DataType] = {
     inspect.StrType: TEXT,
     inspect.IntType: INT,
-    inspect.BoolType: pa.bool_(),
+    inspect.BoolType: BOOL,
+    inspect.DictType: LABELS,
     inspect.DateTimeType: TIME,
 }
 
@@ -85,10 +117,34 @@ def _columns(row: type[Row]) -> dict[str, pa.DataType]:
 
 _COMMON = {"table_id": TEXT, "version": INT, "occurred_at": TIME}  # the date of `occurred_at` is the partition
 COLUMNS = {
-    "events": {"feed_position": INT, "type": TEXT, "record": TEXT},
+    "events": {"feed_position": INT, "type": TEXT, "record": TEXT, "receipt": TEXT},
     "rounds": _columns(RoundRow),
     "bets": _columns(BetRow),
     "tenures": _columns(TenureRow),
     "movements": _columns(MovementRow),
+    "tables": _columns(TableRow),
+    "sessions": _columns(SessionRow),
+    "commands": {"actor": TEXT, "command": TEXT, "player": TEXT, "code": TEXT, "reference": TEXT, "id": INT},
 }
 SCHEMAS = {name: pa.schema(_COMMON | columns) for name, columns in COLUMNS.items()}
+
+# A glob cannot read files with different columns, so an export keeps the version that it began with.
+_LAST_COLUMNS_OF_1 = {
+    "events": "record",
+    "rounds": "uncut_winner",
+    "bets": "returned",
+    "tenures": "reason",
+    "movements": "reference",
+}
+SCHEMAS_BY_VERSION = {
+    1: {
+        name: pa.schema(list(SCHEMAS[name])[: SCHEMAS[name].get_field_index(last) + 1])
+        for name, last in _LAST_COLUMNS_OF_1.items()
+    },
+    2: SCHEMAS,
+}
+
+
+def dates_of(rows: pa.Table) -> pa.ChunkedArray:
+    """Each row's partition."""
+    return rows["occurred_at"].cast(pa.timestamp("ms")).cast(pa.date32())

@@ -1,7 +1,6 @@
 """One dataset file, in each of the formats."""
 
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 import pyarrow as pa
@@ -9,14 +8,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from polish_bank_api.analytics.datasets import LABELS, TEXT
+from polish_bank_api.analytics.manifest import Format
 from polish_bank_api.json_lines import escape_separators
-
-Format = Literal["parquet", "csv", "jsonl"]
+from polish_bank_api.spreadsheets import FORMULA_START
 
 ROWS_PER_GROUP = 25_000
-_DISTINCT = {"record", "feed_position", "version", "occurred_at", "started_at"}  # no dictionary would pay
-# A spreadsheet takes a cell that starts like this for a formula. A leading ' is doubled, so the escape can be undone.
-_FORMULA = r"^([\s\p{Z}]*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]|')"
+# No dictionary would pay for these columns.
+_DISTINCT = {"record", "receipt", "feed_position", "version", "occurred_at", "started_at", "placed_at", "id"}
 
 
 class DataFile:
@@ -32,7 +31,7 @@ class DataFile:
             )
         elif format == "csv":
             self._file.write("\ufeff".encode())  # without which Excel misreads UTF-8
-            self._writer = pyarrow.csv.CSVWriter(self._file, schema)
+            self._writer = pyarrow.csv.CSVWriter(self._file, _as_text(schema.empty_table()).schema)
 
     def write(self, table: pa.Table) -> None:
         self.rows += len(table)
@@ -51,7 +50,7 @@ class DataFile:
             return
         table, self._waiting = pa.concat_tables(self._waiting), []
         if self._writer is None:
-            lines = msgspec.json.Encoder().encode_lines(_with_text_times(table).to_pylist())
+            lines = msgspec.json.Encoder().encode_lines(_with_text_times(table).to_pylist(maps_as_pydicts="strict"))
             self._file.write(escape_separators(lines))
         else:
             self._writer.write_table(_as_text(table) if self._format == "csv" else table)
@@ -69,10 +68,12 @@ def _with_text_times(table: pa.Table) -> pa.Table:
 
 
 def _as_text(table: pa.Table) -> pa.Table:
-    columns = [
-        pc.replace_substring_regex(column, _FORMULA, r"'\1", max_replacements=1)
-        if column.type == pa.string()
-        else column
-        for column in table.columns
-    ]
-    return pa.table(columns, schema=table.schema)
+    return pa.table([_as_cells(column) for column in table.columns], names=table.column_names)
+
+
+def _as_cells(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    if column.type == LABELS:
+        return pa.array([msgspec.json.encode(dict(labels)) for labels in column.to_pylist()], TEXT)
+    if column.type == TEXT:
+        return pc.replace_substring_regex(column, FORMULA_START, r"'\1", max_replacements=1)
+    return column

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from operator import attrgetter
 
+import msgspec
 import numpy as np
 import pyarrow as pa
-from msgspec import Struct
+from msgspec import Struct, field
 
 from polish_bank import Record, Table, events, evolve
 from polish_bank.cards import Winner, winner
@@ -22,9 +23,22 @@ from polish_bank_api.analytics.datasets import (
     MovementRow,
     RoundRow,
     Row,
+    SessionRow,
+    TableRow,
     TenureRow,
 )
 from polish_bank_api.movements import postings
+
+_OUTCOMES = {"punters": "won", "banker": "lost"}
+
+
+class Stay(Struct, kw_only=True, gc=False):
+    """A seated player's session so far."""
+
+    joined_at: datetime
+    bought_in: int
+    cashed_out: int = 0
+    rounds: int = 0
 
 
 class OpenTable(Struct):
@@ -41,6 +55,9 @@ class OpenTable(Struct):
     started_at: datetime | None = None
     cut: events.PackCut | None = None
     dealt: events.CardsDealt | None = None
+    # By player. A version 1 manifest may lack these, and its datasets do not need them.
+    stays: dict[str, Stay] = field(default_factory=dict)
+    bet_times: dict[str, datetime] = field(default_factory=dict)
 
 
 class Ledger:
@@ -49,16 +66,21 @@ class Ledger:
     def __init__(self, open_tables: dict[str, OpenTable]) -> None:
         self.open_tables = open_tables
 
-    def add(self, records: Sequence[Record], stored: Sequence[bytes], first_position: int) -> dict[str, pa.Table]:
+    def add(
+        self, records: Sequence[Record], stored: Sequence[bytes], receipts: Sequence[str | None], first_position: int
+    ) -> dict[str, pa.Table]:
         """The rows of the next records. Raises `ValueError` if one does not follow from its table's last."""
         self._rounds: list[RoundRow] = []
         self._bets: list[BetRow] = []
         self._tenures: list[TenureRow] = []
         self._movements: list[MovementRow] = []
+        self._tables: list[TableRow] = []
+        self._sessions: list[SessionRow] = []
         open_tables = self.open_tables
         for index, record in enumerate(records):
             event, carried = record.event, open_tables.get(record.table_id)
-            if carried is None and record.version == 1:
+            if carried is None and isinstance(event, events.TableCreated):
+                self._tables.append(TableRow(index=index, labels=event.labels, **msgspec.to_builtins(event.rules)))
                 table = begin(record.table_id, event, record.occurred_at)
                 open_tables[record.table_id] = OpenTable(table=table, version=1, hash=record.hash)
                 continue
@@ -78,6 +100,7 @@ class Ledger:
             pa.array(np.arange(first_position, first_position + len(records))),
             pa.array([events.event_type(record.event) for record in records], TEXT),
             pa.array(stored, TEXT),
+            pa.array(receipts, TEXT),
         ]
         return {
             "events": pa.table([*common, *own], schema=SCHEMAS["events"]),
@@ -85,6 +108,8 @@ class Ledger:
             "bets": _table("bets", self._bets, common),
             "tenures": _table("tenures", self._tenures, common),
             "movements": _table("movements", self._movements, common),
+            "tables": _table("tables", self._tables, common),
+            "sessions": _table("sessions", self._sessions, common),
         }
 
     def _note(self, index: int, record: Record, carried: OpenTable) -> None:
@@ -100,12 +125,14 @@ class Ledger:
                 )
             )
         match event := record.event:  # the commonest first
+            case events.BetPlaced():
+                carried.bet_times[event.player] = record.occurred_at
             case events.PackCut():
                 carried.cut = event
             case events.CardsDealt():
                 carried.dealt = event
             case events.RoundStarted():
-                carried.started_at, carried.cut, carried.dealt = record.occurred_at, None, None
+                carried.started_at, carried.cut, carried.dealt, carried.bet_times = record.occurred_at, None, None, {}
             case events.RoundSettled() | events.RoundVoided():
                 self._end_round(index, event, carried)
             case events.BankOpened():
@@ -113,8 +140,30 @@ class Ledger:
                 carried.bank_is_open, carried.rounds, carried.voided, carried.tripled = True, 0, 0, False
             case events.BankHandedOver() if carried.bank_is_open:
                 self._end_tenure(index, event, carried)
+            case events.PlayerJoined():
+                carried.stays[event.player] = Stay(joined_at=record.occurred_at, bought_in=event.chips)
+            case events.ChipsBought() if event.player in carried.stays:
+                carried.stays[event.player].bought_in += event.chips
+            case events.ChipsCashedOut() if event.player in carried.stays:
+                carried.stays[event.player].cashed_out += event.chips
+            case events.PlayerLeft() if event.player in carried.stays:
+                self._end_session(index, event, carried)
             case events.TableClosed():
                 del self.open_tables[record.table_id]
+
+    def _end_session(self, index: int, event: events.PlayerLeft, carried: OpenTable) -> None:
+        stay = carried.stays.pop(event.player)
+        row = SessionRow(
+            index=index,
+            player=event.player,
+            joined_at=stay.joined_at,
+            bought_in=stay.bought_in,
+            cashed_out=stay.cashed_out + event.chips,
+            rounds=stay.rounds,
+            unit=carried.table.rules.unit,
+            reason=event.reason,
+        )
+        self._sessions.append(row)
 
     def _end_tenure(self, index: int, event: events.BankHandedOver, carried: OpenTable) -> None:
         carried.bank_is_open, rules = False, carried.table.rules
@@ -130,16 +179,29 @@ class Ledger:
             voided=carried.voided,
             tripled=carried.tripled or carried.table.bank_has_tripled,
             reason=event.reason,
+            rake=event.rake or 0,
         )
         self._tenures.append(row)
 
     def _end_round(self, index: int, event: events.RoundSettled | events.RoundVoided, carried: OpenTable) -> None:
         table, unit = carried.table, carried.table.rules.unit
-        for payout in event.payouts:
-            player, stake, returned = payout.player, payout.stake, payout.returned
-            self._bets.append(
-                BetRow(index=index, round=event.round, unit=unit, player=player, stake=stake, returned=returned)
+        outcome = _OUTCOMES[event.winner] if isinstance(event, events.RoundSettled) else "voided"
+        self._bets += [
+            BetRow(
+                index=index,
+                round=event.round,
+                unit=unit,
+                player=payout.player,
+                stake=payout.stake,
+                returned=payout.returned,
+                placed_at=carried.bet_times.get(payout.player),
+                outcome=outcome,
             )
+            for payout in event.payouts
+        ]
+        for player in [table.banker or "", *carried.bet_times]:
+            if stay := carried.stays.get(player):
+                stay.rounds += 1
         row = RoundRow(
             index=index,
             round=event.round,

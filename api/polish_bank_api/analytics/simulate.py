@@ -1,13 +1,9 @@
 """Bots' play on every core. Each table has its own seed, so the result does not depend on how many there are."""
 
-import multiprocessing
-import os
-import signal
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -17,14 +13,18 @@ import pyarrow.compute as pc
 from msgspec import Struct
 
 from polish_bank import Rules, TimeOut, read_record
+from polish_bank.commands import COMMAND_NAMES
 from polish_bank.events import TableCreated
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, seal
 from polish_bank_api.analytics.bots import Bots, Move, Style
-from polish_bank_api.analytics.folder import Cursor, writing
-from polish_bank_api.analytics.formats import Format
+from polish_bank_api.analytics.datasets import SCHEMAS
 from polish_bank_api.analytics.ledger import Ledger
+from polish_bank_api.analytics.manifest import SIMULATION, Cursor, Format, Mark
+from polish_bank_api.analytics.places import Place
 from polish_bank_api.analytics.tally import Tally
+from polish_bank_api.analytics.targets import Target, format_for, writing
+from polish_bank_api.cores import worker_processes
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import state
 from polish_bank_api.service.secrets import Secrets
@@ -45,62 +45,60 @@ class Plan(Struct, frozen=True, kw_only=True):
     rounds: int
     rounds_per_table: int
     seed: int
-    out: Path | None = None
+    out: Place | None = None
     format: Format | None = None
     database: tuple[str, Path] | None = None  # its URL and its secrets
 
 
+class _Page(Struct, frozen=True, kw_only=True):
+    """One table's datasets. Its positions and its commands' ids count from 1."""
+
+    rows: dict[str, pa.Table]
+    last_hash: str | None
+
+
 class _Done(Struct, frozen=True):
     tally: Tally
-    pages: list[tuple[dict[str, pa.Table], str]]  # each table's rows and last hash
+    pages: list[_Page]
 
 
 def simulate(plan: Plan, progress: Callable[[int, int], None]) -> Tally:
     tables = range(-(-plan.rounds // plan.rounds_per_table))
     step = min(MAX_BATCH, max(1, ROUNDS_PER_JOB // plan.rounds_per_table))
-    tally, cursor = Tally(), Cursor()
+    tally = Tally()
     with ExitStack() as stack:
-        folder = plan.out and stack.enter_context(writing(plan.out, plan.format))
-        if folder:
-            if folder.manifest.files:
+        target = plan.out and stack.enter_context(writing(plan.out, format_for(plan.out, plan.format)))
+        if target:
+            if target.manifest.files or target.manifest.source or target.marks_ahead():
                 raise UnusableError(f"{plan.out} holds an export already. Simulate into a new folder.")
-            folder.manifest.source = "simulation"
+            target.manifest.source = SIMULATION
         progress(0, plan.rounds)
-        for done in _on_every_core(plan, (tables[first : first + step] for first in tables[::step])):
+        jobs = (partial(_run, plan, tables[first : first + step]) for first in tables[::step])
+        for done in stack.enter_context(worker_processes()).results(jobs):
             tally.merge(done.tally)
-            for rows, last_hash in done.pages:
-                if folder:
-                    column = rows["events"].column_names.index("feed_position")
-                    positions = pc.add(rows["events"][column], cursor.feed_position)
-                    folder.stage(rows | {"events": rows["events"].set_column(column, "feed_position", positions)})
-                    cursor = Cursor(cursor.feed_position + len(positions), last_hash)
-                    if folder.is_due:
-                        folder.commit(cursor)
+            if target:
+                for page in done.pages:
+                    _stage(target, page)
             progress(tally.rounds, plan.rounds)
-        if folder:
-            folder.commit(cursor)
+        if target:
+            target.commit()
     return tally
 
 
-def _on_every_core(plan: Plan, jobs: Iterator[range]) -> Iterator[_Done]:
-    """In order, and only a little ahead of the reader, so that memory stays flat."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(cores, spawn) as pool:
-        running: deque[Future[_Done]] = deque(_submit(pool, plan, job) for job in islice(jobs, cores + 1))
-        while running:
-            done = running.popleft().result()
-            running.extend(_submit(pool, plan, job) for job in islice(jobs, 1))
-            yield done
+def _stage(target: Target, page: _Page) -> None:
+    manifest = target.manifest
+    position, id = manifest.cursor.feed_position, manifest.last_command.number
+    events = _counted_on(page.rows["events"], "feed_position", position)
+    commands = _counted_on(page.rows["commands"], "id", id)
+    manifest.cursor = Cursor(feed_position=position + len(events), hash=page.last_hash)
+    manifest.last_command = Mark(number=id + len(commands))
+    target.stage(page.rows | {"events": events, "commands": commands})
+    if target.is_due:
+        target.commit()
 
 
-def _submit(pool: ProcessPoolExecutor, plan: Plan, job: range) -> Future[_Done]:
-    """Ctrl-C is for this process to handle. A worker that starts here inherits the block, from its first import on."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        return pool.submit(_run, plan, job)
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+def _counted_on(rows: pa.Table, column: str, start: int) -> pa.Table:
+    return rows.set_column(rows.column_names.index(column), column, pc.add(rows[column], start))
 
 
 def _run(plan: Plan, numbers: range) -> _Done:
@@ -117,7 +115,7 @@ def _run(plan: Plan, numbers: range) -> _Done:
         tally.add(plan.rules, [event for move in moves[:-1] for event in move.events], sequel)
         played.append((bots, start, moves))
         if plan.out:
-            pages.append(rows_of(bots, start, moves))
+            pages.append(_page(bots, start, moves))
     if plan.database:
         url, secrets_file = plan.database
         signer = Secrets(secrets_file).signer
@@ -130,13 +128,23 @@ def _describe(rules: Rules) -> str:
     return f"Rules({', '.join(f'{name}={value!r}' for name, value in msgspec.to_builtins(rules).items())})"
 
 
-def rows_of(bots: Bots, start: datetime, moves: Iterable[Move]) -> tuple[dict[str, pa.Table], str]:
-    """One table's datasets, and its last hash."""
+def _page(bots: Bots, start: datetime, moves: Iterable[Move]) -> _Page:
+    """Nobody signs these records, so they have no receipts."""
     stored, head = seal(Head(bots.table.id), [TableCreated(rules=bots.table.rules, labels=LABELS)], start, ACTOR)
+    commands: list[dict[str, object]] = [
+        {"version": 1, "occurred_at": start, "actor": ACTOR, "command": "create_table"}
+    ]
     for move in moves:
-        records, head = seal(head, move.events, move.at, None if isinstance(move.command, TimeOut) else ACTOR)
+        actor = None if isinstance(move.command, TimeOut) else ACTOR
+        records, head = seal(head, move.events, move.at, actor)
         stored += records
-    return Ledger({}).add([read_record(record) for record in stored], stored, 1), head.hash or ""
+        name, player = COMMAND_NAMES[type(move.command)], getattr(move.command, "player", None)
+        commands.append(
+            {"version": head.version, "occurred_at": move.at, "actor": actor, "command": name, "player": player}
+        )
+    rows = Ledger({}).add([read_record(record) for record in stored], stored, [None] * len(stored), first_position=1)
+    numbered = [each | {"table_id": head.table_id, "id": id} for id, each in enumerate(commands, 1)]
+    return _Page(rows=rows | {"commands": pa.Table.from_pylist(numbered, SCHEMAS["commands"])}, last_hash=head.hash)
 
 
 def _entries(bots: Bots, start: datetime, moves: Iterable[Move], signer: Signer) -> Iterator[Entry]:

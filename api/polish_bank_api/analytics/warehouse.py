@@ -1,54 +1,96 @@
-"""An export, checked against its manifest and opened in DuckDB."""
+"""An export in any format, opened in DuckDB."""
 
+import glob
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-import pyarrow.dataset
-import pyarrow.json
+from msgspec import Struct
 
-from polish_bank_api.analytics.datasets import SCHEMAS
-from polish_bank_api.analytics.folder import read_manifest, sha256
+from polish_bank_api.analytics import folder, lake
+from polish_bank_api.analytics.datasets import BOOL, INT, LABELS, SCHEMAS_BY_VERSION, TEXT, TIME
+from polish_bank_api.analytics.manifest import Manifest
+from polish_bank_api.analytics.places import Place
 from polish_bank_api.errors import UnusableError
 
 Warehouse = duckdb.DuckDBPyConnection
 
-_CSV = pyarrow.csv.ConvertOptions(strings_can_be_null=True, null_values=[""])
+_SQL_TYPES = {TEXT: "VARCHAR", INT: "BIGINT", BOOL: "BOOLEAN", TIME: "TIMESTAMPTZ", LABELS: "MAP(VARCHAR, VARCHAR)"}
 
 
-def open_export(root: Path) -> Warehouse:
-    """A database with the datasets that the report reads."""
-    manifest, tables = read_manifest(root), {}
-    for name in "rounds", "bets", "tenures":
-        files = [file for file in manifest.files if file.path.startswith(f"{name}/") and file.rows]
-        for file in files:
-            if not (root / file.path).exists() or sha256(root / file.path) != file.sha256:
-                raise UnusableError(f"{root / file.path} is missing, or has changed since the export. Run that again.")
-        format = {"parquet": "parquet", "jsonl": "json", "csv": pyarrow.dataset.CsvFileFormat(convert_options=_CSV)}
-        paths = [str(root / file.path) for file in files]
-        tables[name] = pyarrow.dataset.dataset(paths, SCHEMAS[name], format[manifest.format])
-        if manifest.format == "csv":
-            tables[name] = _unescaped(tables[name].to_table())
-    return warehouse_of(tables)
+class Export(Struct, frozen=True):
+    place: Place
+    manifest: Manifest
+
+    @property
+    def schemas(self) -> dict[str, pa.Schema]:
+        return SCHEMAS_BY_VERSION[self.manifest.schema_version]
+
+    def present_rows(self, warehouse: Warehouse, name: str) -> duckdb.DuckDBPyRelation:
+        """What any reader of the dataset finds, whatever the manifest says."""
+        paths = self.place.glob(f"{name}/**/*.{self.manifest.format}") if isinstance(self.place, Path) else ()
+        return self._rows(warehouse, name, sorted(paths))
+
+    def checked_rows(
+        self, warehouse: Warehouse, name: str, first_date: str = "0", last_date: str = "9999-12-31"
+    ) -> duckdb.DuckDBPyRelation:
+        """At least the rows of those dates, from files that are as the export wrote them."""
+        files = [each for each in self.manifest.files if each.dataset == name and each.rows]
+        wanted = [each for each in files if first_date <= each.date <= last_date]
+        return self._rows(warehouse, name, [folder.checked_path(Path(str(self.place)), each) for each in wanted])
+
+    def _rows(self, warehouse: Warehouse, name: str, paths: Sequence[Path]) -> duckdb.DuckDBPyRelation:
+        schema, format = self.schemas[name], self.manifest.format
+        patterns = [glob.escape(str(path.absolute())) for path in paths]
+        types = {each.name: _SQL_TYPES[each.type] for each in schema}
+        columns = [f'"{column}"' for column in schema.names]
+        if format == "delta":
+            rows = warehouse.from_arrow(lake.read_dataset(self.place, name))
+        elif not paths:
+            rows = warehouse.from_arrow(schema.empty_table())
+        elif format == "parquet":
+            rows = warehouse.read_parquet(patterns, hive_partitioning=False)
+        elif format == "jsonl":
+            rows = warehouse.read_json(patterns, columns=types, format="newline_delimited", hive_partitioning=False)
+        else:
+            types |= {each.name: "JSON" for each in schema if each.type == LABELS}
+            dialect = {"header": True, "auto_detect": False, "quotechar": '"', "escapechar": '"'}
+            rows = warehouse.read_csv(patterns, columns=types, hive_partitioning=False, **dialect)  # type: ignore[arg-type]
+            columns = [_from_csv(each) for each in schema]
+        return rows.project(", ".join(columns))
 
 
-def warehouse_of(tables: dict[str, pa.Table]) -> Warehouse:
-    warehouse = duckdb.connect(config={"autoinstall_known_extensions": False})
-    warehouse.execute("SET enable_progress_bar = false")
-    for name, table in tables.items():
-        warehouse.register("source", table)
-        warehouse.execute(f"CREATE TABLE {name} AS FROM source")
-    warehouse.execute(
-        "CREATE VIEW dealt AS SELECT *, (winner = 'punters')::int AS won FROM rounds WHERE winner NOTNULL"
-    )
+def find_export(place: Place) -> Export:
+    is_folder = isinstance(place, Path) and not lake.is_in(place)
+    return Export(place, folder.read_manifest(Path(str(place))) if is_folder else lake.read_manifest(place))
+
+
+def new_warehouse(database: str = ":memory:", *, read_only: bool = False, **settings: str) -> Warehouse:
+    warehouse = duckdb.connect(database, read_only, {"autoinstall_known_extensions": False, **settings})
+    warehouse.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
     return warehouse
 
 
-def _unescaped(table: pa.Table) -> pa.Table:
-    columns = [
-        pc.replace_substring_regex(column, "^'", "", max_replacements=1) if column.type == pa.string() else column
-        for column in table.columns
-    ]
-    return pa.table(columns, schema=table.schema)
+def fetch_rows(warehouse: Warehouse, query: str, *params: object) -> Iterator[tuple[Any, ...]]:
+    warehouse.execute(query, params)
+    while page := warehouse.fetchmany(5000):
+        yield from page
+
+
+@contextmanager
+def plain_errors(place: Place) -> Iterator[None]:
+    """DuckDB finds out that a file is damaged only when a query reads it."""
+    try:
+        yield
+    except duckdb.Error as error:
+        raise UnusableError(f"Cannot read {place}: {str(error).splitlines()[0]}") from None
+
+
+def _from_csv(column: pa.Field) -> str:
+    name = f'"{column.name}"'
+    if column.type == TEXT:
+        return f"regexp_replace({name}, '^''', '') AS {name}"
+    return f"{name}::{_SQL_TYPES[column.type]} AS {name}"

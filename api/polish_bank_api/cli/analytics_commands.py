@@ -6,42 +6,45 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polish_bank_api.cli.options import FILE, FOLDER, GAME, json_option
+from polish_bank_api.cli.options import FILE, GAME, json_option, period_options
 from polish_bank_api.errors import UnusableError
 
 if TYPE_CHECKING:
     from polish_bank_api.analytics.bots import Style
-    from polish_bank_api.analytics.formats import Format
+    from polish_bank_api.analytics.manifest import Format
 
 format_option = click.option(
-    "--format", type=click.Choice(["parquet", "csv", "jsonl"]), help="[default: parquet, or what DIR holds]"
+    "--format", type=click.Choice(["parquet", "csv", "jsonl", "delta"]), help="[default: parquet, or what DIR holds]"
 )
 
 
-def _require_extra() -> None:
-    if not all(map(find_spec, ["duckdb", "jinja2", "matplotlib", "numpy", "pyarrow", "scipy"])):
+def require_extra() -> None:
+    if not all(map(find_spec, ["deltalake", "duckdb", "jinja2", "matplotlib", "numpy", "pyarrow", "scipy"])):
         how = "In the checkout, run `make analytics`, or `pip install '.[analytics]'`."
         raise UnusableError(f"This command needs the analytics extra, polish-bank[analytics]. {how}")
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=FOLDER)
+@click.argument("place", metavar="DIR")
 @format_option
-def export(folder: Path, format: "Format | None") -> None:
-    """Export history as five datasets.
+@click.option("--compact", is_flag=True, help="Delta only: afterwards, merge each date's small files.")
+def export(place: str, format: "Format | None", compact: bool) -> None:
+    """Export history as datasets, to a folder or, as Delta, to s3://BUCKET/PREFIX.
 
     A second run adds only what is new, and a killed one is safe to repeat. It needs no secrets and only reads the
     database, so a replica will do.
     """
-    _require_extra()
-    from polish_bank_api.cli.analyse import export
+    require_extra()
+    from polish_bank_api.cli.export import export
 
-    export(folder, format)
+    export(place, format, compact)
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=FOLDER)
-@click.option("--out", "-o", type=FILE, help="Where to write the page.  [default: DIR/report.html]")
+@click.argument("place", metavar="DIR")
+@click.option(
+    "--out", "-o", type=FILE, help="Where to write the page.  [default: report.html, in DIR if that is a folder]"
+)
 @click.option(
     "--tolerated-voids",
     default=0.02,
@@ -49,22 +52,28 @@ def export(folder: Path, format: "Format | None") -> None:
     metavar="SHARE",
     help="The share of rounds with bets that may be voided without a finding.",
 )
+@period_options
+@click.option("--label", "labels", multiple=True, metavar="KEY:VALUE", help="Only tables with this label. Repeatable.")
 @json_option
-def report(folder: Path, out: Path | None, tolerated_voids: float, as_json: bool) -> bool:
+def report(
+    place: str, out: Path | None, tolerated_voids: float, labels: tuple[str, ...], as_json: bool, **period: str | None
+) -> bool:
     """Plot an export, and test whether its cards are fair.
 
     Exit 1 means that a test has a finding.
     """
-    _require_extra()
-    from polish_bank_api.cli.analyse import report
+    require_extra()
+    from polish_bank_api.cli.periods import ask_period
+    from polish_bank_api.cli.report import report
 
-    return report(folder, out, tolerated_voids, as_json)
+    asked = ask_period(**period, aside=as_json) if any(each is not None for each in period.values()) else None
+    return report(place, out, tolerated_voids, asked, labels, as_json)
 
 
 @click.command()
 @click.option("--rounds", default=10_000, type=click.IntRange(1, 10**9), help="How many rounds in all.")
 @click.option("--seed", default=0, help="The same seed and options give the same history.")
-@click.option("--out", type=FOLDER, metavar="DIR", help="Write the datasets here, as `export` would.")
+@click.option("--out", metavar="DIR", help="Write the datasets here, as `export` would.")
 @format_option
 @click.option(
     "--database", is_flag=True, help="Append the play to the database, for good. Never where wallets read the feed."
@@ -96,7 +105,7 @@ def report(folder: Path, out: Path | None, tolerated_voids: float, as_json: bool
 def simulate(
     rounds: int,
     seed: int,
-    out: Path | None,
+    out: str | None,
     format: "Format | None",
     database: bool,
     bots: "tuple[Style, ...]",
@@ -105,8 +114,8 @@ def simulate(
     **rules: object,
 ) -> None:
     """Let bots play, and see how banks fare under some rules."""
-    _require_extra()
-    from polish_bank_api.cli.analyse import simulate
+    require_extra()
+    from polish_bank_api.cli.simulate import simulate
 
     given = {name: value for name, value in rules.items() if value is not None}
     simulate(given, bots, rounds, rounds_per_table, seed, out, format, database, as_json)

@@ -1,16 +1,16 @@
-"""`export`, `report` and `simulate`."""
+"""`simulate`: letting bots play, and telling how the banks fared."""
 
-import gc
 from contextlib import ExitStack
-from pathlib import Path
 
 import msgspec
 
 from polish_bank import Rules
+from polish_bank_api.analytics import simulate as simulator
 from polish_bank_api.analytics.bots import Style
-from polish_bank_api.analytics.formats import Format
+from polish_bank_api.analytics.manifest import Format
+from polish_bank_api.analytics.places import parse_place
 from polish_bank_api.analytics.tally import Estimate, Summary
-from polish_bank_api.cli.settings import database, database_url, read_settings
+from polish_bank_api.cli.settings import database_url, read_settings
 from polish_bank_api.cli.terminal import counted, progress_bar, say, say_json
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import rotation
@@ -18,40 +18,6 @@ from polish_bank_api.store import games
 from polish_bank_api.store.connect import connect
 
 FEW_BANKS = 30
-_VERDICTS = {
-    "findings": "Some results need explaining:",
-    "consistent": "No findings: the cards are consistent with chance.",
-    "too_little_data": "No findings, but there is too little data to tell.",
-}
-
-
-def export(folder: Path, format: Format | None) -> None:
-    from polish_bank_api.analytics.export import export
-
-    gc.set_threshold(100_000)  # records and rows are many, short-lived and free of cycles
-    with database() as connection, progress_bar("Exporting") as progress:
-        records = export(connection, folder, format, progress)
-    say(f"Exported {counted(records, 'new record')} to {folder}.")
-
-
-def report(folder: Path, out: Path | None, tolerated_voids: float, as_json: bool) -> bool:
-    from polish_bank_api.analytics.page import render
-    from polish_bank_api.analytics.report import build_report
-    from polish_bank_api.analytics.warehouse import open_export
-
-    result, out = build_report(open_export(folder), tolerated_voids), out or folder / "report.html"
-    out.write_text(render(result), encoding="utf-8")
-    say(f"Wrote {out}, on {counted(result.rounds, 'round')}.", err=as_json)
-    if as_json:
-        say_json(result)
-        return result.verdict != "findings"
-    say(_VERDICTS[result.verdict])
-    for test in result.tests:
-        if test.status == "finding":
-            about = ", ".join(filter(None, [test.description, test.player, test.pack and f"{test.pack} cards"]))
-            gap = "" if test.observed is None else f"{test.observed:.2%} against {test.expected:.2%}, "
-            say(f"  {about}: {gap}adjusted p = {test.adjusted_p_value:.2g}", colour="red")
-    return result.verdict != "findings"
 
 
 def simulate(
@@ -60,13 +26,11 @@ def simulate(
     rounds: int,
     rounds_per_table: int,
     seed: int,
-    out: Path | None,
+    out: str | None,
     format: Format | None,
     fill_database: bool,
     as_json: bool,
 ) -> None:
-    from polish_bank_api.analytics.simulate import Plan, simulate
-
     try:
         rules = msgspec.convert(rules_given, Rules)
     except ValueError as error:
@@ -75,6 +39,7 @@ def simulate(
     styles = styles or default[: rules.seats]
     if not 2 <= len(styles) <= rules.seats:
         raise UnusableError(f"Give --bot from 2 to {rules.seats} times: once for each player.")
+    place = None if out is None else parse_place(out)
     with ExitStack() as stack:
         target = None
         if fill_database:
@@ -85,8 +50,8 @@ def simulate(
             if rules.game not in games.enabled(connection):
                 raise UnusableError(games.why_not_enabled(rules.game))
         size = {"rounds": rounds, "rounds_per_table": rounds_per_table, "seed": seed}
-        plan = Plan(rules=rules, styles=styles, **size, out=out, format=format, database=target)
-        summary = simulate(plan, stack.enter_context(progress_bar("Simulating"))).summary(rules)
+        plan = simulator.Plan(rules=rules, styles=styles, **size, out=place, format=format, database=target)
+        summary = simulator.simulate(plan, stack.enter_context(progress_bar("Simulating"))).summary(rules)
     if as_json:
         say_json(summary)
     else:

@@ -16,6 +16,7 @@ from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.movements import Account
 from polish_bank_api.service import following, statements
 from polish_bank_api.service.statements import Movement, Statement, UnitStatement
+from polish_bank_api.spreadsheets import FORMULA_START
 from polish_bank_api.store.connect import connect
 from polish_bank_api.store.followers import movements
 from polish_bank_api.store.followers.movements import MovementSearch
@@ -24,8 +25,6 @@ from polish_bank_api.store.pool import Pool
 Output = Literal["text", "csv", "json"]
 
 PAGE = 10_000
-# A spreadsheet takes a cell that starts like this for a formula. A leading ' is doubled, so the escape can be undone.
-_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|'")
 
 
 def statement(player: str, period: AskedPeriod, output: Output, every_movement: bool) -> None:
@@ -89,6 +88,7 @@ def _write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(text)
     writer.writerow(header)
     writer.writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
+        [f"'{cell}" if isinstance(cell, str) and re.match(FORMULA_START, cell) else cell for cell in row]
+        for row in rows
     )
     sys.stdout.buffer.write(text.getvalue().encode("utf-8-sig"))  # without the mark, Excel misreads UTF-8

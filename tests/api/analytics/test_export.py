@@ -9,19 +9,20 @@ import subprocess
 import sys
 from pathlib import Path
 
-import duckdb
 import pytest
 
+from polish_bank_api import notebook
 from polish_bank_api.analytics.datasets import SCHEMAS
-from tests.servers import POLISH_BANK, Bank
+from tests.exports import everything, query
+from tests.servers import POLISH_BANK, Bank, ManualTime
 
 # An export in small pages and commits, which is killed at its Nth call that writes or moves a file.
 KILLED_EXPORT = """
 import os, sys
 from polish_bank_api.analytics import folder, formats
 from polish_bank_api.cli import main
-from polish_bank_api.store import history
-history.PAGE, folder.EVENTS_PER_COMMIT, left = 13, 30, int(sys.argv.pop())
+from polish_bank_api.store import commands, history
+history.PAGE, commands.PAGE, folder.ROWS_PER_COMMIT, left = 13, 13, 100, int(sys.argv.pop())
 def fatal(call):
     def counted(*arguments):
         global left
@@ -34,18 +35,6 @@ main()
 """
 
 
-def query(folder, sql, format="parquet"):
-    with duckdb.connect() as warehouse:
-        for name in SCHEMAS:
-            if any(folder.glob(f"{name}/**/*.{format}")):
-                warehouse.execute(f"CREATE VIEW {name} AS FROM '{folder}/{name}/**/*.{format}'")
-        return [tuple(row.values()) for row in warehouse.sql(sql).to_arrow_table().to_pylist()]
-
-
-def everything(folder):
-    return {name: query(folder, f"FROM {name} ORDER BY ALL") for name in SCHEMAS}
-
-
 def test_random_slices_with_kills_between_give_one_whole_export_and_the_apis_balances(bank, tmp_path):
     server, rng, sliced, kills = bank.app(), random.Random(1), tmp_path / "sliced", 0
     tables = [
@@ -55,6 +44,7 @@ def test_random_slices_with_kills_between_give_one_whole_export_and_the_apis_bal
     for turn in range(12):
         for table in tables:
             table.play_at_random(rng.randrange(30), seed=turn)
+            table.send("open_bank", player="nobody")
         killed = subprocess.run(
             [sys.executable, "-c", KILLED_EXPORT, "export", sliced, str(rng.randrange(1, 90))], env=bank.environment()
         )
@@ -69,6 +59,9 @@ def test_random_slices_with_kills_between_give_one_whole_export_and_the_apis_bal
 
     assert query(sliced, "SELECT record FROM events ORDER BY feed_position") == bank.sql(
         "SELECT record::text FROM events ORDER BY position"
+    )
+    assert query(sliced, "SELECT id, command, code FROM commands ORDER BY id") == bank.sql(
+        "SELECT id, name, code FROM commands ORDER BY id"
     )
     assert query(sliced, "SELECT version FROM movements GROUP BY table_id, version HAVING sum(amount) <> 0") == []
     for table in map(lambda each: each.get(), tables):  # noqa: C417
@@ -96,12 +89,13 @@ def test_random_slices_with_kills_between_give_one_whole_export_and_the_apis_bal
     assert set(query(sliced, "SELECT table_id, round, player, stake, returned FROM bets")) == bets
     from_rounds = """SELECT count(*), coalesce(sum(bank_after - bank_before), 0) FROM rounds r
                      WHERE (r.table_id, r.tenure) = (t.table_id, t.tenure)"""
-    rake = """SELECT coalesce(sum(amount), 0) FROM movements m
-              WHERE (m.table_id, m.version, account) = (t.table_id, t.version, 'house') AND player IS NULL"""
+    assert query(sliced, "SELECT table_id, version, rake FROM tenures WHERE rake > 0 ORDER BY ALL") == query(
+        sliced, "SELECT table_id, version, amount FROM movements WHERE account = 'house' AND player ISNULL ORDER BY ALL"
+    )
     assert set(
         query(
             sliced,
-            f"SELECT (t.rounds, paid_out + ({rake}) - deposit) = (n, gain) "
+            "SELECT (t.rounds, paid_out + rake - deposit) = (n, gain) "
             f"FROM tenures t, LATERAL ({from_rounds}) s (n, gain)",
         )
     ) == {(True,)}
@@ -139,6 +133,8 @@ def test_what_would_spoil_a_folder_is_refused_and_leaves_it_as_it_was(cluster, b
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert "Another export" in bank.run("export", out, status=2).stderr
     assert "holds parquet" in bank.run("export", out, "--format", "csv", status=2).stderr
+    assert "Only Delta" in bank.run("export", out, "--compact", status=2).stderr
+    assert "Only Delta" in bank.run("simulate", "--out", "s3://lake/history", status=2).stderr
     other = Bank(cluster, tmp_path / "other").prepare()
     assert "another database" in other.run("export", out, status=2).stderr
     assert "holds an export" in bank.run("simulate", "--out", out, status=2).stderr
@@ -149,6 +145,104 @@ def test_what_would_spoil_a_folder_is_refused_and_leaves_it_as_it_was(cluster, b
     assert everything(out) == before
     (out / "manifest.json").unlink()
     assert "no manifest" in bank.run("export", out, status=2).stderr
+
+
+def test_sessions_bets_and_tables_say_what_happened(bank, tmp_path):
+    time = ManualTime()
+    table = bank.app(now=time).table("ada", "bo", "cy", game="polish_bank/2", rake_bps=100, labels={"room": "Kraków"})
+    table.start()
+    time.wait(7)
+    table.do("place_bet", player="bo", round=1, amount=5)
+    table.do("void_round", round=1, note="Again.")
+    [bet] = table.round(bo=4)["events"][2]["event"]["payouts"]
+    table.do("buy_chips", player="bo", chips=50)
+    table.do("cash_out", player="bo", chips=20)
+    time.wait(8)
+    table.do("leave", player="bo")
+    table.do("leave", player="cy", reason="removed")
+    table.do("join", player="bo", chips=1)
+    table.do("close_table")
+    bank.run("export", out := tmp_path / "out")
+
+    stays = "SELECT player, epoch(occurred_at - joined_at), bought_in, cashed_out, rounds, reason FROM sessions"
+    assert query(out, f"{stays} ORDER BY version") == [
+        ("bo", 15, 1050, 1046 + bet["returned"], 2, "left"),
+        ("cy", 15, 1000, 1000, 0, "removed"),
+        ("ada", 15, 1000, 1004 - bet["returned"], 2, "table_closed"),
+        ("bo", 0, 1, 1, 0, "table_closed"),
+    ]
+    waits = "SELECT epoch(placed_at - started_at), outcome FROM bets JOIN rounds USING (round) ORDER BY round"
+    assert query(out, waits) == [(7, "voided"), (0, "won" if bet["returned"] else "lost")]
+    assert query(out, "SELECT game, labels['room'], rake_bps, max_bet FROM tables") == [
+        ("polish_bank/2", "Kraków", 100, None)
+    ]
+
+
+def test_a_refusal_is_exported_even_if_it_bears_an_earlier_time_and_a_lost_one_is_noticed(bank, tmp_path):
+    time, out = ManualTime(), tmp_path / "out"
+    server = bank.app(now=time)
+    early = server.table("ada")
+    time.wait(3600)
+    server.table("bo")
+    bank.run("export", out)
+    dump = bank.dump()
+    time.wait(-3600)
+    early.send("open_bank", player="nobody")
+    bank.run("export", out)
+    assert query(out, "SELECT command, player, code FROM commands WHERE code NOTNULL") == [
+        ("open_bank", "nobody", "not_seated")
+    ]
+    bank.restore(dump)
+    early.send("start_round", player="nobody")
+    assert "history has changed" in bank.run("export", out, status=2).stderr
+
+
+def test_an_export_goes_on_after_its_old_dates_were_archived(bank, tmp_path):
+    time, out = ManualTime(), tmp_path / "out"
+    table, first_date = bank.app(now=time).table("ada", "bo", deposit=1000), str(time.now.date())
+    for _ in range(3):
+        table.round(bo=1)
+        bank.run("export", out)
+        time.wait(86_400)
+    for folder in out.glob(f"*/date={first_date}"):
+        folder.rename(tmp_path / folder.parent.name)
+    table.round(bo=1)
+    assert f"Files of {first_date} are not in the folder" in bank.run("export", out).stdout
+    assert "give --from" in bank.run("report", out, status=2).stderr
+    assert "on 1 round." in bank.run("report", out, "--from", time.now.date(), "--zone", "UTC").stdout
+
+    for name in SCHEMAS:
+        if (tmp_path / name).exists():
+            (tmp_path / name).rename(out / name / f"date={first_date}")
+    bank.run("export", tmp_path / "whole")
+    assert everything(out) == everything(tmp_path / "whole")
+
+
+@pytest.mark.parametrize(
+    ("place", "format"),
+    [
+        ("s3://lake/history", None),
+        ("S3://lake/history", "csv"),
+        ("s3:/lake/history", "delta"),
+        ("s3:lake", "delta"),
+        (" s3://lake/history", "delta"),
+        ("s3://lake/../history", "delta"),
+        ("s3://", "delta"),
+        ("s3a://lake/history", "delta"),
+        ("gs://lake/history", "delta"),
+        ("https://127.0.0.1/lake", "parquet"),
+        ("file:///history", "parquet"),
+        ("C:\\history", "parquet"),
+        ("", "parquet"),
+        ("a%20b", "delta"),
+        ("[2026]", "delta"),
+    ],
+)
+def test_an_address_that_the_format_cannot_write_is_refused(shared_bank, tmp_path, monkeypatch, place, format):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(notebook.UnusableError, match=r"Cannot use|cannot use|Only Delta"):
+        notebook.export(place, database_url=shared_bank.url, format=format)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_running_out_of_space_gets_a_clear_error_and_loses_nothing(bank, tmp_path):

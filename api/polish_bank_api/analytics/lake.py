@@ -1,0 +1,164 @@
+"""An export as Delta tables, in a folder or in S3.
+
+Delta has no transaction across tables. So each table stores its own cursor in the commit that adds its rows, and the
+manifest is saved after them all. A run that follows a kill folds on from the manifest, and gives each table only what
+lies past that table's cursor. Delta refuses a commit if the cursor has moved since it was read, so no lock is needed.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+from deltalake import CommitProperties, DeltaTable, Transaction, WriterProperties, write_deltalake
+from deltalake.exceptions import CommitFailedError, DeltaError
+from deltalake.fs import DeltaStorageHandler
+from pyarrow.fs import FileType
+
+from polish_bank_api.analytics.datasets import SCHEMA_VERSION, SCHEMAS, TEXT, TIME, dates_of
+from polish_bank_api.analytics.manifest import Cursor, Manifest, Mark, parse_manifest
+from polish_bank_api.analytics.places import Place
+from polish_bank_api.errors import UnusableError
+
+ROWS_PER_COMMIT = 400_000  # in all datasets; they wait in memory
+
+# These names are stored contracts.
+_MANIFEST = "_manifest"  # a table of one row: deltalake has no way to write a plain file with the same credentials
+_NUMBER, _CHECK = "polish-bank/cursor", "polish-bank/check"
+
+_MANIFEST_SCHEMA = pa.schema({"manifest": TEXT})
+_ZSTD = WriterProperties(compression="ZSTD")
+_UNSAFE_IN_PATH = re.compile(r"[%#?\[\]\\|^\x00-\x1f]")  # deltalake takes a path for a URL
+
+
+class _Dataset:
+    def __init__(self, place: Place, name: str) -> None:
+        self._schema = _delta_schema(SCHEMAS[name])
+        self._table = DeltaTable.create(_uri(place, name), self._schema, mode="ignore", partition_by=["date"])
+        number, check = (self._table.transaction_version(each) or 0 for each in (_NUMBER, _CHECK))
+        self.mark = Mark(number=number, check=check)
+        self.staged: list[pa.Table] = []
+
+    def commit(self, mark: Mark) -> None:
+        """Even with no rows, the cursor moves. It goes through the handle that read it, which is what Delta checks."""
+        if mark.number <= self.mark.number:
+            return
+        dated = [each.append_column("date", dates_of(each)).cast(self._schema) for each in self.staged]
+        cursor = CommitProperties(app_transactions=[Transaction(_NUMBER, mark.number), Transaction(_CHECK, mark.check)])
+        rows = pa.concat_tables([self._schema.empty_table(), *dated])
+        write_deltalake(self._table, rows, mode="append", writer_properties=_ZSTD, commit_properties=cursor)
+        self.mark, self.staged = mark, []
+
+
+class Lake:
+    def __init__(self, place: Place) -> None:
+        _require_ours(place)
+        retention = {"delta.deletedFileRetentionDuration": "interval 1 hours"}
+        self._saved = DeltaTable.create(_uri(place, _MANIFEST), _MANIFEST_SCHEMA, "ignore", configuration=retention)
+        self.manifest = _manifest_in(self._saved, place)
+        self._datasets = {name: _Dataset(place, name) for name in SCHEMAS}
+        self._of_feed = [dataset for name, dataset in self._datasets.items() if name != "commands"]
+        self.manifest.last_command = self._datasets["commands"].mark
+        if any(dataset.mark.number < self.manifest.cursor.feed_position for dataset in self._of_feed):
+            self.manifest.cursor, self.manifest.open_tables = Cursor(), {}  # a table was dropped or rolled back
+        self._last_saved = self.manifest.cursor, self.manifest.source
+
+    @property
+    def is_due(self) -> bool:
+        return sum(len(rows) for dataset in self._datasets.values() for rows in dataset.staged) >= ROWS_PER_COMMIT
+
+    def marks_ahead(self) -> set[Mark]:
+        return {dataset.mark for dataset in self._of_feed if dataset.mark.number > self.manifest.cursor.feed_position}
+
+    def stage(self, tables: Mapping[str, pa.Table]) -> None:
+        for name, rows in tables.items():
+            if self._mark_for(name).number > self._datasets[name].mark.number:
+                self._datasets[name].staged.append(rows)
+
+    def commit(self) -> None:
+        for name, dataset in self._datasets.items():
+            dataset.commit(self._mark_for(name))
+        if (state := (self.manifest.cursor, self.manifest.source)) != self._last_saved:
+            row = pa.table([[msgspec.json.encode(self.manifest).decode()]], schema=_MANIFEST_SCHEMA)
+            write_deltalake(self._saved, row, mode="overwrite", writer_properties=_ZSTD)
+            self._last_saved = state
+
+    def _mark_for(self, name: str) -> Mark:
+        return self.manifest.last_command if name == "commands" else self.manifest.cursor.mark
+
+
+@contextmanager
+def writing(place: Place) -> Iterator[Lake]:
+    with _plain_errors(place, "write to"):
+        yield Lake(place)
+
+
+def compact(place: Place) -> int:
+    """Merge each date's small files, and delete those that no table has listed for a week. Gives how many it saved."""
+    saved = 0
+    with _plain_errors(place, "compact"):
+        for name in [*SCHEMAS, _MANIFEST]:
+            table = DeltaTable(_uri(place, name))
+            merged = table.optimize.compact(writer_properties=_ZSTD)
+            saved += merged["numFilesRemoved"] - merged["numFilesAdded"]
+            table.vacuum(dry_run=False, full=True)  # `full` includes the files of a killed run
+    return saved
+
+
+def is_in(folder: Path) -> bool:
+    return (folder / _MANIFEST).exists()
+
+
+def read_manifest(place: Place) -> Manifest:
+    with _plain_errors(place, "read"):
+        if not DeltaTable.is_deltatable(_uri(place, _MANIFEST)):
+            raise UnusableError(f"{place} holds no export. Fill it with `polish-bank export --format delta`.")
+        return _manifest_in(DeltaTable(_uri(place, _MANIFEST)), place)
+
+
+def read_dataset(place: Place, name: str) -> "pa.dataset.Dataset":
+    with _plain_errors(place, "read"):
+        return DeltaTable(_uri(place, name)).to_pyarrow_dataset()
+
+
+def _manifest_in(table: DeltaTable, place: Place) -> Manifest:
+    if texts := pa.table(table.scan())["manifest"].to_pylist():
+        return parse_manifest(texts[0], f"{place}/{_MANIFEST}")
+    return Manifest(schema_version=SCHEMA_VERSION, format="delta", files=[])
+
+
+def _require_ours(place: Place) -> None:
+    """Compaction deletes the files that a table does not list, so a table must never begin among another's."""
+    if isinstance(place, Path):
+        Path(_uri(place, "")).mkdir(parents=True, exist_ok=True)
+    found = DeltaStorageHandler(_uri(place, "")).get_file_info([*SCHEMAS, _MANIFEST])
+    *has_datasets, has_manifest = (each.type != FileType.NotFound for each in found)
+    if any(has_datasets) and not has_manifest:
+        raise UnusableError(f"{place} has datasets that are not a Delta export's. Export to a new place.")
+
+
+def _uri(place: Place, name: str) -> str:
+    if not isinstance(place, Path):
+        return f"{place}/{name}"
+    if unsafe := _UNSAFE_IN_PATH.search(str(folder := place.resolve())):
+        raise UnusableError(f"Delta cannot use {folder}, because its path has {unsafe[0]!r}. Give another folder.")
+    return str(folder / name)
+
+
+def _delta_schema(schema: pa.Schema) -> pa.Schema:
+    """Delta's times are in microseconds."""
+    columns = {each.name: pa.timestamp("us", "UTC") if each.type == TIME else each.type for each in schema}
+    return pa.schema(columns | {"date": pa.date32()})
+
+
+@contextmanager
+def _plain_errors(place: Place, action: str) -> Iterator[None]:
+    try:
+        yield
+    except CommitFailedError:
+        raise UnusableError(f"Another export is writing to {place}. Nothing is lost: wait for it to end.") from None
+    except (DeltaError, OSError) as error:
+        reason = " ".join(re.sub(r"\x1b\[\d*m|↳", "", str(error)).split())  # it comes in colour, on several lines
+        raise UnusableError(f"Cannot {action} {place}: {reason}. Nothing is lost: put that right and rerun.") from None

@@ -1,0 +1,36 @@
+"""Where an export is: in a folder, or under a prefix in S3."""
+
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from polish_bank_api.errors import UnusableError
+
+_S3 = re.compile(r"(?i:s3)://([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])((?:/(?!\.\.?(?:/|$))[\w.=-]+)*)/?", re.ASCII)
+_ADDRESS = re.compile(r"\s*([a-z][a-z0-9+.-]*:[/\\]|s3[an]?:|arn:)", re.IGNORECASE)
+
+
+class S3Prefix(Struct, frozen=True):
+    url: str
+
+    def __str__(self) -> str:
+        return self.url
+
+
+Place = Path | S3Prefix
+
+
+def parse_place(given: str | Path) -> Place:
+    """Nothing that looks like an address is ever taken for a folder."""
+    text = str(given)
+    if found := _S3.fullmatch(text):
+        return S3Prefix(f"s3://{found[1]}{found[2]}")
+    if _ADDRESS.match(text) or not text:
+        raise UnusableError(
+            f"Cannot use {text!r}. Give a folder, or for Delta an address like s3://bucket/prefix, "
+            "whose prefix has only letters, digits and . _ - = /"
+        )
+    if (folder := Path(text).expanduser()).is_file():
+        raise UnusableError(f"{folder} is a file. Give a folder.")
+    return folder

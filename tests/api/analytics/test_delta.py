@@ -1,0 +1,94 @@
+"""Delta in a folder. Kills at random moments, S3 and other readers are in tests/lakehouse."""
+
+import shutil
+
+import pytest
+
+from polish_bank_api import notebook
+from polish_bank_api.analytics import lake
+from polish_bank_api.errors import UnusableError
+from tests.exports import everything, everything_in_delta
+from tests.servers import Bank
+
+
+@pytest.fixture
+def table(bank):
+    table = bank.app().table("ada", "bo", deposit=1000, labels={"room": "a"})
+    table.round(bo=1)
+    return table
+
+
+def assert_whole(bank, place, tmp_path):
+    shutil.rmtree(whole := tmp_path / "whole", ignore_errors=True)
+    notebook.export(whole, database_url=bank.url)
+    assert everything_in_delta(place) == everything(whole)
+
+
+def fail_at_write(monkeypatch, number):
+    """As a kill would, between two commits."""
+    write, calls = lake.write_deltalake, iter(range(1, 1000))
+
+    def failing(*arguments, **options):
+        if next(calls) == number:
+            raise OSError("the disk is full")
+        write(*arguments, **options)
+
+    monkeypatch.setattr(lake, "write_deltalake", failing)
+
+
+def test_a_run_that_stops_before_any_of_its_commits_is_made_good_by_the_next(bank, table, tmp_path, monkeypatch):
+    place = tmp_path / "a lake"
+    for number in 9, 5, 2, 8, 1:
+        table.round(bo=1)
+        fail_at_write(monkeypatch, number)
+        with pytest.raises(UnusableError, match=r"the disk is full\. Nothing is lost"):
+            notebook.export(place, database_url=bank.url, format="delta")
+        monkeypatch.undo()
+    bank.run("export", place)
+    assert_whole(bank, place, tmp_path)
+    assert "Compacted it, which saved" in bank.run("export", place, "--compact").stdout
+    table.do("close_table")
+    assert notebook.export(place, database_url=bank.url) == 4
+    assert_whole(bank, place, tmp_path)
+
+
+def test_an_export_that_another_has_overtaken_is_refused(bank, table, tmp_path, monkeypatch):
+    place, commit = tmp_path / "lake", lake.Lake.commit
+
+    def overtaken(self):
+        monkeypatch.undo()
+        notebook.export(place, database_url=bank.url)
+        commit(self)
+
+    monkeypatch.setattr(lake.Lake, "commit", overtaken)
+    with pytest.raises(UnusableError, match="Another export"):
+        notebook.export(place, database_url=bank.url, format="delta")
+    assert_whole(bank, place, tmp_path)
+
+
+def test_a_table_that_was_dropped_is_filled_again(bank, table, tmp_path):
+    notebook.export(place := tmp_path / "lake", database_url=bank.url, format="delta")
+    for name in "bets", "commands":
+        shutil.rmtree(place / name)
+    table.round(bo=2)
+    notebook.export(place, database_url=bank.url)
+    assert_whole(bank, place, tmp_path)
+
+
+def test_another_history_is_refused_even_if_only_one_table_has_rows(cluster, bank, table, tmp_path, monkeypatch):
+    fail_at_write(monkeypatch, 2)
+    with pytest.raises(UnusableError):
+        notebook.export(place := tmp_path / "lake", database_url=bank.url, format="delta")
+    other = Bank(cluster, tmp_path / "other").prepare()
+    other.run("simulate", "--database", "--rounds", 10)
+    assert "history has changed" in other.run("export", place, status=2).stderr
+
+
+def test_delta_and_files_never_share_a_folder(bank, table, tmp_path):
+    for first, second in ("delta", "parquet"), ("parquet", "delta"):
+        notebook.export(tmp_path / first, database_url=bank.url, format=first)
+        with pytest.raises(UnusableError, match=f"holds {first}"):
+            notebook.export(tmp_path / first, database_url=bank.url, format=second)
+    (tmp_path / "parquet/manifest.json").unlink()
+    with pytest.raises(UnusableError, match="not a Delta export's"):
+        notebook.export(tmp_path / "parquet", database_url=bank.url, format="delta")
