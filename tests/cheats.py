@@ -1,6 +1,7 @@
 """Ways to steer the cards that pass every audit, played through the real kernel."""
 
 import copy
+from datetime import timedelta
 
 import pyarrow as pa
 
@@ -9,10 +10,11 @@ from polish_bank.cards import winner
 from polish_bank.events import TableCreated
 from polish_bank.shuffle import shuffle
 from polish_bank_api.analytics.bots import Bots
+from polish_bank_api.analytics.fairness.battery import run_tests
 from polish_bank_api.analytics.ledger import Ledger
-from polish_bank_api.analytics.report import build_report
+from polish_bank_api.analytics.selection import add_dealt
 from polish_bank_api.analytics.simulate import START
-from polish_bank_api.analytics.warehouse import warehouse_of
+from polish_bank_api.analytics.warehouse import new_warehouse
 
 
 class Honest(Bots):
@@ -81,14 +83,19 @@ def datasets(kind, strength, rounds, seed):
     pages = []
     for number in range(rounds // 500):
         bots = kind(f"{seed}/{number}", strength)
-        events = [(START, TableCreated(bots.table.rules, {}))]
-        events += [(move.at, event) for move in bots.play(500) for event in move.events]
+        later = timedelta(hours=number)
+        events = [(START + later, TableCreated(bots.table.rules, {}))]
+        events += [(move.at + later, event) for move in bots.play(500) for event in move.events]
         records = [
             pb.Record(bots.table.id, n, at, None, event, True, "", "") for n, (at, event) in enumerate(events, 1)
         ]
-        pages.append(Ledger({}).add(records, [b""] * len(records), 1))
+        pages.append(Ledger({}).add(records, [b""] * len(records), [None] * len(records), 1))
     return {name: pa.concat_tables(page[name] for page in pages) for name in ("rounds", "bets", "tenures")}
 
 
 def findings(tables):
-    return [test for test in build_report(warehouse_of(tables), 0.02).tests if test.status == "finding"]
+    with new_warehouse() as warehouse:
+        for name, rows in tables.items():
+            warehouse.from_arrow(rows).create(name)
+        add_dealt(warehouse)
+        return [test for test in run_tests(warehouse, 0.02) if test.status == "finding"]

@@ -9,6 +9,7 @@ import jinja2
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
@@ -29,6 +30,7 @@ def render(report: PlayReport) -> str:
     )
     environment.filters["number"] = "{:,}".format
     environment.filters["percent"] = "{:.2%}".format
+    environment.filters["utc"] = _in_utc
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         return environment.get_template("report.html").render(
             report=report,
@@ -36,6 +38,16 @@ def render(report: PlayReport) -> str:
             rate_plots=[_running(rate) for rate in [*report.win_rates, *report.edges[:MAX_PLOTS]]],
             bank_plots=[_lengths(report), _endings(report)] if report.bank_endings else [],
         )
+
+
+def _in_utc(time: datetime | str) -> str:
+    moment = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _count_on(axis: Axis) -> None:
+    """Whole numbers only, even where there is just one."""
+    axis.set(major_locator=MaxNLocator(6, integer=True, min_n_ticks=1), major_formatter=EngFormatter())
 
 
 def _axes(title: str, width: float = 5.4) -> Axes:
@@ -63,7 +75,8 @@ def _volume(unit: Unit, bucket: str) -> dict[str, str]:
     axes.set_xlim(starts[0] - 2 * width, starts[-1] + 3 * width)
     dates = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
     axes.xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))  # type: ignore[no-untyped-call]
-    axes.yaxis.set_major_formatter(EngFormatter())
+    axes.set_ylim(0, 1.05 * max(1, *(each.staked for each in unit.volume)))
+    _count_on(axes.yaxis)
     axes.set_xlabel("UTC")
     return _image(axes)
 
@@ -80,7 +93,8 @@ def _running(rate: Rate) -> dict[str, str]:
     axes.plot(rounds, observed, color=GREEN, marker="o", markevery=[-1], label=f"observed, {observed[-1]:.2%}")
     reach = 1.25 * max(4 * margins[-1], *abs(observed[len(observed) // 10 :] - exact))
     axes.set(xlabel="Rounds so far", ylim=(max(exact - reach, -2.1 if rate.unit else -0.02), min(exact + reach, 1.05)))
-    axes.xaxis.set(major_locator=MaxNLocator(6, integer=True), major_formatter=EngFormatter())
+    axes.set_xlim(0, 1.03 * rounds[-1])
+    _count_on(axes.xaxis)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False, fontsize=9, loc="lower right" if observed[-1] > exact else "upper right")
     return _image(axes)
@@ -93,8 +107,8 @@ def _lengths(report: PlayReport) -> dict[str, str]:
     edges = np.arange(0, most + most // 60 + 2, most // 60 + 1) - 0.5
     axes.hist(np.minimum(lengths, most), edges.tolist(), weights=banks, color=GREEN, rwidth=0.9)
     axes.set(xlabel="Rounds (the last bar has all that are longer)" if lengths[-1] > most else "Rounds", ylabel="Banks")
-    for axis in axes.xaxis, axes.yaxis:
-        axis.set_major_locator(MaxNLocator(8, integer=True))
+    _count_on(axes.xaxis)
+    _count_on(axes.yaxis)
     return _image(axes)
 
 

@@ -5,9 +5,11 @@ from typing import Literal
 from msgspec import Struct
 
 from polish_bank.cards import Pack
-from polish_bank_api.analytics import fairness
+from polish_bank_api.analytics.fairness import battery
+from polish_bank_api.analytics.fairness.results import CHANCE, Test
+from polish_bank_api.analytics.selection import Selection, load
 from polish_bank_api.analytics.tally import Estimate, edge, win_rate
-from polish_bank_api.analytics.warehouse import Warehouse
+from polish_bank_api.analytics.warehouse import Export, Warehouse, plain_errors
 
 PLAYERS_AT_EACH_END = 10
 POINTS = 200
@@ -17,7 +19,7 @@ _BUCKETS = {"minute": 60, "hour": 3600, "day": 86_400, "week": 7 * 86_400}
 class Volume(Struct, frozen=True):
     start: int  # seconds since 1970, UTC
     rounds: int
-    staked: int
+    staked: int  # without the stakes that a void refunded
 
 
 class PlayerResult(Struct, frozen=True):
@@ -63,11 +65,17 @@ class PlayReport(Struct, frozen=True, kw_only=True):
     bank_lengths: dict[int, int]
     bank_endings: dict[str, int]
     alpha: float
-    tests: list[fairness.Test]
+    tests: list[Test]
+    selection: Selection
 
 
-def build_report(warehouse: Warehouse, tolerated_voids: float) -> PlayReport:
-    tests = fairness.run_tests(warehouse, tolerated_voids)
+def build_report(export: Export, selection: Selection, tolerated_voids: float) -> PlayReport:
+    with plain_errors(export.place), load(export, selection) as warehouse:
+        return _report_on(warehouse, selection, tolerated_voids)
+
+
+def _report_on(warehouse: Warehouse, selection: Selection, tolerated_voids: float) -> PlayReport:
+    tests = battery.run_tests(warehouse, tolerated_voids)
     statuses = {test.status for test in tests}
     [[rounds, voided, tables, seconds]] = warehouse.sql("""
         SELECT count(*), count(void_reason), count(DISTINCT table_id),
@@ -89,14 +97,15 @@ def build_report(warehouse: Warehouse, tolerated_voids: float) -> PlayReport:
         bank_endings=dict(
             warehouse.sql("SELECT reason, count(*) FROM tenures GROUP BY 1 ORDER BY 2 DESC, 1").fetchall()
         ),
-        alpha=fairness.ALPHA,
+        alpha=battery.ALPHA,
         tests=tests,
+        selection=selection,
     )
 
 
 def _unit(warehouse: Warehouse, unit: str, bucket_seconds: int) -> Unit:
     by_time = """
-        SELECT epoch_ms(occurred_at) // 1000 // $length * $length, count(*), sum(staked)
+        SELECT epoch_ms(occurred_at) // 1000 // $length * $length, count(*), sum(if(winner NOTNULL, staked, 0))
         FROM rounds WHERE unit = $unit GROUP BY 1 ORDER BY 1"""
     volume = [
         Volume(start=start, rounds=rounds, staked=staked)
@@ -106,10 +115,7 @@ def _unit(warehouse: Warehouse, unit: str, bucket_seconds: int) -> Unit:
         SELECT player, sum(punted), sum(banked), sum(punted + banked) FROM (
             SELECT player, returned - stake AS punted, 0 AS banked FROM bets WHERE unit = $unit
             UNION ALL SELECT banker, 0, bank_after - bank_before FROM rounds WHERE unit = $unit
-            UNION ALL  -- less the rake: what a bank's rounds won, and its handover did not pay out
-            SELECT t.banker, 0, paid_out - deposit - sum(bank_after - bank_before)
-            FROM tenures t JOIN rounds USING (table_id, tenure) WHERE t.unit = $unit
-            GROUP BY table_id, tenure, t.banker, paid_out, deposit)
+            UNION ALL SELECT banker, 0, -rake FROM tenures WHERE unit = $unit AND rake > 0)
         GROUP BY player ORDER BY 4 DESC, player"""
     results = [
         PlayerResult(player=player, as_punter=as_punter, as_banker=as_banker, net=net)
@@ -133,7 +139,7 @@ def _rate(warehouse: Warehouse, pack: Pack, unit: str | None) -> Rate:
         FROM dealt WHERE pack = $pack AND unit = coalesce($unit, unit)
         WINDOW so_far AS (ORDER BY occurred_at, table_id, round ROWS UNBOUNDED PRECEDING)
         QUALIFY (count(*) OVER () - n) % (count(*) OVER () // $points + 1) = 0 ORDER BY n"""
-    chance = fairness.CHANCE[pack]
+    chance = CHANCE[pack]
     running = [
         Running(rounds, edge(gain, staked, squares, chance) if unit else win_rate(won, rounds, chance))
         for rounds, won, gain, staked, squares in warehouse.execute(

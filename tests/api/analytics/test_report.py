@@ -1,57 +1,12 @@
+import base64
 import json
+import re
 
-import pyarrow as pa
-import pyarrow.compute as pc
+import msgspec
 import pytest
 
-from tests.cheats import BetterOfTwoSeeds, Honest, KnowsTheCards, VoidsWinners, datasets, findings
-from tests.servers import run
-
-
-@pytest.fixture(scope="module")
-def honest():
-    return datasets(Honest, 0, 6000, seed=1)
-
-
-def test_honest_play_gives_no_finding(honest):
-    assert findings(honest) == []
-
-
-@pytest.mark.parametrize(
-    ("cheat", "strength", "rounds", "expected"),
-    [
-        (BetterOfTwoSeeds, 1, 25_000, {("win_rate_without_entropy", None)}),
-        (VoidsWinners, 0.3, 6000, {("win_rate", None), ("void_share", None)}),
-        (KnowsTheCards, 0.3, 3000, {("lucky_cutter", "timid-0"), ("lucky_punter", "timid-0")}),
-    ],
-)
-def test_steering_that_passes_every_audit_is_found(cheat, strength, rounds, expected):
-    assert expected <= {(test.test, test.player) for test in findings(datasets(cheat, strength, rounds, seed=1))}
-
-
-def replaced(table, **columns):
-    for name, values in columns.items():
-        table = table.set_column(table.column_names.index(name), name, values)
-    return table
-
-
-def test_streaks_marked_cards_and_well_timed_stakes_are_found_though_the_win_rate_is_right(honest):
-    rounds, bets = honest["rounds"], honest["bets"]
-    in_streaks = replaced(rounds.sort_by("winner"), round=pa.array(range(len(rounds))))
-    assert "serial_outcome" in [test.test for test in findings(honest | {"rounds": in_streaks})]
-    no_aces = replaced(rounds, banker_card=pc.replace_substring(rounds["banker_card"], "As", "Ks"))
-    assert [test.test for test in findings(honest | {"rounds": no_aces})] == ["banker_card"]
-    sees_it_coming = pc.and_(pc.equal(bets["player"], "timid-0"), pc.greater(bets["returned"], 0))
-    timed = replaced(bets, stake=pc.if_else(sees_it_coming, pc.multiply(bets["stake"], 2), bets["stake"]))
-    assert [(test.test, test.player) for test in findings(honest | {"bets": timed})] == [("big_winner", "timid-0")]
-
-
-def test_more_punters_on_the_same_cards_are_no_more_evidence(honest):
-    crowd = [
-        replaced(honest["bets"], player=pc.binary_join_element_wise(honest["bets"]["player"], str(n), ""))
-        for n in range(10)
-    ]
-    assert findings(honest | {"bets": pa.concat_tables(crowd)}) == []
+from polish_bank_api import notebook
+from tests.servers import ManualTime, run
 
 
 def test_units_stay_apart_names_stay_text_and_every_format_gives_one_report(bank, browser, tmp_path):
@@ -61,23 +16,24 @@ def test_units_stay_apart_names_stay_text_and_every_format_gives_one_report(bank
         table = server.table(*names, unit=unit)
         nets[unit] = table.round(**{names[1]: stake})["table"]["seats"][1]["chips"] - 1000
     reports = []
-    for format in "parquet", "csv", "jsonl":
-        bank.run("export", tmp_path / format, "--format", format)
-        reports.append(json.loads(run("report", tmp_path / format, "--json").stdout))
-    assert reports[0] == reports[1] == reports[2]
+    for format in "parquet", "csv", "jsonl", "delta":
+        notebook.export(tmp_path / format, database_url=bank.url, format=format)
+        reports.append(json.loads(msgspec.json.encode(notebook.report(tmp_path / format))))
+    assert json.loads(run("report", tmp_path / "csv", "--json").stdout) == reports[0]
+    assert reports[0] == reports[1] == reports[2] == reports[3]
     assert reports[0]["verdict"] == "too_little_data"
     shown = {unit["unit"]: {each["player"]: each["net"] for each in unit["results"]} for unit in reports[0]["units"]}
     assert shown == {unit: {names[0]: -net, names[1]: net} for unit, net in nets.items()}
 
     page = browser.new_page(offline=True)
     page.goto((tmp_path / "csv/report.html").as_uri())
-    assert set(page.locator("bdi").all_inner_texts()) == set(names)
+    assert set(page.locator("bdi").all_inner_texts()) > set(names)
     assert page.locator("script").count() == 0
     assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 5
 
 
 def test_a_finding_exits_1_no_data_exits_0_and_a_damaged_export_exits_2(bank, tmp_path):
-    out = tmp_path / "out"
+    out = tmp_path / "out [*]"
     assert "no manifest" in run("report", out, status=2).stderr
     bank.run("export", out)
     assert "too little data" in run("report", out).stdout
@@ -90,3 +46,54 @@ def test_a_finding_exits_1_no_data_exits_0_and_a_damaged_export_exits_2(bank, tm
     run("report", out, "--tolerated-voids", 1)
     max(out.glob("rounds/*/*")).write_bytes(b"torn")
     assert "has changed" in run("report", out, status=2).stderr
+
+
+def test_a_period_and_labels_choose_the_rounds_and_a_refunded_stake_is_not_staked(bank, tmp_path):
+    time, out = ManualTime(), tmp_path / "out"
+    server = bank.app(now=time)
+    tables = [server.table("ada", "bo", deposit=1000, labels={"room": room, "x": "=1"}) for room in ("a:1", "b")]
+    tables[0].round(bo=1)
+    tables[0].do("void_round", round=tables[0].bet(bo=100)["round"], note="Again.")
+    time.wait(60)
+    tables[0].round(bo=2)
+    tables[1].round(bo=4)
+    bank.run("export", out, "--format", "csv")
+
+    def staked(**selection):
+        return sum(unit.staked for unit in notebook.report(out, **selection).units)
+
+    then = time.now.replace(microsecond=time.now.microsecond // 1000 * 1000)
+    assert [staked(), staked(until=then), staked(since=then), staked(labels={"room": "b"})] == [7, 1, 6, 4]
+    with pytest.raises(notebook.UnusableError, match=r"No table in .* has the label room:c"):
+        staked(labels={"room": "c"})
+    told = run("report", out, "--json", "--from", then.isoformat(), "--label", "room:a:1", "--label", "x==1").stdout
+    assert [unit["staked"] for unit in json.loads(told)["units"]] == [2]
+    assert "at tables labelled <bdi>room:a:1</bdi> and" in (out / "report.html").read_text()
+    assert "KEY:VALUE" in run("report", out, "--label", "room", status=2).stderr
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 320), ("screen", 760), ("print", 700)])
+def test_no_figure_is_cut_off_on_a_phone_or_on_a4(browser, large_amounts, media, width):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.emulate_media(media=media)
+    page.goto(large_amounts.as_uri())
+    right_edges = page.locator("td, th, img").evaluate_all("all => all.map((e) => e.getBoundingClientRect().right)")
+    assert max(right_edges) <= width
+    assert page.locator("td").evaluate_all("all => all.every((cell) => cell.scrollWidth <= cell.clientWidth)")
+
+
+@pytest.fixture(scope="module")
+def large_amounts(tmp_path_factory):
+    out = tmp_path_factory.mktemp("large")
+    run("simulate", "--rounds", 1000, "--deposit", 10**10, "--unit", "a-very-long-name-for-one-chip-32", "--out", out)
+    run("report", out)
+    return out / "report.html"
+
+
+def test_the_plots_of_one_round_count_in_whole_numbers(bank, tmp_path):
+    bank.app().table("ada", "bo").round(bo=1)
+    notebook.export(tmp_path / "out", database_url=bank.url)
+    images = re.findall(r"base64,([^\"]+)", notebook.report_html(notebook.report(tmp_path / "out")))
+    labels = [label for image in images for label in re.findall("<!-- (.*?) -->", base64.b64decode(image).decode())]
+    assert "1" in labels
+    assert [label for label in labels if re.fullmatch(r"[\d.]+ m|\d+\.\d+", label)] == []

@@ -1,29 +1,16 @@
-"""Whether the cards behave as the mathematics says. Punters share their cards, so every test counts rounds, not bets.
-
-Tests come in families, such as one for each player. A p-value is multiplied by the size of its family and by the
-number of families (Bonferroni), so an honest history gives any finding at all at most `ALPHA` of the time.
-"""
+"""Tests of all rounds together: the win rate, the cards, streaks and voids."""
 
 from collections.abc import Iterator
-from math import exp, sqrt
-from typing import Literal
 
 import numpy as np
-from msgspec import Struct
 from scipy import stats
 
-from polish_bank import odds
 from polish_bank.cards import PACKS, RANKS, Pack
+from polish_bank_api.analytics.fairness.results import CHANCE, ENOUGH_ROUNDS, Family, Test
 from polish_bank_api.analytics.warehouse import Warehouse
 
 # ruff: noqa: S608 (queries are joined from this module's constants)
 
-ALPHA = 0.01
-ENOUGH_ROUNDS = 500
-POWER = 0.8
-PLAYERS_NAMED = 10
-
-CHANCE = {pack: float(odds(pack).punters_win) for pack in PACKS}
 _POSITIONS = {
     "banker_card": "The banker's card",
     "punter_card_1": "The punters' first card",
@@ -37,54 +24,13 @@ _GROUPS = {
     "win_rate_without_entropy": ("nobody sent entropy", "NOT bet_entropy AND NOT cut_entropy AND cut_position > 0"),
     "win_rate_clock_cuts": ("the clock cut", "cut_position = 0"),
 }
-# Each role's rounds, and which way luck points. A cutter may be in league with either side.
-_ROLES = {
-    "punter": ("SELECT b.player, pack, won FROM bets b JOIN dealt USING (table_id, round)", "greater"),
-    "banker": ("SELECT banker AS player, pack, won FROM dealt", "less"),
-    "cutter": ("SELECT cutter AS player, pack, won FROM dealt WHERE cut_position > 0", "two-sided"),
-}
 
 
-class Test(Struct, kw_only=True):
-    """`detectable` is the least gap between `observed` and `expected` that would be found four times in five."""
-
-    test: str
-    description: str
-    pack: Pack | None = None
-    player: str | None = None
-    unit: str | None = None
-    rounds: int
-    observed: float | None = None
-    expected: float | None = None
-    p_value: float = 1
-    family_size: int = 1
-    adjusted_p_value: float = 1
-    detectable: float | None = None
-    status: Literal["finding", "consistent", "too_little_data"] = "too_little_data"
-
-
-def run_tests(warehouse: Warehouse, tolerated_voids: float) -> list[Test]:
+def families(warehouse: Warehouse, tolerated_voids: float) -> list[Family]:
+    """Each test is a family of its own."""
     packs = [pack for [pack] in warehouse.sql("SELECT DISTINCT pack FROM rounds ORDER BY pack DESC").fetchall()]
     tests = [test for pack in packs for each in (_win_rates, _cards) for test in each(warehouse, pack)]
-    tests += [
-        *_serial(warehouse),
-        _void_share(warehouse, tolerated_voids),
-        *_lucky(warehouse),
-        *_big_winners(warehouse),
-    ]
-    families = len({(test.test, None if test.player else test.pack) for test in tests if test.rounds}) or 1
-    for test in tests:
-        test.adjusted_p_value = min(1, test.p_value * test.family_size * families)
-        if test.adjusted_p_value < ALPHA:
-            test.status = "finding"
-        elif test.rounds >= ENOUGH_ROUNDS:
-            test.status = "consistent"
-        if test.rounds and test.expected and test.test != "big_winner":
-            z = stats.norm.isf(ALPHA / 2 / families / test.family_size) + stats.norm.ppf(POWER)
-            test.detectable = float(z * sqrt(test.expected * (1 - test.expected) / test.rounds))
-    # Of the players in a family, show the luckiest, and everyone who is a finding.
-    luckiest = {test.test: test for test in reversed(tests) if test.player}
-    return [test for test in tests if not test.player or test.status == "finding" or luckiest[test.test] is test]
+    return [Family([test]) for test in [*tests, *_serial(warehouse), _void_share(warehouse, tolerated_voids)]]
 
 
 def _win_rates(warehouse: Warehouse, pack: Pack) -> Iterator[Test]:
@@ -138,55 +84,3 @@ def _void_share(warehouse: Warehouse, tolerated: float) -> Test:
     if rounds:
         test.observed, test.p_value = voided / rounds, float(stats.binom.sf(voided - 1, rounds, tolerated))
     return test
-
-
-def _lucky(warehouse: Warehouse) -> Iterator[Test]:
-    for role, (source, direction) in _ROLES.items():
-        query = f"SELECT player, pack, count(*), sum(won) FROM ({source}) GROUP BY ALL ORDER BY ALL"
-        if not (rows := warehouse.sql(query).fetchall()):
-            continue
-        _, packs, rounds, won = zip(*rows, strict=True)
-        law = stats.binom(rounds, [CHANCE[pack] for pack in packs])
-        high, low = law.sf(np.array(won) - 1), law.cdf(won)
-        p_values = {"greater": high, "less": low, "two-sided": np.minimum(1, 2 * np.minimum(high, low))}[direction]
-        for at in np.argsort(p_values, kind="stable")[:PLAYERS_NAMED]:
-            yield Test(
-                test=f"lucky_{role}",
-                description=f"Punters' win rate with the luckiest {role}",
-                pack=packs[at],
-                player=rows[at][0],
-                rounds=rounds[at],
-                observed=won[at] / rounds[at],
-                expected=CHANCE[packs[at]],
-                p_value=float(p_values[at]),
-                family_size=len(rows),
-            )
-
-
-def _big_winners(warehouse: Warehouse) -> list[Test]:
-    """Someone who sees the cards coming can win no more often than chance, and simply stake more when they will."""
-    rows = warehouse.sql("""
-        SELECT b.player, b.unit, pack, count(*), sum(stake::double), sum(stake::double * won), sum(stake::double ^ 2),
-               max(stake)
-        FROM bets b JOIN dealt USING (table_id, round) GROUP BY ALL ORDER BY ALL""").fetchall()
-    tests = []
-    for player, unit, pack, rounds, staked, on_winners, squares, largest in rows:
-        chance = CHANCE[pack]
-        excess = max(0, on_winners - chance * staked)
-        # Bernstein's bound, since a few large stakes make the normal law far too quick to accuse.
-        bound = exp(-(excess**2) / (2 * (chance * (1 - chance) * squares + largest * excess / 3)))
-        tests.append(
-            Test(
-                test="big_winner",
-                description="Share of stakes put on winning rounds, by the luckiest punter",
-                pack=pack,
-                player=player,
-                unit=unit,
-                rounds=rounds,
-                observed=on_winners / staked,
-                expected=chance,
-                p_value=bound,
-                family_size=len(rows),
-            )
-        )
-    return sorted(tests, key=lambda test: test.p_value)[:PLAYERS_NAMED]

@@ -1,0 +1,69 @@
+"""`report`: writing the page, and telling its verdict."""
+
+import re
+from pathlib import Path
+
+from polish_bank_api.analytics.fairness.results import Test
+from polish_bank_api.analytics.page import render
+from polish_bank_api.analytics.places import parse_place
+from polish_bank_api.analytics.report import build_report
+from polish_bank_api.analytics.selection import Selection
+from polish_bank_api.analytics.warehouse import find_export
+from polish_bank_api.cli.periods import AskedPeriod
+from polish_bank_api.cli.terminal import counted, say, say_json
+from polish_bank_api.errors import UnusableError
+
+_LABEL = re.compile(r"([^:=]+)[:=](.+)")  # a key has neither sign
+_VERDICTS = {
+    "findings": "Some results need explaining:",
+    "consistent": "No findings: the cards are consistent with chance.",
+    "too_little_data": "No findings, but there is too little data to tell.",
+}
+
+
+def report(
+    given: str,
+    out: Path | None,
+    tolerated_voids: float,
+    period: AskedPeriod | None,
+    labels: tuple[str, ...],
+    as_json: bool,
+) -> bool:
+    place = parse_place(given)
+    since, until = (period.since, period.until) if period else (None, None)
+    selection = Selection(since=since, until=until, labels=_parse_labels(labels))
+    result = build_report(find_export(place), selection, tolerated_voids)
+    out = out or (place if isinstance(place, Path) else Path()) / "report.html"
+    out.write_text(render(result), encoding="utf-8")
+    say(f"Wrote {out}, on {counted(result.rounds, 'round')}.", err=as_json)
+    if as_json:
+        say_json(result)
+    else:
+        say(_VERDICTS[result.verdict])
+        for test in result.tests:
+            if test.status == "finding":
+                say(f"  {_in_words(test)}", colour="red")
+    return result.verdict != "findings"
+
+
+def _parse_labels(texts: tuple[str, ...]) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for text in texts:
+        if not (found := _LABEL.fullmatch(text)):
+            raise UnusableError(f"Cannot read the label {text!r}. Write it as KEY:VALUE, like room:main.")
+        key, value = found.groups()
+        if labels.setdefault(key, value) != value:
+            raise UnusableError(f"A table must have every --label, and none has two values of {key}. Report on each.")
+    return labels
+
+
+def _in_words(test: Test) -> str:
+    about = [
+        test.description,
+        test.player or test.table_id,
+        test.unit and f"in {test.unit}",
+        test.pack and f"{test.pack} cards",
+        f"in the latest {counted(test.window.rounds, 'round')}" if test.window else None,
+    ]
+    gap = "" if test.observed is None else f"{test.observed:.2%} against {test.expected:.2%}, "
+    return f"{', '.join(filter(None, about))}: {gap}adjusted p = {test.adjusted_p_value:.2g}"
