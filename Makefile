@@ -6,7 +6,7 @@ RELEASE := 5248e53
 # Many tests wait for a time-out, so there are more processes than a small machine has cores.
 IN_PARALLEL := --numprocesses 3 --dist worksteal
 
-.PHONY: serve analytics test test-upgrade test-clients test-pgbouncer test-newest-postgres test-newest-python soak bench openapi constraints browser
+.PHONY: serve analytics test test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python soak bench openapi constraints browser
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
@@ -28,6 +28,9 @@ test-upgrade: .venv/installed-dev .venv/release/installed
 test-clients: .venv/installed-clients browser
 	$(BIN)/pytest tests/clients
 
+test-lakehouse: .venv/installed-lakehouse
+	$(BIN)/pytest tests/lakehouse
+
 test-pgbouncer: .venv/installed-dev
 	$(BIN)/pytest tests/pgbouncer
 
@@ -45,13 +48,12 @@ soak: .venv/installed-dev
 	$(BIN)/python -m tests.soak $(FAULTS)
 
 bench: .venv/installed-dev .venv/release/installed
-	$(BIN)/python -m benchmarks.speed
-	$(BIN)/python -m benchmarks.webhooks
+	@status=0; for part in audit speed webhooks; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
 
 openapi: .venv/installed
 	$(BIN)/python -m polish_bank_api.http.openapi > openapi/openapi.json
 
-constraints: .venv/installed-clients
+constraints: .venv/installed-clients .venv/installed-lakehouse
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
 browser: .venv/installed-dev
@@ -78,7 +80,9 @@ browser: .venv/installed-dev
 .venv/installed-analytics: EXTRAS := [analytics]
 .venv/installed-dev: EXTRAS := [analytics,dev]
 .venv/installed-clients: EXTRAS := [analytics,dev,clients]
-.venv/installed .venv/installed-analytics .venv/installed-dev .venv/installed-clients: .venv/ready pyproject.toml constraints.txt
+.venv/installed-lakehouse: EXTRAS := [analytics,dev,spark,lakehouse]
+$(addprefix .venv/,installed installed-analytics installed-dev installed-clients installed-lakehouse): .venv/ready pyproject.toml constraints.txt
 	@echo "Installing polish-bank$(EXTRAS) into .venv ..."
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".$(EXTRAS)"
+	@$(BIN)/python -m compileall -q kernel api # as pip does for any other package; every command starts sooner
 	@touch $@ .venv/installed

@@ -6,7 +6,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.servers import Bank, running_cluster, start_sandbox
 
-collect_ignore = ["clients", "pgbouncer", "upgrade"]  # each needs an outside tool, and has a make target of its own
+# Each needs an outside tool, and has a make target of its own.
+collect_ignore = ["clients", "lakehouse", "pgbouncer", "upgrade"]
 
 
 @pytest.fixture(scope="session")

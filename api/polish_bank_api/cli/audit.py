@@ -1,4 +1,4 @@
-"""`audit`: checking the database in place."""
+"""`audit`: checking the database in place, or an export."""
 
 from functools import partial
 from pathlib import Path
@@ -6,41 +6,81 @@ from pathlib import Path
 from polish_bank.caveats import MESSAGES
 from polish_bank.checkpoints import Checkpoint, open_checkpoint
 from polish_bank.evidence import read_keys
+from polish_bank.receipts import PublicKeys
 from polish_bank_api.cli.files import read_file
 from polish_bank_api.cli.prove import tell_findings
-from polish_bank_api.cli.settings import database, read_settings
+from polish_bank_api.cli.settings import database_url, read_settings
 from polish_bank_api.cli.terminal import counted, progress_bar, say, say_json
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import auditing, rebuilding
+from polish_bank_api.service import rebuilding
+from polish_bank_api.service.auditing import database
+from polish_bank_api.service.auditing.result import Audit
 from polish_bank_api.service.feed import FEED
 from polish_bank_api.service.secrets import Secrets
+from polish_bank_api.store.connect import Connection, connect
 
 
-def audit(
-    table_id: str | None, keys_file: Path | None, checkpoint_file: Path | None, rebuild: bool, as_json: bool
+def audit_database(
+    table_id: str | None,
+    keys_file: Path | None,
+    checkpoint_file: Path | None,
+    rebuild: bool,
+    processes: int | None,
+    as_json: bool,
 ) -> bool:
-    secrets_file = read_settings().secrets_file
+    settings = read_settings()
     keys = read_file(keys_file, read_keys) if keys_file else None
-    with database() as connection:
-        if keys is None and not secrets_file.exists():
-            raise UnusableError(f"There are no secrets at {secrets_file}. Give the public keys with --keys JWKS.")
-        keys = keys or Secrets(secrets_file).public_keys
-        checkpoint = read_file(checkpoint_file, partial(open_checkpoint, keys=keys)) if checkpoint_file else None
+    with database_url(settings) as url, connect(url) as connection:
+        if keys is None and not settings.secrets_file.exists():
+            raise UnusableError(
+                f"There are no secrets at {settings.secrets_file}. Give the public keys with --keys JWKS."
+            )
+        keys = keys or Secrets(settings.secrets_file).public_keys
+        checkpoint = _read_checkpoint(checkpoint_file, keys)
         with progress_bar("Auditing") as progress:
-            result = auditing.audit(connection, keys, table_id, progress, checkpoint)
-        damaged = result.rebuildable()
-        if rebuild and damaged:
-            rebuilding.rebuild(connection, damaged)
-            if tables := len(set(damaged) - {FEED}):
-                say(f"Rebuilt the look-ups of {counted(tables, 'table')}.", err=as_json)
-            if FEED in damaged:
-                say("Emptied the look-ups that follow the feed. The servers fill them again.", err=as_json)
-            result.findings = {table: found for table, found in result.findings.items() if table not in damaged}
+            result = database.audit(
+                connection, url, keys, progress, only_table=table_id, checkpoint=checkpoint, processes=processes
+            )
+        if rebuild:
+            _rebuild(connection, result, as_json)
+    return _conclude(result, keys_file or settings.secrets_file, checkpoint, as_json)
 
+
+def audit_export(
+    place: str, keys_file: Path, checkpoint_file: Path | None, processes: int | None, as_json: bool
+) -> bool:
+    from polish_bank_api.analytics import export_audit, places  # these need the analytics extra
+
+    keys = read_file(keys_file, read_keys)
+    checkpoint = _read_checkpoint(checkpoint_file, keys)
+    export = export_audit.find_signed(places.parse_place(place))
+    with progress_bar("Auditing") as progress:
+        result = export_audit.audit(export, keys, progress, checkpoint=checkpoint, processes=processes)
+    if checkpoint and checkpoint.size > export.manifest.cursor.feed_position:
+        say("The export ends before the checkpoint does. If it is the older of the two, ask for a new one.", err=True)
+    return _conclude(result, keys_file, checkpoint, as_json)
+
+
+def _read_checkpoint(file: Path | None, keys: PublicKeys) -> Checkpoint | None:
+    return read_file(file, partial(open_checkpoint, keys=keys)) if file else None
+
+
+def _rebuild(connection: Connection, result: Audit, as_json: bool) -> None:
+    damaged = result.rebuildable()
+    rebuilding.rebuild(connection, damaged)
+    if tables := len(set(damaged) - {FEED}):
+        say(f"Rebuilt the look-ups of {counted(tables, 'table')}.", err=as_json)
+    if FEED in damaged:
+        say("Emptied the look-ups that follow the feed. The servers fill them again.", err=as_json)
+    for table_id in damaged:
+        del result.findings[table_id]
+
+
+def _conclude(result: Audit, keys_file: Path, checkpoint: Checkpoint | None, as_json: bool) -> bool:
     if as_json:
         say_json(result)
     else:
-        _tell(result, keys_file or secrets_file, checkpoint)
+        _tell(result, keys_file, checkpoint)
     if result.unknown_games:
         games = ", ".join(sorted(map(ascii, set(result.unknown_games.values()))))
         unchecked = counted(len(result.unknown_games), "table")
@@ -51,7 +91,7 @@ def audit(
     return not result.findings
 
 
-def _tell(result: auditing.Audit, keys_file: Path, checkpoint: Checkpoint | None) -> None:
+def _tell(result: Audit, keys_file: Path, checkpoint: Checkpoint | None) -> None:
     for source, findings in result.findings.items():
         say("The feed:" if source == FEED else f"Table {source}:", colour="red")
         tell_findings(findings)

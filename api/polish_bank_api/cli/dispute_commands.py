@@ -5,6 +5,7 @@ from uuid import UUID
 
 import click
 
+from polish_bank_api.cli.analytics_commands import require_extra
 from polish_bank_api.cli.options import FILE, json_option, period_options
 
 ROUND = click.IntRange(1, 2**53 - 1)
@@ -95,14 +96,33 @@ def verify(file: Path, keys: Path, receipts: tuple[Path, ...], html: Path | None
 @click.option("--keys", type=FILE, metavar="JWKS", help="The public keys to trust.  [default: from the secrets]")
 @click.option("--checkpoint", type=FILE, help="A checkpoint that was kept, whose records must all be there unchanged.")
 @click.option("--rebuild", is_flag=True, help="Rebuild any look-ups that differ from the log. Commands wait meanwhile.")
+@click.option("--export", metavar="DIR", help="Audit this export, and not the database. It needs --keys.")
+@click.option(
+    "--processes", type=click.IntRange(1, 1024), help="How many share the work.  [default: one for each core]"
+)
 @json_option
-def audit(table: UUID | None, keys: Path | None, checkpoint: Path | None, rebuild: bool, as_json: bool) -> bool:
-    """Verify every history in the database, and its look-ups."""
-    from polish_bank_api.cli.audit import audit
+def audit(
+    table: UUID | None,
+    keys: Path | None,
+    checkpoint: Path | None,
+    rebuild: bool,
+    export: str | None,
+    processes: int | None,
+    as_json: bool,
+) -> bool:
+    """Verify every history in the database and its look-ups, or in an export."""
+    from polish_bank_api.cli.audit import audit_database, audit_export
 
     if table and checkpoint:
         raise click.UsageError("A checkpoint covers every table, so --checkpoint does not go with --table.")
-    return audit(str(table) if table else None, keys, checkpoint, rebuild, as_json)
+    if export is None:
+        return audit_database(str(table) if table else None, keys, checkpoint, rebuild, processes, as_json)
+    if table or rebuild:
+        raise click.UsageError("--table and --rebuild are for the database, so they do not go with --export.")
+    if keys is None:
+        raise click.UsageError("--export needs --keys: your own copy of /.well-known/jwks.json.")
+    require_extra()
+    return audit_export(export, keys, checkpoint, processes, as_json)
 
 
 @click.command()
