@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import ANY
 
 import duckdb
 import httpx
@@ -12,7 +13,7 @@ import pytest
 
 from polish_bank_api.analytics.datasets import SCHEMAS
 from polish_bank_api.http.problems import CATALOGUE
-from tests.servers import ROOT, eventually
+from tests.servers import ROOT, ManualTime, eventually
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -60,19 +61,30 @@ def test_the_mounting_guides_application_serves_logs_and_ends_its_streams_at_shu
         process.wait()
 
 
+def guides_answers():
+    return [duckdb.sql(query).fetchall() for query in blocks("docs/analytics.md", "sql")]
+
+
 def test_the_guides_queries_match_the_api(bank, tmp_path, monkeypatch):
-    table = bank.app().table("ada", "bo", deposit=1000)
-    table.round(bo=10)
+    time = ManualTime()
+    table = bank.app(now=time).table("ada", "bo", deposit=1000, labels={"room": "main"})
+    table.start()
+    time.wait(90)
+    table.send("place_bet", player="bo", round=1, amount=501)
+    table.do("place_bet", player="bo", round=1, amount=10)
+    table.do("cut", player="bo", round=1, position=1)
     bank_after = table.round(bo=30)["table"]["bank"]
     table.do("surrender_bank", player="ada")
     cash = table.do("leave", player="bo")["events"][-1]["event"]["chips"]
     bank.run("export", tmp_path / "history")
     monkeypatch.chdir(tmp_path / "history")
-    net, banks, edge, chips = (duckdb.sql(query).fetchall() for query in blocks("docs/analytics.md", "sql"))
+    net, banks, edge, chips, rooms, stays, waits, refusals, _ = guides_answers()
     assert set(net) == {("chips", "bo", cash - 1000), ("chips", "ada", 1000 - cash)}
     assert banks == [(table.id, 1, "chips", "ada", bank_after - 1000, 2, "surrendered")]
     assert edge == [("chips", 52, 2, (bank_after - 1000) / 40)]
     assert chips == [("chips", 2000, cash, 0, table.get()["seats"][0]["chips"])]
+    assert (rooms, stays, waits) == ([("main", "chips", 2, 40, bank_after - 1000)], [(1, 1.5, 2)], [("bo", 45)])
+    assert refusals[:2] == [("lobby", "place_bet", 3, 1 / 3, "bet_too_large"), (ANY, ANY, ANY, 0, None)]
 
 
 def test_the_guides_queries_allow_for_the_rake_of_the_readmes_game_2(bank, tmp_path, monkeypatch):
@@ -87,9 +99,25 @@ def test_the_guides_queries_allow_for_the_rake_of_the_readmes_game_2(bank, tmp_p
             cash[record["event"]["player"]] = record["event"]["chips"]
     bank.run("export", tmp_path / "history")
     monkeypatch.chdir(tmp_path / "history")
-    net, _, _, chips = (duckdb.sql(query).fetchall() for query in blocks("docs/analytics.md", "sql"))
+    net, _, _, chips, *_, rake = guides_answers()
     assert set(net) == {("chips", player, taken - 1000) for player, taken in cash.items()}
     assert chips == [("chips", 2000, 1995, 5, 0)]
+    assert sum(taken for _, _, taken in rake) == 5
+
+
+def test_the_notebook_guides_examples_run(bank, tmp_path):
+    table = bank.app().table("ada", "bo", deposit=1000, labels={"room": "main"})
+    bank_after = table.round(bo=50)["table"]["bank"]
+    program = "\n".join(blocks("docs/notebook.md", "python"))
+    output = subprocess.check_output([sys.executable, "-c", program], env=bank.environment(), cwd=tmp_path, text=True)
+    outcome, gain, capped = ("lost", 50, 20) if bank_after > 1000 else ("won", -100, -40)
+    assert output.splitlines() == [
+        str([(outcome, 1)]),
+        "too_little_data []",
+        f"1 {bank_after} betting",
+        str([("chips", gain, capped)]),
+    ]
+    assert "room:main" in (tmp_path / "week.html").read_text()
 
 
 def test_the_guides_have_every_problem_code_and_every_column():

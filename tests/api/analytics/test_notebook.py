@@ -1,0 +1,67 @@
+from datetime import datetime
+
+import pytest
+
+import polish_bank as pb
+from polish_bank_api import notebook
+from tests.servers import ManualTime, run
+
+
+@pytest.fixture(scope="module", params=["polish_bank/1", "polish_bank/2"])
+def simulated(request, tmp_path_factory):
+    out = tmp_path_factory.mktemp("simulated")
+    run("simulate", "--rounds", 600, "--game", request.param, "--turn-seconds", 30, "--out", out)
+    return list(notebook.records(out))
+
+
+def test_under_the_same_rules_every_round_is_decided_as_it_was(simulated):
+    bets = notebook.decide_again(simulated)
+    assert len(set(zip(bets["table_id"], bets["round"], strict=True))) == 600
+    assert (bets["new_stake"], bets["new_returned"]) == (bets["stake"], bets["returned"])
+
+
+def test_a_cap_cuts_the_large_bets_down_and_leaves_the_cards_alone(simulated):
+    bets = notebook.decide_again(simulated, max_bet=20).to_pylist()
+    assert sum(bet["stake"] > 20 for bet in bets) > 100
+    for bet in bets:
+        stake = min(bet["stake"], 20)
+        assert (bet["new_stake"], bet["new_returned"]) == (stake, 3 * stake if bet["returned"] else 0)
+
+
+def test_a_bet_below_a_new_minimum_is_not_placed(simulated):
+    bets = notebook.decide_again(simulated, min_bet=10).to_pylist()
+    assert {(bet["stake"] < 10, bet["new_stake"] == 0) for bet in bets} == {(True, True), (False, False)}
+
+
+@pytest.mark.parametrize("game", ["polish_bank/1", "polish_bank/2"])
+def test_any_play_at_all_replays_and_is_decided_as_it_was(bank, tmp_path, game):
+    time = ManualTime()
+    server = bank.app(now=time)
+    table = server.table(game=game, turn_seconds=30)
+    for seed in range(40):
+        table.play_at_random(12, seed)
+        time.wait(31)
+        server.tick()
+    notebook.export(tmp_path / "out", database_url=bank.url)
+    bets = notebook.decide_again(notebook.records(tmp_path / "out"))
+    assert len(bets) > 5
+    assert (bets["new_stake"], bets["new_returned"]) == (bets["stake"], bets["returned"])
+    replayed, now = pb.replay(notebook.records(tmp_path / "out", table.id.upper())), table.get()
+    assert (replayed.round, replayed.bank, [seat.chips for seat in replayed.seats]) == (
+        now["round"],
+        now["bank"],
+        [seat["chips"] for seat in now["seats"]],
+    )
+
+
+def test_a_mistake_is_named(simulated, tmp_path):
+    run("simulate", "--rounds", 1, "--out", tmp_path)
+    for mistake, words in [
+        (lambda: notebook.decide_again(simulated, rake_bps=5), "not rake_bps"),
+        (lambda: notebook.decide_again(simulated, max_bet=2.5), "Expected `int"),
+        (lambda: list(notebook.records(tmp_path, "nonsense")), "no table 'nonsense'"),
+        (lambda: notebook.report(tmp_path, since=datetime.fromisoformat("2026-01-01")), "with a zone"),
+        (lambda: notebook.export(tmp_path, format="xlsx"), "no format 'xlsx'"),
+    ]:
+        with pytest.raises(notebook.UnusableError, match=words):
+            mistake()
