@@ -14,7 +14,7 @@ from polish_bank_api.service.secrets import Secrets
 from tests.servers import Bank, await_followers, run
 from tests.upgrade.release import RELEASE, prepare_with_release
 
-ROUNDS, REPEATS = 30_000, 3
+ROUNDS, REPEATS = 30_000, 5
 RELEASED_TABLES = ["events", "commands", "lobby", "deadlines", "rounds", "round_players"]
 
 

@@ -117,7 +117,9 @@ def _read(raw: RawRecord) -> tuple[Record, str]:
         stated = raw["event"]["rules"]
         if any(name not in stated or stated[name] != getattr(rules, name) for name in rulebook_of(rules).rule_fields):
             raise ValueError("`rules` lacks a field")
-    return record, record_hash({name: value for name, value in raw.items() if name != "hash"})
+    hashed = raw.copy()
+    del hashed["hash"]
+    return record, record_hash(hashed)
 
 
 def _check_link(last: Record | None, record: Record, true_hash: str) -> Iterator[Finding]:

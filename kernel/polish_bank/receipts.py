@@ -3,9 +3,10 @@
 import base64
 import hashlib
 from collections.abc import Mapping
+from functools import lru_cache
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct
 from nacl.bindings import crypto_sign, crypto_sign_BYTES, crypto_sign_seed_keypair
 from nacl.exceptions import BadSignatureError
 from nacl.signing import VerifyKey
@@ -40,6 +41,7 @@ class Jwks(Struct, frozen=True):
 class _Header(Struct, frozen=True):
     alg: object
     kid: str
+    crit: object = UNSET
 
 
 class Signer:
@@ -58,36 +60,39 @@ class Signer:
 
 def open_receipt(receipt: str, keys: PublicKeys) -> Head:
     """What the receipt vouches for. Raises `ValueError`, with the cause, unless one of `keys` signed it."""
-    fields, kid, head, signature = _parts(receipt)
-    if kid not in keys:
+    header, head, signature = _parts(receipt)
+    if header.kid not in keys:
         raise ValueError(
-            f"names the key {kid!a}, which is not among the keys given (they may be from before a rotation)"
+            f"names the key {header.kid!a}, which is not among the keys given (they may be from before a rotation)"
         )
     try:
-        VerifyKey(keys[kid]).verify(receipt.rpartition(".")[0].encode(), signature)
+        VerifyKey(keys[header.kid]).verify(receipt.rpartition(".")[0].encode(), signature)
     except (BadSignatureError, ValueError):
         raise ValueError("has a signature that does not match") from None
-    if fields["alg"] not in _ALGORITHMS:
+    if header.alg not in _ALGORITHMS:
         raise ValueError("does not name the algorithm EdDSA")
-    if "crit" in fields:
+    if header.crit is not UNSET:
         raise ValueError("depends on an extension (`crit`) that this verifier does not know")
     return head
 
 
 def claim_of(receipt: str) -> Head:
     """What a receipt says that it vouches for, unchecked. Raises `ValueError` if it is not a receipt at all."""
-    return _parts(receipt)[2]
+    return _parts(receipt)[1]
 
 
-def _parts(receipt: str) -> tuple[dict[str, object], str, Head, bytes]:
-    """The header, its `kid`, the payload and the signature."""
+def _parts(receipt: str) -> tuple[_Header, Head, bytes]:
     try:
-        header, payload, signature = map(from_base64url, receipt.split("."))
-        fields = strict_json.parse_compact(header)
-        kid = msgspec.convert(fields, _Header).kid
-        return fields, kid, msgspec.convert(strict_json.parse_compact(payload), Head), signature
+        header, payload, signature = receipt.split(".")
+        head = msgspec.convert(strict_json.parse_compact(from_base64url(payload)), Head)
+        return _read_header(header), head, from_base64url(signature)
     except ValueError:
         raise ValueError("is not a well-formed receipt") from None
+
+
+@lru_cache(maxsize=16)  # all receipts of one key have the same
+def _read_header(text: str) -> _Header:
+    return msgspec.convert(strict_json.parse(from_base64url(text).decode()), _Header)
 
 
 def jwks(keys: PublicKeys) -> Jwks:

@@ -1,7 +1,6 @@
 """JSON from strangers, read so that no two readers can take one text for two values."""
 
 import json
-from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn
 
@@ -23,10 +22,11 @@ def parse_compact(data: bytes) -> Any:  # noqa: ANN401 (any JSON value)
 
     A text that msgspec writes back byte for byte can hold no duplicate key, and no second spelling of a number.
     """
-    with suppress(ValueError, RecursionError):
-        if _write(value := _read(data)) == data:
-            return value
-    return parse(data.decode())
+    try:
+        is_compact = _write(value := _read(data)) == data
+    except (ValueError, RecursionError):
+        is_compact = False
+    return value if is_compact else parse(data.decode())
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:

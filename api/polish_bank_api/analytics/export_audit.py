@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import pairwise, starmap
 from pathlib import Path
@@ -18,6 +17,7 @@ from polish_bank_api.errors import UnusableError
 from polish_bank_api.service.auditing import histories
 from polish_bank_api.service.auditing.result import Audit, check_root
 from polish_bank_api.service.feed import FEED
+from polish_bank_api.store.followers.tree import leaf_of
 from polish_bank_api.store.history import EventRow
 
 _SORTING = {"memory_limit": "256MB", "threads": "2"}  # the rest goes to disk
@@ -88,10 +88,7 @@ def _root(warehouse: Warehouse, size: int) -> bytes | None:
     query = "SELECT try(decode(record) ->> 'hash') FROM sorted WHERE position BETWEEN 1 AND ? ORDER BY position"
     frontier = Frontier()
     for [text] in fetch_rows(warehouse, query, size):
-        leaf = b""
-        with suppress(ValueError):
-            leaf = bytes.fromhex(text or "")
-        frontier.add(leaf)
+        frontier.add(leaf_of(text))
     return frontier.root if frontier.size >= size else None
 
 

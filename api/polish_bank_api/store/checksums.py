@@ -12,22 +12,20 @@ TableSums = Iterator[tuple[str, int]]  # in the order of the tables' ids
 
 
 def checksum(columns: Iterable[object]) -> int:
-    """What `stored_sums` adds for a row with these values."""
-    texts = [str(since_epoch(each) if type(each) is datetime else each) for each in columns if each is not None]
+    texts = [f"{since_epoch(each) if type(each) is datetime else each}" for each in columns if each is not None]
     return int(hashlib.sha256("\t".join(texts).encode()).hexdigest()[:15], 16)
 
 
-def stored_sums(
-    connection: Connection, name: str, columns: str, only_table: str | None, condition: str = "true"
-) -> TableSums:
-    """For each table of the game, the sum of the checksums of its rows in the SQL table `name`."""
+def sql_checksum(columns: str) -> str:
+    """The SQL for `checksum`."""
     row_hash = f"sha256(convert_to(concat_ws(chr(9), {columns}), 'UTF8'))"
-    row_checksum = f"('x' || left(encode({row_hash}, 'hex'), 15))::bit(60)::bigint"
-    return sums_by_table(connection, name, row_checksum, only_table, condition)
+    return f"('x' || left(encode({row_hash}, 'hex'), 15))::bit(60)::bigint"
 
 
-def sums_by_table(connection: Connection, name: str, term: str, only_table: str | None, condition: str) -> TableSums:
-    """The caller must be in a transaction."""
+def sums_by_table(
+    connection: Connection, name: str, term: str, only_table: str | None, condition: str = "true"
+) -> TableSums:
+    """For each table of the game, the sum of `term` over its rows in the SQL table `name`. It needs a transaction."""
     query = f"""
         SELECT table_id::text, sum({term}) FROM {name}
         WHERE {condition} AND (%(table_id)s::uuid IS NULL OR table_id = %(table_id)s::uuid)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from polish_bank import Command, Record
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank_api.store.append import Entry
-from polish_bank_api.store.checksums import TableSums, checksum, milliseconds, stored_sums
+from polish_bank_api.store.checksums import TableSums, checksum, milliseconds, sql_checksum, sums_by_table
 from polish_bank_api.store.connect import Connection, Row, value
 from polish_bank_api.store.history import PAGE
 from polish_bank_api.store.pool import Reader
@@ -123,7 +123,7 @@ def stored_summaries(connection: Connection, only_table: str | None) -> TableSum
     """For each table, the sum of its accepted commands' checksums."""
     asked = ", ".join(f"request ->> '{name}'" for name in _REQUEST_FIELDS)
     columns = f"version, events, {milliseconds('occurred_at')}, actor, name, player, reference, {asked}"
-    return stored_sums(connection, "commands", columns, only_table, condition="events > 0")
+    return sums_by_table(connection, "commands", sql_checksum(columns), only_table, condition="events > 0")
 
 
 def expected_checksum(command: Command | None, records: list[Record]) -> int:

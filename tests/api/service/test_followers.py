@@ -201,6 +201,7 @@ def test_a_damaged_record_stops_statements_but_no_checkpoint(bank):
     [
         ("tree", "UPDATE tree_nodes SET hash = sha256(hash)"),
         ("movements", "UPDATE movements SET amount = amount + 1 WHERE account = 'stake'"),
+        ("movements", "UPDATE movements SET reference = 'forged' WHERE account = 'wallet'"),
         ("movements", "UPDATE movement_days SET cashed_out = cashed_out + 30"),
         ("round_spans", "DELETE FROM round_spans WHERE round = 2"),
     ],

@@ -9,6 +9,7 @@ from msgspec import Struct
 from polish_bank.audit import Finding
 from polish_bank.checkpoints import Checkpoint
 from polish_bank.receipts import PublicKeys
+from polish_bank_api.cores import Workers
 from polish_bank_api.service.auditing import histories
 from polish_bank_api.service.auditing.result import Audit, check_root
 from polish_bank_api.service.auditing.summaries import Expected, Stored, Summaries, compare
@@ -16,7 +17,7 @@ from polish_bank_api.service.feed import FEED
 from polish_bank_api.service.state import table_not_found
 from polish_bank_api.store import history
 from polish_bank_api.store.connect import Connection, connect
-from polish_bank_api.store.followers import FOLLOWERS, contract, tree
+from polish_bank_api.store.followers import FOLLOWERS, contract, movements, tree
 from polish_bank_api.store.history import TableRange
 
 
@@ -30,10 +31,23 @@ class _Snapshot(Struct, frozen=True, kw_only=True):
             yield connection
 
 
-class _Checked(Struct, frozen=True, kw_only=True):
+class _Checked(Struct, kw_only=True):
     tables: TableRange
     result: Audit
     expected: dict[str, Summaries]
+    movements: int = 0
+
+
+class _FollowersCheck:
+    def __init__(self, workers: Workers, snapshot: _Snapshot) -> None:
+        self._agree = [workers.start(partial(_follower_agrees, snapshot, place)) for place in range(len(FOLLOWERS))]
+        self._stored_movements = workers.start(partial(_stored_movements, snapshot))
+
+    def findings(self, expected_movements: int) -> Iterator[Finding]:
+        for follower, agrees in zip(FOLLOWERS, self._agree, strict=True):
+            has_wrong_rows = follower is movements and self._stored_movements.result() != expected_movements
+            if has_wrong_rows or not agrees.result():
+                yield Finding("derived", 0, f"The look-up `{follower.NAME}` does not follow from the log.")
 
 
 def audit(
@@ -60,21 +74,20 @@ def audit(
         progress(0, total)
 
         with histories.workers_for(total, processes) as workers:
-            # These read the whole feed in its own order, so they take longest and start first.
-            of_followers = [
-                workers.start(partial(_check_follower, snapshot, place))
-                for place in range(0 if only_table else len(FOLLOWERS))
-            ]
+            # These read the whole database in another order, so they take longest and start first.
+            followers = None if only_table else _FollowersCheck(workers, snapshot)
             of_checkpoint = checkpoint and workers.start(partial(_check_checkpoint, snapshot, checkpoint))
+            moved_through, moved = contract.status_now(connection, movements.NAME).tail.after, 0
             stored = Stored(connection, only_table)
-            for checked in workers.results(partial(_check_tables, snapshot, each, keys) for each in ranges):
+            jobs = (partial(_check_tables, snapshot, each, keys, moved_through) for each in ranges)
+            for checked in workers.results(jobs):
                 result.add(checked.result)
                 _compare_summaries(checked, stored.take_through(checked.tables.last), result)
+                moved += checked.movements
                 progress(result.records, total)
             # Followers are derived from the records, so they are judged only if the records are sound and understood.
-            if not result.unknown_games and len(result.rebuildable()) == len(result.findings):
-                for job in of_followers:
-                    result.note(FEED, job.result())
+            if followers and not result.unknown_games and len(result.rebuildable()) == len(result.findings):
+                result.note(FEED, followers.findings(expected_movements=moved))
             if of_checkpoint:
                 result.note(FEED, of_checkpoint.result())
     if only_table and not (total or result.findings):
@@ -82,13 +95,14 @@ def audit(
     return result
 
 
-def _check_tables(snapshot: _Snapshot, tables: TableRange, keys: PublicKeys) -> _Checked:
+def _check_tables(snapshot: _Snapshot, tables: TableRange, keys: PublicKeys, movements_through: int) -> _Checked:
     checked = _Checked(tables=tables, result=Audit(), expected={})
     with snapshot.join() as connection, closing(history.rows_of_tables(connection, tables)) as rows:
         for table_id, its_rows in histories.by_table(rows):
-            expected = Expected()
+            expected = Expected(movements_through)
             checked.result.add(histories.check_history(table_id, its_rows, keys, expected.add))
             checked.expected[table_id] = expected.summaries
+            checked.movements += expected.movements
     return checked
 
 
@@ -101,13 +115,16 @@ def _compare_summaries(checked: _Checked, stored: dict[str, Summaries], result: 
             )
 
 
-def _check_follower(snapshot: _Snapshot, place: int) -> list[Finding]:
+def _follower_agrees(snapshot: _Snapshot, place: int) -> bool:
     follower = FOLLOWERS[place]  # a module cannot be sent to another process
     with snapshot.join() as connection:
         status = contract.status_now(connection, follower.NAME)
-        if status.is_intact and follower.agrees(connection, status.tail.after):
-            return []
-    return [Finding("derived", 0, f"The look-up `{follower.NAME}` does not follow from the log.")]
+        return status.is_intact and follower.agrees(connection, status.tail.after)
+
+
+def _stored_movements(snapshot: _Snapshot) -> int:
+    with snapshot.join() as connection:
+        return movements.stored_checksum(connection)
 
 
 def _check_checkpoint(snapshot: _Snapshot, checkpoint: Checkpoint) -> list[Finding]:

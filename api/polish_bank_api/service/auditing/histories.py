@@ -18,7 +18,8 @@ from polish_bank_api.store.history import EventRow
 
 RECORDS_PER_JOB = 5000  # and the rest of the last table
 
-Listener = Callable[[Table | None, Auditor], None]  # of each sound command: the table before it, and its auditor
+# Hears of each sound command: the table before it, its rows, and the auditor that has just checked it.
+Listener = Callable[[Table | None, list[EventRow], Auditor], None]
 
 
 def workers_for(records: int, processes: int | None) -> AbstractContextManager[cores.Workers]:
@@ -53,19 +54,19 @@ def check_history(table_id: str, rows: Iterable[EventRow], keys: PublicKeys, lis
         result.records += len(command_rows)
         result.note(table_id, findings)
         if listener and not result.findings:
-            listener(before, auditor)
+            listener(before, command_rows, auditor)
     return result
 
 
 def _check_row(row: EventRow, record: Record, last_position: int, fold_from: int) -> Iterator[Finding]:
-    stated = [row.table_id, row.version, row.type]
-    due = [record.table_id, record.version, event_type(record.event)]
-    if row.fold_from is not None:
-        stated.append(row.fold_from)
-        due.append(fold_from)
-    if row.occurred_at_ms is not None:
-        stated.append(row.occurred_at_ms)
-        due.append(since_epoch(record.occurred_at))
+    stated = row.table_id, row.version, row.type, row.fold_from, row.occurred_at_ms
+    due = (
+        record.table_id,
+        record.version,
+        event_type(record.event),
+        None if row.fold_from is None else fold_from,
+        None if row.occurred_at_ms is None else since_epoch(record.occurred_at),
+    )
     if stated != due:
         yield Finding("chain", row.version, "The row contradicts its record.", stated, due)
     if row.position <= last_position or (row.receipt is not None and not record.ends_command):

@@ -10,6 +10,8 @@ from polish_bank import Table, TableCreated
 from polish_bank.audit import Auditor, Finding
 from polish_bank_api.store import commands
 from polish_bank_api.store.connect import Connection
+from polish_bank_api.store.followers import movements
+from polish_bank_api.store.history import EventRow
 from polish_bank_api.store.lookups import LOOKUPS
 from polish_bank_api.store.lookups.contract import Applied
 
@@ -21,11 +23,13 @@ Summaries = Counter[str]  # of one table's rows in each look-up, and in the log 
 class Expected:
     """Works out one table's summaries from its commands."""
 
-    def __init__(self) -> None:
+    def __init__(self, movements_through: int) -> None:
         self.summaries = Summaries()
+        self.movements = 0  # the checksum of its rows in that follower, which has got as far as `movements_through`
+        self._movements_through = movements_through
         self._labels: dict[str, str] = {}
 
-    def add(self, before: Table | None, auditor: Auditor) -> None:
+    def add(self, before: Table | None, rows: list[EventRow], auditor: Auditor) -> None:
         if auditor.table is None:
             return
         events = [record.event for record in auditor.records]
@@ -41,6 +45,9 @@ class Expected:
         self.summaries[_COMMANDS] += commands.expected_checksum(auditor.command, auditor.records)
         for lookup in LOOKUPS:
             self.summaries[lookup.NAME] = lookup.summarise(self.summaries[lookup.NAME], applied)
+        for row, record in zip(rows, auditor.records, strict=True):
+            if row.position <= self._movements_through:
+                self.movements += movements.expected_checksum(record, row.position, applied.before)
 
 
 class Stored:

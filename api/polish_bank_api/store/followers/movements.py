@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import msgspec
 from msgspec import Struct
 
-from polish_bank import read_record
+from polish_bank import Record, Table, read_record
 from polish_bank_api.movements import TYPES, Account, postings
-from polish_bank_api.store.checksums import checksum, milliseconds, stored_sums
+from polish_bank_api.store.checksums import checksum, milliseconds, sql_checksum
 from polish_bank_api.store.connect import Connection, Row, value
 from polish_bank_api.store.followers.contract import Positions, Step
 from polish_bank_api.store.pool import Reader
@@ -106,14 +106,33 @@ async def derive(reader: Reader, positions: Positions) -> Step:
 
 
 def agrees(connection: Connection, through: int) -> bool:
-    expected = 0
-    for page in Positions(after=0, through=through).pages():
-        rows = connection.execute(_RECORDS, page.params() | {"types": TYPES}, binary=True).fetchall()
-        expected += sum(checksum(msgspec.structs.astuple(each)) for each in _movements(rows))
-    stored = stored_sums(connection, NAME, _COLUMNS.replace("occurred_at", milliseconds("occurred_at")), None)
+    """Whether the days' sums follow from the rows. The rows are checked by the two checksums below."""
     days = _DAYS.format("movements")
     days_differ = f"SELECT EXISTS (({days} EXCEPT TABLE movement_days) UNION ALL (TABLE movement_days EXCEPT {days}))"
-    return expected == sum(total for _, total in stored) and not value(connection, days_differ)
+    return not value(connection, days_differ)
+
+
+def stored_checksum(connection: Connection) -> int:
+    """The sum of one checksum for each record's rows."""
+    of_record = f"{milliseconds('occurred_at')}, position, table_id, version, unit"
+    query = f"""
+        SELECT coalesce(sum({sql_checksum(f"{of_record}, entries")}), 0) FROM (
+            SELECT occurred_at, position, table_id, version, unit,
+                   string_agg(concat_ws(chr(9), place, player, account, amount, reference), chr(9) ORDER BY place)
+            FROM movements GROUP BY position, occurred_at, table_id, version, unit
+        ) AS records (occurred_at, position, table_id, version, unit, entries)"""
+    return int(value(connection, query))
+
+
+def expected_checksum(record: Record, position: int, before: Table) -> int:
+    """That of one record's rows. The audit adds these up as it goes, and so need not read the feed again."""
+    entries: list[object] = []
+    for place, each in enumerate(postings(record.event, before.banker)):
+        if each.player is not None:
+            entries += place, each.player, each.account, each.amount, each.reference
+    if not entries:
+        return 0
+    return checksum([record.occurred_at, position, record.table_id, record.version, before.rules.unit, *entries])
 
 
 async def find(

@@ -1,7 +1,6 @@
 """`tree_nodes`: the feed's Merkle tree. Leaf `position - 1` is the 32 bytes of that record's hash."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 
 from polish_bank import merkle
 from polish_bank.merkle import Frontier, Subtree
@@ -119,11 +118,14 @@ def _hash_of_part(part: Subtree, row: Row) -> bytes:
 
 
 def _leaves(texts: Sequence[str | None], count: int) -> list[bytes]:
-    """A record without a sound hash gives an empty leaf. That is for the audit to find, and must stop no checkpoint."""
     if len(texts) != count:
         raise ValueError("records or nodes of the tree are missing")
-    leaves = [b""] * count
-    for place, text in enumerate(texts):
-        with suppress(ValueError):
-            leaves[place] = bytes.fromhex(text or "")
-    return leaves
+    return list(map(leaf_of, texts))
+
+
+def leaf_of(stated_hash: str | None) -> bytes:
+    """A record without a sound hash gives an empty leaf. That is for the audit to find, and must stop no checkpoint."""
+    try:
+        return bytes.fromhex(stated_hash or "")
+    except ValueError:
+        return b""

@@ -6,7 +6,7 @@ from typing import TypedDict
 import msgspec
 from msgspec import Struct
 
-from polish_bank_api.store.checksums import TableSums, checksum, stored_sums
+from polish_bank_api.store.checksums import TableSums, checksum, sql_checksum, sums_by_table
 from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.lookups.contract import Applied
 from polish_bank_api.store.pool import Reader
@@ -54,7 +54,7 @@ def stored_summaries(connection: Connection, only_table: str | None) -> TableSum
     created_at = "(SELECT position FROM events e WHERE e.table_id = lobby.table_id AND version = 1)"
     misplaced = f"CASE WHEN position IS DISTINCT FROM {created_at} THEN 'misplaced' END"  # a null adds nothing
     columns = f"open::int, free_seats, array_to_string(players || '{{|}}' || labels, chr(9)), {misplaced}"
-    return stored_sums(connection, NAME, columns, only_table)
+    return sums_by_table(connection, NAME, sql_checksum(columns), only_table)
 
 
 def agrees(stored: int, expected: int) -> bool:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TypedDict
 
 from polish_bank import BetPlaced, RoundStarted
-from polish_bank_api.store.checksums import TableSums, checksum, milliseconds, stored_sums
+from polish_bank_api.store.checksums import TableSums, checksum, milliseconds, sql_checksum, sums_by_table
 from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.lookups.contract import Applied
 
@@ -36,7 +36,7 @@ def summarise(so_far: int, command: Applied) -> int:
 
 
 def stored_summaries(connection: Connection, only_table: str | None) -> TableSums:
-    return stored_sums(connection, NAME, f"round, player, {milliseconds('started_at')}", only_table)
+    return sums_by_table(connection, NAME, sql_checksum(f"round, player, {milliseconds('started_at')}"), only_table)
 
 
 def agrees(stored: int, expected: int) -> bool:

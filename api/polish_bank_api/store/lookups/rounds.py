@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from polish_bank import RoundStarted
-from polish_bank_api.store.checksums import TableSums, checksum, milliseconds, stored_sums
+from polish_bank_api.store.checksums import TableSums, checksum, milliseconds, sql_checksum, sums_by_table
 from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.followers.contract import Positions
 from polish_bank_api.store.followers.round_spans import WITH_SPANS
@@ -64,7 +64,7 @@ def summarise(so_far: int, command: Applied) -> int:
 
 
 def stored_summaries(connection: Connection, only_table: str | None) -> TableSums:
-    return stored_sums(connection, NAME, f"round, version, {milliseconds('started_at')}", only_table)
+    return sums_by_table(connection, NAME, sql_checksum(f"round, version, {milliseconds('started_at')}"), only_table)
 
 
 def agrees(stored: int, expected: int) -> bool:
