@@ -43,13 +43,10 @@ def test_streaks_marked_cards_and_well_timed_stakes_are_found_though_the_win_rat
     in_streaks = replaced(rounds.sort_by("winner"), round=pa.array(range(len(rounds))))
     assert "serial_outcome" in [test.test for test in findings(honest | {"rounds": in_streaks})]
     no_aces = replaced(rounds, banker_card=pc.replace_substring(rounds["banker_card"], "As", "Ks"))
-    assert found(honest | {"rounds": no_aces}) == {"banker_card", "recent_banker_card"}
+    assert [test.test for test in findings(honest | {"rounds": no_aces})] == ["banker_card"]
     sees_it_coming = pc.and_(pc.equal(bets["player"], "timid-0"), pc.greater(bets["returned"], 0))
     timed = replaced(bets, stake=pc.if_else(sees_it_coming, pc.multiply(bets["stake"], 2), bets["stake"]))
-    assert {(test.test, test.player) for test in findings(honest | {"bets": timed})} == {
-        ("big_winner", "timid-0"),
-        ("recent_big_winner", "timid-0"),
-    }
+    assert [(test.test, test.player) for test in findings(honest | {"bets": timed})] == [("big_winner", "timid-0")]
 
 
 def test_more_punters_on_the_same_cards_are_no_more_evidence(honest):
@@ -58,10 +55,6 @@ def test_more_punters_on_the_same_cards_are_no_more_evidence(honest):
         for n in range(10)
     ]
     assert findings(honest | {"bets": pa.concat_tables(crowd)}) == []
-
-
-def found(tables):
-    return {test.test for test in findings(tables)}
 
 
 def lost_by_the_punters(tables, condition):

@@ -7,6 +7,7 @@ half for the whole history and half for the windows, then equally among families
 from collections.abc import Iterator
 from math import sqrt
 
+from msgspec.structs import replace
 from scipy import stats
 
 from polish_bank_api.analytics.fairness import cards, luck
@@ -19,14 +20,24 @@ WINDOW_GROWTH = 4
 
 
 def run_tests(warehouse: Warehouse, tolerated_voids: float) -> list[Test]:
-    """Of a family, only the most surprising test is listed, and of a window only the win rate. Findings always are."""
+    """Of the whole history, this lists each family's findings, or else its most surprising test.
+
+    Of a window it lists the win rate, and any finding that is stronger there than anywhere else.
+    """
     [[rounds]] = warehouse.sql("SELECT count(*) FROM rounds").fetchall()
-    sizes = list(_window_sizes(rounds))
+    sizes = sorted(_window_sizes(rounds), reverse=True)
     families = _judged(warehouse, tolerated_voids, parts=2 if sizes else 1)
-    listed = [test for family in families for test in family.tests if test is family.tests[0] or _is_finding(test)]
-    for size in reversed(sizes):
-        listed += _in_window(warehouse, size, tolerated_voids, parts=2 * len(sizes))
-    return listed
+    whole = [test for family in families for test in family.tests if test is family.tests[0] or _is_finding(test)]
+    recent = [test for size in sizes for test in _in_window(warehouse, size, tolerated_voids, parts=2 * len(sizes))]
+    strongest: dict[tuple[object, ...], Test] = {}
+    for test in sorted(filter(_is_finding, whole + recent), key=lambda test: test.adjusted_p_value):
+        strongest.setdefault(_subject(test), test)
+    listed = [test for test in recent if test.test == "win_rate" or strongest.get(_subject(test)) is test]
+    return whole + [replace(test, test=f"recent_{test.test}") for test in listed]
+
+
+def _subject(test: Test) -> tuple[object, ...]:
+    return test.description, test.pack, test.player, test.table_id, test.unit
 
 
 def _window_sizes(rounds: int) -> Iterator[int]:
@@ -37,16 +48,14 @@ def _window_sizes(rounds: int) -> Iterator[int]:
         size *= WINDOW_GROWTH
 
 
-def _in_window(warehouse: Warehouse, size: int, tolerated_voids: float, parts: int) -> Iterator[Test]:
+def _in_window(warehouse: Warehouse, size: int, tolerated_voids: float, parts: int) -> list[Test]:
     with warehouse.cursor() as latest:  # in which a temporary table hides the whole one
         latest.execute("CREATE TEMP TABLE rounds AS FROM rounds ORDER BY occurred_at DESC, table_id LIMIT ?", [size])
         latest.execute("CREATE TEMP VIEW dealt AS FROM memory.main.dealt SEMI JOIN rounds USING (table_id, round)")
         [[since]] = latest.sql("SELECT strftime(min(occurred_at), '%Y-%m-%dT%H:%M:%S.%gZ') FROM rounds").fetchall()
         families = _judged(latest, tolerated_voids, parts)
-    for test in (test for family in families for test in family.tests):
-        if test.test == "win_rate" or _is_finding(test):
-            test.test, test.window = f"recent_{test.test}", Window(rounds=size, since=since)
-            yield test
+    window = Window(rounds=size, since=since)
+    return [replace(test, window=window) for family in families for test in family.tests]
 
 
 def _judged(warehouse: Warehouse, tolerated_voids: float, parts: int) -> list[Family]:
