@@ -63,6 +63,15 @@ def worker_thread() -> Iterator[Workers]:
         yield Workers(executor, 1)
 
 
+def read_ahead(pages: Iterator[Result]) -> Iterator[Result]:
+    """The same pages. A thread fetches the next while the caller works on one, so that Postgres uses another core."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, pages, None)
+        while (page := coming.result()) is not None:
+            coming = thread.submit(next, pages, None)
+            yield page
+
+
 def _set_up_worker() -> None:
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -15,6 +15,7 @@ from polish_bank_api.analytics.ledger import Ledger
 from polish_bank_api.analytics.manifest import Cursor, Format, Mark
 from polish_bank_api.analytics.places import Place
 from polish_bank_api.analytics.targets import Target, writing
+from polish_bank_api.cores import read_ahead
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.store import commands, history
 from polish_bank_api.store.connect import Connection
@@ -55,7 +56,7 @@ def _stage_records(connection: Connection, target: Target, end: int) -> Iterator
     ledger = Ledger(manifest.open_tables)
     stops = {manifest.cursor.feed_position, *(mark.number for mark in target.marks_ahead()), end}
     for stretch in pairwise(sorted(stops)):
-        for page in history.feed_pages(connection, *stretch):
+        for page in read_ahead(history.feed_pages(connection, *stretch)):
             records, stored = read_records(page.lines), page.lines.split(b"\n")
             if not len(records) == len(stored) == page.through - page.after:
                 raise ValueError(f"the feed has a gap or a damaged record after position {page.after}")
