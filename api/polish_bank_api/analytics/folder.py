@@ -25,18 +25,18 @@ from polish_bank_api.errors import UnusableError
 ROWS_PER_COMMIT = 2_000_000  # in all datasets
 MAX_OPEN_FILES = 50
 
-_MANIFEST = "manifest.json"
+MANIFEST = "manifest.json"
 
 
 def read_manifest(root: Path) -> Manifest:
     try:
-        return parse_manifest((root / _MANIFEST).read_bytes(), str(root / _MANIFEST))
+        return parse_manifest((root / MANIFEST).read_bytes(), str(root / MANIFEST))
     except FileNotFoundError:
-        raise UnusableError(f"{root} has no {_MANIFEST}. Fill it with `polish-bank export` or `simulate`.") from None
+        raise UnusableError(f"{root} has no {MANIFEST}. Fill it with `polish-bank export` or `simulate`.") from None
 
 
 def format_in(root: Path) -> Format | None:
-    return read_manifest(root).format if (root / _MANIFEST).exists() else None
+    return read_manifest(root).format if (root / MANIFEST).exists() else None
 
 
 def archived_dates(root: Path, manifest: Manifest) -> list[str]:
@@ -46,7 +46,10 @@ def archived_dates(root: Path, manifest: Manifest) -> list[str]:
 def checked_path(root: Path, file: ListedFile) -> Path:
     path = root / file.path
     if not path.exists():
-        raise UnusableError(f"{path} is missing. If it was archived, put it back, or give --from a later date.")
+        instead = "" if file.dataset == "tables" else ", or give --from a later date"
+        raise UnusableError(
+            f"{path} is missing. Rerun the export if it was interrupted. If this was archived, put it back{instead}."
+        )
     if _sha256(path) != file.sha256:
         raise UnusableError(f"{path} has changed since it was exported. Put it back, or export to a new folder.")
     return path
@@ -97,7 +100,7 @@ class Folder:
         draft = self._staging / "manifest"
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(self.manifest), indent=1))
         _sync(draft, self._staging)
-        draft.replace(self.root / _MANIFEST)
+        draft.replace(self.root / MANIFEST)
         _sync(self.root)
 
     def _file(self, name: str, day: date) -> DataFile:
@@ -127,27 +130,26 @@ class Folder:
 @contextmanager
 def writing(root: Path, format: Format) -> Iterator[Folder]:
     """The folder, for this process alone, and as its last commit left it."""
-    root.mkdir(parents=True, exist_ok=True)
-    with (root / ".lock").open("w") as lock:
-        try:
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        with (root / ".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UnusableError(f"Another export is writing to {root}. Wait for it to end.") from None
-        if (root / _MANIFEST).exists():
-            manifest = read_manifest(root)
-        elif any((root / name).exists() for name in SCHEMAS):
-            raise UnusableError(f"{root} has datasets but no {_MANIFEST}. Export to a new folder.")
-        else:
-            manifest = Manifest(schema_version=SCHEMA_VERSION, format=format, files=[])
-        folder = Folder(root, manifest)
-        try:
+            folder = Folder(root, _manifest_to_continue(root, format))
             folder.recover()
             yield folder
-        except OSError as error:
-            reason = os.strerror(error.errno) if error.errno else error
-            raise UnusableError(
-                f"Cannot write to {root}: {reason}. Nothing is lost: put that right and rerun."
-            ) from None
+    except BlockingIOError:
+        raise UnusableError(f"Another export is writing to {root}. Wait for it to end.") from None
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error
+        raise UnusableError(f"Cannot write to {root}: {reason}. Nothing is lost: put that right and rerun.") from None
+
+
+def _manifest_to_continue(root: Path, format: Format) -> Manifest:
+    if (root / MANIFEST).exists():
+        return read_manifest(root)
+    if any((root / name).exists() for name in SCHEMAS):
+        raise UnusableError(f"{root} has datasets but no manifest. Export to a new folder.")
+    return Manifest(schema_version=SCHEMA_VERSION, format=format, files=[])
 
 
 def _sha256(path: Path) -> str:

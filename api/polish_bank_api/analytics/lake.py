@@ -27,6 +27,7 @@ ROWS_PER_COMMIT = 400_000  # in all datasets; they wait in memory
 # These names are stored contracts.
 _MANIFEST = "_manifest"  # a table of one row: deltalake has no way to write a plain file with the same credentials
 _NUMBER, _CHECK = "polish-bank/cursor", "polish-bank/check"
+_BASE = "polish-bank/base"  # the table's version that the last export added to
 
 _MANIFEST_SCHEMA = pa.schema({"manifest": TEXT})
 _ZSTD = WriterProperties(compression="ZSTD")
@@ -40,13 +41,25 @@ class _Dataset:
         number, check = (self._table.transaction_version(each) or 0 for each in (_NUMBER, _CHECK))
         self.mark = Mark(number=number, check=check)
         self.staged: list[pa.Table] = []
+        if self._has_lost_its_place():
+            raise UnusableError(
+                f"{place}/{name} was restored or replaced, so its cursor does not go with its rows. "
+                "Delete that table, and the next export fills it again."
+            )
+
+    def _has_lost_its_place(self) -> bool:
+        """A copy of a table has no cursor, and RESTORE takes rows away without moving it back."""
+        if (base := self._table.transaction_version(_BASE)) is None:
+            return bool(self._table.file_uris())
+        return any(each.get("operation") == "RESTORE" for each in self._table.history(self._table.version() - base))
 
     def commit(self, mark: Mark) -> None:
         """Even with no rows, the cursor moves. It goes through the handle that read it, which is what Delta checks."""
         if mark.number <= self.mark.number:
             return
         dated = [each.append_column("date", dates_of(each)).cast(self._schema) for each in self.staged]
-        cursor = CommitProperties(app_transactions=[Transaction(_NUMBER, mark.number), Transaction(_CHECK, mark.check)])
+        numbers = {_NUMBER: mark.number, _CHECK: mark.check, _BASE: self._table.version()}
+        cursor = CommitProperties(app_transactions=[Transaction(*each) for each in numbers.items()])
         rows = pa.concat_tables([self._schema.empty_table(), *dated])
         write_deltalake(self._table, rows, mode="append", writer_properties=_ZSTD, commit_properties=cursor)
         self.mark, self.staged = mark, []
@@ -62,7 +75,7 @@ class Lake:
         self._of_feed = [dataset for name, dataset in self._datasets.items() if name != "commands"]
         self.manifest.last_command = self._datasets["commands"].mark
         if any(dataset.mark.number < self.manifest.cursor.feed_position for dataset in self._of_feed):
-            self.manifest.cursor, self.manifest.open_tables = Cursor(), {}  # a table was dropped or rolled back
+            self.manifest.cursor, self.manifest.open_tables = Cursor(), {}  # a table was dropped
         self._last_saved = self.manifest.cursor, self.manifest.source
 
     @property
@@ -159,6 +172,6 @@ def _plain_errors(place: Place, action: str) -> Iterator[None]:
         yield
     except CommitFailedError:
         raise UnusableError(f"Another export is writing to {place}. Nothing is lost: wait for it to end.") from None
-    except (DeltaError, OSError) as error:
+    except (DeltaError, OSError, pa.ArrowException) as error:
         reason = " ".join(re.sub(r"\x1b\[\d*m|↳", "", str(error)).split())  # it comes in colour, on several lines
         raise UnusableError(f"Cannot {action} {place}: {reason}. Nothing is lost: put that right and rerun.") from None

@@ -1,5 +1,6 @@
 """Where an export is: in a folder, or under a prefix in S3."""
 
+import os
 import re
 from pathlib import Path
 
@@ -23,7 +24,7 @@ Place = Path | S3Prefix
 
 def parse_place(given: str | Path) -> Place:
     """Nothing that looks like an address is ever taken for a folder."""
-    text = str(given)
+    text = os.fspath(given)
     if found := _S3.fullmatch(text):
         return S3Prefix(f"s3://{found[1]}{found[2]}")
     if _ADDRESS.match(text) or not text:
@@ -31,6 +32,11 @@ def parse_place(given: str | Path) -> Place:
             f"Cannot use {text!r}. Give a folder, or for Delta an address like s3://bucket/prefix, "
             "whose prefix has only letters, digits and . _ - = /"
         )
-    if (folder := Path(text).expanduser()).is_file():
-        raise UnusableError(f"{folder} is a file. Give a folder.")
+    if re.search("[\\x00\\ud800-\\udfff]", text):
+        raise UnusableError(f"Cannot use {text!a}: it is not plain text. Give another folder.")
+    try:
+        if (folder := Path(text).expanduser()).is_file():
+            raise UnusableError(f"{folder} is a file. Give a folder.")
+    except (OSError, RuntimeError) as error:  # too long a name, or an unknown ~user
+        raise UnusableError(f"Cannot use {text!r}: {getattr(error, 'strerror', error)}") from None
     return folder

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from deltalake import DeltaTable, write_deltalake
 
 from polish_bank_api import notebook
 from polish_bank_api.analytics import lake
@@ -73,6 +74,30 @@ def test_a_table_that_was_dropped_is_filled_again(bank, table, tmp_path):
     table.round(bo=2)
     notebook.export(place, database_url=bank.url)
     assert_whole(bank, place, tmp_path)
+
+
+def test_a_table_that_was_restored_or_copied_is_refused_and_one_that_was_trimmed_goes_on(bank, table, tmp_path):
+    place = tmp_path / "lake"
+    for _ in range(2):
+        table.round(bo=1)
+        notebook.export(place, database_url=bank.url, format="delta")
+    DeltaTable(place / "events").delete("version < 3")
+    DeltaTable(place / "bets").restore(1)
+    rounds = DeltaTable(place / "rounds").to_pyarrow_table(engine="datafusion")
+    shutil.rmtree(place / "rounds")
+    write_deltalake(place / "rounds", rounds, partition_by=["date"])
+    for name in "rounds", "bets":
+        with pytest.raises(UnusableError, match=f"{name} was restored or replaced"):
+            notebook.export(place, database_url=bank.url)
+        shutil.rmtree(place / name)
+    notebook.export(place, database_url=bank.url)
+    assert notebook.open_export(place).sql(
+        "SELECT count(*) FROM rounds NATURAL JOIN (SELECT round FROM bets)"
+    ).fetchall() == [(3,)]
+    for file in place.glob("_manifest/*.parquet"):
+        file.write_bytes(b"torn")
+    with pytest.raises(UnusableError, match="Cannot read"):
+        notebook.report(place)
 
 
 def test_another_history_is_refused_even_if_only_one_table_has_rows(cluster, bank, table, tmp_path, monkeypatch):

@@ -208,6 +208,9 @@ def test_an_export_goes_on_after_its_old_dates_were_archived(bank, tmp_path):
         folder.rename(tmp_path / folder.parent.name)
     table.round(bo=1)
     assert f"Files of {first_date} are not in the folder" in bank.run("export", out).stdout
+    with pytest.warns(UserWarning, match="results are partial"):
+        assert notebook.open_export(out).sql("SELECT count(DISTINCT date) FROM bets").fetchall() == [(3,)]
+    assert "would spoil" in bank.run("report", out, "--out", out / "manifest.json", status=2).stderr
     assert "give --from" in bank.run("report", out, status=2).stderr
     assert "on 1 round." in bank.run("report", out, "--from", time.now.date(), "--zone", "UTC").stdout
 
@@ -234,6 +237,8 @@ def test_an_export_goes_on_after_its_old_dates_were_archived(bank, tmp_path):
         ("file:///history", "parquet"),
         ("C:\\history", "parquet"),
         ("", "parquet"),
+        ("~nobody-at-all/history", "parquet"),
+        ("bad\udcff", "parquet"),
         ("a%20b", "delta"),
         ("[2026]", "delta"),
     ],
