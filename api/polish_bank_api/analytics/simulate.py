@@ -154,6 +154,8 @@ def _entries(bots: Bots, start: datetime, moves: Iterable[Move], signer: Signer)
     for move in moves:
         by = state.CLOCK if isinstance(move.command, TimeOut) else caller
         step = state.step(step.after, move.command, move.events, by, move.at, signer)
+        if step.entry.derived:  # these times are long past, so a running server's clock would act on any deadline
+            step.entry.derived.pop("retimed", None)
         yield step.entry
 
 

@@ -136,3 +136,10 @@ def test_a_seed_gives_the_history_that_it_gave_in_the_first_release(tmp_path):
     run("simulate", "--rounds", 50, "--seed", 1, "--turn-seconds", 5, "--out", tmp_path / "out")
     [(last,)] = query(tmp_path / "out", "SELECT arg_max(record, feed_position) FROM events")
     assert json.loads(last)["hash"] == "06f9e357c8fcbf837528fe8d2ef53fed0aeb9ad37059b25f07176c8965a0b707"
+
+
+def test_a_running_servers_clock_leaves_simulated_tables_alone(bank):
+    bank.app()
+    bank.run("simulate", "--database", "--rounds", 600, "--rounds-per-table", 300, "--game", "polish_bank/2")
+    assert bank.sql("SELECT count(*) FROM events WHERE type = 'round_settled'") == [(600,)]
+    bank.run("audit")
