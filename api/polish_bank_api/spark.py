@@ -45,7 +45,7 @@ def audit_events(events: DataFrame, jwks: bytes | str) -> DataFrame:
         sql.coalesce(sql.col("version").cast("long"), sql.lit(0)).alias("version"),
         sql.coalesce("type", sql.lit("")).alias("type"),
         sql.coalesce("record", sql.lit("")).cast("binary").alias("record"),
-        "receipt",
+        sql.col("receipt").cast("string"),
         sql.coalesce(sql.unix_millis(sql.col("occurred_at").cast("timestamp")), sql.lit(-1)).alias("occurred_at_ms"),
     )
     in_order = rows.repartition("table_id").sortWithinPartitions("table_id", "version", "position")

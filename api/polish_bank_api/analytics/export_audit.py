@@ -25,9 +25,10 @@ _READING = {"memory_limit": "64MB", "threads": "1"}
 # The fields of an EventRow. A null becomes a value that no record has, so that it is a finding.
 _SORT = """
     CREATE TABLE sorted AS
-    SELECT coalesce(feed_position, 0) AS position, coalesce(table_id, '') AS table_id, coalesce(version, 0) AS version,
-           coalesce(type, '') AS type, encode(coalesce(record, '')) AS record, receipt, NULL AS fold_from,
-           coalesce(epoch_ms(occurred_at), -1) AS occurred_at_ms
+    SELECT coalesce(feed_position::bigint, 0) AS position, coalesce(table_id::text, '') AS table_id,
+           coalesce(version::bigint, 0) AS version, coalesce(type::text, '') AS type,
+           encode(coalesce(record::text, '')) AS record, receipt::text AS receipt, NULL AS fold_from,
+           coalesce(epoch_ms(occurred_at::timestamptz), -1) AS occurred_at_ms
     FROM events ORDER BY table_id, version, position"""
 _JOB_STARTS = """
     SELECT min(first_row) FROM (SELECT min(rowid) AS first_row FROM sorted GROUP BY table_id)
@@ -40,6 +41,8 @@ def find_signed(place: Place) -> Export:
         raise UnusableError(f"{place} is a version 1 export, which has no receipts. Export to a new folder.")
     if export.manifest.source == SIMULATION:
         raise UnusableError(f"{place} holds a simulation, which nobody signed.")
+    if isinstance(place, Path) and export.manifest.format != "delta":
+        _require_no_strays(place / "events", suffix=f".{export.manifest.format}")
     return export
 
 
@@ -59,6 +62,8 @@ def audit(
             warehouse.register("events", export.present_rows(warehouse, "events"))
             warehouse.execute(_SORT)
             [[total]] = warehouse.execute("SELECT count(*) FROM sorted").fetchall()
+            if not (total or checkpoint):
+                raise UnusableError(f"{export.place} has no records, so nothing was checked.")
             starts = [start for [start] in warehouse.execute(_JOB_STARTS, [histories.RECORDS_PER_JOB]).fetchall()]
             result.note(FEED, _check_feed(warehouse, total, export.manifest.cursor.feed_position))
             if checkpoint:
@@ -70,6 +75,14 @@ def audit(
                 result.add(checked)
                 progress(result.records, total)
     return result
+
+
+def _require_no_strays(events: Path, suffix: str) -> None:
+    """Some readers take every file in the folder for events, unless it is hidden. The audit would not have seen it."""
+    for path in events.rglob("*"):
+        is_read = not path.is_symlink() if path.is_dir() else path.suffix == suffix
+        if not (is_read or path.name.startswith(".")):
+            raise UnusableError(f"{path} is not one of the export's files, but other readers may take it for one.")
 
 
 def _check_feed(warehouse: Warehouse, total: int, claimed: int) -> Iterator[Finding]:

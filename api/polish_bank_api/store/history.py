@@ -74,7 +74,8 @@ def table_ranges(connection: Connection, records: int) -> Iterator[TableRange]:
 def rows_of_tables(connection: Connection, tables: TableRange) -> Generator[EventRow]:
     """One table after another, each by version."""
     query = """
-        SELECT position, table_id::text, version, type, convert_to(record::text, 'UTF8'), receipt, fold_from
+        SELECT position, table_id::text, version, type, convert_to(record::text, 'UTF8'), receipt,
+               coalesce(fold_from, 0)
         FROM events e WHERE table_id BETWEEN %s AND %s ORDER BY e.table_id, version"""
     with connection.transaction(), connection.cursor("history", binary=True) as cursor:
         cursor.execute(query, [tables.first, tables.last])

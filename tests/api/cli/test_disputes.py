@@ -89,6 +89,7 @@ def test_unknown_tables_rounds_and_ambiguous_dates_are_unusable_input(bank, play
         ("UPDATE events SET record = '[]' WHERE version = 8", "malformed"),
         ("UPDATE events SET receipt = NULL WHERE version = 7", "receipt"),
         ("UPDATE events SET fold_from = 1 WHERE version = 9", "chain"),
+        ("ALTER TABLE events ALTER fold_from DROP NOT NULL; UPDATE events SET fold_from = NULL", "chain"),
         ("DELETE FROM events WHERE version = 8", "chain"),
         ("DELETE FROM events WHERE version < 7", "chain"),
         ("DELETE FROM events WHERE type = 'player_left'", "chain"),

@@ -2,10 +2,13 @@
 
 import re
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
+from polish_bank_api.store import history
+from polish_bank_api.store.connect import connect
 from tests.servers import Bank, eventually, problem
 
 
@@ -108,3 +111,20 @@ def test_a_refused_login_is_logged_with_its_reason(bank):
     bank.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = %s", role)
     eventually(lambda: "is not permitted to log in" in server.log.read_text(), 10)
     assert "hunter2" not in server.log.read_text()
+
+
+def test_an_index_is_built_while_play_goes_on_and_again_after_an_interruption(bank):
+    table = bank.app().table("ada")
+    bank.sql("DROP INDEX commands_by_id")
+    building = "SELECT pid FROM pg_stat_progress_create_index WHERE datname = current_database() AND lockers_total > 0"
+    is_valid = "SELECT indisvalid FROM pg_index WHERE indexrelid = 'commands_by_id'::regclass"
+    with connect(bank.url) as backup, history.snapshot(backup), ThreadPoolExecutor() as threads:
+        history.count_all(backup)  # the build waits for this snapshot
+        migrating = threads.submit(bank.run, "migrate", status=2)
+        [[builder]] = eventually(lambda: bank.sql(building))
+        table.do("buy_chips", player="ada", chips=1)
+        bank.sql("SELECT pg_cancel_backend(%s)", builder)
+        migrating.result()
+    assert bank.sql(is_valid) == [(False,)]
+    bank.run("migrate")
+    assert bank.sql(is_valid) == [(True,)]

@@ -203,6 +203,14 @@ def test_a_damaged_record_stops_statements_but_no_checkpoint(bank):
         ("movements", "UPDATE movements SET amount = amount + 1 WHERE account = 'stake'"),
         ("movements", "UPDATE movements SET reference = 'forged' WHERE account = 'wallet'"),
         ("movements", "UPDATE movement_days SET cashed_out = cashed_out + 30"),
+        (
+            "movements",  # one row hidden in the reference of the row before it
+            """DELETE FROM movements WHERE (version, place) = (5, 1);
+               UPDATE movements SET reference = E'1\\tada\\tbank\\t100' WHERE version = 5;
+               UPDATE movement_days d SET held = held - 100
+               FROM movements m
+               WHERE version = 5 AND (d.player, d.day) = ('ada', date_trunc('day', occurred_at, 'UTC'))""",
+        ),
         ("round_spans", "DELETE FROM round_spans WHERE round = 2"),
     ],
 )

@@ -17,6 +17,7 @@ from polish_bank_api.store.checksums import since_epoch
 from polish_bank_api.store.history import EventRow
 
 RECORDS_PER_JOB = 5000  # and the rest of the last table
+_LONGEST_COMMAND = 1000  # records: far more than any game gives, so that a lie cannot fill the memory
 
 # Hears of each sound command: the table before it, its rows, and the auditor that has just checked it.
 Listener = Callable[[Table | None, list[EventRow], Auditor], None]
@@ -40,7 +41,7 @@ def check_history(table_id: str, rows: Iterable[EventRow], keys: PublicKeys, lis
         try:
             findings = auditor.check(raw_records, command_rows[-1].receipt)
         except UnknownGameError as error:
-            return Audit(unknown_games={table_id: error.game})
+            return Audit(unknown_games={table_id: error.game.encode(errors="backslashreplace").decode()})
         if not result.records and command_rows[0].version != 1:
             findings.append(Finding("chain", command_rows[0].version, "The history's first records are missing."))
         for row, record in zip(command_rows, auditor.records, strict=False):
@@ -82,7 +83,7 @@ def _by_command(all_rows: Iterable[EventRow]) -> Iterator[tuple[list[EventRow], 
             raw = None
         rows.append(row)
         raw_records.append(raw if isinstance(raw, dict) else {"version": row.version})
-        if raw_records[-1].get("ends_command") is not False:
+        if raw_records[-1].get("ends_command") is not False or len(rows) == _LONGEST_COMMAND:
             yield rows, raw_records
             rows, raw_records = [], []
     if rows:

@@ -114,11 +114,13 @@ def agrees(connection: Connection, through: int) -> bool:
 
 def stored_checksum(connection: Connection) -> int:
     """The sum of one checksum for each record's rows."""
-    of_record = f"{milliseconds('occurred_at')}, position, table_id, version, unit"
+    of_record = f"{milliseconds('occurred_at')}, position, table_id, version, replace(unit, chr(9), chr(10))"
+    # No true value has a tab or a line feed, so one with a tab cannot stand in for several.
+    player, account, reference = (f"replace({each}, chr(9), chr(10))" for each in ("player", "account", "reference"))
+    entry = f"concat_ws(chr(9), place, {player}, {account}, amount, {reference})"
     query = f"""
         SELECT coalesce(sum({sql_checksum(f"{of_record}, entries")}), 0) FROM (
-            SELECT occurred_at, position, table_id, version, unit,
-                   string_agg(concat_ws(chr(9), place, player, account, amount, reference), chr(9) ORDER BY place)
+            SELECT occurred_at, position, table_id, version, unit, string_agg({entry}, chr(9) ORDER BY place)
             FROM movements GROUP BY position, occurred_at, table_id, version, unit
         ) AS records (occurred_at, position, table_id, version, unit, entries)"""
     return int(value(connection, query))
