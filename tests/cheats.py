@@ -89,7 +89,7 @@ def datasets(kind, strength, rounds, seed):
         records = [
             pb.Record(bots.table.id, n, at, None, event, True, "", "") for n, (at, event) in enumerate(events, 1)
         ]
-        pages.append(Ledger({}).add(records, [b""] * len(records), [None] * len(records), 1))
+        pages.append(Ledger({}).derive(records))
     return {name: pa.concat_tables(page[name] for page in pages) for name in ("rounds", "bets", "tenures")}
 
 

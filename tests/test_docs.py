@@ -106,7 +106,7 @@ def test_the_guides_queries_allow_for_the_rake_of_the_readmes_game_2(bank, tmp_p
 
 
 def test_the_notebook_guides_examples_run(bank, tmp_path):
-    table = bank.app().table("ada", "bo", deposit=1000, labels={"room": "main"})
+    table = bank.app().table("ada", "bo", deposit=1000)
     bank_after = table.round(bo=50)["table"]["bank"]
     program = "\n".join(blocks("docs/notebook.md", "python"))
     output = subprocess.check_output([sys.executable, "-c", program], env=bank.environment(), cwd=tmp_path, text=True)
@@ -117,7 +117,7 @@ def test_the_notebook_guides_examples_run(bank, tmp_path):
         f"1 {bank_after} betting",
         str([("chips", gain, capped)]),
     ]
-    assert "room:main" in (tmp_path / "week.html").read_text()
+    assert "This covers only the rounds" in (tmp_path / "week.html").read_text()
 
 
 def test_the_guides_have_every_problem_code_and_every_column():

@@ -3,22 +3,24 @@
 It needs the `analytics` extra. Wherever an export is named, give its folder, or its s3:// address.
 """
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from datetime import datetime
+from itertools import chain, islice
 from pathlib import Path
 
 import pyarrow as pa
 
-from polish_bank import Record, read_record
+from polish_bank import Record
 from polish_bank_api.analytics import export as exporter
-from polish_bank_api.analytics import lake, page, what_if
+from polish_bank_api.analytics import folder, lake, page, what_if
 from polish_bank_api.analytics.manifest import Format
 from polish_bank_api.analytics.places import parse_place
 from polish_bank_api.analytics.report import PlayReport, build_report
 from polish_bank_api.analytics.selection import Selection
 from polish_bank_api.analytics.targets import format_for
-from polish_bank_api.analytics.warehouse import Warehouse, fetch_rows, find_export, new_warehouse, plain_errors
+from polish_bank_api.analytics.warehouse import Export, Warehouse, find_export, new_warehouse, plain_errors
 from polish_bank_api.cli import settings
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.store.connect import connect
@@ -42,10 +44,10 @@ def export(
 
 def open_export(place: str | Path) -> Warehouse:
     """A DuckDB connection with a view of each dataset as it is now, whatever the export's format."""
-    found, warehouse = find_export(parse_place(place)), new_warehouse()
+    found, warehouse = _find(place), new_warehouse()
     with plain_errors(found.place):
         for name in found.schemas:
-            found.present_rows(warehouse, name).create_view(name)
+            found.listed_rows(warehouse, name).project("*, occurred_at::date AS date").create_view(name)
     return warehouse
 
 
@@ -56,6 +58,7 @@ def report(
     until: datetime | None = None,
     labels: Mapping[str, str] | None = None,
     tolerated_voids: float = 0.02,
+    recompute: bool = False,
 ) -> PlayReport:
     """As `polish-bank report`. The result's attributes are the fields of its `--json`."""
     if any(time is not None and getattr(time, "tzinfo", None) is None for time in (since, until)):
@@ -65,7 +68,7 @@ def report(
     if not 0 < tolerated_voids <= 1:
         raise UnusableError("`tolerated_voids` is a share: above 0, and at most 1.")
     selection = Selection(since=since, until=until, labels=dict(labels or {}))
-    return build_report(find_export(parse_place(place)), selection, tolerated_voids)
+    return build_report(find_export(parse_place(place)), selection, tolerated_voids, recompute=recompute)
 
 
 def report_html(report: PlayReport) -> str:
@@ -74,19 +77,11 @@ def report_html(report: PlayReport) -> str:
 
 def records(place: str | Path, table_id: str | None = None) -> Iterator[Record]:
     """One table's records by version, ready for `polish_bank.replay`. Without an id, one table's after another's."""
-    found = find_export(parse_place(place))
-    wanted = None if table_id is None else str(table_id).lower()
-    with plain_errors(found.place), new_warehouse() as warehouse:
-        found.present_rows(warehouse, "events").create_view("events")
-        query = "SELECT record FROM events WHERE $1::text ISNULL OR table_id = $1 ORDER BY table_id, version"
-        last = None
-        for [text] in fetch_rows(warehouse, query, wanted):
-            record = read_record(text)
-            if record.previous_hash != (last.hash if last and last.table_id == record.table_id else None):
-                raise UnusableError(f"{found.place} lacks records of table {record.table_id}. Were they archived?")
-            yield (last := record)
-    if wanted is not None and last is None:
-        raise UnusableError(f"{found.place} has no table {wanted!r}.")
+    found = _find(place).records(None if table_id is None else str(table_id).lower())
+    first = list(islice(found, 1))
+    if table_id is not None and not first:
+        raise UnusableError(f"{place} has no table {table_id!r}.")
+    return chain(first, found)
 
 
 def decide_again(records: Iterable[Record], **rules: object) -> pa.Table:
@@ -94,4 +89,13 @@ def decide_again(records: Iterable[Record], **rules: object) -> pa.Table:
 
     Every round starts from its recorded position. A bet that is too large is cut down, and one too small is not placed.
     """
+    if isinstance(records, str | Path):
+        raise UnusableError(f"Give records, such as `records({str(records)!r})`, and not the export's name.")
     return what_if.bets_under(records, rules)
+
+
+def _find(place: str | Path) -> Export:
+    found = find_export(parse_place(place))
+    if isinstance(found.place, Path) and (dates := folder.archived_dates(found.place, found.manifest)):
+        warnings.warn(f"{place} lacks files from {dates[0]} to {dates[-1]}, so results are partial.", stacklevel=3)
+    return found

@@ -70,6 +70,20 @@ class Ledger:
         self, records: Sequence[Record], stored: Sequence[bytes], receipts: Sequence[str | None], first_position: int
     ) -> dict[str, pa.Table]:
         """The rows of the next records. Raises `ValueError` if one does not follow from its table's last."""
+        common = _common_columns(records)
+        own = [
+            pa.array(np.arange(first_position, first_position + len(records))),
+            pa.array([events.event_type(record.event) for record in records], TEXT),
+            pa.array(stored, TEXT),
+            pa.array(receipts, TEXT),
+        ]
+        return {"events": pa.table([*common, *own], schema=SCHEMAS["events"])} | self._fold(records, common)
+
+    def derive(self, records: Sequence[Record]) -> dict[str, pa.Table]:
+        """As `add`, but without `events`."""
+        return self._fold(records, _common_columns(records))
+
+    def _fold(self, records: Sequence[Record], common: list[pa.Array]) -> dict[str, pa.Table]:
         self._rounds: list[RoundRow] = []
         self._bets: list[BetRow] = []
         self._tenures: list[TenureRow] = []
@@ -89,21 +103,7 @@ class Ledger:
             self._note(index, record, carried)
             carried.table = evolve(carried.table, event, record.occurred_at)
             carried.version, carried.hash = record.version, record.hash
-
-        seconds = np.array([record.occurred_at.timestamp() for record in records])
-        common = [
-            pa.array([record.table_id for record in records], TEXT),
-            pa.array([record.version for record in records], INT),
-            pa.array(np.rint(seconds * 1000).astype(np.int64), TIME),
-        ]
-        own = [
-            pa.array(np.arange(first_position, first_position + len(records))),
-            pa.array([events.event_type(record.event) for record in records], TEXT),
-            pa.array(stored, TEXT),
-            pa.array(receipts, TEXT),
-        ]
         return {
-            "events": pa.table([*common, *own], schema=SCHEMAS["events"]),
             "rounds": _table("rounds", self._rounds, common),
             "bets": _table("bets", self._bets, common),
             "tenures": _table("tenures", self._tenures, common),
@@ -239,6 +239,15 @@ def _uncut_winner(table: Table, seed: str | None) -> Winner | None:
         return None
     banker_card, punter_cards = deal(table, bytes.fromhex(seed))
     return winner(banker_card, punter_cards)
+
+
+def _common_columns(records: Sequence[Record]) -> list[pa.Array]:
+    seconds = np.array([record.occurred_at.timestamp() for record in records])
+    return [
+        pa.array([record.table_id for record in records], TEXT),
+        pa.array([record.version for record in records], INT),
+        pa.array(np.rint(seconds * 1000).astype(np.int64), TIME),
+    ]
 
 
 def _table(name: str, rows: Sequence[Row], common: list[pa.Array]) -> pa.Table:

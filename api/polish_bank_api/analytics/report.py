@@ -69,8 +69,8 @@ class PlayReport(Struct, frozen=True, kw_only=True):
     selection: Selection
 
 
-def build_report(export: Export, selection: Selection, tolerated_voids: float) -> PlayReport:
-    with plain_errors(export.place), load(export, selection) as warehouse:
+def build_report(export: Export, selection: Selection, tolerated_voids: float, *, recompute: bool) -> PlayReport:
+    with plain_errors(export.place), load(export, selection, recompute=recompute) as warehouse:
         return _report_on(warehouse, selection, tolerated_voids)
 
 

@@ -10,6 +10,7 @@ import duckdb
 import pyarrow as pa
 from msgspec import Struct
 
+from polish_bank import Record, read_record
 from polish_bank_api.analytics import folder, lake
 from polish_bank_api.analytics.datasets import BOOL, INT, LABELS, SCHEMAS_BY_VERSION, TEXT, TIME
 from polish_bank_api.analytics.manifest import Manifest
@@ -34,6 +35,11 @@ class Export(Struct, frozen=True):
         paths = self.place.glob(f"{name}/**/*.{self.manifest.format}") if isinstance(self.place, Path) else ()
         return self._rows(warehouse, name, sorted(paths))
 
+    def listed_rows(self, warehouse: Warehouse, name: str) -> duckdb.DuckDBPyRelation:
+        """From the manifest's files, less any that were archived."""
+        paths = [Path(str(self.place), each.path) for each in self.manifest.files if each.dataset == name]
+        return self._rows(warehouse, name, [path for path in paths if path.exists()])
+
     def checked_rows(
         self, warehouse: Warehouse, name: str, first_date: str = "0", last_date: str = "9999-12-31"
     ) -> duckdb.DuckDBPyRelation:
@@ -41,6 +47,21 @@ class Export(Struct, frozen=True):
         files = [each for each in self.manifest.files if each.dataset == name and each.rows]
         wanted = [each for each in files if first_date <= each.date <= last_date]
         return self._rows(warehouse, name, [folder.checked_path(Path(str(self.place)), each) for each in wanted])
+
+    def records(self, table_id: str | None = None) -> Iterator[Record]:
+        """One table's by version, or every table's in turn. A history with a gap is refused."""
+        with plain_errors(self.place), new_warehouse() as warehouse:
+            self.present_rows(warehouse, "events").create_view("events")
+            query = "SELECT record FROM events WHERE $1::text ISNULL OR table_id = $1 ORDER BY table_id, version"
+            last = None
+            for [text] in fetch_rows(warehouse, query, table_id):
+                try:
+                    record = read_record(text or "")
+                except ValueError as error:
+                    raise UnusableError(f"{self.place} has a record that cannot be read: {error}.") from None
+                if record.previous_hash != (last.hash if last and last.table_id == record.table_id else None):
+                    raise UnusableError(f"{self.place} lacks records of table {record.table_id}, or has some twice.")
+                yield (last := record)
 
     def _rows(self, warehouse: Warehouse, name: str, paths: Sequence[Path]) -> duckdb.DuckDBPyRelation:
         schema, format = self.schemas[name], self.manifest.format

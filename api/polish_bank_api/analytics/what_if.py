@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 from msgspec import Struct
 from msgspec.structs import replace
@@ -97,6 +98,7 @@ def bets_under(records: Iterable[pb.Record], changes: Mapping[str, object]) -> p
             f"A recorded round can be decided again with another {', '.join(RULES_OF_A_ROUND)}, but not {unknown[0]}. "
             "`polish-bank simulate` tries any rules."
         )
+    changes = {name: each.item() if isinstance(each, np.generic) else each for name, each in changes.items()}
     return pa.Table.from_pylist([row for each in _settled_rounds(records) for row in _bets(each, changes)], _SCHEMA)
 
 
@@ -106,6 +108,8 @@ def _settled_rounds(records: Iterable[pb.Record]) -> Iterator[_Round]:
         if isinstance(record.event, pb.RoundStarted):
             open_rounds[record.table_id] = [[record]]
         elif commands := open_rounds.get(record.table_id):
+            if record.previous_hash != commands[-1][-1].hash:
+                raise UnusableError(f"A record is missing before version {record.version} of table {record.table_id}.")
             if commands[-1][-1].ends_command:
                 commands.append([])
             commands[-1].append(record)

@@ -54,9 +54,16 @@ def export(place: str, format: "Format | None", compact: bool) -> None:
 )
 @period_options
 @click.option("--label", "labels", multiple=True, metavar="KEY:VALUE", help="Only tables with this label. Repeatable.")
+@click.option("--recompute", is_flag=True, help="Fold the rounds again from `events`, which `audit --export` checks.")
 @json_option
 def report(
-    place: str, out: Path | None, tolerated_voids: float, labels: tuple[str, ...], as_json: bool, **period: str | None
+    place: str,
+    out: Path | None,
+    tolerated_voids: float,
+    labels: tuple[str, ...],
+    recompute: bool,
+    as_json: bool,
+    **period: str | None,
 ) -> bool:
     """Plot an export, and test whether its cards are fair.
 
@@ -67,7 +74,7 @@ def report(
     from polish_bank_api.cli.report import report
 
     asked = ask_period(**period, aside=as_json) if any(each is not None for each in period.values()) else None
-    return report(place, out, tolerated_voids, asked, labels, as_json)
+    return report(place, out, tolerated_voids, asked, labels, recompute, as_json)
 
 
 @click.command()

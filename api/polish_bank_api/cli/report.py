@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
+from polish_bank_api.analytics.datasets import SCHEMAS
 from polish_bank_api.analytics.fairness.results import Test
+from polish_bank_api.analytics.folder import MANIFEST
 from polish_bank_api.analytics.page import render
 from polish_bank_api.analytics.places import parse_place
 from polish_bank_api.analytics.report import build_report
@@ -13,6 +15,7 @@ from polish_bank_api.cli.periods import AskedPeriod
 from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.errors import UnusableError
 
+_OF_EXPORT = [MANIFEST, *SCHEMAS]
 _LABEL = re.compile(r"([^:=]+)[:=](.+)")  # a key has neither sign
 _VERDICTS = {
     "findings": "Some results need explaining:",
@@ -27,13 +30,16 @@ def report(
     tolerated_voids: float,
     period: AskedPeriod | None,
     labels: tuple[str, ...],
+    recompute: bool,
     as_json: bool,
 ) -> bool:
     place = parse_place(given)
     since, until = (period.since, period.until) if period else (None, None)
     selection = Selection(since=since, until=until, labels=_parse_labels(labels))
-    result = build_report(find_export(place), selection, tolerated_voids)
     out = out or (place if isinstance(place, Path) else Path()) / "report.html"
+    if isinstance(place, Path) and any(out.resolve().is_relative_to((place / each).resolve()) for each in _OF_EXPORT):
+        raise UnusableError(f"--out {out} would spoil the export. Write the page somewhere else.")
+    result = build_report(find_export(place), selection, tolerated_voids, recompute=recompute)
     out.write_text(render(result), encoding="utf-8")
     say(f"Wrote {out}, on {counted(result.rounds, 'round')}.", err=as_json)
     if as_json:

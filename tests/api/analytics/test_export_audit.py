@@ -55,6 +55,7 @@ FIRST_TABLE = "(SELECT table_id FROM events WHERE feed_position = 1)"
         ("UPDATE events SET record = NULL, table_id = NULL WHERE feed_position = 9", ["checkpoint"], ["malformed"]),
         ("UPDATE events SET receipt = NULL WHERE feed_position = 1", [], ["receipt"]),
         ("UPDATE events SET occurred_at = occurred_at + INTERVAL 1 SECOND WHERE feed_position = 5", [], ["chain"]),
+        ("ALTER TABLE events ALTER receipt TYPE integer USING length(receipt)", [], ["receipt"]),
         ("INSERT INTO events FROM events WHERE feed_position = 5", ["chain", "checkpoint"], ["chain"]),
         (f"DELETE FROM events WHERE table_id = {FIRST_TABLE}", ["chain", "checkpoint"], []),
         ("DELETE FROM events WHERE table_id = (SELECT arg_max(table_id, feed_position) FROM events)", ["chain"], []),
@@ -85,5 +86,18 @@ def test_what_cannot_be_audited_gets_no_verdict(handed_over, tmp_path):
     assert "version 1 export" in audit(handed_over, ROOT / "tests/frozen/format-1/export", status=2).stderr
     assert "needs --keys" in run("audit", "--export", handed_over / "parquet", status=2).stderr
     torn = shutil.copytree(handed_over / "parquet", tmp_path / "torn")
-    max(torn.glob("events/*/*")).write_bytes(b"torn")
+    (file := max(torn.glob("events/*/*"))).write_bytes(b"torn")
     assert "Cannot read" in audit(handed_over, torn, status=2).stderr
+    file.rename(file.with_suffix(""))
+    assert "other readers may take it" in audit(handed_over, torn, status=2).stderr
+    shutil.rmtree(torn / "events")
+    assert "has no records" in run("audit", "--export", torn, "--keys", handed_over / "jwks.json", status=2).stderr
+
+
+def test_a_report_can_be_recomputed_from_the_audited_events_alone(handed_over, tmp_path):
+    export = shutil.copytree(handed_over / "parquet", tmp_path / "export")
+    honest = notebook.report(export)
+    for name in "rounds", "bets", "tenures":
+        shutil.rmtree(export / name)
+    assert honest.rounds > 0
+    assert notebook.report(export, recompute=True) == honest

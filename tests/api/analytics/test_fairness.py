@@ -32,6 +32,10 @@ def test_steering_that_passes_every_audit_is_found(cheat, strength, rounds, expe
     assert expected <= {(test.test, test.player) for test in findings(datasets(cheat, strength, rounds, seed=1))}
 
 
+def changed(table, columns):
+    return duckdb.from_arrow(table).query("rows", f"SELECT * REPLACE ({columns}) FROM rows").to_arrow_table()
+
+
 def replaced(table, **columns):
     for name, values in columns.items():
         table = table.set_column(table.column_names.index(name), name, values)
@@ -46,7 +50,14 @@ def test_streaks_marked_cards_and_well_timed_stakes_are_found_though_the_win_rat
     assert [test.test for test in findings(honest | {"rounds": no_aces})] == ["banker_card"]
     sees_it_coming = pc.and_(pc.equal(bets["player"], "timid-0"), pc.greater(bets["returned"], 0))
     timed = replaced(bets, stake=pc.if_else(sees_it_coming, pc.multiply(bets["stake"], 2), bets["stake"]))
-    assert [(test.test, test.player) for test in findings(honest | {"bets": timed})] == [("big_winner", "timid-0")]
+    assert {(test.test, test.player) for test in findings(honest | {"bets": timed})} == {
+        ("big_winner", "timid-0"),
+        ("stake_timing", "timid-0"),
+    }
+    behind_one_huge_bet = changed(
+        timed, "if(row_number() OVER (PARTITION BY player) = 1, 10 ** 9, stake)::bigint AS stake"
+    )
+    assert "stake_timing" in [test.test for test in findings(honest | {"bets": behind_one_huge_bet})]
 
 
 def test_more_punters_on_the_same_cards_are_no_more_evidence(honest):
@@ -59,8 +70,7 @@ def test_more_punters_on_the_same_cards_are_no_more_evidence(honest):
 
 def lost_by_the_punters(tables, condition):
     """The same history, but the banker wins the rounds that `condition` selects."""
-    query = f"SELECT * REPLACE (if({condition}, 'banker', winner) AS winner) FROM rounds"
-    return tables | {"rounds": duckdb.from_arrow(tables["rounds"]).query("rounds", query).to_arrow_table()}
+    return tables | {"rounds": changed(tables["rounds"], f"if({condition}, 'banker', winner) AS winner")}
 
 
 def test_the_largest_rounds_all_going_to_the_bank_is_found(honest):
@@ -70,6 +80,23 @@ def test_the_largest_rounds_all_going_to_the_bank_is_found(honest):
     assert by_name["edge"].observed > 0.14
     assert by_name["edge"].expected == pytest.approx(0.0885, abs=0.0001)
     assert "win_rate" not in by_name
+
+
+def test_the_largest_rounds_at_tables_with_small_stakes_are_watched_too(honest):
+    mixed = honest | {"rounds": changed(honest["rounds"], "staked * if(table_id < '8', 1, 1000) AS staked")}
+    rigged = lost_by_the_punters(mixed, "table_id < '8' AND rank() OVER (PARTITION BY table_id ORDER BY -staked) <= 10")
+    assert any("2% of each table's rounds" in test.description for test in findings(rigged))
+
+
+def test_one_table_that_voids_the_punters_wins_is_found(honest):
+    table_id = honest["rounds"]["table_id"][0].as_py()
+    voided = f"table_id = '{table_id}' AND winner = 'punters' AND round % 5 = 0"
+    rounds = changed(
+        honest["rounds"], f"if({voided}, 'operator', NULL) AS void_reason, if({voided}, NULL, winner) AS winner"
+    )
+    assert [(test.test, test.table_id) for test in findings(honest | {"rounds": rounds})] == [
+        ("table_void_share", table_id)
+    ]
 
 
 def test_a_player_who_loses_300_bets_of_300_is_found(honest):

@@ -1,5 +1,6 @@
 from datetime import datetime
 
+import numpy as np
 import pytest
 
 import polish_bank as pb
@@ -21,7 +22,7 @@ def test_under_the_same_rules_every_round_is_decided_as_it_was(simulated):
 
 
 def test_a_cap_cuts_the_large_bets_down_and_leaves_the_cards_alone(simulated):
-    bets = notebook.decide_again(simulated, max_bet=20).to_pylist()
+    bets = notebook.decide_again(simulated, max_bet=np.int64(20)).to_pylist()
     assert sum(bet["stake"] > 20 for bet in bets) > 100
     for bet in bets:
         stake = min(bet["stake"], 20)
@@ -59,6 +60,7 @@ def test_a_mistake_is_named(simulated, tmp_path):
     for mistake, words in [
         (lambda: notebook.decide_again(simulated, rake_bps=5), "not rake_bps"),
         (lambda: notebook.decide_again(simulated, max_bet=2.5), "Expected `int"),
+        (lambda: notebook.decide_again(r for r in simulated if not isinstance(r.event, pb.BetPlaced)), "is missing"),
         (lambda: list(notebook.records(tmp_path, "nonsense")), "no table 'nonsense'"),
         (lambda: notebook.report(tmp_path, since=datetime.fromisoformat("2026-01-01")), "with a zone"),
         (lambda: notebook.export(tmp_path, format="xlsx"), "no format 'xlsx'"),

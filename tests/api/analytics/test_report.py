@@ -64,7 +64,7 @@ def test_a_period_and_labels_choose_the_rounds_and_a_refunded_stake_is_not_stake
 
     then = time.now.replace(microsecond=time.now.microsecond // 1000 * 1000)
     assert [staked(), staked(until=then), staked(since=then), staked(labels={"room": "b"})] == [7, 1, 6, 4]
-    with pytest.raises(notebook.UnusableError, match=r"No table in .* has the label room:c"):
+    with pytest.raises(notebook.UnusableError, match=r"No table has the label room:c"):
         staked(labels={"room": "c"})
     told = run("report", out, "--json", "--from", then.isoformat(), "--label", "room:a:1", "--label", "x==1").stdout
     assert [unit["staked"] for unit in json.loads(told)["units"]] == [2]

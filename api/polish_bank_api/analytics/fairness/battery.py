@@ -60,7 +60,7 @@ def _in_window(warehouse: Warehouse, size: int, tolerated_voids: float, parts: i
 
 def _judged(warehouse: Warehouse, tolerated_voids: float, parts: int) -> list[Family]:
     """These rounds may use one of that many equal parts of `ALPHA`."""
-    families = [*cards.families(warehouse, tolerated_voids), *luck.families(warehouse)]
+    families = [*cards.families(warehouse, tolerated_voids), *luck.families(warehouse, tolerated_voids)]
     in_use = sum(any(test.rounds for test in family.tests) for family in families) or 1
     for family in families:
         for test in family.tests:

@@ -23,6 +23,12 @@ class _Question(Struct, frozen=True):
     side: Side
 
 
+def _rank_of(column: str, among: str) -> str:
+    """SQL for a number from 0 to 1. Equal values share the middle of their ranks, so their order does not matter."""
+    window = f"OVER (PARTITION BY {among} ORDER BY {column})"
+    return f"(percent_rank() {window} + cume_dist() {window}) / 2"
+
+
 _PUNTED = "bets b JOIN dealt USING (table_id, round)"
 # Each query gives rounds, and whose they are. A cutter may be in league with either side.
 _WIN_RATES = {
@@ -47,9 +53,15 @@ _STAKES = {
         _Question("big_winner", "Share of stakes put on winning rounds, by the luckiest punter", "high"),
         _Question("big_loser", "Share of stakes put on winning rounds, by the unluckiest punter", "low"),
     ],
+    # One huge bet would drown all the others, so each is also weighted by its rank among that punter's own.
+    f"SELECT b.player, b.unit, pack, {_rank_of('stake', 'b.player, b.unit, pack')} AS stake, won FROM {_PUNTED}": [
+        _Question(
+            "stake_timing", "Win rate weighted by the size of their bets, with the most unusual punter", "either"
+        ),
+    ],
 }
 _EDGE = _Question("edge", "The bank's edge", "either")
-# A band's name, and the ranks that it covers: 0 is the smallest round of its unit, and 1 the largest.
+# A band's name, and the ranks that it covers: 0 is the smallest round, and 1 the largest.
 _STAKE_BANDS = {
     "the smaller half": (0, 0.5),
     "the larger half": (0.5, 1),
@@ -60,8 +72,9 @@ _STAKE_BANDS = {
 }
 
 
-def families(warehouse: Warehouse) -> Iterator[Family]:
+def families(warehouse: Warehouse, tolerated_voids: float) -> Iterator[Family]:
     yield _edges(warehouse)
+    yield _voids_by_table(warehouse, tolerated_voids)
     yield _by_size_of_stake(warehouse)
     for source, questions in _WIN_RATES.items():
         yield from _win_rates(warehouse, source, questions)
@@ -73,17 +86,19 @@ def _win_rates(warehouse: Warehouse, source: str, questions: list[_Question]) ->
     query = f"SELECT * EXCLUDE (won), count(*) AS rounds, sum(won)::bigint AS won FROM ({source}) GROUP BY ALL"
     rows = _fetch(warehouse, query)
     won, rounds = _numbers(rows, "won"), _numbers(rows, "rounds")
-    found = tails.of_wins(won, rounds, _chances(rows))
+    found = tails.of_wins(won, rounds, chances := _chances(rows))
     for question in questions:
-        yield Family(_most_surprising(question, rows, won / rounds, found.p_values(question.side)))
+        yield Family(_most_surprising(question, rows, won / rounds, chances, found.p_values(question.side)))
 
 
 def _stakes(warehouse: Warehouse, source: str, questions: list[_Question]) -> Iterator[Family]:
     rows = _fetch(warehouse, f"SELECT * EXCLUDE (stake, won), {tails.STAKE_SUMS} FROM ({source}) GROUP BY ALL")
     sums = {name: _numbers(rows, name) for name in ("staked", "on_winners", "squares", "cubes", "largest")}
-    found, shares = tails.of_stakes(sums, _chances(rows)), sums["on_winners"] / sums["staked"]
+    found, shares = tails.of_stakes(sums, chances := _chances(rows)), sums["on_winners"] / sums["staked"]
     for question in questions:
-        yield Family(_most_surprising(question, rows, shares, found.p_values(question.side)), counts_wins=False)
+        yield Family(
+            _most_surprising(question, rows, shares, chances, found.p_values(question.side)), counts_wins=False
+        )
 
 
 def _edges(warehouse: Warehouse) -> Family:
@@ -97,32 +112,42 @@ def _edges(warehouse: Warehouse) -> Family:
 
 
 def _by_size_of_stake(warehouse: Warehouse) -> Family:
-    """Equal stakes share the middle of their ranks, so that a band never depends on which of them won."""
+    """Rounds are also ranked within their own table, where even the largest may be small beside another's."""
     bands = ", ".join(f"('{name}', {low}, {high})" for name, (low, high) in _STAKE_BANDS.items())
     source = f"""
-        SELECT band, unit, pack, won FROM (
-            SELECT unit, pack, won, (percent_rank() OVER by_size + cume_dist() OVER by_size) / 2 AS size
-            FROM dealt WINDOW by_size AS (PARTITION BY unit, pack ORDER BY staked)
+        SELECT band, among, unit, pack, won FROM (
+            SELECT unit, pack, won, 'all' AS among, {_rank_of("staked", "unit, pack")} AS size FROM dealt
+            UNION ALL SELECT unit, pack, won, 'each table''s', {_rank_of("staked", "table_id")} FROM dealt
         ) JOIN (VALUES {bands}) AS bands (band, low, high) ON size > low AND size <= high"""
-    question = _Question("win_rate_by_stake", "Punters' win rate in {band} of rounds by stake", "either")
+    question = _Question("win_rate_by_stake", "Punters' win rate in {band} of {among} rounds by stake", "either")
     [family] = _win_rates(warehouse, source, [question])
     return family
 
 
-def _most_surprising(question: _Question, rows: pa.Table, observed: Numbers, p_values: Numbers) -> list[Test]:
+def _voids_by_table(warehouse: Warehouse, tolerated: float) -> Family:
+    query = "SELECT table_id, count(*) AS rounds, count(void_reason) AS voided FROM rounds WHERE punters > 0 GROUP BY 1"
+    rows = _fetch(warehouse, query)
+    voided, rounds, most = _numbers(rows, "voided"), _numbers(rows, "rounds"), np.full(len(rows), tolerated)
+    question = _Question("table_void_share", "Share of voids at the table with the most", "high")
+    return Family(_most_surprising(question, rows, voided / rounds, most, tails.of_wins(voided, rounds, most).high))
+
+
+def _most_surprising(
+    question: _Question, rows: pa.Table, observed: Numbers, expected: Numbers, p_values: Numbers
+) -> list[Test]:
     tests = []
     for at in np.argsort(p_values, kind="stable")[:MOST_NAMED]:
         [row] = rows.slice(at, 1).to_pylist()
         test = Test(
             test=question.test,
             description=question.description.format_map(row),
-            pack=row["pack"],
+            pack=row.get("pack"),
             player=row.get("player"),
             table_id=row.get("table_id"),
             unit=row.get("unit"),
             rounds=row["rounds"],
             observed=float(observed[at]),
-            expected=CHANCE[row["pack"]],
+            expected=float(expected[at]),
             p_value=float(p_values[at]),
             family_size=len(rows),
         )
