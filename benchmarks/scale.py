@@ -1,13 +1,13 @@
-"""The service at size: python -m benchmarks.scale [streams] [overload] [exports] [lookups]"""
+"""The service at size: python -m benchmarks.scale [streams] [overload] [growth] [lookups]"""
 
 import asyncio
-import os
 import re
 import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -20,8 +20,8 @@ from tests.servers import POLISH_BANK, Bank, Server, await_followers
 TABLES, WATCHERS, MOVES = 250, 4, 40
 
 
-def resident_mb(server: Server) -> float:
-    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1024
+def resident_mb(pid: int | str) -> float:
+    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
 def streams(new_bank: Callable[[], Bank]) -> None:
@@ -31,7 +31,7 @@ def streams(new_bank: Callable[[], Bank]) -> None:
 
     async def run(playing: Server) -> None:
         games = [await Game().sit_down(await connect(playing.address, bank.key)) for _ in range(TABLES)]
-        sent, delays, before = {game: [] for game in games}, [], resident_mb(watched)
+        sent, delays, before = {game: [] for game in games}, [], resident_mb(watched.process.pid)
 
         async def open_stream(game: Game) -> tuple:
             reader, writer = await asyncio.open_connection("127.0.0.1", watched.http.base_url.port)
@@ -61,7 +61,7 @@ def streams(new_bank: Callable[[], Bank]) -> None:
         )
         print(
             "p50 {:.1f} ms, p99 {:.1f} ms,".format(*percentiles_ms(delays)),
-            f"{before:.0f} MB to {resident_mb(watched):.0f} MB",
+            f"{before:.0f} MB to {resident_mb(watched.process.pid):.0f} MB",
         )
 
     for playing in watched, other:
@@ -92,7 +92,7 @@ def overload(new_bank: Callable[[], Bank]) -> None:
         async def watch() -> None:
             for _ in range(3):
                 await asyncio.sleep(10)
-                memory.append(round(resident_mb(server)))
+                memory.append(round(resident_mb(server.process.pid)))
 
         await asyncio.gather(watch(), *map(insist, range(len(steps))))
         print(f"{len(stored):,} stored and {len(refused):,} turned away, MB at 10, 20 and 30 s: {memory},", end=" ")
@@ -101,16 +101,41 @@ def overload(new_bank: Callable[[], Bank]) -> None:
     uvloop.run(run())
 
 
-def exports(new_bank: Callable[[], Bank]) -> None:
-    results = []
-    for rounds in 13_400, 134_000:
+def peak_mb_and_seconds(bank: Bank, *arguments: object) -> tuple[float, float]:
+    """The most memory that a command and its workers hold together, read twenty times a second."""
+    began, peak = time.perf_counter(), 0.0
+    with subprocess.Popen([*POLISH_BANK, *arguments], env=bank.environment(), stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(OSError, TypeError):  # one of them has just ended
+                threads = Path(f"/proc/{process.pid}/task").iterdir()
+                workers = [pid for thread in threads for pid in (thread / "children").read_text().split()]
+                peak = max(peak, sum(map(resident_mb, [process.pid, *workers])))
+            time.sleep(0.05)
+    if process.returncode:
+        raise RuntimeError(f"{arguments[0]} exited {process.returncode}")
+    return peak, time.perf_counter() - began
+
+
+def growth(new_bank: Callable[[], Bank]) -> None:
+    """Exports and audits of a history, and of one with ten times the tables."""
+    results = {}
+    for rounds in 20_000, 200_000:
         bank = new_bank()
-        fill(bank, rounds)
-        began = time.perf_counter()
-        process = subprocess.Popen([*POLISH_BANK, "export", bank.home / "out"], env=bank.environment())
-        results.append((os.wait4(process.pid, 0)[2].ru_maxrss / 1024, time.perf_counter() - began))
-        print("{:.0f} MB, {:.1f} s".format(*results[-1]))
-    print("Memory {:.2f} x, time {:.1f} x".format(*(large / small for small, large in zip(*results, strict=True))))
+        fill(bank, rounds, rounds_per_table=10)
+        (keys := bank.home / "jwks.json").write_bytes(bank.serve().http.get("/.well-known/jwks.json").content)
+        await_followers(bank, seconds=3600)
+        bank.close()
+        settle(bank)
+        commands = {
+            "export to Parquet": ["export", bank.home / "files"],
+            "export to Delta": ["export", bank.home / "lake", "--format", "delta"],
+            "audit": ["audit"],
+            "audit --export": ["audit", "--export", bank.home / "files", "--keys", keys],
+        }
+        for name, arguments in commands.items():
+            results.setdefault(name, []).append(peak_mb_and_seconds(bank, *arguments))
+    for name, (small, large) in results.items():
+        print("{:20} {:4.0f} MB {:6.1f} s, then {:4.0f} MB {:6.1f} s".format(name, *small, *large))
 
 
 def lookups(new_bank: Callable[[], Bank]) -> None:
@@ -154,7 +179,7 @@ def time_lookups(bank: Bank) -> None:
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
-    for part in streams, overload, exports, lookups:
+    for part in streams, overload, growth, lookups:
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:
                 part(new_bank)
