@@ -1,4 +1,4 @@
-"""`migrate`, `keys`, `secrets` and `recover`."""
+"""`migrate`, `keys`, `games`, `secrets` and `recover`."""
 
 import asyncio
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from polish_bank.games import RULEBOOKS
 from polish_bank.records import timestamp
 from polish_bank.rules import Game
 from polish_bank_api.cli.files import read_file
-from polish_bank_api.cli.settings import Settings, database, database_url, read_settings, reading
+from polish_bank_api.cli.settings import Settings, database, database_and_url, database_url, read_settings, reading
 from polish_bank_api.cli.terminal import counted, say
 from polish_bank_api.errors import ProblemError, UnusableError
 from polish_bank_api.service import api_keys, feed, rotation
@@ -89,7 +89,7 @@ def rotate_secrets(after_minutes: int) -> None:
 def adopt_secrets(old_keys: Path | None) -> bool:
     settings = read_settings()
     public_keys = read_file(old_keys, read_keys) if old_keys else {}
-    with database_url(settings) as url, connect(url) as connection:
+    with database_and_url() as (url, connection):
         replaced = rotation.adopt(connection, settings.secrets_file, public_keys)
         say(f"The database now goes with the secrets in {settings.secrets_file}. Back them up.")
         if missing := rotation.lost_public_keys(settings.secrets_file):
@@ -101,7 +101,7 @@ def adopt_secrets(old_keys: Path | None) -> bool:
 
 def recover() -> bool:
     settings = read_settings()
-    with database_url(settings) as url, connect(url) as connection:
+    with database_and_url() as (url, connection):
         rotation.require_matching(connection, settings.secrets_file)
         why = "The database was restored from a backup."
         if paused := webhooks.pause_all(connection, why):

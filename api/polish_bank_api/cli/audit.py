@@ -9,7 +9,7 @@ from polish_bank.evidence import read_keys
 from polish_bank.receipts import PublicKeys
 from polish_bank_api.cli.files import read_file
 from polish_bank_api.cli.prove import tell_findings
-from polish_bank_api.cli.settings import database_url, read_settings
+from polish_bank_api.cli.settings import database_and_url, read_settings
 from polish_bank_api.cli.terminal import counted, progress_bar, say, say_json
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import rebuilding
@@ -17,7 +17,7 @@ from polish_bank_api.service.auditing import database
 from polish_bank_api.service.auditing.result import Audit
 from polish_bank_api.service.feed import FEED
 from polish_bank_api.service.secrets import Secrets
-from polish_bank_api.store.connect import Connection, connect
+from polish_bank_api.store.connect import Connection
 
 
 def audit_database(
@@ -30,7 +30,7 @@ def audit_database(
 ) -> bool:
     settings = read_settings()
     keys = read_file(keys_file, read_keys) if keys_file else None
-    with database_url(settings) as url, connect(url) as connection:
+    with database_and_url() as (url, connection):
         if keys is None and not settings.secrets_file.exists():
             raise UnusableError(
                 f"There are no secrets at {settings.secrets_file}. Give the public keys with --keys JWKS."

@@ -13,14 +13,14 @@ from polish_bank import Record, read_record
 from polish_bank.evidence import MAX_FILE_BYTES, write_evidence
 from polish_bank_api.cli.periods import AskedPeriod, local
 from polish_bank_api.cli.sentences import card
-from polish_bank_api.cli.settings import database_url, read_settings, reading
+from polish_bank_api.cli.settings import database_and_url, reading
 from polish_bank_api.cli.story import story
 from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.cli.times import find_zone
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import following, queries, state, views
 from polish_bank_api.store import commands, history
-from polish_bank_api.store.connect import Connection, connect
+from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.followers import round_spans
 from polish_bank_api.store.pool import Pool
 from polish_bank_api.store.records import StoredRecord
@@ -39,7 +39,7 @@ def rounds(player: str | None, table_id: str | None, period: AskedPeriod, limit:
         found = await queries.list_rounds(pool, wanted, None, limit, patient=True)
         return found, await queries.list_commands(pool, wanted, None, limit)
 
-    with _database() as (url, _):
+    with database_and_url() as (url, _):
         found, refused = reading(url, search)
     if as_json:
         more = found.has_more or refused.has_more
@@ -70,7 +70,11 @@ def rounds(player: str | None, table_id: str | None, period: AskedPeriod, limit:
 
 def replay(table_id: str, round: int | None, player: str | None, zone_name: str | None) -> None:
     zone = UTC if zone_name is None else find_zone(zone_name)
-    with _database() as (url, connection), connection.transaction(), _stored(url, connection, table_id, round) as rows:
+    with (
+        database_and_url() as (url, connection),
+        connection.transaction(),
+        _stored(url, connection, table_id, round) as rows,
+    ):
         try:
             records: Iterable[Record] = (read_record(row.record) for row in rows)
             if round is None:
@@ -88,7 +92,7 @@ def replay(table_id: str, round: int | None, player: str | None, zone_name: str 
 
 
 def evidence(table_id: str, round: int | None, out: Path | None) -> None:
-    with _database() as (url, connection):
+    with database_and_url() as (url, connection):
         with _stored(url, connection, table_id, round) as rows:
             data = _as_evidence(rows)
         await_standby(connection)
@@ -125,12 +129,6 @@ def _stored(
         yield chain([first], rows)
     finally:
         rows.close()
-
-
-@contextmanager
-def _database() -> Iterator[tuple[str, Connection]]:
-    with database_url(read_settings()) as url, connect(url) as connection:
-        yield url, connection
 
 
 def _outcome(round: views.Round, player: str | None) -> str:

@@ -40,7 +40,7 @@ def verify(file: Path, keys_file: Path, receipt_files: Sequence[Path], html: Pat
         html.write_text(verifier_page(evidence=data, keys=keys_data, receipts=receipts_data), encoding="utf-8")
         say(f"Wrote {html}.", err=True)
     if as_json:
-        print(json.dumps(_plain(report), indent=2))
+        print(json.dumps(msgspec.to_builtins(report), indent=2))
     else:
         _tell(report)
     return report.verdict == "verified"
@@ -54,12 +54,8 @@ def tell_findings(findings: Iterable[Finding]) -> None:
         times = f" ({len(more) + 1} times)" if more else ""
         say(f"  {f'{place}{times}: ' if finding.version else ''}{finding.message} [{finding.code}]")
         if (finding.recorded, finding.expected) != (None, None):
-            say(f"      recorded:  {json.dumps(_plain(finding.recorded), ensure_ascii=False)}")
-            say(f"      should be: {json.dumps(_plain(finding.expected), ensure_ascii=False)}")
-
-
-def _plain(value: object) -> object:
-    return msgspec.to_builtins(value)
+            for label, value in ("recorded: ", finding.recorded), ("should be:", finding.expected):
+                say(f"      {label} {json.dumps(msgspec.to_builtins(value), ensure_ascii=False)}")
 
 
 def _tell(report: Report) -> None:

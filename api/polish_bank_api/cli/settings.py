@@ -78,8 +78,14 @@ def database_url(settings: Settings, *, create: bool = False) -> Iterator[str]:
 
 
 @contextmanager
-def database(*, create: bool = False) -> Iterator[Connection]:
+def database_and_url(*, create: bool = False) -> Iterator[tuple[str, Connection]]:
     with database_url(read_settings(), create=create) as url, connect(url) as connection:
+        yield url, connection
+
+
+@contextmanager
+def database(*, create: bool = False) -> Iterator[Connection]:
+    with database_and_url(create=create) as (_, connection):
         yield connection
 
 

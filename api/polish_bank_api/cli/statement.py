@@ -11,13 +11,12 @@ from typing import Literal
 import msgspec
 
 from polish_bank_api.cli.periods import AskedPeriod, local
-from polish_bank_api.cli.settings import database_url, read_settings, reading
+from polish_bank_api.cli.settings import database_and_url, reading
 from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.movements import Account
 from polish_bank_api.service import following, statements
 from polish_bank_api.service.statements import Movement, Statement, UnitStatement
 from polish_bank_api.spreadsheets import FORMULA_START
-from polish_bank_api.store.connect import connect
 from polish_bank_api.store.followers import movements
 from polish_bank_api.store.followers.movements import MovementSearch
 from polish_bank_api.store.pool import Pool
@@ -35,7 +34,7 @@ def statement(player: str, period: AskedPeriod, output: Output, every_movement: 
             return totals, []
         return totals, await _movements(pool, player, period, None if every_movement else "wallet")
 
-    with database_url(read_settings()) as url, connect(url):
+    with database_and_url() as (url, _):
         totals, rows = reading(url, read)
     if output == "json":
         say_json(rows if every_movement else totals)
@@ -71,11 +70,10 @@ def _tell_unit(unit: UnitStatement, rows: list[Movement], zone: tzinfo, every_mo
     say(f"  Won or lost, after rake    {unit.net:>+16,}")
     say(f"  On the tables at the end   {unit.closing:>16,}")
     say()
-    say(
-        counted(len(rows), "movement")
-        if every_movement
-        else f"{counted(len(rows), 'transfer')}, as the wallet should show them"
-    )
+    if every_movement:
+        say(counted(len(rows), "movement"))
+    else:
+        say(f"{counted(len(rows), 'transfer')}, as the wallet should show them")
     for row in rows:
         account = f"{row.account:7}" if every_movement else ""
         reference = "" if row.reference is None else f"  reference {row.reference}"

@@ -4,13 +4,12 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from polish_bank_api.cli.settings import database, database_url, read_settings, reading
+from polish_bank_api.cli.settings import database, database_and_url, read_settings, reading
 from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import rotation
 from polish_bank_api.service.webhooks import deliveries, registry
 from polish_bank_api.store import webhooks
-from polish_bank_api.store.connect import connect
 from polish_bank_api.store.standby import await_standby
 from polish_bank_api.store.webhooks import Lag, Webhook
 
@@ -30,9 +29,8 @@ class Listed(Struct, frozen=True, kw_only=True):
 
 def add(url: str, types: Iterable[str], cursor: str | None, from_start: bool) -> None:
     registry.require_url(url)
-    settings = read_settings()
-    with database_url(settings, create=True) as address, connect(address) as connection:
-        generation = rotation.require_matching(connection, settings.secrets_file).active()
+    with database_and_url(create=True) as (address, connection):
+        generation = rotation.require_matching(connection, read_settings().secrets_file).active()
         if cursor is not None:
             progress = reading(address, lambda pool: registry.from_cursor(pool, cursor))
         else:
@@ -45,7 +43,7 @@ def add(url: str, types: Iterable[str], cursor: str | None, from_start: bool) ->
 
 
 def list_all(as_json: bool) -> None:
-    with database_url(read_settings()) as address, connect(address):
+    with database_and_url() as (address, _):
         found = [_listed(webhook, lag) for webhook, lag in reading(address, webhooks.with_lags)]
     if as_json:
         say_json(found)
@@ -61,7 +59,7 @@ def list_all(as_json: bool) -> None:
 
 
 def resume(id: str, cursor: str | None) -> None:
-    with database_url(read_settings()) as address, connect(address) as connection:
+    with database_and_url() as (address, connection):
         if cursor is None:
             _require_found(id.isascii() and webhooks.resume(connection, id))
         else:

@@ -41,7 +41,9 @@ def witness(url: str, keys_file: Path, state_file: Path) -> bool:
         say(f"The operator signed both {state_file} and {beside}. Keep them.")
         return False
     write_private(state_file, note)
-    if kept:
+    if kept == served:
+        say(f"The history is unchanged, with {counted(served.size, 'record')}.", colour="green")
+    elif kept:
         say(f"The history has only grown, from {kept.size:,} to {counted(served.size, 'record')}.", colour="green")
     else:
         say(f"Saved a first checkpoint, of {counted(served.size, 'record')}. There was none to compare it with.")

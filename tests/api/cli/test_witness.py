@@ -94,7 +94,7 @@ def test_a_kept_checkpoint_exposes_what_the_audit_alone_cannot(bank, witnessed, 
 def test_growth_and_a_rotation_raise_no_alarm(bank, witnessed, tmp_path):
     tables, witness = witnessed
     (mailed := tmp_path / "mailed.txt").write_bytes(witness.state.read_text().replace("\n", "\r\n").encode("utf-16"))
-    assert "only grown" in witness.look()
+    assert "unchanged" in witness.look()
     bank.run("secrets", "rotate")
     witness.server.get("/.well-known/jwks.json")  # which makes the server load the new keys at once
     tables[0].play_at_random(40)

@@ -18,6 +18,7 @@ from polish_bank_api.service.views import EvidenceJson, EvidenceView, LoggedComm
 from polish_bank_api.store.search import RoundStatus, Search
 
 Overlaps = Annotated[bool, Meta(description="Match any round that was open at some time from `from` up to `to`.")]
+Refused = Annotated[bool, Meta(description="Only those that were refused, or only those that were not.")]
 
 
 class SearchQuery(Ordered, frozen=True, rename=PERIOD_NAMES):
@@ -39,9 +40,7 @@ class RoundsQuery(SearchQuery, frozen=True):
 
 class CommandsQuery(SearchQuery, frozen=True):
     reference: Reference | None = None
-    refused: Annotated[bool, Meta(description="Only those that were refused, or only those that were not.")] | None = (
-        None
-    )
+    refused: Refused | None = None
 
 
 @get_or_head("/v1/rounds", opt={"problems": ["table_unreadable"]})
@@ -74,10 +73,8 @@ async def get_table_evidence(request: BankRequest) -> Stream:
 @get_or_head("/v1/commands")
 async def list_commands(request: BankRequest, params: NamedDependency[CommandsQuery]) -> Page[LoggedCommand]:
     """Find what was asked of the tables, whether it was accepted or refused."""
-    reader, search = (
-        request.service.reader,
-        replace(params.search(), reference=params.reference, refused=params.refused),
-    )
+    reader = request.service.reader
+    search = replace(params.search(), reference=params.reference, refused=params.refused)
     page = await queries.list_commands(reader, search, params.cursor, params.limit)
     await reader.confirm_refusals()
     return page

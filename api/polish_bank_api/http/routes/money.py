@@ -15,6 +15,8 @@ from polish_bank_api.service.statements import Movement, Statement
 from polish_bank_api.service.views import Page
 from polish_bank_api.store.followers.movements import MovementSearch
 
+OnlyAccount = Annotated[Account, Meta(description="Only this account. `wallet` has the buy-ins and cash-outs.")]
+
 
 class StatementQuery(Struct, frozen=True, forbid_unknown_fields=True, rename=PERIOD_NAMES):
     player: Player
@@ -26,9 +28,7 @@ class MovementsQuery(Ordered, frozen=True, kw_only=True, rename=PERIOD_NAMES):
     player: Player
     since: Since | None = None
     until: Until | None = None
-    account: (
-        Annotated[Account, Meta(description="Only this account. `wallet` has the buy-ins and cash-outs.")] | None
-    ) = None
+    account: OnlyAccount | None = None
 
 
 @get_or_head("/v1/statement", opt={"problems": ["invalid_period", "table_unreadable"]})

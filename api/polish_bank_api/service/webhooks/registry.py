@@ -15,7 +15,7 @@ from polish_bank_api.store.webhooks import Progress, Webhook
 
 
 def new_webhook(url: str, types: Iterable[str], generation: Generation, progress: Progress) -> Webhook:
-    require_url(url)
+    """`url` has passed `require_url`."""
     return Webhook(
         id=secrets.token_hex(4), url=url, types=sorted(set(types)), generation=generation.id, progress=progress
     )
