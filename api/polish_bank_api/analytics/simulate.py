@@ -24,7 +24,7 @@ from polish_bank_api.analytics.manifest import SIMULATION, Cursor, Format, Mark
 from polish_bank_api.analytics.places import Place
 from polish_bank_api.analytics.tally import Tally
 from polish_bank_api.analytics.targets import Target, format_for, writing
-from polish_bank_api.cores import worker_processes
+from polish_bank_api.cores import worker_processes, worker_thread
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import state
 from polish_bank_api.service.secrets import Secrets
@@ -35,6 +35,7 @@ ACTOR = "polish-bank simulate"
 LABELS = {"simulated": "true"}
 START = datetime(2026, 1, 1, tzinfo=UTC)
 ROUNDS_PER_JOB = 4000
+FEW_ROUNDS = 1500  # which take less time than starting a process
 BATCHES_PER_COMMIT = 50
 PLAY_ON_TIMES = 10  # a table's length: a huge bank that takes tiny bets would never end
 
@@ -74,7 +75,8 @@ def simulate(plan: Plan, progress: Callable[[int, int], None]) -> Tally:
             target.manifest.source = SIMULATION
         progress(0, plan.rounds)
         jobs = (partial(_run, plan, tables[first : first + step]) for first in tables[::step])
-        for done in stack.enter_context(worker_processes()).results(jobs):
+        workers = worker_thread() if plan.rounds <= FEW_ROUNDS else worker_processes()
+        for done in stack.enter_context(workers).results(jobs):
             tally.merge(done.tally)
             if target:
                 for page in done.pages:
