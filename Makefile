@@ -4,7 +4,7 @@ FAULTS ?= 200
 BIN := .venv/bin
 RELEASE := 5248e53
 # Many tests wait for a time-out, so there are more processes than a small machine has cores.
-IN_PARALLEL := --numprocesses 3 --dist worksteal
+IN_PARALLEL := --numprocesses 4 --dist worksteal
 
 .PHONY: serve analytics test test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python soak bench openapi constraints browser
 

@@ -11,7 +11,7 @@ from benchmarks.targets import finish, row
 from polish_bank.receipts import from_base64url
 from polish_bank_api.cores import worker_processes
 from polish_bank_api.service.secrets import Secrets
-from tests.servers import Bank, await_followers, run
+from tests.servers import POLISH_BANK, Bank, await_followers
 from tests.upgrade.release import RELEASE, prepare_with_release
 
 ROUNDS, REPEATS = 30_000, 5
@@ -46,9 +46,9 @@ def main() -> None:
         public_key = Secrets(ours.secrets_file).signer.public_key
         signature_jobs = [partial(verify_all, public_key, signed[part::16]) for part in range(16)]
         works = [
-            partial(ours.run, "audit", "--keys", keys),
-            partial(run, "audit", "--keys", keys, env=release.environment(), program=RELEASE),
-            partial(ours.run, "audit", "--export", export, "--keys", keys),
+            partial(ours.run, "audit", "--keys", keys, program=POLISH_BANK),
+            partial(release.run, "audit", "--keys", keys, program=RELEASE),
+            partial(ours.run, "audit", "--export", export, "--keys", keys, program=POLISH_BANK),
             lambda: list(workers.results(signature_jobs)),
         ]
         times = interleaved(REPEATS, *(partial(seconds, work) for work in works))

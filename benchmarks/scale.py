@@ -174,7 +174,9 @@ def time_lookups(bank: Bank) -> None:
         items = len(response.json().get("items", ())) if response.text.startswith("{") else 0
         print(f"{median(times) * 1000:6.1f} ms {items:4} items  {path}")
     command = ["rounds", "--player", "bold-1", "--from", "2026-01-06 21:00", "--to", "2026-01-06 22:00"]
-    print(f"{seconds(partial(bank.run, *command)) * 1000:6.0f} ms  polish-bank {' '.join(command)}")
+    print(
+        f"{seconds(partial(bank.run, *command, program=POLISH_BANK)) * 1000:6.0f} ms  polish-bank {' '.join(command)}"
+    )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pyarrow as pa
 
 import polish_bank as pb
-from polish_bank.cards import winner
+from polish_bank.cards import PACKS, beats
 from polish_bank.events import TableCreated
 from polish_bank.shuffle import shuffle
 from polish_bank_api.analytics.bots import Bots
@@ -15,6 +15,8 @@ from polish_bank_api.analytics.ledger import Ledger
 from polish_bank_api.analytics.selection import add_dealt
 from polish_bank_api.analytics.simulate import START
 from polish_bank_api.analytics.warehouse import new_warehouse
+
+BEATEN_BY = {card: {other for other in PACKS[52] if beats(other, card)} for card in PACKS[52]}
 
 
 class Honest(Bots):
@@ -29,7 +31,7 @@ class Honest(Bots):
     def winning_cuts(self, table, seed_ref, entropy):
         seed = self.seeds.reveal(table.id, table.round, seed_ref)
         cards = shuffle(52, seed, table.id, table.round, entropy) * 2
-        return [at for at in range(1, 52) if winner(cards[at], cards[at + 1 : at + 4]) == "punters"]
+        return [at for at in range(1, 52) if not BEATEN_BY[cards[at]].isdisjoint(cards[at + 1 : at + 4])]
 
 
 class BetterOfTwoSeeds(Honest):

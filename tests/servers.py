@@ -24,6 +24,7 @@ from polish_bank_api.service import rotation
 from polish_bank_api.service.api_keys import create_key
 from polish_bank_api.store.connect import connect
 from polish_bank_api.store.migrate import migrate
+from tests.forks import run_forked
 from tests.game import random_move
 
 ROOT = Path(__file__).parents[1]
@@ -91,8 +92,8 @@ class Bank:
     def environment(self, **settings):
         return clean_environment(**{"home": self.home, "database_url": self.url} | settings)
 
-    def run(self, *arguments, status=0, **settings):
-        return run(*arguments, status=status, env=self.environment(**settings))
+    def run(self, *arguments, status=0, program=None, **settings):
+        return run(*arguments, status=status, env=self.environment(**settings), program=program)
 
     def serve(self, *arguments, command=POLISH_BANK, **settings):
         log = self.home / f"server-{len(self.servers)}.log"
@@ -129,9 +130,13 @@ class Bank:
             server.kill()
 
 
-def run(*arguments, status=0, env=None, input="", program=POLISH_BANK):
-    command = [*program, *map(str, arguments)]
-    done = subprocess.run(command, env=env or clean_environment(), capture_output=True, text=True, input=input)
+def run(*arguments, status=0, env=None, input="", program=None):
+    """To time a command, or to test how it starts, give the `program`."""
+    arguments, env = list(map(str, arguments)), env or clean_environment()
+    if program is None:
+        done = run_forked(arguments, env, input)
+    else:
+        done = subprocess.run([*program, *arguments], env=env, capture_output=True, text=True, input=input)
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
