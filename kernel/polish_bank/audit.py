@@ -18,7 +18,7 @@ from polish_bank.events import Event, event_type
 from polish_bank.evolve import begin, fold
 from polish_bank.games import require_known_game, rulebook_of
 from polish_bank.receipts import PublicKeys, open_receipt
-from polish_bank.records import Head, Record, record_hash, timestamp
+from polish_bank.records import Head, Intact, Record, record_hash, timestamp
 from polish_bank.refusals import Refusal
 from polish_bank.shuffle import commitment
 from polish_bank.table import Table
@@ -74,7 +74,7 @@ class Auditor:
         self.records: list[Record] = []  # the latest command's, if they could be read
         self.command: commands.Command | None = None  # that command, if it was decided again
 
-    def check(self, raw_records: Sequence[RawRecord], receipt: str | None) -> list[Finding]:
+    def check(self, raw_records: Sequence[RawRecord | Intact], receipt: str | None) -> list[Finding]:
         """Check the records of the next command, and its receipt. The first may raise `UnknownGameError`."""
         first, self._first = self._first, False
         if first:
@@ -82,12 +82,15 @@ class Auditor:
         findings: list[Finding] = []
         self.records, self.command = [], None
         for raw in raw_records:
-            try:
-                record, true_hash = _read(raw)
-            except (ValueError, RecursionError, OverflowError) as error:
-                version = raw["version"] if type(raw.get("version")) is int else 0
-                self._last, self.table, self.records = None, None, []
-                return [*findings, Finding("malformed", version, f"The record cannot be read: {error}.")]
+            if isinstance(raw, Intact):
+                record, true_hash = raw.record, raw.record.hash
+            else:
+                try:
+                    record, true_hash = _read(raw)
+                except (ValueError, RecursionError, OverflowError) as error:
+                    version = raw["version"] if type(raw.get("version")) is int else 0
+                    self._last, self.table, self.records = None, None, []
+                    return [*findings, Finding("malformed", version, f"The record cannot be read: {error}.")]
             findings += _check_link(self._last, record, true_hash)
             self.records.append(record)
             self._last = record
@@ -117,9 +120,7 @@ def _read(raw: RawRecord) -> tuple[Record, str]:
         stated = raw["event"]["rules"]
         if any(name not in stated or stated[name] != getattr(rules, name) for name in rulebook_of(rules).rule_fields):
             raise ValueError("`rules` lacks a field")
-    hashed = raw.copy()
-    del hashed["hash"]
-    return record, record_hash(hashed)
+    return record, record_hash({name: value for name, value in raw.items() if name != "hash"})
 
 
 def _check_link(last: Record | None, record: Record, true_hash: str) -> Iterator[Finding]:
@@ -146,12 +147,13 @@ def _check_receipt(record: Record, receipt: str | None, keys: PublicKeys) -> Ite
     elif receipt is None:
         yield Finding("receipt", version, "The command has no receipt.")
     else:
+        head = Head(record.table_id, version, record.hash)
         try:
-            signed = open_receipt(receipt, keys)
+            signed = open_receipt(receipt, keys, expected=head)
         except ValueError as error:
             yield Finding("receipt", version, f"The command's receipt {error}.")
         else:
-            if signed != (head := Head(record.table_id, version, record.hash)):
+            if signed != head:
                 yield Finding("receipt", version, "The command's receipt is for another record.", signed, head)
 
 

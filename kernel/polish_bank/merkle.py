@@ -26,9 +26,10 @@ class Frontier:
 
     def add(self, leaf: bytes) -> list[bytes]:
         """The hashes of the subtrees that this leaf completes, by level."""
-        completed = [_hash(b"\x00" + leaf)]
-        while self.size >> (len(completed) - 1) & 1:
+        completed, carry = [_hash(b"\x00" + leaf)], self.size
+        while carry & 1:
             completed.append(_node(self._peaks.pop(), completed[-1]))
+            carry >>= 1
         self._peaks.append(completed[-1])
         self.size += 1
         return completed

@@ -34,6 +34,25 @@ class Record(Struct, frozen=True):
     hash: Hex
 
 
+class Intact(Struct, frozen=True, gc=False):
+    """A record whose hash `read_intact` has found right."""
+
+    record: Record
+
+
+class _Sealed(Struct, frozen=True, gc=False):
+    """A record with its time as text, so that it can be written back as it was."""
+
+    table_id: TableId
+    version: Version
+    occurred_at: Annotated[str, Meta(pattern=r"^[0-9-]{10}T[0-9:]{8}\.[0-9]{3}Z\Z")]
+    actor: str | None
+    event: Event
+    ends_command: bool
+    previous_hash: Hex | None
+    hash: str
+
+
 class Head(Struct, frozen=True, gc=False):
     """A table's latest record. This is what a receipt signs."""
 
@@ -46,6 +65,7 @@ _encode = msgspec.json.Encoder().encode
 # RFC 8785, for what records hold: ASCII keys, and integers that are exact in JavaScript.
 canonical_json = msgspec.json.Encoder(order="sorted").encode
 read_record = msgspec.json.Decoder(Record).decode
+_read_sealed = msgspec.json.Decoder(_Sealed).decode
 read_records = msgspec.json.Decoder(Record).decode_lines
 
 
@@ -78,6 +98,22 @@ def seal(head: Head, events: Sequence[Event], at: datetime, actor: str | None) -
         fields["hash"] = last_hash = record_hash(fields)
         records.append(_encode(fields))
     return records, Head(table_id, last_version, last_hash)
+
+
+def read_intact(stored: bytes) -> Intact | None:
+    """The record, if these are the very bytes that `seal` gives for it.
+
+    Bytes that are written back unchanged have no duplicate key, no unknown field and no second spelling of a value.
+    """
+    try:
+        sealed = _read_sealed(stored)
+        fields = msgspec.structs.asdict(sealed)
+        if _encode(sealed) != stored or fields.pop("hash") != record_hash(fields):
+            return None
+        fields["occurred_at"] = msgspec.convert(sealed.occurred_at, datetime)
+    except (ValueError, RecursionError):
+        return None
+    return Intact(Record(**fields, hash=sealed.hash))
 
 
 def replay(records: Iterable[Record]) -> Table:

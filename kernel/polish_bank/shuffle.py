@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import Protocol
 
 import msgspec
@@ -81,5 +81,4 @@ def _mac(key: bytes, message: list[object]) -> bytes:
 
 
 def _random_bytes(key: bytes) -> Iterator[int]:
-    for counter in count():
-        yield from hmac.digest(key, counter.to_bytes(4, "big"), "sha256")
+    return chain.from_iterable(hmac.digest(key, counter.to_bytes(4, "big"), "sha256") for counter in count())

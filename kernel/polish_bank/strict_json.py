@@ -4,8 +4,6 @@ import json
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn
 
-import msgspec
-
 
 def parse(text: str) -> Any:  # noqa: ANN401 (any JSON value)
     """Parse `text`, or raise `ValueError` with the cause. Duplicate keys are refused, and `10.0` is the integer 10."""
@@ -15,18 +13,6 @@ def parse(text: str) -> Any:  # noqa: ANN401 (any JSON value)
         raise ValueError("it is nested too deeply") from None
     except json.JSONDecodeError as error:
         raise ValueError(f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}") from None
-
-
-def parse_compact(data: bytes) -> Any:  # noqa: ANN401 (any JSON value)
-    """As `parse`, and several times faster on UTF-8 that this package wrote.
-
-    A text that msgspec writes back byte for byte can hold no duplicate key, and no second spelling of a number.
-    """
-    try:
-        is_compact = _write(value := _read(data)) == data
-    except (ValueError, RecursionError):
-        is_compact = False
-    return value if is_compact else parse(data.decode())
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -61,4 +47,3 @@ def _constant(name: str) -> NoReturn:
 _decoder = json.JSONDecoder(
     object_pairs_hook=_object, parse_float=_number, parse_int=_integer, parse_constant=_constant
 )
-_read, _write = msgspec.json.Decoder(float_hook=_number).decode, msgspec.json.Encoder().encode

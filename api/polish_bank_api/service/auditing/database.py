@@ -31,7 +31,7 @@ class _Snapshot(Struct, frozen=True, kw_only=True):
             yield connection
 
 
-class _Checked(Struct, kw_only=True):
+class _Done(Struct, kw_only=True):
     tables: TableRange
     result: Audit
     expected: dict[str, Summaries]
@@ -95,8 +95,8 @@ def audit(
     return result
 
 
-def _check_tables(snapshot: _Snapshot, tables: TableRange, keys: PublicKeys, movements_through: int) -> _Checked:
-    checked = _Checked(tables=tables, result=Audit(), expected={})
+def _check_tables(snapshot: _Snapshot, tables: TableRange, keys: PublicKeys, movements_through: int) -> _Done:
+    checked = _Done(tables=tables, result=Audit(), expected={})
     with snapshot.join() as connection, closing(history.rows_of_tables(connection, tables)) as rows:
         for table_id, its_rows in histories.by_table(rows):
             expected = Expected(movements_through)
@@ -106,7 +106,7 @@ def _check_tables(snapshot: _Snapshot, tables: TableRange, keys: PublicKeys, mov
     return checked
 
 
-def _compare_summaries(checked: _Checked, stored: dict[str, Summaries], result: Audit) -> None:
+def _compare_summaries(checked: _Done, stored: dict[str, Summaries], result: Audit) -> None:
     """Either side may lack a table: its look-ups may be gone, or its history."""
     for table_id in sorted(stored.keys() | checked.expected.keys()):
         if table_id not in result.findings and table_id not in result.unknown_games:

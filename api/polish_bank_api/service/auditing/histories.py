@@ -2,25 +2,40 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
 
-from polish_bank import Record, RoundStarted, Table, strict_json
+from msgspec import Struct
+
+from polish_bank import Command, Record, RoundStarted, Table, strict_json
 from polish_bank.audit import Auditor, Finding, RawRecord
 from polish_bank.caveats import caveats
 from polish_bank.events import event_type
 from polish_bank.games import UnknownGameError
 from polish_bank.receipts import PublicKeys
+from polish_bank.records import Intact, read_intact
 from polish_bank_api import cores
 from polish_bank_api.service.auditing.result import Audit
 from polish_bank_api.store.checksums import since_epoch
 from polish_bank_api.store.history import EventRow
 
 RECORDS_PER_JOB = 5000  # and the rest of the last table
+_COMMANDS_AT_ONCE = 50  # each step runs faster on a batch, since its code stays in the processor's cache
 _LONGEST_COMMAND = 1000  # records: far more than any game gives, so that a lie cannot fill the memory
 
-# Hears of each sound command: the table before it, its rows, and the auditor that has just checked it.
-Listener = Callable[[Table | None, list[EventRow], Auditor], None]
+
+class Checked(Struct, frozen=True, kw_only=True, gc=False):
+    """One command, as the auditor found it."""
+
+    rows: list[EventRow]
+    records: list[Record]
+    command: Command | None
+    before: Table | None
+    after: Table | None
+    findings: list[Finding]
+
+
+Listener = Callable[[list[Checked]], None]  # hears of each batch of commands, for as long as the history is sound
 
 
 def workers_for(records: int, processes: int | None) -> AbstractContextManager[cores.Workers]:
@@ -34,29 +49,44 @@ def by_table(rows: Iterable[EventRow]) -> Iterator[tuple[str, Iterator[EventRow]
 
 def check_history(table_id: str, rows: Iterable[EventRow], keys: PublicKeys, listener: Listener | None = None) -> Audit:
     """`rows` are all of one table's, by version."""
-    result, auditor = Audit(tables=1), Auditor(keys)
+    result, auditor, commands = Audit(tables=1), Auditor(keys), _by_command(rows)
     position, fold_from = 0, 1
-    for command_rows, raw_records in _by_command(rows):
-        before = auditor.table
+    while batch := list(islice(commands, _COMMANDS_AT_ONCE)):
         try:
-            findings = auditor.check(raw_records, command_rows[-1].receipt)
+            checked = [_check_command(auditor, *each) for each in batch]
         except UnknownGameError as error:
             return Audit(unknown_games={table_id: error.game.encode(errors="backslashreplace").decode()})
-        if not result.records and command_rows[0].version != 1:
-            findings.append(Finding("chain", command_rows[0].version, "The history's first records are missing."))
-        for row, record in zip(command_rows, auditor.records, strict=False):
-            if isinstance(record.event, RoundStarted):
-                fold_from = record.version
-                result.rounds += 1
-            for caveat in caveats(record):
-                result.caveats[caveat.code] += 1
-            findings += _check_row(row, record, position, fold_from)
-            position = row.position
-        result.records += len(command_rows)
+        findings = []
+        if not result.records and (first := checked[0].rows[0].version) != 1:
+            findings.append(Finding("chain", first, "The history's first records are missing."))
+        for command in checked:
+            findings += command.findings
+            result.records += len(command.rows)
+            for row, record in zip(command.rows, command.records, strict=False):
+                if isinstance(record.event, RoundStarted):
+                    fold_from = record.version
+                    result.rounds += 1
+                for caveat in caveats(record):
+                    result.caveats[caveat.code] += 1
+                findings += _check_row(row, record, position, fold_from)
+                position = row.position
         result.note(table_id, findings)
         if listener and not result.findings:
-            listener(before, command_rows, auditor)
+            listener(checked)
     return result
+
+
+def _check_command(auditor: Auditor, rows: list[EventRow], records: list[RawRecord | Intact]) -> Checked:
+    before = auditor.table
+    findings = auditor.check(records, rows[-1].receipt)
+    return Checked(
+        rows=rows,
+        records=auditor.records,
+        command=auditor.command,
+        before=before,
+        after=auditor.table,
+        findings=findings,
+    )
 
 
 def _check_row(row: EventRow, record: Record, last_position: int, fold_from: int) -> Iterator[Finding]:
@@ -74,17 +104,23 @@ def _check_row(row: EventRow, record: Record, last_position: int, fold_from: int
         yield Finding("chain", row.version, "The row is out of order in the feed, or has a receipt that it should not.")
 
 
-def _by_command(all_rows: Iterable[EventRow]) -> Iterator[tuple[list[EventRow], list[RawRecord]]]:
-    rows, raw_records = [], []
+def _by_command(all_rows: Iterable[EventRow]) -> Iterator[tuple[list[EventRow], list[RawRecord | Intact]]]:
+    rows, records = [], []
     for row in all_rows:
-        try:
-            raw = strict_json.parse_compact(row.record)
-        except ValueError:
-            raw = None
+        record = read_intact(row.record) or _parse(row)
         rows.append(row)
-        raw_records.append(raw if isinstance(raw, dict) else {"version": row.version})
-        if raw_records[-1].get("ends_command") is not False or len(rows) == _LONGEST_COMMAND:
-            yield rows, raw_records
-            rows, raw_records = [], []
+        records.append(record)
+        ends_command = record.record.ends_command if isinstance(record, Intact) else record.get("ends_command")
+        if ends_command is not False or len(rows) == _LONGEST_COMMAND:
+            yield rows, records
+            rows, records = [], []
     if rows:
-        yield rows, raw_records
+        yield rows, records
+
+
+def _parse(row: EventRow) -> RawRecord:
+    try:
+        raw = strict_json.parse(row.record.decode())
+    except ValueError:
+        raw = None
+    return raw if isinstance(raw, dict) else {"version": row.version}

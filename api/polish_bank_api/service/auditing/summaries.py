@@ -3,15 +3,16 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import groupby
 from operator import itemgetter
 
 from polish_bank import Table, TableCreated
-from polish_bank.audit import Auditor, Finding
+from polish_bank.audit import Finding
+from polish_bank_api.service.auditing.histories import Checked
 from polish_bank_api.store import commands
 from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.followers import movements
-from polish_bank_api.store.history import EventRow
 from polish_bank_api.store.lookups import LOOKUPS
 from polish_bank_api.store.lookups.contract import Applied
 
@@ -29,25 +30,24 @@ class Expected:
         self._movements_through = movements_through
         self._labels: dict[str, str] = {}
 
-    def add(self, before: Table | None, rows: list[EventRow], auditor: Auditor) -> None:
-        if auditor.table is None:
-            return
-        events = [record.event for record in auditor.records]
+    def add(self, batch: list[Checked]) -> None:
+        applied = [self._applied(each, each.after) for each in batch if each.after]
+        for lookup in LOOKUPS:
+            self.summaries[lookup.NAME] = reduce(lookup.summarise, applied, self.summaries[lookup.NAME])
+        self.summaries[_COMMANDS] += sum(commands.expected_checksum(each.command, each.records) for each in batch)
+        self.movements += sum(
+            movements.expected_checksum(record, row.position, each.before)
+            for each in batch
+            for row, record in zip(each.rows, each.records, strict=True)
+            if each.before and row.position <= self._movements_through
+        )
+
+    def _applied(self, command: Checked, after: Table) -> Applied:
+        events = [record.event for record in command.records]
         if isinstance(events[0], TableCreated):
             self._labels = events[0].labels
-        applied = Applied(
-            before=before or auditor.table,
-            events=events,
-            after=auditor.table,
-            version=auditor.records[-1].version,
-            labels=self._labels,
-        )
-        self.summaries[_COMMANDS] += commands.expected_checksum(auditor.command, auditor.records)
-        for lookup in LOOKUPS:
-            self.summaries[lookup.NAME] = lookup.summarise(self.summaries[lookup.NAME], applied)
-        for row, record in zip(rows, auditor.records, strict=True):
-            if row.position <= self._movements_through:
-                self.movements += movements.expected_checksum(record, row.position, applied.before)
+        version = command.records[-1].version
+        return Applied(before=command.before or after, events=events, after=after, version=version, labels=self._labels)
 
 
 class Stored:
