@@ -2,9 +2,13 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
-from itertools import pairwise, starmap
+from itertools import starmap, zip_longest
 from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
 
 from polish_bank.audit import Finding
 from polish_bank.checkpoints import Checkpoint
@@ -20,19 +24,20 @@ from polish_bank_api.service.feed import FEED
 from polish_bank_api.store.followers.tree import leaf_of
 from polish_bank_api.store.history import EventRow
 
-_SORTING = {"memory_limit": "256MB", "threads": "2"}  # the rest goes to disk
-_READING = {"memory_limit": "64MB", "threads": "1"}
+# ruff: noqa: S608 (queries are joined from this module's constants)
+
+_MOST_PARTS = 200  # each is an open file while they are written
+_PAGE = 20_000
+# DuckDB would otherwise cache as much as the machine has room for. What does not fit goes to disk.
+_READING = {"memory_limit": "192MB", "threads": "1"}
+_SORTING = {"memory_limit": "512MB", "threads": "1"}
 # The fields of an EventRow. A null becomes a value that no record has, so that it is a finding.
-_SORT = """
-    CREATE TABLE sorted AS
+_ROWS = """
     SELECT coalesce(feed_position::bigint, 0) AS position, coalesce(table_id::text, '') AS table_id,
            coalesce(version::bigint, 0) AS version, coalesce(type::text, '') AS type,
-           encode(coalesce(record::text, '')) AS record, receipt::text AS receipt, NULL AS fold_from,
+           encode(coalesce(record::text, '')) AS record, receipt::text AS receipt, NULL::bigint AS fold_from,
            coalesce(epoch_ms(occurred_at::timestamptz), -1) AS occurred_at_ms
-    FROM events ORDER BY table_id, version, position"""
-_JOB_STARTS = """
-    SELECT min(first_row) FROM (SELECT min(rowid) AS first_row FROM sorted GROUP BY table_id)
-    GROUP BY first_row // ? ORDER BY 1"""
+    FROM events"""
 
 
 def find_signed(place: Place) -> Export:
@@ -54,24 +59,27 @@ def audit(
     checkpoint: Checkpoint | None,
     processes: int | None,
 ) -> Audit:
-    """An export is stored by date, so its records are first sorted by table, into a temporary file."""
+    """An export is stored by date, so its records are first dealt into temporary files by table.
+
+    Each worker then sorts one small file at a time. To sort them all at once would need more memory as history grows.
+    """
     result = Audit()
     with tempfile.TemporaryDirectory(prefix="polish-bank-audit-") as scratch, plain_errors(export.place):
-        database = str(Path(scratch, "audit.duckdb"))
-        with new_warehouse(database, read_only=False, **_SORTING) as warehouse:
+        with new_warehouse(str(Path(scratch, "feed.duckdb")), **_READING) as warehouse:
             warehouse.register("events", export.present_rows(warehouse, "events"))
-            warehouse.execute(_SORT)
-            [[total]] = warehouse.execute("SELECT count(*) FROM sorted").fetchall()
+            stated_hash = "try(decode(record) ->> 'hash')" if checkpoint else "NULL::text"
+            warehouse.execute(f"CREATE TABLE feed AS SELECT position, {stated_hash} AS hash FROM ({_ROWS})")
+            [[total]] = warehouse.execute("SELECT count(*) FROM feed").fetchall()
             if not (total or checkpoint):
                 raise UnusableError(f"{export.place} has no records, so nothing was checked.")
-            starts = [start for [start] in warehouse.execute(_JOB_STARTS, [histories.RECORDS_PER_JOB]).fetchall()]
+            progress(0, total)
             result.note(FEED, _check_feed(warehouse, total, export.manifest.cursor.feed_position))
             if checkpoint:
-                result.note(FEED, check_root(checkpoint, _root(warehouse, checkpoint.size), total))
-        progress(0, total)
+                root = _root(warehouse, checkpoint.size) if checkpoint.size <= total else None
+                result.note(FEED, check_root(checkpoint, root, total))
+            parts = _split_by_table(warehouse, Path(scratch), min(total // histories.RECORDS_PER_JOB + 1, _MOST_PARTS))
         with histories.workers_for(total, processes) as workers:
-            jobs = (partial(_check_tables, database, range(*rows), keys) for rows in pairwise([*starts, total]))
-            for checked in workers.results(jobs):
+            for checked in workers.results(partial(_check_tables, part, keys) for part in parts):
                 result.add(checked)
                 progress(result.records, total)
     return result
@@ -85,12 +93,18 @@ def _require_no_strays(events: Path, suffix: str) -> None:
             raise UnusableError(f"{path} is not one of the export's files, but other readers may take it for one.")
 
 
+def _in_feed_order(warehouse: Warehouse, through: int) -> Iterator[tuple[int, str | None]]:
+    query = "FROM feed WHERE position > ? AND position <= ? ORDER BY position"
+    for after in range(0, through, _PAGE):
+        yield from warehouse.execute(query, [after, min(after + _PAGE, through)]).fetchall()
+
+
 def _check_feed(warehouse: Warehouse, total: int, claimed: int) -> Iterator[Finding]:
-    positions = fetch_rows(warehouse, "SELECT position FROM sorted ORDER BY position")
-    for due, [position] in enumerate(positions, 1):
+    positions = (position for position, _ in _in_feed_order(warehouse, total))
+    for due, position in zip_longest(range(1, total + 1), positions):
         if position != due:
-            fault = "has gaps: records were deleted or archived" if position > due else "has a position twice"
-            yield Finding("chain", 0, f"The feed {fault}.", position, due)
+            fault = "a position twice" if position and position < due else "gaps: records were deleted or archived"
+            yield Finding("chain", 0, f"The feed has {fault}.", position, due)
             return
     if total < claimed:
         yield Finding("chain", 0, "The feed stops short of the manifest's cursor: records are missing.", total, claimed)
@@ -98,17 +112,29 @@ def _check_feed(warehouse: Warehouse, total: int, claimed: int) -> Iterator[Find
 
 def _root(warehouse: Warehouse, size: int) -> bytes | None:
     """From the hash that each record states. The check of its history shows that this is its true one."""
-    query = "SELECT try(decode(record) ->> 'hash') FROM sorted WHERE position BETWEEN 1 AND ? ORDER BY position"
     frontier = Frontier()
-    for [text] in fetch_rows(warehouse, query, size):
-        frontier.add(leaf_of(text))
+    for _, stated_hash in _in_feed_order(warehouse, size):
+        frontier.add(leaf_of(stated_hash))
     return frontier.root if frontier.size >= size else None
 
 
-def _check_tables(database: str, rows: range, keys: PublicKeys) -> Audit:
+def _split_by_table(warehouse: Warehouse, folder: Path, count: int) -> list[Path]:
+    paths = [folder / f"part-{number}.arrows" for number in range(count)]
+    pages = warehouse.sql(f"SELECT *, hash(table_id) % {count} AS part FROM ({_ROWS})").to_arrow_reader(_PAGE)
+    with ExitStack() as stack:
+        files = [stack.enter_context(pa.ipc.new_stream(path, pages.schema)) for path in paths]
+        for page in pages:
+            parts = page["part"].to_numpy()
+            for number in np.unique(parts):
+                files[number].write_batch(page.take(np.flatnonzero(parts == number)))
+    return paths
+
+
+def _check_tables(part: Path, keys: PublicKeys) -> Audit:
     result = Audit()
-    with new_warehouse(database, read_only=True, **_READING) as warehouse:
-        found = fetch_rows(warehouse, "FROM sorted WHERE rowid >= ? AND rowid < ?", rows.start, rows.stop)
-        for table_id, its_rows in histories.by_table(starmap(EventRow, found)):
+    with new_warehouse(temp_directory=f"{part}.sorting", **_SORTING) as warehouse, pa.OSFile(str(part)) as file:
+        warehouse.register("rows", pa.ipc.open_stream(file))
+        rows = fetch_rows(warehouse, "SELECT * EXCLUDE (part) FROM rows ORDER BY table_id, version, position")
+        for table_id, its_rows in histories.by_table(starmap(EventRow, rows)):
             result.add(histories.check_history(table_id, its_rows, keys))
     return result

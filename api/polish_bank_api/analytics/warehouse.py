@@ -89,8 +89,8 @@ def find_export(place: Place) -> Export:
     return Export(place, folder.read_manifest(Path(str(place))) if is_folder else lake.read_manifest(place))
 
 
-def new_warehouse(database: str = ":memory:", *, read_only: bool = False, **settings: str) -> Warehouse:
-    warehouse = duckdb.connect(database, read_only, {"autoinstall_known_extensions": False, **settings})
+def new_warehouse(database: str = ":memory:", **settings: str) -> Warehouse:
+    warehouse = duckdb.connect(database, config={"autoinstall_known_extensions": False, **settings})
     warehouse.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
     return warehouse
 
