@@ -15,6 +15,7 @@ from benchmarks.targets import finish, row
 from polish_bank import evolve
 from polish_bank.records import advance, read_records
 from polish_bank_api.analytics.export import export
+from polish_bank_api.cores import read_ahead
 from polish_bank_api.store import history
 from polish_bank_api.store.connect import Connection, connect
 from tests.servers import Bank, Server
@@ -129,7 +130,7 @@ def snapshot(new_bank: Callable[..., Bank]) -> None:
 def replay_feed(connection: Connection) -> None:
     """Every table's state, from the whole log, by the reads and the fold that the export uses."""
     tables = {}
-    for page in history.feed_pages(connection, 0, history.last_position(connection)):
+    for page in read_ahead(history.feed_pages(connection, 0, history.last_position(connection))):
         for record in read_records(page.lines):
             table = tables.get(record.table_id)
             tables[record.table_id] = (
