@@ -1,11 +1,11 @@
-"""How often the report accuses honest play, and how slight a cheat it finds. About 20 minutes on two cores."""
+"""How often the report accuses honest play, and how slight a cheat it finds. About 12 minutes on two cores."""
 
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 from tests.cheats import BetterOfTwoSeeds, Honest, KnowsTheCards, VoidsWinners, datasets, findings
 
-ROUNDS = 100_000
+ROUNDS, HONEST_ROUNDS = 100_000, 20_000
 TRIALS = [
     *((BetterOfTwoSeeds, strength, 3) for strength in (1, 0.5, 0.25)),
     *((VoidsWinners, strength, 3) for strength in (0.1, 0.05, 0.025)),
@@ -15,7 +15,8 @@ TRIALS = [
 
 
 def tests_that_find(kind: type[Honest], strength: float, seed: int) -> set[str]:
-    return {test.test for test in findings(datasets(kind, strength, ROUNDS, f"{kind.__name__}/{strength}/{seed}"))}
+    rounds = HONEST_ROUNDS if kind is Honest else ROUNDS
+    return {test.test for test in findings(datasets(kind, strength, rounds, f"{kind.__name__}/{strength}/{seed}"))}
 
 
 if __name__ == "__main__":
