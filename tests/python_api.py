@@ -1,4 +1,4 @@
-"""What a program can rely on: each public name that the kernel defines, and how it is called.
+"""What a program can rely on: each public name, and how it is called.
 
 `python -m tests.python_api` prints this for the installed version. A release keeps that output in `tests/frozen`.
 """
@@ -10,6 +10,7 @@ import json
 import pkgutil
 
 import polish_bank
+from polish_bank_api import notebook
 
 
 def defined_names(module):
@@ -28,13 +29,19 @@ def parameters(value):
     if inspect.isclass(value) and issubclass(value, Exception):
         return None
     return [
-        [each.name, each.kind.name, None if each.default is each.empty else repr(each.default)]
+        [each.name, each.kind.name, None if each.default is each.empty else described(each.default)]
         for each in inspect.signature(value).parameters.values()
+        if not each.name.startswith("_")
     ]
 
 
+def described(default):
+    return default.__name__ if inspect.isfunction(default) else repr(default)
+
+
 def public_names():
-    yield "polish_bank_api.http.app:create_app"
+    yield from (f"polish_bank_api.http.app:{name}" for name in ("create_app", "PolishBank"))
+    yield from (f"polish_bank_api.notebook:{name}" for name in notebook.__all__)
     yield from (f"polish_bank:{name}" for name in polish_bank.__all__)
     for found in pkgutil.walk_packages(polish_bank.__path__, "polish_bank."):
         module = importlib.import_module(found.name)

@@ -1,14 +1,14 @@
-"""A program that was written against the first release keeps working."""
+"""A program that was written against a release keeps working."""
 
 import json
 import pkgutil
 from pathlib import Path
 from typing import get_args
 
+import pytest
+
 import polish_bank as pb
 from tests.python_api import parameters
-
-RELEASED = json.loads(Path(__file__).with_name("python-api.json").read_bytes())
 
 
 def breaks(released, now):
@@ -20,9 +20,11 @@ def breaks(released, now):
     return False
 
 
-def test_every_released_name_is_there_and_takes_the_same_arguments():
-    found = {name: parameters(pkgutil.resolve_name(name)) for name in RELEASED}
-    assert [name for name, released in RELEASED.items() if released and breaks(released, found[name])] == []
+@pytest.mark.parametrize("release", ["python-api.json", "format-2/python-api.json"])
+def test_every_released_name_is_there_and_takes_the_same_arguments(release):
+    names = json.loads((Path(__file__).parent / release).read_bytes())
+    found = {name: parameters(pkgutil.resolve_name(name)) for name in names}
+    assert [name for name, released in names.items() if released and breaks(released, found[name])] == []
 
 
 def test_the_events_and_the_verifier_are_exported():

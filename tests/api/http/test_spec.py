@@ -28,8 +28,9 @@ def test_every_code_that_can_reach_the_wire_is_in_the_catalogue_and_the_spec():
     }, "only these come before any route is chosen"
 
 
-def test_nothing_breaks_a_client_of_the_released_spec():
-    assert breaking_changes(RELEASED, SPEC) == []
+@pytest.mark.parametrize("release", ["openapi.json", "format-2/openapi.json"])
+def test_nothing_breaks_a_client_of_a_released_spec(release):
+    assert breaking_changes(json.loads((ROOT / "tests/frozen" / release).read_bytes()), SPEC) == []
 
 
 def schema(spec, name):
