@@ -67,12 +67,13 @@ def test_exports_with_kills_between_hold_one_whole_export_before_and_after_compa
         command = [sys.executable, "-c", KILLED_EXPORT, *export, *options, str(call), str(rng.randrange(25))]
         return subprocess.run(command, env=bank.environment()).returncode
 
-    statuses = []
-    for call in [1, 4, *(rng.randrange(10, 24) for _ in range(12))]:  # a run's first nine calls open the tables
+    # A run's first nine calls open the tables. It may end before its Nth, if the last kill left it little to do.
+    calls, kills = iter([1, 4, *(rng.randrange(10, 24) for _ in range(50))]), 0
+    while kills < 12:
         play()
-        statuses.append(killed(call))
-    assert set(statuses) <= {0, -9}
-    assert statuses.count(-9) >= 10
+        status = killed(next(calls))
+        assert status in {0, -9}
+        kills += status == -9
     bank.run(*export)
     expected = whole(bank, tmp_path / "whole")
     assert all(expected.values())
