@@ -79,7 +79,7 @@ def test_every_statement_and_list_agrees_with_the_export_for_any_period(bank, pl
     assert warehouse.sql("SELECT count(*) > 0 FROM movements WHERE account = 'house'").fetchall() == [(True,)]
 
     def rows(query, *params):
-        return warehouse.execute(query, params).to_arrow_table().to_pylist()
+        return warehouse.sql(query, params=params).to_arrow_table().to_pylist()
 
     for number, period in enumerate(periods(times, 120)):
         if number == 80:
