@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -97,6 +98,28 @@ def test_other_servers_have_no_such_routes_and_do_not_know_the_key(server, sandb
     ]
 
 
+@contextmanager
+def inherited_hang_up(action):
+    """What a program that starts meanwhile does on SIGHUP, however pytest was started."""
+    before = signal.signal(signal.SIGHUP, action)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, before)
+
+
+def test_under_nohup_it_outlives_its_terminal(tmp_path):
+    with inherited_hang_up(signal.SIG_IGN):
+        server = start_sandbox(tmp_path)
+    try:
+        server.process.send_signal(signal.SIGHUP)
+        with pytest.raises(subprocess.TimeoutExpired):
+            server.process.wait(2)
+        assert server.table("ada").get()["version"] == 3
+    finally:
+        assert server.stop() == 0
+
+
 def test_it_opens_nothing_that_is_configured_delivers_with_the_manuals_secret_and_leaves_nothing(tmp_path):
     secret = "whsec_" + (ROOT / "docs/sandbox.md").read_text().partition("`whsec_")[2].partition("`")[0]
     configured = {
@@ -105,7 +128,8 @@ def test_it_opens_nothing_that_is_configured_delivers_with_the_manuals_secret_an
         "database_url_file": tmp_path / "url",
     }
     with Receiver(secret=secret) as receiver:
-        server = start_sandbox(tmp_path, "--webhook", receiver.url, **configured)
+        with inherited_hang_up(signal.SIG_DFL):
+            server = start_sandbox(tmp_path, "--webhook", receiver.url, **configured)
         try:
             assert "SANDBOX" in server.banner
             receiver.await_records(server.table("ada").records())
