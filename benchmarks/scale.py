@@ -15,6 +15,7 @@ import uvloop
 
 from benchmarks.bench import banks, fill, interleaved, median, seconds, settle
 from benchmarks.load import Game, connect, one_hot_table, percentiles_ms
+from polish_bank_api.store.followers import FOLLOWERS
 from tests.servers import POLISH_BANK, Bank, Server, await_followers
 
 TABLES, WATCHERS, MOVES = 250, 4, 40
@@ -145,11 +146,18 @@ def lookups(new_bank: Callable[[], Bank]) -> None:
     time_lookups(bank)
 
 
+def stored_gb(bank: Bank, tables: list[str]) -> float:
+    """With their indexes."""
+    return sum(bank.sql("SELECT pg_total_relation_size(%s)", table)[0][0] for table in tables) / 1e9
+
+
 def time_lookups(bank: Bank) -> None:
     began, server = time.perf_counter(), bank.serve("--quiet")
     await_followers(bank, seconds=3600)
     [(records,)] = bank.sql("SELECT max(position) FROM events")
     print(f"The followers took {time.perf_counter() - began:,.0f} s over {records:,} records.")
+    of_followers = stored_gb(bank, [table for each in FOLLOWERS for table in each.TABLES.split(", ")])
+    print(f"Their rows take {of_followers:.1f} GB, and the records {stored_gb(bank, ['events']):.1f} GB.")
     for number in range(500):
         table = server.table(f"a{number}", f"b{number}", seats=2 + number % 2, labels={"room": f"r{number % 50}"})
         table.round(**{f"b{number}": 1})
