@@ -37,7 +37,7 @@ class Game:
         decided = pb.decide(self.table, command, self.now, self.seeds)
         if not isinstance(decided, pb.Refusal):
             self.table = pb.fold(self.table, decided, self.now)
-            self._store(decided, None if isinstance(command, pb.TimeOut) else "lobby")
+            self._store(decided, None if isinstance(command, pb.TimeOut | pb.RestartTurn) else "lobby")
         return decided
 
     def play(self, *commands):
@@ -58,6 +58,10 @@ class Game:
     def time_out(self):
         self.now = self.table.time_out_at
         return self.play(pb.TimeOut())
+
+    def restart_turn(self):
+        self.now = self.table.deadline
+        return self.play(pb.RestartTurn())
 
     def start(self):
         if self.table.phase == "awaiting_deposit":
@@ -90,7 +94,7 @@ class Game:
             self.wait(self.random.randrange(300) / 1000)
             if self.table.deadline and (self.table.is_overdue(self.now) or self.random.random() < 0.08):
                 self.wait(self.table.rules.turn_seconds)
-                self.play(pb.TimeOut())
+                self.play(pb.RestartTurn() if self.random.random() < 0.25 else pb.TimeOut())
             else:
                 offered = list(map(as_fields, pb.actions(self.table)))
                 players = [seat.player for seat in self.table.seats]

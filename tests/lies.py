@@ -50,6 +50,30 @@ def resign(records):
     return {"format": 1, "records": records, "receipts": receipts}
 
 
+def restart_lies():
+    """Evidence that ends with a wrong `turn_restarted`, and the code of its finding."""
+
+    def told(game, seconds, actor):
+        game.play(pb.BuyChips("ada", 1))
+        *records, last = game.evidence()["records"]
+        at = timestamp(game.now + timedelta(seconds=seconds))
+        restart = {"occurred_at": at, "actor": actor, "event": {"type": "turn_restarted", "reason": "outage"}}
+        return resign([*records, last, last | restart])
+
+    return [
+        (told(Game(turn_seconds=5).seat("ada", "bo"), 4, None), "early_time_out"),
+        (told(Game(turn_seconds=5).seat("ada", "bo"), 4, "lobby"), "illegal_command"),
+        (told(Game(game="polish_bank/2", idle_seconds=60).seat("ada"), 60, None), "early_time_out"),
+    ]
+
+
+def with_future_event():
+    """An honest round from a later release."""
+    records = one_round()["records"]
+    next(each for each in records if each["event"]["type"] == "bet_placed")["event"]["type"] = "side_bet_placed"
+    return resign(records)
+
+
 def changed(field, change):
     def tell(records, at):
         records[at]["event"][field] = change(records[at]["event"][field])
@@ -156,6 +180,11 @@ def places(value, path=()):
         yield path
 
 
+def signed_places(evidence):
+    """All but the `format`, which claims nothing about the history."""
+    return (path for path in places(evidence) if path != ("format",))
+
+
 def with_value(evidence, path, change):
     evidence = holder = copy.deepcopy(evidence)
     for key in path[:-1]:
@@ -174,7 +203,7 @@ def nudged(value):
 def tampered(draw):
     """Real evidence with any one value changed, and nothing signed again."""
     evidence = honest(draw(st.integers(0, 20)), rounds=2)
-    path = draw(st.sampled_from(list(places(evidence))))
+    path = draw(st.sampled_from(list(signed_places(evidence))))
     other = draw(st.none() | st.booleans() | st.integers(-1, 60) | st.text(max_size=3) | st.just([]) | st.just(0.5))
     use_other = draw(st.booleans())
     return with_value(evidence, path, lambda old: other if use_other and repr(other) != repr(old) else nudged(old))

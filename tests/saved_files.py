@@ -28,7 +28,7 @@ def damaged(evidence):
         (text.replace('"version": 2,', '"version": 9, "version": 2,').encode(), "duplicate"),
         (text.replace('"version": 2,', '"\\u0076ersion": 9, "version": 2,').encode(), "duplicate"),
         (text.replace('"version": 2,', '"version": NaN,').encode(), "JSON"),
-        (text.replace('"format": 1', '"format": 2').encode(), "format 2"),
+        (text.replace('"format": 1', '"format": 3').encode(), "format 3, and this verifier is too old"),
         (text.replace('"format": 1', '"format": "1"').encode(), "not evidence"),
         (b'{"keys": []}', "not evidence"),
         (b"[]", "not evidence"),

@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
+from polish_bank.audit import UnknownEventError
 from polish_bank.evidence import read_keys
 from polish_bank.games import UnknownGameError
 from polish_bank.receipts import PublicKeys
@@ -33,7 +34,8 @@ def audit_events(events: DataFrame, jwks: bytes | str) -> DataFrame:
     """Check each table's history in the `events` of a version 2 export. No rows means that all is well.
 
     `jwks` is the text of /.well-known/jwks.json. A row has `table_id`, `version`, `code` and `message`, and what was
-    `recorded` and `expected`, as JSON. A table of a game that this release does not know gets the code `unknown_game`.
+    `recorded` and `expected`, as JSON. A table that this release is too old to judge gets the code `unknown_game`
+    or `unknown_event`.
     """
     keys = read_keys(jwks.encode() if isinstance(jwks, str) else jwks)
     if "receipt" not in events.columns:
@@ -70,6 +72,11 @@ def _check_partition(keys: PublicKeys, batches: Iterable[pa.RecordBatch]) -> Ite
         for game in result.unknown_games.values():
             message = f"The table was not checked: {UnknownGameError(game)}."
             found.append({"table_id": table_id, "version": 1, "code": "unknown_game", "message": message})
+        for type in result.unknown_events.values():
+            message = f"The table was not checked from here on: {UnknownEventError(type)}."
+            found.append(
+                {"table_id": table_id, "version": result.records + 1, "code": "unknown_event", "message": message}
+            )
         if found:
             yield pa.RecordBatch.from_pylist(found, _FINDINGS)
 

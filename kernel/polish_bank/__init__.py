@@ -13,6 +13,7 @@ from polish_bank.commands import (
     OpenBank,
     PassRound,
     PlaceBet,
+    RestartTurn,
     SitIn,
     SitOut,
     StartRound,
@@ -44,6 +45,7 @@ from polish_bank.events import (
     Seat,
     TableClosed,
     TableCreated,
+    TurnRestarted,
 )
 from polish_bank.evidence import Evidence, Report, read_evidence, read_keys, verify
 from polish_bank.evolve import evolve, fold, new_table
@@ -89,6 +91,7 @@ __all__ = [
     "Record",
     "Refusal",
     "Report",
+    "RestartTurn",
     "RoundSettled",
     "RoundStarted",
     "RoundVoided",
@@ -103,6 +106,7 @@ __all__ = [
     "TableClosed",
     "TableCreated",
     "TimeOut",
+    "TurnRestarted",
     "VoidRound",
     "actions",
     "decide",

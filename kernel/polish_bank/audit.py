@@ -14,7 +14,7 @@ from msgspec import UNSET, Struct
 
 from polish_bank import commands, events
 from polish_bank.decide import decide
-from polish_bank.events import Event, event_type
+from polish_bank.events import EVENT_TYPES, Event, event_type
 from polish_bank.evolve import begin, fold
 from polish_bank.games import require_known_game, rulebook_of
 from polish_bank.receipts import PublicKeys, open_receipt
@@ -59,6 +59,14 @@ class Finding(Struct, frozen=True):
     expected: object = None
 
 
+class UnknownEventError(ValueError):
+    """The operator has signed an event from a later release. Nothing can be said about the history from there on."""
+
+    def __init__(self, type: str) -> None:
+        super().__init__(f"this verifier is too old to know the event {type[:40]!a}")
+        self.type = type
+
+
 class Auditor:
     """Checks one table's commands in order, in constant memory.
 
@@ -75,13 +83,16 @@ class Auditor:
         self.command: commands.Command | None = None  # that command, if it was decided again
 
     def check(self, raw_records: Sequence[RawRecord | Intact], receipt: str | None) -> list[Finding]:
-        """Check the records of the next command, and its receipt. The first may raise `UnknownGameError`."""
+        """Check the records of the next command, and its receipt.
+
+        The first command may raise `UnknownGameError`, and any may raise `UnknownEventError`.
+        """
         first, self._first = self._first, False
         if first:
             require_known_game(raw_records[0])
         findings: list[Finding] = []
         self.records, self.command = [], None
-        for raw in raw_records:
+        for place, raw in enumerate(raw_records):
             if isinstance(raw, Intact):
                 record, true_hash = raw.record, raw.record.hash
             else:
@@ -90,6 +101,9 @@ class Auditor:
                 except (ValueError, RecursionError, OverflowError) as error:
                     version = raw["version"] if type(raw.get("version")) is int else 0
                     self._last, self.table, self.records = None, None, []
+                    unknown = _unknown_type(raw)
+                    if unknown is not None and not findings and _is_signed(raw_records[place:], receipt, self._keys):
+                        raise UnknownEventError(unknown) from None
                     return [*findings, Finding("malformed", version, f"The record cannot be read: {error}.")]
             findings += _check_link(self._last, record, true_hash)
             self.records.append(record)
@@ -120,7 +134,35 @@ def _read(raw: RawRecord) -> tuple[Record, str]:
         stated = raw["event"]["rules"]
         if any(name not in stated or stated[name] != getattr(rules, name) for name in rulebook_of(rules).rule_fields):
             raise ValueError("`rules` lacks a field")
-    return record, record_hash({name: value for name, value in raw.items() if name != "hash"})
+    return record, _true_hash(raw)
+
+
+def _unknown_type(raw: RawRecord) -> str | None:
+    match raw:
+        case {"event": {"type": str(type)}} if type not in EVENT_TYPES:
+            return type
+    return None
+
+
+def _is_signed(raw_records: Sequence[RawRecord | Intact], receipt: str | None, keys: PublicKeys) -> bool:
+    """Whether the receipt covers all of these records, whatever they say."""
+    try:
+        covered: object = open_receipt(receipt or "", keys).hash
+        for raw in reversed(raw_records):
+            if isinstance(raw, Intact):
+                stated, true, previous = raw.record.hash, raw.record.hash, raw.record.previous_hash
+            else:
+                stated, true, previous = raw.get("hash"), _true_hash(raw), raw.get("previous_hash")
+            if not covered == stated == true:
+                return False
+            covered = previous
+    except (ValueError, RecursionError, OverflowError):
+        return False
+    return True
+
+
+def _true_hash(raw: RawRecord) -> str:
+    return record_hash({name: value for name, value in raw.items() if name != "hash"})
 
 
 def _check_link(last: Record | None, record: Record, true_hash: str) -> Iterator[Finding]:
@@ -199,13 +241,15 @@ def _check_rules(table: Table, records: list[Record]) -> tuple[commands.Command 
 def command_of(table: Table, records: Sequence[Record]) -> commands.Command:
     """The only command that could have given these records at this table."""
     if records[0].actor is None:
-        return commands.TimeOut()
+        return commands.RestartTurn() if isinstance(records[0].event, events.TurnRestarted) else commands.TimeOut()
     return rulebook_of(table.rules).recognise(table, [record.event for record in records])
 
 
 def _refused(table: Table, record: Record, refusal: Refusal) -> Finding:
     version, at = record.version, timestamp(record.occurred_at)
-    deadline = table.time_out_at and timestamp(table.time_out_at)
+    is_restart = record.actor is None and isinstance(record.event, events.TurnRestarted)
+    due = table.deadline if is_restart else table.time_out_at
+    deadline = due and timestamp(due)
     if refusal.code == "time_out_not_due":
         return Finding("early_time_out", version, "The clock acted before the deadline.", at, deadline or "no deadline")
     if refusal.code == "time_out_due":

@@ -5,10 +5,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from polish_bank.events import PackCut, RoundStarted, RoundVoided
+from polish_bank.events import PackCut, RoundStarted, RoundVoided, TurnRestarted
 from polish_bank.records import Record
+from polish_bank.table import Table
 
-CaveatCode = Literal["stated_balances", "no_cut_entropy", "clock_cut", "void", "seed_withheld"]
+CaveatCode = Literal["stated_balances", "no_cut_entropy", "clock_cut", "void", "seed_withheld", "turn_restarted"]
 
 MESSAGES: dict[CaveatCode, str] = {
     "stated_balances": "The opening balances are as the operator stated them. Only the whole history can prove them.",
@@ -16,6 +17,7 @@ MESSAGES: dict[CaveatCode, str] = {
     "clock_cut": "The clock cut the pack. The record cannot show whether a player's cut was ignored.",
     "void": "The round was voided. The record cannot show whether that was to avoid a deal.",
     "seed_withheld": "The seed was not published: its key is said to be lost. The commitment cannot be checked.",
+    "turn_restarted": "A turn began again after an outage. The record cannot show whether a player's cut was dropped.",
 }
 
 
@@ -26,18 +28,21 @@ class Caveat(Struct, frozen=True):
     message: str
 
 
-def caveats(record: Record, *, opens_history: bool = False) -> Iterator[Caveat]:
+def caveats(record: Record, table: Table | None, *, opens_history: bool = False) -> Iterator[Caveat]:
+    """`table` is as the record's command left it, or None if that command broke the rules."""
     codes: list[CaveatCode]
     match event := record.event:
         case RoundStarted() if opens_history:
-            codes = ["stated_balances"]
+            codes, round = ["stated_balances"], event.round
         case PackCut(player=None):
-            codes = ["clock_cut"]
+            codes, round = ["clock_cut"], event.round
         case PackCut(entropy=None):
-            codes = ["no_cut_entropy"]
+            codes, round = ["no_cut_entropy"], event.round
         case RoundVoided():
-            codes = ["void"] if event.seed is not None else ["void", "seed_withheld"]
+            codes, round = ["void"] if event.seed is not None else ["void", "seed_withheld"], event.round
+        case TurnRestarted() if table and table.round_is_open:
+            codes, round = ["turn_restarted"], table.round
         case _:
             return
     for code in codes:
-        yield Caveat(code=code, version=record.version, round=event.round, message=MESSAGES[code])
+        yield Caveat(code=code, version=record.version, round=round, message=MESSAGES[code])

@@ -102,6 +102,10 @@ class TimeOut(Struct, frozen=True, forbid_unknown_fields=True):
     """As the clock, end a phase whose deadline has come, or close a table that is idle."""
 
 
+class RestartTurn(Struct, frozen=True, forbid_unknown_fields=True):
+    """As the clock, in place of a time-out: give a whole new turn, because an outage took part of the last."""
+
+
 # Only game 2 has the rest.
 
 
@@ -152,6 +156,7 @@ Command = (
     | SitOut
     | SitIn
     | CashOut
+    | RestartTurn
 )
 
 COMMAND_NAMES: dict[type[Command], str] = {
@@ -171,6 +176,7 @@ COMMAND_NAMES: dict[type[Command], str] = {
     SitOut: "sit_out",
     SitIn: "sit_in",
     CashOut: "cash_out",
+    RestartTurn: "restart_turn",
 }
 
 

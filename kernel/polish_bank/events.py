@@ -162,6 +162,12 @@ class TableClosed(Struct, frozen=True, tag="table_closed"):
     reason: Literal["operator", "idle"] | UnsetType = UNSET
 
 
+class TurnRestarted(Struct, frozen=True, tag="turn_restarted"):
+    """The deadline passed, but an outage had taken part of the turn. So the turn begins again, and nobody is blamed."""
+
+    reason: Literal["outage"]
+
+
 # Only game 2 has the rest.
 
 
@@ -221,6 +227,7 @@ Event = (
     | PlayerSatIn
     | LeaveRequested
     | ChipsCashedOut
+    | TurnRestarted
 )
 
 _TYPES = {event: str(event.__struct_config__.tag) for event in Event.__args__}

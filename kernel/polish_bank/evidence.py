@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from polish_bank import strict_json
-from polish_bank.audit import Auditor, Finding, RawRecord
+from polish_bank.audit import Auditor, Finding, RawRecord, UnknownEventError
 from polish_bank.caveats import Caveat, caveats
 from polish_bank.events import RoundSettled, RoundVoided
 from polish_bank.games import UnknownGameError, require_known_game
@@ -16,7 +16,8 @@ from polish_bank.receipts import PublicKeys, claim_of, fingerprint, from_base64u
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMATS = (1, 2)
+FORMAT_2_EVENTS = ("turn_restarted",)  # so that a verifier from before them says that it is too old
 MAX_FILE_BYTES = 64 * 2**20
 
 
@@ -46,14 +47,16 @@ class Report(Struct, frozen=True):
 
 def write_evidence(records: Iterable[bytes], receipts: Iterable[str]) -> bytes:
     """An evidence file, with the records byte for byte as they are stored."""
-    fields = (FORMAT, b",\n".join(records), msgspec.json.encode(list(receipts)))
+    lines = b",\n".join(records)
+    is_format_2 = any(b'"event":{"type":"%b"' % type.encode() in lines for type in FORMAT_2_EVENTS)
+    fields = (2 if is_format_2 else 1, lines, msgspec.json.encode(list(receipts)))
     return b'{"format":%d,"records":[\n%b\n],"receipts":%b}\n' % fields
 
 
 def read_evidence(data: bytes) -> Evidence:
     value = _json(_text(data))
-    if isinstance(value, dict) and type(value.get("format")) is int and value["format"] != FORMAT:
-        raise UnusableFileError(f"it has format {value['format']}, and this release reads format {FORMAT}")
+    if isinstance(value, dict) and type(value.get("format")) is int and value["format"] not in FORMATS:
+        raise UnusableFileError(f"it has format {value['format']}, and this verifier is too old to read that")
     evidence = _shaped(value, Evidence, "evidence")
     try:
         require_known_game(evidence.records[0])
@@ -106,16 +109,23 @@ def require_bearing(receipt: str, evidence: Evidence) -> None:
 
 
 def verify(evidence: Evidence, keys: PublicKeys, kept_receipts: Sequence[str] = ()) -> Report:
-    """Check evidence against keys that the reader trusts, and against receipts kept at the time."""
+    """Check evidence against keys that the reader trusts, and against receipts kept at the time.
+
+    Raises `UnusableFileError` if it comes to an event from a later release, and has found nothing wrong before it.
+    """
     auditor, receipts = Auditor(keys), iter(evidence.receipts)
     first, last = evidence.records[0], evidence.records[-1]
     findings: list[Finding] = []
     noted: list[Caveat] = []
     rounds = 0
     for command in _commands(evidence.records):
-        findings += auditor.check(command, next(receipts, None))
+        try:
+            findings += auditor.check(command, next(receipts, None))
+        except UnknownEventError as error:
+            if not findings:
+                raise UnusableFileError(str(error)) from None
         for record in auditor.records:
-            noted += caveats(record, opens_history=command[0] is first)
+            noted += caveats(record, auditor.table, opens_history=command[0] is first)
             rounds += isinstance(record.event, RoundSettled | RoundVoided)
     if next(receipts, None) is not None:
         findings.append(Finding("receipt", last["version"], "There are more receipts than commands."))

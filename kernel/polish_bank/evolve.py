@@ -30,6 +30,7 @@ from polish_bank.events import (
     Seat,
     TableClosed,
     TableCreated,
+    TurnRestarted,
 )
 from polish_bank.house import evolve as house
 from polish_bank.rules import Rules
@@ -73,7 +74,7 @@ def evolve(table: Table, event: Event, at: datetime) -> Table:
 
 
 def _record(table: Table, event: Event, at: datetime) -> Table:
-    if table.idle_turns and not (isinstance(event, BankHandedOver) and event.reason == "timed_out"):
+    if table.idle_turns and not _leaves_table_idle(event):
         table = replace(table, idle_turns=0, turn_began=at if table.clock_rests else table.turn_began)
 
     match event:  # the commonest first
@@ -114,6 +115,8 @@ def _record(table: Table, event: Event, at: datetime) -> Table:
             return replace(table, phase="closed")
         case ChipsCashedOut():
             return replace(table, seats=_credit(table.seats, event.player, -event.chips))
+        case TurnRestarted():
+            return replace(table, turn_began=at)
         case PunterPassed() | PlayerSatOut() | PlayerSatIn() | LeaveRequested():
             return table  # these move no chips
         case _:
@@ -125,6 +128,10 @@ def fold(table: Table, events: Iterable[Event], at: datetime) -> Table:
     for event in events:
         table = evolve(table, event, at)
     return table
+
+
+def _leaves_table_idle(event: Event) -> bool:
+    return isinstance(event, TurnRestarted) or (isinstance(event, BankHandedOver) and event.reason == "timed_out")
 
 
 def _credit(seats: tuple[Seat, ...], player: str | None, chips: int) -> tuple[Seat, ...]:

@@ -16,6 +16,7 @@ from polish_bank.commands import (
     Leave,
     OpenBank,
     PlaceBet,
+    RestartTurn,
     StartRound,
     SurrenderBank,
     TimeOut,
@@ -182,6 +183,7 @@ GUARDS: Guards = {
     VoidRound: lambda table, void: _in_round(table, void.round),
     CloseTable: lambda table, _: None,
     TimeOut: lambda table, _: None,
+    RestartTurn: lambda table, _: None,
 }
 
 

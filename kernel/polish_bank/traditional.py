@@ -17,6 +17,7 @@ from polish_bank.commands import (
     Leave,
     OpenBank,
     PlaceBet,
+    RestartTurn,
     StartRound,
     SurrenderBank,
     TimeOut,
@@ -39,6 +40,7 @@ from polish_bank.events import (
     RoundStarted,
     RoundVoided,
     TableClosed,
+    TurnRestarted,
     VoidReason,
 )
 from polish_bank.evolve import evolve, fold
@@ -74,6 +76,8 @@ def consequences(table: Table, command: Command, now: datetime, seeds: Seeds) ->
             return _close_table(table, now, seeds)
         case TimeOut():
             return _time_out(table, seeds)
+        case RestartTurn():
+            return [TurnRestarted(reason="outage")]
         case _:
             raise ValueError(f"The traditional game has no {command!r}")
 

@@ -19,8 +19,8 @@ from tests.lies import (
     lie,
     nudged,
     one_round,
-    places,
     resign,
+    signed_places,
     tampered,
     with_value,
 )
@@ -67,7 +67,7 @@ def test_changing_any_one_value_fails(evidence):
 
 def test_changing_each_value_of_a_round_in_turn_fails():
     evidence = last_round(one_round())
-    assert {verdict(with_value(evidence, path, nudged)) for path in places(evidence)} == {"failed", "unusable"}
+    assert {verdict(with_value(evidence, path, nudged)) for path in signed_places(evidence)} == {"failed", "unusable"}
 
 
 @pytest.mark.parametrize("kind", LIES)
@@ -124,7 +124,7 @@ def test_every_command_needs_its_own_receipt_under_the_readers_keys():
         (2, {"actor": "other"}, ("chain", 3)),
         (2, {"occurred_at": "2026-12-25T18:00:00.001Z"}, ("chain", 3)),
         (3, {"table_id": "another"}, ("chain", 4)),
-        (3, {"event": {"type": "table_flipped"}}, ("malformed", 4)),
+        (3, {"event": {"type": "bet_placed"}}, ("malformed", 4)),
         (
             3,
             {"event": {"type": "round_settled", "round": 1, "winner": "banker", "payouts": [], "bank": 0}},

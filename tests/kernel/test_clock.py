@@ -64,7 +64,7 @@ def test_betting_times_out_into_a_void_or_a_cut_and_the_clock_deals_uncut():
     assert (cut, type(dealt), type(settled)) == (e.PackCut(2, None, 0, None), e.CardsDealt, e.RoundSettled)
 
 
-def test_an_outage_costs_one_turn():
+def test_the_turn_after_a_late_time_out_is_a_whole_one():
     game = timed()
     game.wait(3600)
     game.play(pb.TimeOut())

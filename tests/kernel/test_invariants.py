@@ -98,7 +98,7 @@ class Play(RuleBasedStateMachine):
 
     def send(self, command):
         game = self.game
-        if game.table.is_overdue(game.now) and not isinstance(command, pb.TimeOut):
+        if game.table.is_overdue(game.now) and not isinstance(command, pb.TimeOut | pb.RestartTurn):
             self.send(pb.TimeOut())
         table, decided = game.table, game.attempt(command)
         if isinstance(decided, pb.Refusal):
@@ -152,11 +152,11 @@ class Play(RuleBasedStateMachine):
         self.send(data.draw(any_command(self.game.table.round)))
 
     @precondition(lambda self: self.game.table.rules.turn_seconds)
-    @rule(seconds=st.sampled_from([0.5, 1, 5]), tick=st.booleans())
-    def wait(self, seconds, tick):
+    @rule(seconds=st.sampled_from([0.5, 1, 5]), by_clock=st.sampled_from([None, pb.TimeOut(), pb.RestartTurn()]))
+    def wait(self, seconds, by_clock):
         self.game.wait(seconds)
-        if tick:
-            self.send(pb.TimeOut())
+        if by_clock:
+            self.send(by_clock)
 
     @invariant()
     def actions_offer_exactly_what_decide_accepts(self):

@@ -64,6 +64,8 @@ class _Rerun:
                     self._try(pb.PassRound(player=command.player, round=command.round))
             case pb.TimeOut():
                 self._end_betting()
+            case pb.RestartTurn():
+                pass  # time stands still here
             case _:
                 self._try(command)
 

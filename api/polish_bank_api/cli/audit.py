@@ -81,10 +81,11 @@ def _conclude(result: Audit, keys_file: Path, checkpoint: Checkpoint | None, as_
         say_json(result)
     else:
         _tell(result, keys_file, checkpoint)
-    if result.unknown_games:
-        games = ", ".join(sorted(map(ascii, set(result.unknown_games.values()))))
-        unchecked = counted(len(result.unknown_games), "table")
-        message = f"This verifier is too old to know the game {games}, so it did not check {unchecked}. Upgrade it."
+    if result.too_new:
+        unknown = {f"the game {game!a}" for game in result.unknown_games.values()}
+        unknown |= {f"the event {type!a}" for type in result.unknown_events.values()}
+        names, unchecked = ", ".join(sorted(unknown)), counted(len(result.too_new), "table")
+        message = f"This verifier is too old to know {names}, so it did not check {unchecked}. Upgrade it."
         if not result.findings:
             raise UnusableError(message)
         say(message, err=True)
@@ -103,12 +104,12 @@ def _tell(result: Audit, keys_file: Path, checkpoint: Checkpoint | None) -> None
         say("FAILED. `audit --rebuild` repairs the look-ups.", colour="red")
     elif result.findings:
         say("FAILED.", colour="red")
-    elif checkpoint and not result.unknown_games:
+    elif checkpoint and not result.too_new:
         say(
             f"No findings. The checkpoint's {counted(checkpoint.size, 'record')} are all there, unchanged.",
             colour="green",
         )
-    elif not result.unknown_games:
+    elif not result.too_new:
         say(
             "No findings. Only a kept checkpoint or receipt can show that history was deleted or signed afresh.",
             colour="green",

@@ -31,7 +31,7 @@ def verify(file: Path, keys_file: Path, receipt_files: Sequence[Path], html: Pat
         return receipt
 
     receipts = [parse(path, kept, read_receipt) for path, kept in zip(receipt_files, receipts_data, strict=True)]
-    report = evidence.verify(given, keys, receipts)
+    report = parse(file, data, lambda _: evidence.verify(given, keys, receipts))
     if html:
         from polish_bank_api.http.static_files import verifier_page
 
@@ -73,7 +73,7 @@ def _tell(report: Report) -> None:
     say()
     say("What this file cannot prove:")
     for message, same in groupby(sorted(report.caveats, key=lambda each: each.code), lambda each: each.message):
-        rounds = [str(caveat.round) for caveat in same]
+        rounds = list(dict.fromkeys(str(caveat.round) for caveat in same))
         listed = ", ".join(rounds[:8])
         if len(rounds) > 8:
             listed += f" and {len(rounds) - 8} more"

@@ -67,6 +67,8 @@ def sentence(event: Event) -> str:
             return "The table is closed, because nothing has happened for too long."
         case events.TableClosed():
             return "The table is closed."
+        case events.TurnRestarted():
+            return "The service was down during the turn, so the turn begins again."
         case events.PunterPassed():
             return f"{event.player} passes."
         case events.PlayerSatOut(reason="timed_out"):

@@ -62,7 +62,7 @@ class _Teller:
         table = self._table = advance(before, record)
         if self._starts_command:
             self._before_command = before
-            if record.actor is None and before and before.deadline:
+            if record.actor is None and before and before.deadline and not isinstance(event, events.TurnRestarted):
                 self._note_time_out(before, before.deadline)
                 if self._waits_for_player(before):
                     yield self._line(None, before.deadline, f"The time {_TURNS[before.phase]} runs out.")
@@ -109,6 +109,8 @@ class _Teller:
     def _concerns_player(self, before: Table | None, table: Table, event: Event) -> bool:
         if self._player is None or self._player in _named(event):
             return True
+        if isinstance(event, events.TurnRestarted):
+            return self._waits_for_player(table)
         if isinstance(event, events.RoundSettled | events.RoundVoided):
             return before is not None and before.banker == self._player
         in_play = self._player in (table.banker, *(bet.player for bet in table.bets))

@@ -9,7 +9,7 @@ from uuid import UUID
 import msgspec
 from msgspec import Meta, Raw
 
-from polish_bank.evidence import FORMAT, write_evidence
+from polish_bank.evidence import FORMAT_2_EVENTS, write_evidence
 from polish_bank.records import Time
 from polish_bank.values import MAX_EXACT
 from polish_bank_api.errors import ProblemError
@@ -103,7 +103,8 @@ async def get_evidence(reader: Reader, table_id: str, number: int) -> views.Evid
 
 async def table_evidence(reader: Reader, table_id: str, last_version: int) -> AsyncIterator[bytes]:
     """What `write_evidence` would give, a page at a time. The receipts come last, so they are read in a second pass."""
-    yield b'{"format":%d,"records":[' % FORMAT
+    is_format_2 = await records.table_has_type(reader, table_id, last_version, FORMAT_2_EVENTS)
+    yield b'{"format":%d,"records":[' % (2 if is_format_2 else 1)
     mark, firsts = Mark(), range(1, last_version + 1, EVIDENCE_PAGE)
     for first in firsts:
         page = await feed.read(reader, table_id, mark, min(EVIDENCE_PAGE, last_version - first + 1))

@@ -31,10 +31,11 @@ def _history(connection: Connection, table_id: str) -> Iterator[Applied]:
         if records[-1].ends_command:
             after = state.follow(table_id, before, records)
             yield Applied(
-                before=(before or after).table,
+                before=before.table if before else None,
                 events=[record.event for record in records],
                 after=after.table,
                 version=after.head.version,
                 labels=after.labels,
+                round_started_at=after.round_started_at,
             )
             before, records = after, []

@@ -22,7 +22,8 @@ class State(Struct, frozen=True):
     labels: dict[str, str]
     head: Head
     occurred_at: datetime  # of the head
-    fold_from: int
+    fold_from: int  # the version of the latest round_started, or else 1
+    round_started_at: datetime  # the time of that record
     ends_command: bool = True  # only a stream sees a table in the middle of one
 
 
@@ -59,24 +60,28 @@ def follow(table_id: str, before: State | None, records: Sequence[Record]) -> St
         created, *records = records
         if not isinstance(created.event, TableCreated):
             raise unreadable(table_id, ValueError("records are missing"))
-        before = _state_at(created, advance(None, created), created.event.labels, fold_from=created.version)
-    table, version, fold_from = before.table, before.head.version, before.fold_from
+        before = _state_at(created, advance(None, created), created.event.labels, created.version, created.occurred_at)
+    table, version = before.table, before.head.version
+    fold_from, round_started_at = before.fold_from, before.round_started_at
     for record in records:
         if isinstance(record.event, RoundStarted):
-            fold_from = record.version
+            fold_from, round_started_at = record.version, record.occurred_at
         elif record.version != version + 1:
             raise unreadable(table_id, ValueError("records are missing"))
         table, version = advance(table, record), record.version
-    return _state_at(records[-1], table, before.labels, fold_from) if records else before
+    return _state_at(records[-1], table, before.labels, fold_from, round_started_at) if records else before
 
 
-def _state_at(record: Record, table: Table, labels: dict[str, str], fold_from: int) -> State:
+def _state_at(
+    record: Record, table: Table, labels: dict[str, str], fold_from: int, round_started_at: datetime
+) -> State:
     return State(
         table=table,
         labels=labels,
         head=Head(table_id=table.id, version=record.version, hash=record.hash),
         occurred_at=record.occurred_at,
         fold_from=fold_from,
+        round_started_at=round_started_at,
         ends_command=record.ends_command,
     )
 
@@ -94,7 +99,12 @@ def create(
     table_id: str, rules: Rules, labels: dict[str, str], request: object, caller: Caller, now: datetime, signer: Signer
 ) -> Step:
     before = State(
-        table=new_table(table_id, rules, now), labels=labels, head=Head(table_id), occurred_at=now, fold_from=1
+        table=new_table(table_id, rules, now),
+        labels=labels,
+        head=Head(table_id),
+        occurred_at=now,
+        fold_from=1,
+        round_started_at=now,
     )
     entry = _entry(before, "create_table", request, caller, now, CREATION_SCOPE)
     return _accept(before, entry, [TableCreated(rules=rules, labels=labels)], signer)
@@ -135,12 +145,28 @@ def _accept(before: State, entry: Entry, events: Sequence[Event], signer: Signer
     records, head = seal(before.head, events, now, entry.actor)
     table = fold(before.table, events, now)
     entry.version = head.version
-    entry.fold_from = fold_from = head.version if isinstance(events[0], RoundStarted) else before.fold_from
+    starts_round = isinstance(events[0], RoundStarted)
+    fold_from, round_started_at = (head.version, now) if starts_round else (before.fold_from, before.round_started_at)
+    entry.fold_from = fold_from
     entry.records = [record.decode() for record in records]
     entry.types = [event_type(event) for event in events]
     entry.receipt = signer.sign(head)
     entry.derived = derive_all(
-        Applied(before=before.table, events=events, after=table, version=head.version, labels=before.labels)
+        Applied(
+            before=before.table if before.head.version else None,
+            events=events,
+            after=table,
+            version=head.version,
+            labels=before.labels,
+            round_started_at=round_started_at,
+        )
     )
-    after = State(table=table, labels=before.labels, head=head, occurred_at=now, fold_from=fold_from)
+    after = State(
+        table=table,
+        labels=before.labels,
+        head=head,
+        occurred_at=now,
+        fold_from=fold_from,
+        round_started_at=round_started_at,
+    )
     return Step(entry=entry, records=records, after=after)

@@ -66,7 +66,7 @@ class StreamStart(Struct, frozen=True):
 class EvidenceView(Struct, frozen=True):
     """An unbroken run of whole commands with a receipt for each. Check it at `/verify`."""
 
-    format: Literal[1]
+    format: Annotated[Literal[1, 2], Meta(description="2 if the records include a `turn_restarted`.")]
     records: list[Record]
     receipts: list[Receipt]
 
@@ -147,7 +147,9 @@ class LoggedCommand(Struct, frozen=True):
     version: Annotated[Version, Meta(description="The table's version after the command.")]
     occurred_at: Timestamp
     actor: Annotated[str | None, Meta(description="The API key's name, or null for the clock.")]
-    command: Annotated[str, Meta(description="Its name; `create_table` and `time_out` too.", examples=["place_bet"])]
+    command: Annotated[
+        str, Meta(description="Its name; `create_table`, `time_out` and `restart_turn` too.", examples=["place_bet"])
+    ]
     request: Annotated[dict[str, Any], Meta(description="The body that was sent, without its nulls.")]
     idempotency_key: str | None
     receipt: Receipt | None

@@ -13,6 +13,7 @@ from polish_bank_api.store.pool import Reader
 RECORD = "convert_to(record::text, 'UTF8')"
 SELECT_STORED = f"SELECT position, table_id::text, version, type, {RECORD}, receipt FROM events"
 ANY_VERSION = 2**62
+_SEARCHED_AT_ONCE = 20_000
 
 # Where a fold of table t begins, to reach the version that is asked for: the latest round_started, or else version 2.
 _FOLD_FROM = """(
@@ -74,6 +75,15 @@ async def receipts_of_table(reader: Reader, table_id: str, first_version: int, l
         SELECT receipt FROM events WHERE table_id = %s AND version BETWEEN %s AND %s AND receipt IS NOT NULL
         ORDER BY version"""
     return [receipt for [receipt] in await reader.fetch(query, [table_id, first_version, last_version])]
+
+
+async def table_has_type(reader: Reader, table_id: str, last_version: int, types: Collection[str]) -> bool:
+    """A long history is searched in parts, so that no query runs out of time."""
+    query = "SELECT FROM events WHERE table_id = %s AND version BETWEEN %s AND %s AND type = ANY (%s::text[]) LIMIT 1"
+    for first in range(1, last_version + 1, _SEARCHED_AT_ONCE):
+        if await reader.fetch(query, [table_id, first, min(first + _SEARCHED_AT_ONCE - 1, last_version), list(types)]):
+            return True
+    return False
 
 
 async def of_feed(reader: Reader, first_position: int, limit: int) -> list[StoredRecord]:

@@ -19,6 +19,7 @@ from polish_bank.commands import (
     OpenBank,
     PassRound,
     PlaceBet,
+    RestartTurn,
     SitIn,
     SitOut,
     StartRound,
@@ -102,7 +103,7 @@ def _carry_out(play: _Play, command: Command) -> None:
             _close_table(play, "operator")
         case TimeOut():
             _time_out(play)
-        case BuyChips() | OpenBank() | VoidRound():
+        case BuyChips() | OpenBank() | VoidRound() | RestartTurn():
             play.add_all(traditional.consequences(table, command, play.now, play.seeds))
         case CloseBetting():
             raise ValueError("Game 2 has no close_betting")

@@ -11,6 +11,7 @@ from polish_bank.commands import (
     OpenBank,
     PassRound,
     PlaceBet,
+    RestartTurn,
     SitIn,
     SitOut,
     StartRound,
@@ -116,4 +117,5 @@ GUARDS: Guards = {
     VoidRound: _TRADITIONAL[VoidRound],
     CloseTable: _TRADITIONAL[CloseTable],
     TimeOut: _TRADITIONAL[TimeOut],
+    RestartTurn: _TRADITIONAL[RestartTurn],
 }

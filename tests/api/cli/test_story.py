@@ -8,7 +8,9 @@ import pytest
 import polish_bank as pb
 from polish_bank.shuffle import shuffle
 from polish_bank_api.cli.sentences import card
+from polish_bank_api.cli.story import story
 from polish_bank_api.service import queries
+from tests.game import Game
 from tests.servers import ManualTime, problem, run
 
 
@@ -45,6 +47,16 @@ def test_a_late_cut_is_told_in_its_place_with_the_deadline_and_how_late_it_was(b
         "bet_too_large",
     ]
     assert not any(each["code"] for each in table.server.get("/v1/commands", refused=False)["items"])
+
+
+def test_a_restarted_turn_is_told_with_its_new_deadline_and_blames_nobody():
+    game = Game(turn_seconds=30).seat("ada", "bo").bet(bo=5)
+    game.restart_turn()
+    for player in None, "bo":
+        *_, restarted, deadline = lines = list(story(map(pb.read_record, game.records), player=player))
+        assert restarted.endswith("The service was down during the turn, so the turn begins again.")
+        assert deadline.endswith("The deadline to cut is 2026-12-25T18:01:00.000Z.")
+        assert not any("runs out" in line for line in lines)
 
 
 def test_a_banker_who_has_the_bank_again_is_not_called_late(bank, time):
@@ -122,7 +134,7 @@ def test_a_whole_tables_evidence_is_served_as_the_command_line_writes_it(bank, m
 
 
 def test_verify_gives_no_verdict_on_a_note_or_a_stray_receipt_and_says_each_cause_once(server, tmp_path):
-    table, files = server.table("ada", "bo"), {}
+    table, files = server.table("ada", "bo", deposit=500), {}
     answers = [table.round(bo=20) for _ in range(3)]
     texts = {
         "evidence": server.http.get(f"{table.path}/rounds/2/evidence").text,

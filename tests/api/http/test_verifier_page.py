@@ -14,7 +14,20 @@ from polish_bank.records import Head
 from polish_bank_api.http.static_files import verifier_page
 from tests import house_lies
 from tests.game import KEYS, TABLE_ID, Game
-from tests.lies import LIES, every_option, honest, last_round, lie, nudged, places, resign, tampered, with_value
+from tests.lies import (
+    LIES,
+    every_option,
+    honest,
+    last_round,
+    lie,
+    nudged,
+    places,
+    resign,
+    restart_lies,
+    tampered,
+    with_future_event,
+    with_value,
+)
 from tests.saved_files import as_saved, damaged
 
 JWKS = msgspec.json.encode(jwks(KEYS))
@@ -322,6 +335,37 @@ def test_an_unknown_game_gets_no_verdict(saved_page):
     drop(saved_page, keys=JWKS, evidence=json.dumps(resign(records)).encode())
     expect(saved_page.locator("#problem")).to_contain_text('too old to know the game "polish_bank/99"')
     expect(saved_page.locator("#verdict")).to_be_hidden()
+
+
+def test_an_unknown_event_gets_no_verdict_unless_it_is_unsigned_or_follows_a_lie(saved_page):
+    signed = with_future_event()
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(signed))
+    expect(saved_page.locator("#problem")).to_contain_text('too old to know the event "side_bet_placed"')
+    expect(saved_page.locator("#verdict")).to_be_hidden()
+    edited = json.loads(json.dumps(signed).replace("side_bet_placed", "other"))
+    signed["records"][3]["event"]["seat"] = 0
+    for evidence in edited, resign(signed["records"]):
+        assert [verdict for verdict, _, _ in both(saved_page, evidence)] == ["failed", "failed"]
+
+
+@pytest.mark.parametrize(("evidence", "code"), restart_lies())
+def test_they_name_the_same_wrong_restarts(saved_page, evidence, code):
+    in_python, in_browser = both(saved_page, evidence)
+    assert (in_python, in_browser[1][0][0]) == (in_browser, code)
+
+
+def test_the_page_tells_a_restarted_turn_and_blames_nobody(saved_page):
+    game = Game(turn_seconds=30).seat("ada", "bo").bet(bo=10)
+    game.restart_turn()
+    game.cut("banker")
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(last_round(game.evidence())))
+    expect(saved_page.locator("#round")).to_contain_text(
+        re.compile(r"began again\. There was time to cut until \d+:01:00")
+    )
+    expect(saved_page.locator("#round")).not_to_contain_text("ran out")
+    expect(saved_page.locator("#caveats")).to_contain_text("whether a player's cut was dropped")
 
 
 def test_they_agree_on_a_thousand_honest_rounds_of_game_2_and_on_a_huge_rake(saved_page):

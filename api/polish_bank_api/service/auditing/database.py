@@ -86,7 +86,7 @@ def audit(
                 moved += checked.movements
                 progress(result.records, total)
             # Followers are derived from the records, so they are judged only if the records are sound and understood.
-            if followers and not result.unknown_games and len(result.rebuildable()) == len(result.findings):
+            if followers and not result.too_new and len(result.rebuildable()) == len(result.findings):
                 result.note(FEED, followers.findings(expected_movements=moved))
             if of_checkpoint:
                 result.note(FEED, of_checkpoint.result())
@@ -109,7 +109,7 @@ def _check_tables(snapshot: _Snapshot, tables: TableRange, keys: PublicKeys, mov
 def _compare_summaries(checked: _Done, stored: dict[str, Summaries], result: Audit) -> None:
     """Either side may lack a table: its look-ups may be gone, or its history."""
     for table_id in sorted(stored.keys() | checked.expected.keys()):
-        if table_id not in result.findings and table_id not in result.unknown_games:
+        if table_id not in result.findings and table_id not in checked.result.too_new:
             result.note(
                 table_id, compare(stored.get(table_id, Summaries()), checked.expected.get(table_id, Summaries()))
             )

@@ -8,7 +8,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from polish_bank import Command, Record, RoundStarted, Table, strict_json
-from polish_bank.audit import Auditor, Finding, RawRecord
+from polish_bank.audit import Auditor, Finding, RawRecord, UnknownEventError
 from polish_bank.caveats import caveats
 from polish_bank.events import event_type
 from polish_bank.games import UnknownGameError
@@ -50,30 +50,39 @@ def by_table(rows: Iterable[EventRow]) -> Iterator[tuple[str, Iterator[EventRow]
 def check_history(table_id: str, rows: Iterable[EventRow], keys: PublicKeys, listener: Listener | None = None) -> Audit:
     """`rows` are all of one table's, by version."""
     result, auditor, commands = Audit(tables=1), Auditor(keys), _by_command(rows)
-    position, fold_from = 0, 1
-    while batch := list(islice(commands, _COMMANDS_AT_ONCE)):
+    position, fold_from, caveats_of_round = 0, 1, set[str]()
+    while not result.unknown_events and (batch := list(islice(commands, _COMMANDS_AT_ONCE))):
+        checked = []
         try:
-            checked = [_check_command(auditor, *each) for each in batch]
+            for each in batch:
+                checked.append(_check_command(auditor, *each))
         except UnknownGameError as error:
-            return Audit(unknown_games={table_id: error.game.encode(errors="backslashreplace").decode()})
+            return Audit(unknown_games={table_id: _printable(error.game)})
+        except UnknownEventError as error:
+            result.unknown_events[table_id] = _printable(error.type)
         findings = []
-        if not result.records and (first := checked[0].rows[0].version) != 1:
+        if checked and not result.records and (first := checked[0].rows[0].version) != 1:
             findings.append(Finding("chain", first, "The history's first records are missing."))
         for command in checked:
             findings += command.findings
             result.records += len(command.rows)
             for row, record in zip(command.rows, command.records, strict=False):
                 if isinstance(record.event, RoundStarted):
-                    fold_from = record.version
+                    fold_from, caveats_of_round = record.version, set()
                     result.rounds += 1
-                for caveat in caveats(record):
-                    result.caveats[caveat.code] += 1
+                for caveat in caveats(record, command.after):
+                    result.caveats[caveat.code] += caveat.code not in caveats_of_round
+                    caveats_of_round.add(caveat.code)
                 findings += _check_row(row, record, position, fold_from)
                 position = row.position
         result.note(table_id, findings)
         if listener and not result.findings:
             listener(checked)
     return result
+
+
+def _printable(name: str) -> str:
+    return name[:40].encode(errors="backslashreplace").decode()
 
 
 def _check_command(auditor: Auditor, rows: list[EventRow], records: list[RawRecord | Intact]) -> Checked:

@@ -19,6 +19,7 @@ class Audit(Struct):
     findings: dict[str, list[Finding]] = field(default_factory=dict)  # by table, or under "feed"
     caveats: Counter[CaveatCode] = field(default_factory=Counter)
     unknown_games: dict[str, str] = field(default_factory=dict)  # by table; those tables were not checked
+    unknown_events: dict[str, str] = field(default_factory=dict)  # by table; those were checked only up to that event
 
     def note(self, table_id: str, findings: Iterable[Finding]) -> None:
         for finding in findings:
@@ -31,8 +32,14 @@ class Audit(Struct):
         self.rounds += other.rounds
         self.caveats.update(other.caveats)
         self.unknown_games.update(other.unknown_games)
+        self.unknown_events.update(other.unknown_events)
         for table_id, findings in other.findings.items():
             self.note(table_id, findings)
+
+    @property
+    def too_new(self) -> set[str]:
+        """The tables that this release cannot judge."""
+        return self.unknown_games.keys() | self.unknown_events.keys()
 
     def rebuildable(self) -> list[str]:
         """The tables whose history is sound, and whose look-ups are not. "feed" stands for the followers."""

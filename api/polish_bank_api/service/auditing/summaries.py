@@ -3,11 +3,12 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from functools import reduce
 from itertools import groupby
 from operator import itemgetter
 
-from polish_bank import Table, TableCreated
+from polish_bank import RoundStarted, Table, TableCreated
 from polish_bank.audit import Finding
 from polish_bank_api.service.auditing.histories import Checked
 from polish_bank_api.store import commands
@@ -29,6 +30,7 @@ class Expected:
         self.movements = 0  # the checksum of its rows in that follower, which has got as far as `movements_through`
         self._movements_through = movements_through
         self._labels: dict[str, str] = {}
+        self._round_started_at: datetime
 
     def add(self, batch: list[Checked]) -> None:
         applied = [self._applied(each, each.after) for each in batch if each.after]
@@ -46,8 +48,16 @@ class Expected:
         events = [record.event for record in command.records]
         if isinstance(events[0], TableCreated):
             self._labels = events[0].labels
-        version = command.records[-1].version
-        return Applied(before=command.before or after, events=events, after=after, version=version, labels=self._labels)
+        if isinstance(events[0], TableCreated | RoundStarted):
+            self._round_started_at = command.records[0].occurred_at
+        return Applied(
+            before=command.before,
+            events=events,
+            after=after,
+            version=command.records[-1].version,
+            labels=self._labels,
+            round_started_at=self._round_started_at,
+        )
 
 
 class Stored:

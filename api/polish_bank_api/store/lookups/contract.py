@@ -1,6 +1,7 @@
 """What each look-up's module provides, and what it is given."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from itertools import islice
 from typing import Protocol
 
@@ -17,11 +18,12 @@ _ROWS_AT_ONCE = 5000
 class Applied(Struct, frozen=True, kw_only=True, gc=False):
     """An accepted command, with the table on both sides of it."""
 
-    before: Table
+    before: Table | None  # None for the table's creation
     events: Sequence[Event]
     after: Table
     version: int  # the table's, afterwards
     labels: Mapping[str, str]
+    round_started_at: datetime  # of the latest round, or else of the table
 
 
 class Lookup(Protocol):

@@ -33,7 +33,7 @@ class Postponement(Struct, frozen=True, kw_only=True):
 
 
 def derive(command: Applied) -> DeadlineRow | None:
-    old, new = command.before.time_out_at, command.after.time_out_at
+    old, new = command.before.time_out_at if command.before else None, command.after.time_out_at
     if new == old or (old is not None and new is not None and new > old):
         return None
     return DeadlineRow(table_id=command.after.id, retimed=True, deadline=new)

@@ -33,7 +33,7 @@ class TableSearch(Struct, frozen=True, kw_only=True):
 
 def derive(command: Applied) -> LobbyRow | None:
     table = command.after
-    if command.version > 1 and len(table.seats) == len(command.before.seats) and table.phase != "closed":
+    if command.before and len(table.seats) == len(command.before.seats) and table.phase != "closed":
         return None
     return LobbyRow(
         table_id=table.id,

@@ -22,12 +22,12 @@ class PlayerRow(TypedDict):
 def derive(command: Applied) -> PlayerRow | None:
     match event := command.events[0]:
         case BetPlaced():
-            player, in_betting = event.player, command.before
+            player = event.player
         case RoundStarted():
-            player, in_betting = event.banker, command.after
+            player = event.banker
         case _:
             return None
-    return PlayerRow(table_id=in_betting.id, round=event.round, player=player, started_at=in_betting.turn_began)
+    return PlayerRow(table_id=command.after.id, round=event.round, player=player, started_at=command.round_started_at)
 
 
 def summarise(so_far: int, command: Applied) -> int:

@@ -55,7 +55,7 @@ def derive(command: Applied) -> RoundRow | None:
     if not isinstance(command.events[0], RoundStarted):
         return None
     table = command.after
-    return RoundRow(table_id=table.id, round=table.round, version=command.version, started_at=table.turn_began)
+    return RoundRow(table_id=table.id, round=table.round, version=command.version, started_at=command.round_started_at)
 
 
 def summarise(so_far: int, command: Applied) -> int:

@@ -94,6 +94,8 @@ function sentence(event) {
       return [
         event.reason === "idle" ? "The table closed, because nothing had happened for too long." : "The table closed.",
       ];
+    case "turn_restarted":
+      return ["The service was down during the turn, so the turn began again."];
     case "punter_passed":
       return [who(event.player), " passed."];
     case "player_sat_out":
@@ -178,8 +180,9 @@ function drawTimeline(records, { zone, refusals = [], turnSeconds, endedTurns, d
   for (const [place, record] of records.entries()) {
     const { event, occurred_at: at } = record;
     while (waiting[0]?.version < record.version) tellRefusal(/** @type {Json} */ (waiting.shift()));
-    const ended =
-      record.actor === null && records[place - 1]?.ends_command !== false && (turn ?? endedTurns?.get(record.version));
+    const isRestart = event.type === "turn_restarted";
+    const isTimeOut = record.actor === null && records[place - 1]?.ends_command !== false && !isRestart;
+    const ended = isTimeOut && (turn ?? endedTurns?.get(record.version));
     if (ended) {
       missed.push(ended);
       say("deadline", ended.deadline, `The time ${TURNS[ended.phase]} ran out.`);
@@ -189,8 +192,9 @@ function drawTimeline(records, { zone, refusals = [], turnSeconds, endedTurns, d
     if (event.type === "round_started") turnSeconds = event.rules.turn_seconds;
     if (["round_settled", "round_voided"].includes(event.type)) turn = undefined;
     const phase = { round_started: "betting", betting_closed: "cutting" }[/** @type {string} */ (event.type)];
-    const begun =
-      phase && turnSeconds ? { phase, owner: event.round, deadline: Date.parse(at) + 1000 * turnSeconds } : undefined;
+    /** @type {Omit<Turn, "deadline"> | "" | undefined} */
+    const whose = isRestart ? turn : phase && { phase, owner: event.round };
+    const begun = whose && turnSeconds ? { ...whose, deadline: Date.parse(at) + 1000 * turnSeconds } : undefined;
     turn = begun ?? turn;
     const words = unsigned?.has(record.version)
       ? ["No valid signature covers this record, so it is not shown."]

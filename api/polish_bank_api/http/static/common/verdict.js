@@ -55,6 +55,7 @@ const CAVEATS = {
   clock_cut: "The clock cut the pack. The record cannot show whether a player's cut was ignored.",
   void: "The round was voided. The record cannot show whether that was to avoid a deal.",
   seed_withheld: "The seed was not published: its key is said to be lost. The commitment cannot be checked.",
+  turn_restarted: "A turn began again after an outage. The record cannot show whether a player's cut was dropped.",
 };
 const MOST_DETAILS = 50;
 
@@ -233,7 +234,7 @@ function drawCaveats({ caveats }, shown) {
     (each) => each.code === "stated_balances" || shown.some(({ version }) => version === each.version),
   );
   return [
-    ...here.map((each) => element("li", CAVEATS[each.code])),
+    ...[...new Set(here.map((each) => each.code))].map((code) => element("li", CAVEATS[code])),
     caveats.length > here.length &&
       element("li", `Other rounds in this file have ${caveats.length - here.length} more such notes.`),
     element("li", "Only the cutter knows whether a cut's entropy was their own, and fresh."),
@@ -243,6 +244,7 @@ function drawCaveats({ caveats }, shown) {
 
 /** @param {unknown} error from `judge` */
 function whyNotChecked(error) {
+  if (error instanceof Unusable) return `There is no verdict: ${error.message}.`;
   if (crypto.subtle && error instanceof Error && error.name !== "NotSupportedError") return error.message;
   return "The checks need a browser with Ed25519 in WebCrypto, and the page opened over HTTPS, from localhost or from a saved file.";
 }

@@ -149,7 +149,8 @@ async function checkRules(table, records) {
     if (hash !== table.commitment) return finding("seed", published.version, message, hash, table.commitment);
   }
 
-  const [now, { deadline }] = [Date.parse(occurred_at), table];
+  const isRestart = actor === null && recorded[0].type === "turn_restarted";
+  const [now, deadline] = [Date.parse(occurred_at), isRestart ? table.turnDeadline : table.deadline];
   const overdue = deadline !== null && now >= deadline;
   if (actor === null && !overdue) {
     return finding("early_time_out", version, "The clock acted before the deadline.", occurred_at, deadline ? iso(deadline) : "no deadline");
@@ -159,7 +160,7 @@ async function checkRules(table, records) {
   }
   try {
     table.begin(now, seed, actor === null);
-    await (actor === null ? table.timeOut() : GAMES.get(table.rules.game).playAgain(table, recorded));
+    await (isRestart ? table.restartTurn() : actor === null ? table.timeOut() : GAMES.get(table.rules.game).playAgain(table, recorded));
     table.finish();
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
@@ -179,7 +180,9 @@ async function checkRules(table, records) {
   }
 }
 
-function caveatsOf({ version, event }, opensHistory) {
+// `table` is as the record's command left it, or null if that command broke the rules.
+function caveatsOf({ version, event }, table, opensHistory) {
+  if (event.type === "turn_restarted") return table?.isOpen ? [{ code: "turn_restarted", version, round: table.round }] : [];
   const codes = [];
   if (event.type === "round_started" && opensHistory) codes.push("stated_balances");
   if (event.type === "pack_cut" && event.entropy === null) codes.push(event.player === null ? "clock_cut" : "no_cut_entropy");
@@ -187,20 +190,31 @@ function caveatsOf({ version, event }, opensHistory) {
   return codes.map((code) => ({ code, version, round: event.round }));
 }
 
+const EVENT_TYPES = [
+  "table_created", "player_joined", "chips_bought", "player_left", "bank_opened", "round_started", "bet_placed", "betting_closed",
+  "pack_cut", "cards_dealt", "round_settled", "round_voided", "bank_handed_over", "table_closed", "turn_restarted",
+  "punter_passed", "player_sat_out", "player_sat_in", "leave_requested", "chips_cashed_out",
+];
+
 // After a break in the rules, only hashes and receipts are checked until a round_started states the position anew.
 async function verify({ records, receipts }, keys, keptReceipts = []) {
-  const findings = [];
+  const [findings, caveats] = [[], []];
   let [table, command, commands] = [null, [], 0];
   for (const [n, record] of records.entries()) {
     findings.push(...(await checkRecord(record, records[n - 1])));
     command.push(record);
     if (!record.ends_command && n < records.length - 1) continue;
     findings.push(await checkReceipt(record, receipts[commands], keys));
+    const unknown = command.find(({ event }) => isString(event.type) && !EVENT_TYPES.includes(event.type));
+    if (unknown && !findings.some(Boolean)) {
+      throw new Unusable(`this verifier is too old to know the event ${JSON.stringify(unknown.event.type.slice(0, 40))}`);
+    }
     let outcome = null;
-    if (table) outcome = (await checkRules(table, command)) ?? table;
-    else if (commands === 0 || command[0].event.type === "round_started") outcome = openingTable(command);
+    if (table && !unknown) outcome = (await checkRules(table, command)) ?? table;
+    else if (!unknown && (commands === 0 || command[0].event.type === "round_started")) outcome = openingTable(command);
     table = outcome instanceof Table ? outcome : null;
     if (!table) findings.push(outcome);
+    for (const each of command) caveats.push(...caveatsOf(each, table, each === records[0]));
     [command, commands] = [[], commands + 1];
   }
   if (receipts.length > commands) findings.push(finding("receipt", records.at(-1).version, "There are more receipts than commands."));
@@ -210,6 +224,6 @@ async function verify({ records, receipts }, keys, keptReceipts = []) {
   return {
     verdict: found.length ? "failed" : table.isOpen ? "unfinished" : "verified",
     findings: found,
-    caveats: records.flatMap((record, n) => caveatsOf(record, n === 0)),
+    caveats,
   };
 }

@@ -3,6 +3,7 @@
 
 class Unusable extends Error {}
 
+const FORMATS = [1, 2];
 const MAX_FILE_BYTES = 64 * 2 ** 20;
 const TOKENS = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?/g;
 
@@ -58,8 +59,8 @@ function parseJson(text) {
 
 function readEvidence(bytes) {
   const value = parseJson(textOf(bytes));
-  if (isObject(value) && Number.isInteger(value.format) && value.format !== 1) {
-    throw new Unusable(`it has format ${value.format}, and this page reads format 1`);
+  if (isObject(value) && Number.isInteger(value.format) && !FORMATS.includes(value.format)) {
+    throw new Unusable(`it has format ${value.format}, and this verifier is too old to read that`);
   }
   const game = value?.records?.[0]?.event?.rules?.game;
   if (isString(game) && !GAMES.has(game)) {
@@ -68,7 +69,7 @@ function readEvidence(bytes) {
   const isRecord = (record) =>
     isObject(record) && isString(record.table_id) && Number.isInteger(record.version) && isObject(record.event) &&
     typeof record.ends_command === "boolean" && isString(record.hash);
-  const sound = isObject(value) && value.format === 1 &&
+  const sound = isObject(value) && FORMATS.includes(value.format) &&
     Array.isArray(value.records) && value.records.length > 0 && value.records.every(isRecord) &&
     Array.isArray(value.receipts) && value.receipts.every(isString);
   if (!sound) throw new Unusable("it is not evidence: that has a format, whole records and their receipts");

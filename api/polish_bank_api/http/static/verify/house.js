@@ -42,6 +42,10 @@ class HouseTable extends Table {
     return this.rules.idle_seconds === null || this.phase === "closed" ? null : this.now + 1000 * this.rules.idle_seconds;
   }
 
+  get turnDeadline() {
+    return this.clockRuns ? this.deadline : null;
+  }
+
   /** The product can pass 2^53, so it is worked out in BigInt. */
   get rake() {
     return Number((BigInt(Math.max(0, this.bank - this.rules.deposit)) * BigInt(this.rules.rake_bps)) / 10_000n);

@@ -79,6 +79,7 @@ class Table {
   get deadline() {
     return this.rules.turn_seconds === null || this.clockRests ? null : this.turnBegan + 1000 * this.rules.turn_seconds;
   }
+  get turnDeadline() { return this.deadline; }
   // The punters' seats, from the banker's left round to the banker's right.
   get punters() {
     const place = this.seats.findIndex((seat) => seat.player === this.banker);
@@ -200,6 +201,11 @@ class Table {
     if (this.phase === "betting") return this.bets.length ? this.closeBetting(this) : this.void("no_bets");
     this.idleTurns++;
     this.handOver("timed_out");
+  }
+
+  restartTurn() {
+    this.turnBegan = this.now;
+    this.say("turn_restarted", { reason: "outage" });
   }
 
   async deal(player, position, entropy) {
