@@ -2,7 +2,8 @@ PYTHON ?= python3
 PORT ?= 8000
 FAULTS ?= 200
 BIN := .venv/bin
-RELEASE := 5248e53
+FIRST_RELEASE := .venv/release-5248e53/installed
+SECOND_RELEASE := .venv/release-cbb5449/installed
 # Many tests wait for a time-out, so there are more processes than a small machine has cores.
 IN_PARALLEL := --numprocesses 4 --dist worksteal
 
@@ -22,7 +23,7 @@ test: .venv/installed-dev browser
 		&& npm install --silent --no-audit --no-fund && npm run --silent check
 	$(BIN)/pytest $(IN_PARALLEL) --ignore tests/soak
 
-test-upgrade: .venv/installed-dev .venv/release/installed
+test-upgrade: .venv/installed-dev $(FIRST_RELEASE) $(SECOND_RELEASE)
 	$(BIN)/pytest tests/upgrade
 
 test-clients: .venv/installed-clients browser
@@ -47,8 +48,8 @@ soak: .venv/installed-dev
 	$(BIN)/pytest tests/soak -k test_the_harness
 	$(BIN)/python -m tests.soak $(FAULTS)
 
-bench: .venv/installed-dev .venv/release/installed
-	@status=0; for part in audit speed webhooks; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
+bench: .venv/installed-dev $(FIRST_RELEASE)
+	@status=0; for part in audit speed webhooks crowds; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
 
 openapi: .venv/installed
 	$(BIN)/python -m polish_bank_api.http.openapi > openapi/openapi.json
@@ -69,12 +70,11 @@ browser: .venv/installed-dev
 		|| { $(PYTHON) -m venv --without-pip .venv && $(PYTHON) -m pip --python $(BIN)/python install --quiet pip; }
 	@touch $@
 
-.venv/release/installed: .venv/ready
-	@echo "Installing the release $(RELEASE) into .venv/release ..."
-	@$(BIN)/python -m venv --clear --without-pip .venv/release
-	@git archive --prefix=source/ $(RELEASE) | tar -x -C .venv/release
-	@$(BIN)/python -m pip --python .venv/release/bin/python install --quiet \
-		--constraint .venv/release/source/constraints.txt .venv/release/source
+.venv/release-%/installed: .venv/ready
+	@echo "Installing the release $* into $(@D) ..."
+	@$(BIN)/python -m venv --clear --without-pip $(@D)
+	@git archive --prefix=source/ $* | tar -x -C $(@D)
+	@$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --constraint $(@D)/source/constraints.txt $(@D)/source
 	@touch $@
 
 .venv/installed-analytics: EXTRAS := [analytics]

@@ -12,7 +12,7 @@ from polish_bank.receipts import from_base64url
 from polish_bank_api.cores import worker_processes
 from polish_bank_api.service.secrets import Secrets
 from tests.servers import POLISH_BANK, Bank, await_followers
-from tests.upgrade.release import RELEASE, prepare_with_release
+from tests.upgrade.release import FIRST_RELEASE, prepare_with_release
 
 ROUNDS, REPEATS = 30_000, 5
 RELEASED_TABLES = ["events", "commands", "lobby", "deadlines", "rounds", "round_players"]
@@ -47,7 +47,7 @@ def main() -> None:
         signature_jobs = [partial(verify_all, public_key, signed[part::16]) for part in range(16)]
         works = [
             partial(ours.run, "audit", "--keys", keys, program=POLISH_BANK),
-            partial(release.run, "audit", "--keys", keys, program=RELEASE),
+            partial(release.run, "audit", "--keys", keys, program=FIRST_RELEASE),
             partial(ours.run, "audit", "--export", export, "--keys", keys, program=POLISH_BANK),
             lambda: list(workers.results(signature_jobs)),
         ]

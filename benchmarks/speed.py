@@ -19,7 +19,7 @@ from polish_bank_api.cores import read_ahead
 from polish_bank_api.store import history
 from polish_bank_api.store.connect import Connection, connect
 from tests.servers import Bank, Server
-from tests.upgrade.release import RELEASE, prepare_with_release
+from tests.upgrade.release import FIRST_RELEASE, prepare_with_release
 
 REPEATS, SECONDS = 9, 1
 MANY_REPEATS = 31  # for a ratio that is near its target: a shared machine's speed changes from second to second
@@ -40,7 +40,7 @@ def pair(new_bank: Callable[[], Bank]) -> tuple[Bank, Bank]:
 
 def released(new_bank: Callable[..., Bank]) -> Bank:
     bank = new_bank(prepare_with_release)
-    bank.serve(command=RELEASE)
+    bank.serve(command=FIRST_RELEASE)
     return bank
 
 

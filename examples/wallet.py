@@ -1,16 +1,18 @@
 """A wallet that neither loses a chip nor pays twice, whichever answer is dropped and whenever it is killed.
 
-    python wallet.py wallet.db http://127.0.0.1:8000 KEY deposit PLAYER CHIPS
+    python wallet.py wallet.db http://127.0.0.1:8000 KEY deposit PLAYER CHIPS [UNIT]
     python wallet.py wallet.db http://127.0.0.1:8000 KEY join TRANSFER_ID TABLE PLAYER CHIPS
     python wallet.py wallet.db http://127.0.0.1:8000 KEY buy-chips TRANSFER_ID TABLE PLAYER CHIPS
     python wallet.py wallet.db http://127.0.0.1:8000 KEY sync
+
+It prints each balance as PLAYER CHIPS UNIT. A table's chips are of the `unit` in its rules, and units are never mixed.
 
 Money goes in by a debit that is committed before the command is sent. The transfer's id is the command's idempotency
 key and its `reference`, so no other wallet may use the same id: take a UUID.
 
 Money comes out only by `player_left` and `chips_cashed_out` on the feed, and only from a stay that one of this wallet's
 transfers began. The feed's cursor is saved in the same transaction as the credit. `sync` reads the feed, and
-`wallet_receiver.py` has it pushed.
+`wallet_receiver.py` has it pushed. Nothing else moves the cursor.
 """
 
 import re
@@ -25,10 +27,11 @@ from uuid import UUID
 import httpx
 
 SCHEMA = """
-CREATE TABLE IF NOT EXISTS balances (player TEXT PRIMARY KEY, chips INTEGER NOT NULL CHECK (chips >= 0));
+CREATE TABLE IF NOT EXISTS balances (
+    player TEXT, unit TEXT, chips INTEGER NOT NULL CHECK (chips >= 0), PRIMARY KEY (player, unit));
 CREATE TABLE IF NOT EXISTS transfers (
-    id TEXT PRIMARY KEY, table_id TEXT, player TEXT, chips INTEGER, state TEXT, command TEXT);
-CREATE TABLE IF NOT EXISTS stays (table_id TEXT, player TEXT, is_ours BOOLEAN, PRIMARY KEY (table_id, player));
+    id TEXT PRIMARY KEY, table_id TEXT, player TEXT, chips INTEGER, command TEXT, unit TEXT, state TEXT);
+CREATE TABLE IF NOT EXISTS stays (table_id TEXT, player TEXT, unit_if_ours TEXT, PRIMARY KEY (table_id, player));
 CREATE TABLE IF NOT EXISTS feed (one INTEGER PRIMARY KEY, cursor TEXT NOT NULL);
 INSERT OR IGNORE INTO feed VALUES (1, '');
 """
@@ -56,21 +59,20 @@ class Wallet:
     def __init__(self, path: str, address: str, key: str) -> None:
         self.db = sqlite3.connect(path, isolation_level=None, timeout=30)
         columns = [name for [name] in self.db.execute("SELECT name FROM pragma_table_info('transfers')")]
-        if columns and "command" not in columns:  # such a file does not say whose stays are open
+        if columns and "unit" not in columns:  # such a file may have added one unit to another
             raise SystemExit(f"{path} is from an older wallet. Cash its players out with that, and start a new file.")
         self.db.executescript(SCHEMA)
         self.api = httpx.Client(base_url=address, headers={"Authorization": f"Bearer {key}"}, timeout=15)
 
-    def deposit(self, player: str, chips: str | int) -> None:
-        add = "INSERT INTO balances VALUES (?, ?) ON CONFLICT (player) DO UPDATE SET chips = chips + excluded.chips"
-        self.db.execute(add, [player, int(chips)])
+    def deposit(self, player: str, chips: str | int, unit: str = "chips") -> None:
+        add = "INSERT INTO balances VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET chips = chips + excluded.chips"
+        self.db.execute(add, [player, unit, int(chips)])
 
     def join(self, transfer_id: str, table_id: str, player: str, chips: str | int) -> None:
         self.debit("join", transfer_id, str(UUID(table_id)), player, int(chips))
         self.send(transfer_id)
 
     def buy_chips(self, transfer_id: str, table_id: str, player: str, chips: str | int) -> None:
-        self.read_feed()  # to know whose stay it is now
         self.debit("buy-chips", transfer_id, str(UUID(table_id)), player, int(chips))
         self.send(transfer_id)
 
@@ -84,25 +86,32 @@ class Wallet:
         if not re.fullmatch("[!-~]{1,128}", id) or len(player) > 128:
             raise SystemExit("A transfer's id is 1 to 128 visible ASCII characters, and a player's at most 128.")
         transfer = (table_id, player, chips, command)
+        known = self.db.execute("SELECT table_id, player, chips, command FROM transfers WHERE id = ?", [id])
+        if earlier := known.fetchone():
+            if earlier != transfer:
+                raise SystemExit(f"The id {id} belongs to a different transfer.")
+            return
+        if command == "buy-chips" and not self.stay_is_ours(table_id, player):  # or it would not come back
+            raise SystemExit(f"This wallet has not seated {player} at that table.")
+        unit = self.unit_of(table_id)
         with self.transaction():
-            known = self.db.execute("SELECT table_id, player, chips, command FROM transfers WHERE id = ?", [id])
-            if earlier := known.fetchone():
-                if earlier != transfer:
-                    raise SystemExit(f"The id {id} belongs to a different transfer.")
-                return
-            if command == "buy-chips" and not self.stay_is_ours(table_id, player):  # or it would not come back
-                raise SystemExit(f"This wallet has not seated {player} at that table.")
-            debit = "UPDATE balances SET chips = chips - :chips WHERE player = :player AND chips >= :chips"
-            if chips < 0 or not self.db.execute(debit, {"player": player, "chips": chips}).rowcount:
-                raise SystemExit(f"{player} does not have {chips} chips.")
-            self.db.execute("INSERT INTO transfers VALUES (?, ?, ?, ?, 'pending', ?)", [id, *transfer])
+            self.db.execute("INSERT INTO transfers VALUES (?, ?, ?, ?, ?, ?, 'pending')", [id, *transfer, unit])
+            debit = "UPDATE balances SET chips = chips - ? WHERE player = ? AND unit = ? AND chips >= ?"
+            if chips < 0 or not self.db.execute(debit, [chips, player, unit, chips]).rowcount:
+                raise SystemExit(f"{player} does not have {chips} {unit}.")
+
+    def unit_of(self, table_id: str) -> str:
+        response = self.request("GET", f"/v1/tables/{table_id}")
+        if not (response.is_success and (table := answer_of(response, "application/json"))):
+            raise SystemExit(f"Nothing was debited, as the table cannot be read: {response.text!r}")
+        return table["rules"]["unit"]
 
     def send(self, id: str) -> None:
         """Try to settle a transfer, if it is still pending."""
-        query = "SELECT command, table_id, player, chips FROM transfers WHERE id = ? AND state = 'pending'"
+        query = "SELECT command, table_id, player, chips, unit FROM transfers WHERE id = ? AND state = 'pending'"
         if not (transfer := self.db.execute(query, [id]).fetchone()):
             return
-        command, table_id, player, chips = transfer
+        command, table_id, player, chips, unit = transfer
         if command == "buy-chips" and self.stay_is_ours(table_id, player) is False:
             print(f"Transfer {id} stays pending while another wallet has {player} seated.", file=sys.stderr)
             return
@@ -118,16 +127,19 @@ class Wallet:
         with self.transaction():
             settle = "UPDATE transfers SET state = ? WHERE id = ? AND state = 'pending'"
             if self.db.execute(settle, [state, id]).rowcount and state == "refunded":
-                self.deposit(player, chips)
+                self.deposit(player, chips, unit)
 
     def read_feed(self) -> None:
         has_more = True
         while has_more:
             cursor = self.cursor()
-            # A 409 history_changed stops here, on purpose: after a restore, a person must reconcile the books.
-            response = self.request("GET", "/v1/events", params={"cursor": cursor, "type": EVENT_TYPES})
-            page = response.raise_for_status().json()
+            page = self.page_after(cursor)
             has_more = not self.book_page(cursor, page) or page["has_more"]
+
+    def page_after(self, cursor: str) -> dict[str, Any]:
+        """A 409 history_changed stops here, on purpose: after a restore, a person must reconcile the books."""
+        response = self.request("GET", "/v1/events", params={"cursor": cursor, "type": EVENT_TYPES})
+        return response.raise_for_status().json()
 
     def cursor(self) -> str:
         return self.db.execute("SELECT cursor FROM feed").fetchone()[0]
@@ -144,24 +156,38 @@ class Wallet:
 
     def book(self, table_id: str, event: dict[str, Any]) -> None:
         """The feed also has other wallets' stays, perhaps of the same player at the same table."""
-        fields = event | {"table_id": table_id}
+        stay = [table_id, event.get("player")]
         if event["type"] == "player_joined":
-            begin_stay = """
-                INSERT INTO stays SELECT :table_id, :player, EXISTS (
-                    SELECT 1 FROM transfers
-                    WHERE id = :reference AND table_id = :table_id AND player = :player AND chips = :chips
-                      AND command = 'join' AND state <> 'refunded')"""
-            self.db.execute(begin_stay, fields)
-        if event["type"] in ("player_left", "chips_cashed_out") and self.stay_is_ours(table_id, event["player"]):
-            self.deposit(event["player"], event["chips"])
+            self.db.execute("INSERT INTO stays VALUES (?, ?, ?)", [*stay, self.unit_if_ours(table_id, event)])
+        if event["type"] in ("player_left", "chips_cashed_out"):
+            ours = "SELECT unit_if_ours FROM stays WHERE table_id = ? AND player = ? AND unit_if_ours IS NOT NULL"
+            for [unit] in self.db.execute(ours, stay).fetchall():
+                self.deposit(event["player"], event["chips"], unit)
         if event["type"] == "player_left":
-            self.db.execute("DELETE FROM stays WHERE table_id = :table_id AND player = :player", fields)
+            self.db.execute("DELETE FROM stays WHERE table_id = ? AND player = ?", stay)
+
+    def unit_if_ours(self, table_id: str, joined: dict[str, Any]) -> str | None:
+        """The unit of the transfer that began this stay, if it is one of this wallet's."""
+        query = """
+            SELECT unit FROM transfers WHERE id = ? AND table_id = ? AND player = ? AND chips = ?
+            AND command = 'join' AND state <> 'refunded'"""
+        found = self.db.execute(query, [joined["reference"], table_id, joined["player"], joined["chips"]]).fetchone()
+        return found and found[0]
 
     def stay_is_ours(self, table_id: str, player: str) -> bool | None:
-        """None if the player is not at the table, as far as the feed has been read."""
-        query = "SELECT is_ours FROM stays WHERE table_id = ? AND player = ?"
-        stay = self.db.execute(query, [table_id, player]).fetchone()
-        return None if stay is None else bool(stay[0])
+        """None if the player is not at the table. This looks ahead in the feed, and books nothing."""
+        booked = """
+            SELECT cursor, (SELECT unit_if_ours IS NOT NULL FROM stays WHERE table_id = ? AND player = ?) FROM feed"""
+        cursor, is_ours = self.db.execute(booked, [table_id, player]).fetchone()
+        page = {"cursor": cursor, "has_more": True}
+        while page["has_more"]:
+            page = self.page_after(page["cursor"])
+            for event in (record["event"] for record in page["items"] if record["table_id"] == table_id):
+                if (event["type"], event["player"]) == ("player_joined", player):
+                    is_ours = self.unit_if_ours(table_id, event) is not None
+                elif (event["type"], event["player"]) == ("player_left", player):
+                    is_ours = None
+        return None if is_ours is None else bool(is_ours)
 
     def request(self, method: str, path: str, **options: object) -> httpx.Response:
         """Repeat the very same request while the server is out of reach."""
@@ -191,5 +217,5 @@ if __name__ == "__main__":
         raise SystemExit(__doc__)
     wallet = Wallet(*sys.argv[1:4])
     getattr(wallet, sys.argv[4].replace("-", "_"))(*sys.argv[5:])
-    for player, chips in wallet.db.execute("SELECT player, chips FROM balances ORDER BY player"):
-        print(player, chips)
+    for balance in wallet.db.execute("SELECT player, chips, unit FROM balances ORDER BY player, unit"):
+        print(*balance)

@@ -28,8 +28,8 @@ def receive(wallet: Wallet, webhook: Webhook, body: bytes, headers: dict[str, st
     is_repeat = data["cursor"] == wallet.cursor()
     if is_repeat or wallet.book_page(data["previous_cursor"] or "", data):
         return HTTPStatus.NO_CONTENT
-    # The delivery does not follow the saved cursor, so it must not be booked. Either the wallet has read the feed for
-    # itself, or the database was restored. Reading on from the saved cursor is right in both cases.
+    # The delivery does not follow the saved cursor, so it must not be booked. Either `sync` has read the feed
+    # meanwhile, or the database was restored. Reading on from the saved cursor is right in both cases.
     try:
         wallet.read_feed()
     except httpx.HTTPStatusError as error:

@@ -27,6 +27,7 @@ from polish_bank_api.store.migrate import migrate
 from tests.forks import run_forked
 from tests.game import random_move
 
+LOCK_THE_FEED = "SELECT FROM locks WHERE name = 'feed' FOR UPDATE"
 ROOT = Path(__file__).parents[1]
 POLISH_BANK = [sys.executable, "-m", "polish_bank_api"]
 
@@ -88,6 +89,19 @@ class Bank:
     def new_key(self, name, *scopes):
         with connect(self.url) as connection:
             return create_key(connection, name, scopes)
+
+    def new_role(self):
+        """A role's name, and its URL."""
+        role = f"role_{uuid.uuid4().hex[:8]}"
+        self.sql(f"CREATE ROLE {role} LOGIN")
+        return role, self.url.replace("//polish_bank@", f"//{role}@")
+
+    def rights_of(self, role):
+        """On any table, or on any of its columns."""
+        query = """
+            SELECT table_name, privilege_type FROM information_schema.table_privileges WHERE grantee = %s
+            UNION SELECT table_name, privilege_type FROM information_schema.column_privileges WHERE grantee = %s"""
+        return set(self.sql(query, role, role))
 
     def environment(self, **settings):
         return clean_environment(**{"home": self.home, "database_url": self.url} | settings)

@@ -147,15 +147,14 @@ def _unknown_type(raw: RawRecord) -> str | None:
 def _is_signed(raw_records: Sequence[RawRecord | Intact], receipt: str | None, keys: PublicKeys) -> bool:
     """Whether the receipt covers all of these records, whatever they say."""
     try:
-        covered: object = open_receipt(receipt or "", keys).hash
+        covered = open_receipt(receipt or "", keys).hash
         for raw in reversed(raw_records):
-            if isinstance(raw, Intact):
-                stated, true, previous = raw.record.hash, raw.record.hash, raw.record.previous_hash
+            if isinstance(raw, Intact) and raw.record.hash == covered:
+                covered = raw.record.previous_hash
+            elif not isinstance(raw, Intact) and raw.get("hash") == _true_hash(raw) == covered:
+                covered = raw.get("previous_hash")
             else:
-                stated, true, previous = raw.get("hash"), _true_hash(raw), raw.get("previous_hash")
-            if not covered == stated == true:
                 return False
-            covered = previous
     except (ValueError, RecursionError, OverflowError):
         return False
     return True

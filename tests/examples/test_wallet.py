@@ -36,7 +36,7 @@ def test_the_books_balance_when_answers_are_dropped_and_the_wallet_is_killed(ban
             output, _ = running[-1].communicate()
             if running[-1].returncode != -signal.SIGKILL:
                 assert running[-1].returncode == 0
-                return {player: int(chips) for player, chips in map(str.split, output.splitlines())}
+                return {player: int(chips) for player, chips, _ in map(str.split, output.splitlines())}
 
     with closing(Proxy(lambda: listening.http.base_url.port)) as proxy:
         proxy.loses, address = fault, f"http://127.0.0.1:{proxy.port}"
@@ -66,7 +66,7 @@ def test_a_transfer_that_could_never_be_sent_debits_nothing(shared_bank, listeni
     assert (
         subprocess.call([*command, "join", "wpłata 1", listening.table().id, "ada", "5"], env=clean_environment()) == 1
     )
-    assert subprocess.check_output([*command, "deposit", "ada", "0"], env=clean_environment()) == b"ada 10\n"
+    assert subprocess.check_output([*command, "deposit", "ada", "0"], env=clean_environment()) == b"ada 10 chips\n"
 
 
 def wallet_at(file, address, key):
@@ -92,6 +92,12 @@ def test_a_proxys_own_answer_settles_no_transfer(shared_bank, listening, tmp_pat
     table, tries = listening.table(), []
 
     class Gateway(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(listening.http.get(self.path).content)
+
         def do_POST(self):
             tries.append(self.rfile.read(int(self.headers["Content-Length"])))
             if len(tries) == 1:
@@ -105,7 +111,7 @@ def test_a_proxys_own_answer_settles_no_transfer(shared_bank, listening, tmp_pat
         threading.Thread(target=gateway.serve_forever, daemon=True).start()
         through_proxy = wallet_at(tmp_path / "wallet.db", f"http://127.0.0.1:{gateway.server_port}", shared_bank.key)
         through_proxy("deposit", "ada", "500")
-        assert through_proxy("join", "t1", table.id, "ada", "500") == "ada 0\n"
+        assert through_proxy("join", "t1", table.id, "ada", "500") == "ada 0 chips\n"
         gateway.shutdown()
     assert table.get()["seats"][0]["chips"] == 500
     with closing(sqlite3.connect(tmp_path / "wallet.db")) as books:
@@ -120,15 +126,15 @@ def test_two_wallets_that_fund_one_player_in_turn_are_each_paid_their_own_stay(b
         wallet("deposit", "ada", chips)
         wallet("join", f"join-{chips}", table.id, "ada", chips)
         table.do("leave", player="ada")
-    assert (one("sync"), other("sync")) == ("ada 100\n", "ada 900\n")
+    assert (one("sync"), other("sync")) == ("ada 100 chips\n", "ada 900 chips\n")
 
     one("join", "again", table.id, "ada", "60")
     other("buy-chips", "not-its-stay", table.id, "ada", "5", status=1)
-    assert [one("buy-chips", "more", table.id, "ada", "30") for _ in range(2)] == ["ada 10\n"] * 2
+    assert [one("buy-chips", "more", table.id, "ada", "30") for _ in range(2)] == ["ada 10 chips\n"] * 2
     one("buy-chips", "more", table.id, "ada", "1", status=1)
-    assert one("buy-chips", "refused", table.id, "ada", "0") == "ada 10\n"
+    assert one("buy-chips", "refused", table.id, "ada", "0") == "ada 10 chips\n"
     assert table.do("leave", player="ada")["events"][-1]["event"]["chips"] == 90
-    assert (one("sync"), other("sync")) == ("ada 100\n", "ada 900\n")
+    assert (one("sync"), other("sync")) == ("ada 100 chips\n", "ada 900 chips\n")
 
 
 def test_when_everyone_walks_away_from_game_2_the_wallet_gets_every_chip_back_unasked(bank, tmp_path):
@@ -139,7 +145,7 @@ def test_when_everyone_walks_away_from_game_2_the_wallet_gets_every_chip_back_un
         wallet("deposit", player, "500")
         wallet("join", player, table.id, player, "500")
     table.do("cash_out", player="di", chips=50)
-    assert wallet("sync") == "ada 0\nbo 0\ncy 0\ndi 50\n"
+    assert wallet("sync") == "ada 0 chips\nbo 0 chips\ncy 0 chips\ndi 50 chips\n"
     table.start()
     table.do("place_bet", player="bo", round=1, amount=20)
 
@@ -149,7 +155,7 @@ def test_when_everyone_walks_away_from_game_2_the_wallet_gets_every_chip_back_un
         later.tick()
     since = table.records()[walked_away_at:]
     assert ({record["actor"] for record in since}, since[-1]["event"]["reason"]) == ({None}, "idle")
-    balances = dict(map(str.split, wallet("sync").splitlines()))
+    balances = dict(line.split()[:2] for line in wallet("sync").splitlines())
     assert (sum(map(int, balances.values())), balances["cy"], balances["di"]) == (2000, "500", "500")
 
 
@@ -162,14 +168,42 @@ def test_a_pending_purchase_is_not_sent_into_another_wallets_stay(bank, tmp_path
     assert wallet_at(tmp_path / "wallet.db", server.address, read_only)("buy-chips", "more", table.id, "ada", "500")
     table.do("leave", player="ada")
     table.do("join", player="ada", chips=900, reference="another wallet's")
-    assert (wallet("sync"), table.get()["seats"][0]["chips"]) == ("ada 100\n", 900)
+    assert (wallet("sync"), table.get()["seats"][0]["chips"]) == ("ada 100 chips\n", 900)
     table.do("leave", player="ada")
-    assert wallet("sync") == "ada 600\n"
+    assert wallet("sync") == "ada 600 chips\n"
 
 
-def test_a_file_that_knows_nothing_of_stays_is_refused(tmp_path):
+def test_units_are_never_mixed(bank, tmp_path):
+    server = bank.serve()
+    wallet, euros, plain = (
+        wallet_at(tmp_path / "wallet.db", server.address, bank.key),
+        server.table(unit="EUR"),
+        server.table(),
+    )
+    wallet("deposit", "ada", "500")
+    wallet("join", "no-euros", euros.id, "ada", "100", status=1)
+    wallet("deposit", "ada", "300", "EUR")
+    wallet("join", "one", euros.id, "ada", "100")
+    wallet("join", "other", plain.id, "ada", "50")
+    wallet("buy-chips", "more", euros.id, "ada", "20")
+    assert wallet("join", "refused", euros.id, "ada", "1") == "ada 180 EUR\nada 450 chips\n"
+    euros.do("leave", player="ada")
+    assert wallet("sync") == "ada 300 EUR\nada 450 chips\n"
+
+
+def test_buying_chips_leaves_the_cursor_to_a_receiver_that_takes_only_what_follows_it(bank, tmp_path):
+    server = bank.serve()
+    wallet, table = wallet_at(tmp_path / "wallet.db", server.address, bank.key), server.table()
+    wallet("deposit", "ada", "500")
+    wallet("join", "in", table.id, "ada", "100")
+    assert wallet("buy-chips", "more", table.id, "ada", "50") == "ada 350 chips\n"
+    with closing(sqlite3.connect(tmp_path / "wallet.db")) as books:
+        assert books.execute("SELECT cursor FROM feed").fetchall() == [("",)]
+
+
+def test_a_file_that_knows_nothing_of_units_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.db")) as old:
-        old.execute("CREATE TABLE transfers (id, table_id, player, chips, state)")
+        old.execute("CREATE TABLE transfers (id, table_id, player, chips, state, command)")
     wallet_at(tmp_path / "old.db", "http://127.0.0.1:1", "key")("deposit", "ada", "1", status=1)
 
 
@@ -189,20 +223,20 @@ def test_the_receiver_pays_out_unasked_once_beside_polling_and_stops_at_a_restor
         try:
             wallet("join", "first", table.id, "ada", "100")
             table.do("leave", player="ada")
-            assert delivered() == "ada 500\n"
+            assert delivered() == "ada 500 chips\n"
             assert httpx.post(f"http://127.0.0.1:{port}", content=b"{}", trust_env=False).status_code == 401
 
             wallet("join", "second", table.id, "ada", "100")
-            assert wallet("buy-chips", "more", table.id, "ada", "50") == delivered() == "ada 350\n"
+            assert wallet("buy-chips", "more", table.id, "ada", "50") == delivered() == "ada 350 chips\n"
             dump = bank.dump()
             table.do("leave", player="ada")
-            assert wallet("sync") == delivered() == "ada 500\n"
+            assert wallet("sync") == delivered() == "ada 500 chips\n"
 
             assert server.stop() == 0
             bank.restore(dump)
             table.via(bank.serve("--port", str(httpx.URL(server.address).port))).do("leave", player="ada")
             eventually(lambda: bank.sql("SELECT 1 FROM webhooks WHERE last_error LIKE '%409%'"))
-            assert wallet("deposit", "ada", "0") == "ada 500\n"
+            assert wallet("deposit", "ada", "0") == "ada 500 chips\n"
         finally:
             receiver.kill()
 
@@ -214,4 +248,4 @@ def test_an_event_that_the_wallet_does_not_need_is_never_read(bank, tmp_path):
     wallet("join", "in", table.id, "ada", "100")
     table.do("leave", player="ada")
     bank.tamper("""UPDATE events SET record = '{"hash": "", "previous_hash": null}' WHERE type = 'table_created'""")
-    assert wallet("sync") == "ada 500\n"
+    assert wallet("sync") == "ada 500 chips\n"

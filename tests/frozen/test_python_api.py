@@ -10,6 +10,14 @@ import pytest
 import polish_bank as pb
 from tests.python_api import parameters
 
+PUBLIC = (
+    "polish_bank:",
+    "polish_bank.checkpoints:",
+    "polish_bank.merkle:",
+    "polish_bank.cards:beats",
+    "polish_bank_api.",
+)
+
 
 def breaks(released, now):
     """Whether some call that was right has become wrong. New parameters must be optional, and come last."""
@@ -22,7 +30,8 @@ def breaks(released, now):
 
 @pytest.mark.parametrize("release", ["python-api.json", "format-2/python-api.json"])
 def test_every_released_name_is_there_and_takes_the_same_arguments(release):
-    names = json.loads((Path(__file__).parent / release).read_bytes())
+    released = json.loads((Path(__file__).parent / release).read_bytes())
+    names = {name: each for name, each in released.items() if name.startswith(PUBLIC)}
     found = {name: parameters(pkgutil.resolve_name(name)) for name in names}
     assert [name for name, released in names.items() if released and breaks(released, found[name])] == []
 

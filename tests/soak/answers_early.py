@@ -13,7 +13,7 @@ async def answer_then_commit(self, batch):
     if not (batch := [each for each in batch if each not in honest]):
         return
     async with self._pool.connection() as connection, connection.transaction():
-        entries = msgspec.json.encode([entry for entry, _ in batch]).decode()
+        entries = msgspec.json.encode({"entries": [entry for entry, _ in batch]}).decode()
         [outcomes] = await (await connection.execute("SELECT append(%s::jsonb)", [entries])).fetchone()
         for (_, future), outcome in zip(batch, outcomes, strict=True):
             future.set_result(outcome)

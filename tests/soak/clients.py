@@ -12,9 +12,10 @@ from functools import partial
 
 import httpx
 
-from polish_bank_api.service.webhooks.courier import ANSWER_SECONDS
+from polish_bank_api.service.webhooks.sending import ANSWER_SECONDS
 from tests.receiver import Receiver
 from tests.servers import eventually, next_move
+from tests.soak.outages import Outages
 
 TABLES = [
     {},
@@ -32,15 +33,17 @@ class Clients:
         self.feed, self.cursor, self.history_changed = [], "", False
         self.checkpoints = set()  # the size and root of each that was served
         self.hang_ups, self.failures = [], []
+        self.outages, self.lost_seeds = Outages(), set()
         self.receiver = world.enter_context(Receiver(partial(self._misbehave, random.Random(f"{seed}/receiver"))))
         self.receiver.register(world.bank, "--from-start", *(f"--type={type}" for type in CASH_OUTS))
-        self.receiver_behaves = False
+        self.receiver_behaves = self._is_paused = False
         self._http = httpx.Client(headers={"Authorization": f"Bearer {world.bank.key}"}, timeout=30, trust_env=False)
         self._go, self._stop, self._busy = threading.Event(), False, set()
         # Two players share each table, so commands race and are refused.
         self.tables = [world.servers[0].table(deposit=20, **rules).id for rules in TABLES]
+        self._slow_tables = [world.servers[0].table(deposit=20, **rules).id for rules in TABLES[1:]]
         jobs = [self._player(random.Random(f"{seed}/{n}"), self.tables[n // 2]) for n in range(PLAYERS)]
-        jobs.append(self._reader(random.Random(seed)))
+        jobs += self._reader(random.Random(seed)), self._dawdler(random.Random(f"{seed}/dawdler"))
         self._threads = [threading.Thread(target=self._run, args=[job], daemon=True) for job in jobs]
         for thread in self._threads:
             thread.start()
@@ -68,11 +71,31 @@ class Clients:
     def paused(self):
         self._go.clear()
         self.wait_for(lambda: not self._busy)
+        self._is_paused = True
+        self.outages.note(is_paused=True)
         yield
+        self._is_paused = False
+        self.outages.note()
         self._go.set()
 
     def get(self, rng, path):
         return self._send(rng, "GET", path).raise_for_status().json()
+
+    def send(self, rng, table_id, name, fields):
+        key, route = rng.randbytes(12).hex(), f"/v1/tables/{table_id}/{name.replace('_', '-')}"
+        with suppress(IndexError, OSError):
+            self._hang_up(rng, route, key, json.dumps(fields), self.hang_ups.pop())
+        response = self._send(rng, "POST", route, json=fields, headers={"Idempotency-Key": key})
+        assert response.status_code in (200, 409), response.text
+        self.answers[key] = fields, response.json()
+        self.outages.note(is_paused=self._is_paused)
+        return response
+
+    def await_cut(self, rng):
+        """Play on at the table with no clock until it waits for a cut, and give the arguments that `send` that cut."""
+        while (table := self.get(rng, f"/v1/tables/{self.tables[0]}"))["phase"] != "cutting":
+            self.send(rng, table["id"], *next_move(rng, table))
+        return table["id"], "cut", {"player": table["cutter"], "round": table["round"], "position": 1}
 
     def read_feed(self, rng):
         """Read one page, and say whether there is more."""
@@ -117,17 +140,20 @@ class Clients:
             yield self.read_feed(rng)
 
     def _player(self, rng, table_id):
-        path, table = f"/v1/tables/{table_id}", None
+        table = None
         while True:
-            table = table or self.get(rng, path)
-            name, fields = next_move(rng, table)
-            key, route = rng.randbytes(12).hex(), f"{path}/{name.replace('_', '-')}"
-            with suppress(IndexError, OSError):
-                self._hang_up(rng, route, key, json.dumps(fields), self.hang_ups.pop())
-            response = self._send(rng, "POST", route, json=fields, headers={"Idempotency-Key": key})
-            assert response.status_code in (200, 409), response.text
-            self.answers[key] = fields, response.json()
-            table = response.json().get("table")
+            table = table or self.get(rng, f"/v1/tables/{table_id}")
+            table = self.send(rng, table_id, *next_move(rng, table)).json().get("table")
+            yield
+
+    def _dawdler(self, rng):
+        """It gets the clock running at tables of its own, and then lets the turn run out."""
+        while True:
+            for table_id in self._slow_tables:
+                table = self.get(rng, f"/v1/tables/{table_id}")
+                if table["deadline"] is None or rng.random() < 0.05:
+                    self.send(rng, table_id, *next_move(rng, table))
+            time.sleep(0.1)
             yield
 
     def _hang_up(self, rng, route, key, body, after_seconds):

@@ -4,14 +4,18 @@ import errno
 import os
 import random
 import signal
-from contextlib import closing
+import time
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 
 import psycopg
 
 from polish_bank.merkle import Frontier
-from polish_bank_api.store.connect import FEED_LOCK
-from tests.servers import POLISH_BANK
+from polish_bank_api.service.cursors import write_cursor
+from polish_bank_api.service.feed import FEED, Mark
+from tests.servers import LOCK_THE_FEED, POLISH_BANK
 from tests.soak.clients import CASH_OUTS, PLAYERS, Clients
+from tests.soak.outages import check_time_outs, count_turn_ends
 from tests.soak.world import PROCESSES, World, crash, processes_of, signal_all
 
 
@@ -25,6 +29,12 @@ def stop_service(world, clients, rng):
     number = rng.randrange(PROCESSES)
     assert world.servers[number].stop() == 0
     world.servers[number] = world.serve(number)
+
+
+def stop_every_service(world, clients, rng):
+    assert [server.stop() for server in world.servers] == [0] * PROCESSES
+    time.sleep(3)
+    world.servers[:] = map(world.serve, range(PROCESSES))
 
 
 def kill_postgres(world, clients, rng):
@@ -142,43 +152,75 @@ def fail_over_where_commits_are_set_not_to_wait(world, clients, rng):
     world.fail_over()  # the setting goes with the old primary
 
 
-def restore_backup(world, clients, rng):
-    """What came after the backup is lost, as it must be. The processes run on, with caches that remember it."""
+def restore_snapshot(world, clients, rng):
+    """It cannot be told from a crash, so no process may run until `recover` has."""
+    with losing_records(world, clients, rng, back_up=world.copy_of_primary) as snapshot:
+        serving = [server.process.pid for server in world.servers]
+        signal_all(serving, signal.SIGSTOP)
+        world.start_from(snapshot)
+        world.bank.run("recover")
+        assert world.bank.sql("SELECT paused FROM webhooks") == [(True,)]
+        signal_all(serving, signal.SIGCONT)
+        world.bank.run("webhooks", "resume", clients.receiver.id)
+
+
+def restore_dump(world, clients, rng):
+    with losing_records(world, clients, rng, back_up=world.bank.dump) as dump:
+        world.bank.restore(dump)
+
+
+def promote_a_standby_that_is_behind(world, clients, rng):
+    with losing_records(world, clients, rng, back_up=world.copy_of_primary) as copy:
+        (copy.data / "standby.signal").touch()
+        world.start_from(copy)
+
+
+@contextmanager
+def losing_records(world, clients, rng, back_up):
+    """What came after the backup is lost, as it must be. The processes run on, with caches that remember it.
+
+    The backup has a round that waits for its cut. The lost records publish its seed, and the cutter tries again.
+    """
     with clients.paused():
+        cut = clients.await_cut(rng)
         kept = dict(clients.answers), list(clients.feed), clients.cursor, set(clients.checkpoints)
-        backup = world.copy_of_primary()
-        [(kept_records,)] = world.bank.sql("SELECT count(*) FROM events")
+        backup = back_up()
+        kept_records = len(log_of(world))
+        assert clients.send(rng, *cut).is_success
     clients.await_play()
     clients.wait_for(lambda: cash_outs(world, after=kept_records))
     with clients.paused():
         check(world, clients, rng, audit=False)
-        serving = [server.process.pid for server in world.servers]
-        signal_all(serving, signal.SIGSTOP)  # as the manual says: no clock may run until `recover` has
-        world.discard(world.standby)
-        world.discard(world.primary)
-        backup.start()
-        world.primary = backup
-        world.add_standby()
-        restored_cash_outs = cash_outs(world)
-        restored_end = world.bank.run("recover").stdout.partition("from this one: ")[2].split()[0]
-        signal_all(serving, signal.SIGCONT)
+        before = log_of(world)
+        yield backup
         clients.read_feed(rng)
         assert clients.history_changed, "the feed went on as if nothing had been lost"
         clients.answers, clients.feed, clients.cursor, clients.checkpoints = kept
-    reconcile_receiver(world, clients, restored_cash_outs, restored_end)
+        hashes = {record["hash"] for record in log_of(world)}
+        lost = [record for record in before if record["hash"] not in hashes]
+        clients.lost_seeds |= {record["event"].get("seed") for record in lost}
+        clients.send(rng, *cut)
+    reconcile_receiver(world, clients, before[: len(before) - len(lost)])
 
 
-def reconcile_receiver(world, clients, restored_cash_outs, restored_end):
-    """Resumed carelessly, the webhook gets nothing booked. Then the receiver takes back the lost records' credits."""
+def reconcile_receiver(world, clients, kept):
+    """The receiver books nothing from the new history, until it has taken back the lost records' credits.
+
+    It refuses the next delivery, unless the process that was delivering has seen the loss and paused the webhook.
+    """
     receiver, booked, refused = clients.receiver, list(clients.receiver.records), clients.receiver.refused
-    assert world.bank.sql("SELECT paused FROM webhooks") == [(True,)]
-    world.bank.run("webhooks", "resume", receiver.id)
-    clients.wait_for(lambda: receiver.refused > refused)
+    clients.wait_for(lambda: receiver.refused > refused or world.bank.sql("SELECT 1 FROM webhooks WHERE paused"))
     assert receiver.records == booked, "the receiver booked a delivery from another history"
-    assert booked[: len(restored_cash_outs)] == restored_cash_outs
+    kept_cash_outs = [record for record in kept if record["event"]["type"] in CASH_OUTS]
+    assert booked[: len(kept_cash_outs)] == kept_cash_outs
+    cursor = write_cursor(FEED, Mark(len(kept), kept[-1]["hash"]))
     with receiver.lock:
-        receiver.records, receiver.cursor = restored_cash_outs, restored_end
-    world.bank.run("webhooks", "resume", receiver.id, "--cursor", restored_end)
+        receiver.records, receiver.cursor = kept_cash_outs, cursor
+    world.bank.run("webhooks", "resume", receiver.id, "--cursor", cursor)
+
+
+def log_of(world):
+    return [record for [record] in world.bank.sql("SELECT record FROM events ORDER BY position")]
 
 
 def cash_outs(world, after=0):
@@ -200,6 +242,7 @@ def check_receiver(world, clients):
 FAULTS = [
     kill_service,
     stop_service,
+    stop_every_service,
     kill_postgres,
     kill_postgres_in_a_commit,
     cut_after_commit,
@@ -211,19 +254,23 @@ FAULTS = [
     fail_over_after_a_restart_without_the_standby,
     fail_over_after_cancelled_waits,
     fail_over_where_commits_are_set_not_to_wait,
-    restore_backup,
+    restore_snapshot,
+    restore_dump,
+    promote_a_standby_that_is_behind,
 ]
 
 
 def check(world, clients, rng, audit=True):
     """Call this with the clients paused. The clock can still move, so tables are read as far as the feed was."""
-    world.bank.sql("SELECT pg_advisory_xact_lock(%s::int, %s::int)", *FEED_LOCK)  # let any commit under way land
+    world.bank.sql(LOCK_THE_FEED)  # let any commit under way land
     while clients.read_feed(rng):
         pass
     assert not clients.history_changed, "the feed lost a record that it had given"
-    log = [record for [record] in world.bank.sql("SELECT record FROM events ORDER BY position")]
+    log = log_of(world)
     assert clients.feed == log[: len(clients.feed)], "the reader missed or repeated a record"
-    assert not any(record["actor"] for record in log[len(clients.feed) :]), "the reader did not reach the end"
+    assert not any(record["actor"] == "lobby" for record in log[len(clients.feed) :]), (
+        "the reader did not reach the end"
+    )
 
     tree, roots = Frontier(), set()
     for record in log:
@@ -252,6 +299,9 @@ def check(world, clients, rng, audit=True):
     tables = [clients.get(rng, f"/v1/tables/{table_id}?version={version}") for table_id, version in versions.items()]
     held = sum(t["bank"] + sum(s["chips"] for s in t["seats"]) + sum(b["amount"] for b in t["bets"]) for t in tables)
     assert brought == taken + held, "chips were made or lost"
+    dealt = {record["event"]["seed"] for record in log if record["event"]["type"] == "cards_dealt"}
+    assert dealt.isdisjoint(clients.lost_seeds), "a round was dealt whose seed had been published"
+    check_time_outs(log, clients.outages)
     check_receiver(world, clients)
     if audit:
         world.bank.run("audit")
@@ -266,10 +316,13 @@ def soak(folder, seed, faults, count, command=POLISH_BANK, pgbouncer=False):
             clients.await_play(rng.randint(20, 80))
             due = due or rng.sample(faults, len(faults))
             fault = due.pop()
+            print(f"{datetime.now(UTC):%H:%M:%S.%f} {fault.__name__}", flush=True)
             fault(world, clients, rng)
             clients.counts[fault.__name__] += 1
         clients.await_play()
         with clients.paused():
             check(world, clients, rng)
         clients.counts["commands"], clients.counts["cash-outs"] = len(clients.answers), len(clients.receiver.records)
+        clients.counts["outages"] = len(clients.outages.stretches())
+        clients.counts.update(count_turn_ends(log_of(world)))
         return clients.counts, clients.slowest_503

@@ -121,6 +121,16 @@ class World(ExitStack):
         """Cancel every commit's wait for the standby, and say whether there was one."""
         return self.bank.sql("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
 
+    def start_from(self, copy):
+        """It takes the place of the primary and the standby. One with a `standby.signal` is promoted."""
+        self.discard(self.standby)
+        self.discard(self.primary)
+        copy.start()
+        if (copy.data / "standby.signal").exists():
+            copy.run("pg_ctl", "promote", "--wait")
+        self.primary = copy
+        self.add_standby()
+
     def fail_over(self):
         """The standby takes over with what it has. One that was down gets nothing more from the old primary."""
         self.discard(self.primary)

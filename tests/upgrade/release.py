@@ -1,13 +1,14 @@
-"""The first release, which the Makefile installs from this repository's history."""
+"""The releases, which the Makefile installs from this repository's history."""
 
-from tests.servers import ROOT, run
+from tests.servers import ROOT
 
-RELEASE = [str(ROOT / ".venv/release/bin/polish-bank")]
+FIRST_RELEASE, SECOND_RELEASE = (
+    [str(ROOT / f".venv/release-{each}/bin/polish-bank")] for each in ("5248e53", "cbb5449")
+)
 
 
-def prepare_with_release(bank):
+def prepare_with_release(bank, release=FIRST_RELEASE):
     """Give an empty `Bank` the released schema, its secrets and a key."""
-    run("migrate", env=bank.environment(), program=RELEASE)
-    created = run("keys", "create", "lobby", "--scope", "play", "manage", env=bank.environment(), program=RELEASE)
-    bank.key = created.stdout.strip()
+    bank.run("migrate", program=release)
+    bank.key = bank.run("keys", "create", "lobby", "--scope", "play", "manage", program=release).stdout.strip()
     return bank

@@ -1,97 +1,114 @@
-"""`make test-upgrade`: migrate, then restart the processes one at a time, while play goes on."""
+"""`make test-upgrade`: a release serves, then stop, `migrate`, start."""
 
-import threading
-import uuid
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from tests.receiver import Receiver
-from tests.servers import Bank, eventually, problem, run
-from tests.upgrade.release import RELEASE, prepare_with_release
+from tests.servers import Bank, eventually, run
+from tests.upgrade.release import FIRST_RELEASE, SECOND_RELEASE, prepare_with_release
+
+either_release = pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE], ids=["first", "second"])
 
 
 @pytest.fixture
 def bank(cluster, tmp_path):
     with closing(Bank(cluster, tmp_path)) as bank:
-        yield prepare_with_release(bank)
+        yield bank
 
 
-def test_a_released_process_and_a_new_one_play_at_one_table_through_an_upgrade(bank, tmp_path):
-    role = f"service_{uuid.uuid4().hex[:8]}"
-    bank.sql(f"CREATE ROLE {role} LOGIN")
-    run("migrate", "--service-role", role, env=bank.environment(), program=RELEASE)
-    url = bank.url.replace("//polish_bank@", f"//{role}@")
-    old = bank.serve(command=RELEASE, database_url=url)
-    table, migrated = old.table(turn_seconds=600), threading.Event()
-
-    def play_until_migrated():
-        while not migrated.is_set():
-            table.play_at_random(10, seed=uuid.uuid4().int)
-
-    with ThreadPoolExecutor() as threads:
-        playing = threads.submit(play_until_migrated)
-        try:
-            bank.run("migrate", "--service-role", role)
-        finally:
-            migrated.set()
-        playing.result()
-
-    new = bank.serve(database_url=url)
-    for seed in range(40):
-        table.via([old, new][seed % 2]).play_at_random(3, seed)
-    first = table.via(old).do("join", "once", player="newcomer", chips=5)
-    assert table.via(new).do("join", "once", player="newcomer", chips=5) == first
-    for path in table.path, "/v1/tables?player=newcomer", "/v1/rounds", "/v1/events?limit=1000", "/health/ready":
-        assert old.get(path) == new.get(path)
-    bank.run("audit")
-
-    (keys := tmp_path / "jwks.json").write_bytes(new.http.get("/.well-known/jwks.json").content)
-    (evidence := tmp_path / "evidence.json").write_bytes(new.http.get(f"{table.path}/rounds/1/evidence").content)
-    run("verify", evidence, "--keys", keys, program=RELEASE)
-    assert [line for server in (old, new) for line in server.log_lines() if line["level"] == "error"] == []
+def saved(server, path, file):
+    file.write_bytes(server.http.get(path).content)
+    return file
 
 
-@pytest.mark.parametrize("survivor", ["released", "new"])
-def test_either_release_ends_a_turn_that_the_other_began(bank, survivor):
-    old = bank.serve(command=RELEASE)
+@either_release
+def test_play_goes_on_under_the_same_roles_and_the_upgrade_voids_no_round(bank, release, tmp_path):
+    (service, service_url), (reader, reader_url) = bank.new_role(), bank.new_role()
+    prepare_with_release(bank, release)
+    bank.run("migrate", "--service-role", service, "--reader-role", reader, program=release)
+    old = bank.serve(command=release, database_url=service_url)
+    table = old.table("ada", "bo", turn_seconds=600)
+    bought, before = table.do("buy_chips", "once", player="bo", chips=5), table.bet(bo=1)
+    assert old.stop() == 0
+
+    assert bank.run("migrate").stdout.startswith("The database is up to date.")
+    table = table.via(new := bank.serve(database_url=service_url))
+    assert table.get() == before
+    assert table.do("buy_chips", "once", player="bo", chips=5) == bought
+    assert table.do("cut", player="bo", round=1, position=1)["events"][1]["event"]["type"] == "cards_dealt"
+    table.play_at_random(40)
+    bank.run("audit", database_url=reader_url)
+    evidence = saved(new, f"{table.path}/rounds/1/evidence", tmp_path / "evidence.json")
+    run("verify", evidence, "--keys", saved(new, "/.well-known/jwks.json", tmp_path / "jwks.json"), program=release)
+    assert [line for line in new.log_lines() if line["level"] != "info"] == []
+
+
+@either_release
+def test_a_process_that_was_left_running_stores_nothing_and_a_stopped_one_does_not_start(bank, release):
+    table = prepare_with_release(bank, release).serve(command=release).table("ada")
     bank.run("migrate")
-    new = bank.serve()
-    starter, keeper = (new, old) if survivor == "released" else (old, new)
-    table = starter.table("ada", "bo", turn_seconds=3)
+    assert table.send("open_bank", player="ada").status_code >= 500
+    assert bank.sql("SELECT count(*) FROM commands") == [(2,)]
+    assert "newer release" in bank.run("serve", "--port", 0, status=2, program=release).stderr
+
+
+@either_release
+def test_a_turn_that_ran_out_during_the_upgrade_begins_again_and_the_release_gives_no_verdict(bank, release, tmp_path):
+    old = prepare_with_release(bank, release).serve(command=release)
+    table = old.table("ada", "bo", turn_seconds=5)
     table.bet(bo=1)
-    starter.kill()
-    eventually(lambda: keeper.get(f"{table.path}/rounds/1")["status"] == "settled")
+    old.kill()
+    bank.run("migrate")
+    table = table.via(new := bank.serve())
+    by_clock = eventually(lambda: [record["event"]["type"] for record in table.records() if not record["actor"]])
+    assert by_clock[0] == "turn_restarted"
+    evidence = saved(new, f"{table.path}/evidence", tmp_path / "evidence.json")
+    keys = saved(new, "/.well-known/jwks.json", tmp_path / "jwks.json")
+    assert "it has format 2" in run("verify", evidence, "--keys", keys, status=2, program=release).stderr
+
+
+def test_tables_that_the_release_left_without_a_clock_come_back_to_life(bank):
+    old = prepare_with_release(bank, SECOND_RELEASE).serve(command=SECOND_RELEASE)
+    empty = old.table(game="polish_bank/2", turn_seconds=1, idle_seconds=3)
+    staked = old.table("ada", game="polish_bank/2", turn_seconds=3, idle_seconds=3)
+    staked.do("join", player="bo", chips=50)
+    staked.bet(bo=5)
+    old.kill()
+    assert bank.sql("SELECT count(*) FROM deadlines") == [(0,)]
+    bank.run("migrate")
+    bank.run("audit")
+    new = bank.serve()
+    eventually(lambda: empty.via(new).get()["phase"] == "closed")
+    eventually(lambda: new.get(f"{staked.path}/rounds/1")["status"] == "settled")
     bank.run("audit")
 
 
-def test_game_2_is_off_after_an_upgrade_until_the_operator_enables_it(bank):
-    role = f"service_{uuid.uuid4().hex[:8]}"
-    bank.sql(f"CREATE ROLE {role} LOGIN")
-    run("migrate", "--service-role", role, env=bank.environment(), program=RELEASE)
-    bank.run("migrate")  # without the role, which must still get the new rights
-    server = bank.serve(database_url=bank.url.replace("//polish_bank@", f"//{role}@"))
+@either_release
+def test_what_default_privileges_gave_is_taken_back_and_grants_by_hand_are_left(bank, release):
+    (anon, _), (importer, _) = bank.new_role(), bank.new_role()
+    bank.sql(f"ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT ALL ON TABLES TO {anon}")
+    prepare_with_release(bank, release).sql(f"GRANT INSERT ON events TO {importer}")
+    said = bank.run("migrate").stdout
+    assert f"Revoked what default privileges had given {anon}" in said
+    assert f"{importer} may insert events, but not by a grant of `migrate`" in said
+    assert (bank.rights_of(anon), bank.rights_of(importer)) == (set(), {("events", "INSERT")})
+
+
+def test_game_2_is_off_after_an_upgrade_from_the_first_release_until_the_operator_enables_it(bank):
+    prepare_with_release(bank).run("migrate")
+    server = bank.serve()
     refused = server.http.post("/v1/tables", json={"rules": {"deposit": 10, "game": "polish_bank/2"}})
-    assert problem(refused) == (400, "invalid_rules")
+    assert refused.json()["code"] == "invalid_rules"
     bank.run("games", "enable", "polish_bank/2")
     server.table("ada", "bo", game="polish_bank/2").round(bo=1)
 
 
-def test_a_key_that_the_release_stored_with_its_quotes_is_recognised_either_way(bank):
-    table = bank.serve(command=RELEASE).table("ada")
+def test_a_key_that_the_first_release_stored_with_its_quotes_is_recognised_either_way(bank):
+    table = prepare_with_release(bank).serve(command=FIRST_RELEASE).table("ada")
     once = table.do("buy_chips", '"once"', player="ada", chips=1)
     twice = {key: table.do("buy_chips", key, player="ada", chips=1) for key in ("twice", '"twice"')}
+    bank.close()
     bank.run("migrate")
     table = table.via(bank.serve())
     assert [table.do("buy_chips", key, player="ada", chips=1) for key in ('"once"', "once")] == [once, once]
     assert {key: table.do("buy_chips", key, player="ada", chips=1) for key in twice} == twice
-
-
-def test_a_webhook_delivers_what_a_released_process_appends(bank):
-    old = bank.serve(command=RELEASE)
-    bank.run("migrate")
-    with Receiver() as receiver:
-        receiver.register(bank)
-        bank.serve()
-        receiver.await_records(old.table("ada", "bo").records())

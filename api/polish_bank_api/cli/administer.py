@@ -16,7 +16,8 @@ from polish_bank_api.errors import ProblemError, UnusableError
 from polish_bank_api.service import api_keys, feed, rotation
 from polish_bank_api.service.cursors import write_cursor
 from polish_bank_api.service.feed import FEED
-from polish_bank_api.store import games, history, keys, webhooks
+from polish_bank_api.service.state import Caller
+from polish_bank_api.store import games, keys, recovery, webhooks
 from polish_bank_api.store.connect import Connection, connect
 from polish_bank_api.store.standby import await_standby
 
@@ -26,7 +27,8 @@ def migrate(service_role: str | None, reader_role: str | None) -> None:
 
     settings = read_settings()
     with database_url(settings, create=True) as url, connect(url, migrated=False) as connection:
-        migrate(connection, service_role, reader_role)
+        for change in migrate(connection, service_role, reader_role):
+            say(change)
         say("The database is up to date.")
         for warning in search_path_warnings(connection, filter(None, [service_role, reader_role])):
             say(f"Warning: {warning}", err=True)
@@ -116,15 +118,14 @@ def recover() -> bool:
 
 def _void_all(connection: Connection, url: str, settings: Settings, actor: str, why: str) -> bool:
     """Whether every open round was voided."""
-    from polish_bank_api.service.recovery import void_open_rounds  # the whole service is slow to import
-    from polish_bank_api.service.running import Service
+    from polish_bank_api.service.running import Service  # the whole service is slow to import
 
-    table_ids = history.open_tables(connection)
+    recovery.expose_open_rounds(connection, why)
 
     async def run() -> list[bool]:
         service, outcomes = Service(url, settings.secrets_file), []
         async with service.connected():
-            async for table_id, outcome in void_open_rounds(service, table_ids, actor, why):
+            async for table_id, outcome in service.recovery.void_exposed_rounds(Caller(actor)):
                 outcomes.append(not isinstance(outcome, ProblemError))
                 say(f"Table {table_id}: {f'voided round {outcome}' if outcomes[-1] else f'FAILED. {outcome}'}")
         return outcomes

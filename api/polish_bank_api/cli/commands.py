@@ -208,10 +208,10 @@ def enable_game(game: "Game") -> None:
 
 @main.command()
 def recover() -> bool:
-    """Void every open round, after a restore that lost commits.
+    """Void every open round and pause every webhook, after a restore.
 
-    Their seeds may have been published in the part that was lost. Every webhook is paused too. Run this before
-    `serve`.
+    The rounds' seeds may have been published in the part that was lost. A server voids them by itself, except after a
+    disk snapshot or a backup from an earlier release: then run this before `serve`.
     """
     from polish_bank_api.cli.administer import recover
 

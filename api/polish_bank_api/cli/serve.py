@@ -4,7 +4,7 @@ import shlex
 from contextlib import nullcontext
 from functools import partial
 
-from polish_bank_api.cli.settings import Settings, database_url, read_settings
+from polish_bank_api.cli.settings import Settings, database_url, read_settings, read_url
 from polish_bank_api.cli.terminal import say
 from polish_bank_api.local_postgres.home import kept_running
 from polish_bank_api.private_files import write_private
@@ -39,8 +39,9 @@ def serve(host: str, port: int, workers: int, quiet: bool) -> None:
         else:
             say("Make an API key with `polish-bank keys create NAME --scope play`. The odds need none:")
             say(f"  curl {address}/v1/odds")
+        current_url = partial(read_url, settings.database_url_file) if settings.database_url_file else url
         with nullcontext() if settings.database_url else kept_running(settings.home, settings.postgres_bin):
-            process.run(partial(process.bank_app, url, settings.secrets_file, quiet), listener, workers)
+            process.run(partial(process.bank_app, current_url, settings.secrets_file, quiet), listener, workers)
 
 
 def _first_key(connection: Connection, settings: Settings) -> str | None:

@@ -20,29 +20,51 @@ from polish_bank_api.store.pool import Pool
 T = TypeVar("T")
 
 
-class Settings(Struct, frozen=True):
-    home: Path
-    secrets_file: Path
-    database_url: str | None
+class Settings(Struct, frozen=True, kw_only=True):
+    given_home: Path | None
+    given_secrets_file: Path | None = None
+    database_url: str | None = None
+    database_url_file: Path | None = None  # that the URL came from
     postgres_bin: Path | None
+
+    @property
+    def home(self) -> Path:
+        """It is looked for only when it is needed, since a container's user may have none."""
+        try:
+            return self.given_home or platformdirs.user_data_path("polish-bank")
+        except RuntimeError:
+            raise UnusableError(
+                "This user has no home folder. Set POLISH_BANK_HOME, or else both POLISH_BANK_DATABASE_URL and "
+                "POLISH_BANK_SECRETS_FILE."
+            ) from None
+
+    @property
+    def secrets_file(self) -> Path:
+        return self.given_secrets_file or self.home / "secrets.json"
 
 
 def read_settings() -> Settings:
-    home = _path("HOME") or platformdirs.user_data_path("polish-bank")
-    url = os.environ.get("POLISH_BANK_DATABASE_URL") or None
-    if url_file := _path("DATABASE_URL_FILE"):
-        if url:
-            raise UnusableError("Set POLISH_BANK_DATABASE_URL or POLISH_BANK_DATABASE_URL_FILE, not both.")
-        if not (url := url_file.read_text(encoding="utf-8-sig", errors="replace").strip()):
-            raise UnusableError(f"POLISH_BANK_DATABASE_URL_FILE is {url_file}, which is empty.")
-    return Settings(home, _path("SECRETS_FILE") or home / "secrets.json", url, _path("POSTGRES_BIN"))
+    url, url_file = os.environ.get("POLISH_BANK_DATABASE_URL") or None, _path("DATABASE_URL_FILE")
+    if url and url_file:
+        raise UnusableError("Set POLISH_BANK_DATABASE_URL or POLISH_BANK_DATABASE_URL_FILE, not both.")
+    return Settings(
+        given_home=_path("HOME"),
+        given_secrets_file=_path("SECRETS_FILE"),
+        database_url=read_url(url_file) if url_file else url,
+        database_url_file=url_file,
+        postgres_bin=_path("POSTGRES_BIN"),
+    )
+
+
+def read_url(file: Path) -> str:
+    if not (url := file.read_text(encoding="utf-8-sig", errors="replace").strip()):
+        raise UnusableError(f"POLISH_BANK_DATABASE_URL_FILE is {file}, which is empty.")
+    return url
 
 
 def scratch_settings(home: Path) -> Settings:
     """For a local database and secrets in `home`, whatever database the environment names."""
-    return Settings(
-        home=home, secrets_file=home / "secrets.json", database_url=None, postgres_bin=_path("POSTGRES_BIN")
-    )
+    return Settings(given_home=home, postgres_bin=_path("POSTGRES_BIN"))
 
 
 def scratch_environment(home: Path) -> dict[str, str]:

@@ -1,15 +1,16 @@
 """`polish-bank webhooks`."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polish_bank_api.cli.settings import database, database_and_url, read_settings, reading
 from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import rotation
 from polish_bank_api.service.webhooks import deliveries, registry
-from polish_bank_api.store import webhooks
+from polish_bank_api.store import keys, webhooks
 from polish_bank_api.store.standby import await_standby
 from polish_bank_api.store.webhooks import Lag, Webhook
 
@@ -43,8 +44,9 @@ def add(url: str, types: Iterable[str], cursor: str | None, from_start: bool) ->
 
 
 def list_all(as_json: bool) -> None:
-    with database_and_url() as (address, _):
-        found = [_listed(webhook, lag) for webhook, lag in reading(address, webhooks.with_lags)]
+    with database_and_url() as (address, connection):
+        generations = keys.generations(connection)
+        found = [_listed(webhook, lag, generations) for webhook, lag in reading(address, webhooks.with_lags)]
     if as_json:
         say_json(found)
         return
@@ -81,8 +83,11 @@ def _require_found(found: bool) -> None:
         raise UnusableError("No webhook has that id. `polish-bank webhooks list` shows them.")
 
 
-def _listed(webhook: Webhook, lag: Lag) -> Listed:
+def _listed(webhook: Webhook, lag: Lag, generations: Collection[str]) -> Listed:
     progress = webhook.progress
+    if webhook.generation not in generations:  # so no process tries it
+        error = "The secrets that sign it are lost. Remove the webhook, and add it again."
+        progress = replace(progress, failures=1, last_error=error)
     return Listed(
         id=webhook.id,
         url=registry.without_password(webhook.url),

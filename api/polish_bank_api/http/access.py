@@ -11,6 +11,8 @@ from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import NoParams, read_query
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.service import idempotency
+from polish_bank_api.service.crowds import Turnstiles
+from polish_bank_api.service.running import Service
 from polish_bank_api.service.state import Caller
 
 _ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*, Authorization"}
@@ -27,14 +29,17 @@ async def admit(connection: Request[Any, Any, Any]) -> object:
             idempotency_key = _idempotency_key(scope) if method == "POST" else None
             visit.caller = Caller(name=key.name, key_id=key.id, idempotency_key=idempotency_key)
             visit.scopes = key.scopes
+            if method != "POST":
+                turnstiles = request.service.turnstiles
+                await (turnstiles.streams if handler.opt.get("follows_play") else turnstiles.reads).wait()
         if scope["query_string"] and "params" not in handler.parsed_fn_signature.parameters:
             read_query(scope["query_string"], NoParams)
     hosts_hook = scope["litestar_app"].before_request  # Litestar runs only the innermost
     return await hosts_hook(request) if hosts_hook else None
 
 
-def allow_any_origin(app: ASGIApp) -> ASGIApp:
-    """Middleware for the routes that need no key, so that any page can fetch the public keys or the odds."""
+def open_to_all(app: ASGIApp) -> ASGIApp:
+    """Middleware for the routes that need no key. Any page may fetch them, and a crowd must take its turn."""
 
     async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -43,9 +48,22 @@ def allow_any_origin(app: ASGIApp) -> ASGIApp:
             await send(message)
 
         visit_of(scope)
+        turnstiles, is_health_check = _turnstiles(scope), scope["route_handler"].opt.get("is_health_check")
+        await (turnstiles.health_checks if is_health_check else turnstiles.strangers).wait()
         await app(scope, receive, send_with_headers)
 
     return middleware
+
+
+async def slow_down_strangers(message: Message, scope: Scope) -> None:
+    """A `before_send` hook. Whoever is refused for want of a key or a route takes their turn too."""
+    is_refusal = message["type"] == "http.response.start" and message["status"] in (401, 404, 405)
+    if is_refusal and (visit := scope["state"].get("polish_bank")) and visit.caller is None:
+        await _turnstiles(scope).strangers.wait()
+
+
+def _turnstiles(scope: Scope) -> Turnstiles:
+    return cast("Service", scope["litestar_app"].state["polish_bank"]).turnstiles
 
 
 def _token(headers: dict[bytes, bytes]) -> bytes:

@@ -16,14 +16,18 @@ from litestar.types import Message, Scope
 from polish_bank import Seeds
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import pages, problems
+from polish_bank_api.http.access import slow_down_strangers
 from polish_bank_api.http.observe import Observer, RequestLog, log_with_logging
 from polish_bank_api.http.routes import api_router
 from polish_bank_api.service.running import Service
 from polish_bank_api.service.sandbox import Sandbox
+from polish_bank_api.store.pool import DatabaseUrl
 
 
 class PolishBank(InitPlugin):
     """Adds Polish Bank's routes to an application, under `prefix`, and runs the service for as long as it does.
+
+    `database_url` may be a function, which is asked for each new connection.
 
     `now` and `seeds` stand in for the time and the secret seeds, in tests. `request_log` is given a line for each
     request; None logs none.
@@ -33,7 +37,7 @@ class PolishBank(InitPlugin):
 
     def __init__(
         self,
-        database_url: str,
+        database_url: DatabaseUrl,
         secrets_file: Path,
         *,
         prefix: str = "/",
@@ -57,7 +61,7 @@ class PolishBank(InitPlugin):
             include_in_schema=False,  # of the host's spec: ours is at openapi.json under the prefix
         )
         app_config.route_handlers.append(router)
-        app_config.before_send.append(self._observer.before_send)
+        app_config.before_send += slow_down_strangers, self._observer.before_send
         if self._is_sandbox:
             app_config.before_send.append(_mark_as_sandbox)
         app_config.lifespan.append(self._running)
@@ -65,7 +69,7 @@ class PolishBank(InitPlugin):
 
     def end_streams(self) -> None:
         """Call this when shutdown begins. A server waits for open responses before it ends the lifespan."""
-        self.service.hub.close()
+        self.service.begin_shutdown()
 
     @asynccontextmanager
     async def _running(self, app: Litestar) -> AsyncIterator[None]:
@@ -79,7 +83,7 @@ async def _mark_as_sandbox(message: Message, scope: Scope) -> None:
         message["headers"] = [*message["headers"], (b"polish-bank-sandbox", b"true")]
 
 
-def create_app(database_url: str, secrets_file: Path, quiet: bool = False) -> Litestar:
+def create_app(database_url: DatabaseUrl, secrets_file: Path, quiet: bool = False) -> Litestar:
     """Polish Bank as an application of its own. Unless `quiet`, it logs each request at the level INFO."""
     return app_for(PolishBank(database_url, secrets_file, request_log=None if quiet else log_with_logging))
 

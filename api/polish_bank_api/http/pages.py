@@ -10,7 +10,7 @@ from litestar.response import Redirect
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import openapi
-from polish_bank_api.http.access import allow_any_origin
+from polish_bank_api.http.access import open_to_all
 from polish_bank_api.http.routes.common import address_of, get_or_head, has_trailing_slash
 from polish_bank_api.http.static_files import console_files, static_text, verifier_page
 
@@ -89,5 +89,5 @@ def _swagger_file(name: str) -> bytes:
 router = Router(
     "/",
     route_handlers=[home, console, console_file, docs, docs_script, swagger_script, swagger_style, verifier, spec],
-    middleware=[allow_any_origin],
+    middleware=[open_to_all],
 )

@@ -18,7 +18,7 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "invalid_request": (400, "The body, a parameter or a header is malformed or outside the schema."),
     "invalid_rules": (400, "The rules contradict each other, or their game is not enabled."),
     "invalid_cursor": (400, "The cursor is not one that this list gave."),
-    "invalid_period": (400, "A statement's `from` is after its `to`."),
+    "invalid_period": (400, "A statement's `from` is after its `to`, or the period's totals pass 2^53."),
     "invalid_size": (400, "`old` is larger than `size`, or `size` is larger than the feed."),
     "idempotency_key_required": (400, "The command moves chips on or off the table, and has no `Idempotency-Key`."),
     "unauthorized": (401, "The API key is missing, unknown or revoked."),

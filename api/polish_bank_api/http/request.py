@@ -1,7 +1,9 @@
 """The request that handlers get. Its body is read strictly: Litestar's own would take "10" for 10."""
 
+import asyncio
 import re
-from typing import Any, cast
+from collections.abc import Coroutine
+from typing import Any, TypeVar, cast
 
 from litestar import Request
 from litestar.connection.base import empty_receive, empty_send
@@ -14,6 +16,8 @@ from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import TABLE_ID, read_query, shaped
 from polish_bank_api.service.running import Service
 from polish_bank_api.service.state import Caller, table_not_found
+
+T = TypeVar("T")
 
 MAX_BODY_BYTES = 16 * 1024
 _JSON_TYPE = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?', re.IGNORECASE)
@@ -74,6 +78,22 @@ class BankRequest(Request[Any, Any, Any]):
         except ValueError as error:
             raise ProblemError("invalid_request", f"The body is not sound JSON: {error}.") from None
         return shaped(value, shape, "body")
+
+    async def unless_hung_up(self, work: Coroutine[object, object, T]) -> T:
+        """The result of a long wait, which is cancelled as soon as the client goes."""
+        working, listening = asyncio.create_task(work), asyncio.create_task(self._await_hang_up())
+        try:
+            done, _ = await asyncio.wait([working, listening], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            working.cancel()
+            listening.cancel()
+        if working not in done:
+            raise ProblemError("invalid_request", "The client hung up before there was an answer.")
+        return working.result()
+
+    async def _await_hang_up(self) -> None:
+        while (await self.receive())["type"] != "http.disconnect":
+            pass
 
     async def _receive_body(self) -> bytes:
         """It stops as soon as it is past the limit."""

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import resource
 import signal
 import socket
 import sys
@@ -18,9 +19,10 @@ from litestar import Litestar
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.http.app import PolishBank, app_for
 from polish_bank_api.server.logs import log_as_json, write_lines
-from polish_bank_api.server.protocol import BoundedHttp
+from polish_bank_api.server.protocol import MAX_CONNECTIONS, BoundedHttp
 from polish_bank_api.server.workers import Supervisor, stop_with_supervisor
 from polish_bank_api.service.sandbox import Sandbox
+from polish_bank_api.store.pool import DatabaseUrl
 
 DRAIN_SECONDS = 10
 BACKLOG = 4096
@@ -40,7 +42,7 @@ def address_of(host: str, listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
-def bank_app(database_url: str, secrets_file: Path, quiet: bool, sandbox: Sandbox | None = None) -> Litestar:
+def bank_app(database_url: DatabaseUrl, secrets_file: Path, quiet: bool, sandbox: Sandbox | None = None) -> Litestar:
     """The application as `serve` runs it: its request log goes to stderr, and a signal ends its streams."""
     bank = PolishBank(database_url, secrets_file, request_log=None if quiet else write_lines, _sandbox=sandbox)
     app = app_for(bank)
@@ -51,6 +53,7 @@ def bank_app(database_url: str, secrets_file: Path, quiet: bool, sandbox: Sandbo
 def run(create_app: Callable[[], Litestar], listener: socket.socket, workers: int) -> None:
     """Serve until SIGINT or SIGTERM, then finish what is in flight."""
     log_as_json()
+    _allow_more_descriptors()
     config = uvicorn.Config(
         partial(_start_worker, create_app),
         factory=True,
@@ -76,6 +79,14 @@ def run(create_app: Callable[[], Litestar], listener: socket.socket, workers: in
     with tempfile.TemporaryDirectory(prefix="polish-bank-metrics-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         Supervisor(config, [listener]).run()
+
+
+def _allow_more_descriptors() -> None:
+    """The usual soft limit of 1,024 would turn callers away long before the server's own limit does."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * MAX_CONNECTIONS if hard == resource.RLIM_INFINITY else min(2 * MAX_CONNECTIONS, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _start_worker(create_app: Callable[[], Litestar]) -> Litestar:

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import resource
+from collections import OrderedDict
 from functools import cache
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import httptools
 import msgspec
@@ -37,18 +38,22 @@ class BoundedHttp(HttpToolsProtocol):
     _arrival_timer: asyncio.TimerHandle | None = None
     _unread_timer: asyncio.TimerHandle | None = None
     _running: RequestResponseCycle | None = None
+    _strangers: ClassVar[OrderedDict["BoundedHttp", None]] = OrderedDict()  # not yet seen with an API key; oldest first
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast("asyncio.Transport", GatheredWrites(transport, self.loop, UNREAD_SECONDS)))
         self._last_active = self.loop.time()
         self._idle_timer = self.loop.call_later(self.timeout_keep_alive, self._close_if_idle)
-        if len(self.connections) > (limit := _connection_limit()):
+        if len(self.connections) > (limit := _connection_limit()) and not self._cut_off_a_stranger():
             self._refuse("overloaded", f"This server has its limit of {limit:,} connections. Retry shortly.")
+        else:
+            self._strangers[self] = None
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_arrival_timer()
         self._stop_unread_timer()
         self._idle_timer.cancel()
+        self._strangers.pop(self, None)
         self._abandon_running()  # uvicorn tells only the last of several pipelined requests
         super().connection_lost(exc)
 
@@ -96,6 +101,8 @@ class BoundedHttp(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         """As uvicorn's, but without setting a timer after every response: `_close_if_idle` keeps one running."""
+        if self._has_api_key():
+            self._strangers.pop(self, None)
         if not self.transport.is_closing():
             self._last_active = self.loop.time()
             self.flow.resume_reading()
@@ -126,6 +133,21 @@ class BoundedHttp(HttpToolsProtocol):
             self.parser = httptools.HttpRequestParser(self)
             return b"%b %b HTTP/1.1\r\n%b\r\n%b" % (method, self.url, headers, data[upgrade.args[0] :])
         return b""
+
+    def _cut_off_a_stranger(self) -> bool:
+        """Make room, so that callers with no key cannot take every connection. False if there are none."""
+        while self._strangers:
+            oldest, _ = self._strangers.popitem(last=False)
+            if oldest in self.connections and not oldest._has_api_key():
+                self.connections.discard(oldest)
+                oldest.transport.abort()
+                return True
+        return False
+
+    def _has_api_key(self) -> bool:
+        """Whether its latest request had one."""
+        visit = self._running and self._running.scope["state"].get("polish_bank")
+        return bool(visit and visit.caller)
 
     def _too_slow(self) -> None:
         self._refuse("request_timeout", f"The request did not arrive whole within {ARRIVAL_SECONDS} seconds.")

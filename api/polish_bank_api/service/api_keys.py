@@ -9,6 +9,7 @@ import msgspec
 
 from polish_bank.values import Player
 from polish_bank_api.errors import ProblemError, UnusableError
+from polish_bank_api.service.crowds import SharedWork
 from polish_bank_api.store import keys
 from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.keys import ApiKey
@@ -42,12 +43,15 @@ class Keyring:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._seen: dict[bytes, ApiKey] = {}
+        self._asked_for: set[bytes] = set()
+        self._looking_up = SharedWork(at_once=1)
 
     async def authorize(self, token: bytes, scope: Scope) -> ApiKey:
         sha256 = digest(token)
         key = None if scope == "read" else self._seen.get(sha256)
         if key is None:
-            key = await keys.live_key(self._pool, sha256)
+            self._asked_for.add(sha256)
+            key = (await self._looking_up.run("keys", self._look_up)).get(sha256)
             if key is None:
                 self._seen.pop(sha256, None)
                 raise unauthorized()
@@ -55,6 +59,11 @@ class Keyring:
         if scope != "read" and scope not in key.scopes:
             raise ProblemError("forbidden", f"This needs a key with the scope `{scope}`.")
         return key
+
+    async def _look_up(self) -> dict[bytes, ApiKey]:
+        """One query serves every caller who is waiting, so a crowd with wrong keys cannot keep a right one out."""
+        digests, self._asked_for = list(self._asked_for), set()
+        return await keys.live_keys(self._pool, digests)
 
     async def revoked(self, in_use: set[str]) -> set[str]:
         """Forget the keys that are no longer live, and say which of `in_use` are among them."""

@@ -11,7 +11,7 @@ from polish_bank_api.service.folds import Folds
 from polish_bank_api.service.time_sources import TimeSource
 from polish_bank_api.store.lookups import deadlines
 from polish_bank_api.store.lookups.deadlines import Postponement
-from polish_bank_api.store.pool import Pool, Reader
+from polish_bank_api.store.pool import Pool
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +22,8 @@ RETRY_BROKEN_AFTER = timedelta(seconds=30)
 
 
 class Clock:
-    def __init__(self, *, pool: Pool, reader: Reader, folds: Folds, dealer: Dealer, time: TimeSource) -> None:
-        self._pool, self._reader, self._folds, self._dealer, self._time = pool, reader, folds, dealer, time
+    def __init__(self, *, pool: Pool, folds: Folds, dealer: Dealer, time: TimeSource) -> None:
+        self._pool, self._folds, self._dealer, self._time = pool, folds, dealer, time
         self._set_aside: dict[str, datetime] = {}  # until when, so that no table can crowd out the others
         self._ticking = asyncio.Lock()
 
@@ -50,7 +50,7 @@ class Clock:
 
     async def _look_at(self, due: dict[str, datetime], now: datetime) -> None:
         overdue, too_early = [], []
-        for table_id, loaded in (await self._folds.load_each(self._reader, list(due))).items():
+        for table_id, loaded in (await self._folds.load_each(self._pool, list(due))).items():
             try:
                 if isinstance(loaded, ProblemError):
                     raise loaded

@@ -4,6 +4,7 @@ The cache is only a guess at a table's head. Every outcome, a refusal too, is st
 that it was decided on, so Postgres turns away whatever came from a wrong guess.
 """
 
+import logging
 import uuid
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
@@ -15,7 +16,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polish_bank import Command, Rules, Seeds, TimeOut, decide
+from polish_bank import Command, RestartTurn, Rules, Seeds, TimeOut, VoidRound, decide
 from polish_bank.shuffle import seed_key_id
 from polish_bank_api.errors import ProblemCode, ProblemError
 from polish_bank_api.service import state
@@ -26,11 +27,16 @@ from polish_bank_api.service.secrets import Secrets
 from polish_bank_api.service.state import CLOCK, Caller, State, Step
 from polish_bank_api.service.table_queues import TableQueues
 from polish_bank_api.service.time_sources import TimeSource
-from polish_bank_api.store import commands, games, keys, records
-from polish_bank_api.store.append import Appender, Entry
+from polish_bank_api.store import commands, games, keys, records, recovery
+from polish_bank_api.store.append import Appender, Entry, Outcome
 from polish_bank_api.store.pool import Pool
 
+log = logging.getLogger(__name__)
+
 CACHED_TABLES = 10_000
+SERVER = Caller("polish-bank serve")
+# An outage is seen to end a moment late, and by Postgres's clock. A turn that began in that moment is a whole one.
+OUTAGE_SLACK = timedelta(milliseconds=250)
 
 
 class Accepted(Struct, frozen=True):
@@ -70,31 +76,19 @@ class Dealer:
         """Run a command, and answer once it is durable. A refusal is raised, also once it is durable."""
         return self._queues.run(table_id, partial(self._play, table_id, command, caller))
 
-    async def play_before_deadline(self, table_id: str, command: Command, caller: Caller) -> Accepted:
-        """Run a command ahead of an overdue time-out, by stamping it with the turn's last millisecond.
-
-        This is for recovery alone, where the clock would otherwise deal a round that must be voided.
-        """
-
-        async def attempt(claimed: bool) -> Accepted | None:
-            current = await self._load(table_id)
-            at, deadline = max(await self._time.now(), current.occurred_at), current.table.deadline
-            at = min(at, deadline - timedelta(milliseconds=1)) if deadline else at
-            return await self._store(self._decide(current, command, caller, at), claimed)
-
-        return await self._queues.run(table_id, attempt)
-
     async def run_clock(self, table_id: str) -> None:
-        """Time the table out, unless someone else has. Nothing is appended then, so the cache cannot be used."""
+        """End the table's turn, unless someone else has. Nothing is appended then, so the cache cannot be used."""
 
         async def attempt(claimed: bool) -> object:
             current = await self._load(table_id)
-            at = self._time_at(current, await self._time.now())
-            if not current.table.is_overdue(at):
-                return current
-            return await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)
+            at = await self._time_at(current)
+            return await self._end_turn(current, at, claimed) if current.table.is_overdue(at) else current
 
         await self._queues.run(table_id, attempt)
+
+    async def void_if_exposed(self, table_id: str, caller: Caller) -> bool:
+        """Whether the table had an open round whose seed may be public."""
+        return await self._queues.run(table_id, partial(self._void_if_exposed, table_id, caller))
 
     async def time_out_early(self, table_id: str, version: int, sandbox: Sandbox) -> Accepted:
         """Move the table's clock on to its time-out, if the table is still at that version."""
@@ -114,17 +108,46 @@ class Dealer:
 
     async def _play(self, table_id: str, command: Command, caller: Caller, claimed: bool) -> Accepted | None:
         current = self._cache.get(table_id) or await self._load(table_id)
-        at = self._time_at(current, await self._time.now())
+        at = await self._time_at(current)
         if current.table.is_overdue(at):
-            if not (timed_out := await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)):
+            if not (ended := await self._end_turn(current, at, claimed)):
                 return None
-            current = timed_out.state
+            current, at = ended.state, ended.state.occurred_at
         if self._sandbox:
             command = self._sandbox.steer(current.table, command, caller, at, self._seeds)
         return await self._store(self._decide(current, command, caller, at), claimed)
 
-    def _time_at(self, current: State, now: datetime) -> datetime:
+    async def _end_turn(self, current: State, at: datetime, claimed: bool) -> Accepted | None:
+        """Time the table out. Only the database knows whether an outage took part of the turn, so it has the say."""
+        time_out = self._decide(current, TimeOut(), CLOCK, at)
+        if current.table.deadline and self._time.is_real:
+            time_out.entry.turn_had_begun_at = current.table.turn_began + OUTAGE_SLACK
+        outcome = await self._append(time_out, claimed)
+        if outcome == "interrupted":
+            restarted_at = max(at, await self._time_at(current))
+            return await self._store(self._decide(current, RestartTurn(), CLOCK, restarted_at), claimed)
+        return await self._answer(time_out, outcome)
+
+    async def _void_if_exposed(self, table_id: str, caller: Caller, claimed: bool) -> bool | None:
+        """An overdue turn is restarted first, because its time-out could deal the round."""
+        current = await self._load(table_id)
+        why = current.table.round_is_open and await recovery.why_exposed(self._pool, table_id, current.fold_from)
+        if not why:
+            return False
+        void, at = VoidRound(round=current.table.round, note=why), await self._time_at(current)
+        restart: list[tuple[Command, Caller]] = [(RestartTurn(), CLOCK)] if current.table.is_overdue(at) else []
+        for command, by in [*restart, (void, caller)]:
+            step = self._decide(current, command, by, at)
+            step.entry.open_round_version = None
+            if not (stored := await self._store(step, claimed)):
+                return None
+            current = stored.state
+        log.warning("Voided round %s at table %s. %s", void.round, table_id, why)
+        return True
+
+    async def _time_at(self, current: State) -> datetime:
         """A table's time never runs backwards."""
+        now = await self._time.now()
         if self._sandbox:
             now = self._sandbox.time_at(current.table.id, now)
         return max(now, current.occurred_at)
@@ -142,15 +165,22 @@ class Dealer:
         return step
 
     async def _store(self, step: Step, claimed: bool) -> Accepted | None:
-        """The step's answer, or None if it lost a race."""
+        """The step's answer, or None if it must be decided again."""
+        return await self._answer(step, await self._append(step, claimed))
+
+    async def _append(self, step: Step, claimed: bool) -> Outcome:
         if step.lost_seed and await keys.has_generation(self._pool, seed_key_id(step.lost_seed)):
             # The key is not lost at all: a rotation has yet to reach this machine.
             raise ProblemError("unavailable", "This server lacks the newest secrets. Nothing was stored: retry.")
+        step.entry.claimed = claimed
+        self._cache.pop(step.entry.table_id, None)
+        return await self._appender.append(step.entry)
+
+    async def _answer(self, step: Step, outcome: Outcome) -> Accepted | None:
         entry = step.entry
-        entry.claimed = claimed
-        self._cache.pop(entry.table_id, None)
-        outcome = await self._appender.append(entry)
-        if outcome == "stale":
+        if outcome == "exposed":
+            await self._void_if_exposed(entry.table_id, SERVER, entry.claimed)
+        if outcome in ("stale", "exposed", "interrupted"):
             return None
         if outcome == "revoked":
             raise unauthorized()

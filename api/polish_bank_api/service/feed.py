@@ -26,7 +26,9 @@ class Mark(Struct, frozen=True, gc=False, array_like=True):
     hash: str | None = None
 
 
-class Item(Struct, frozen=True, gc=False):
+class Item(Struct, frozen=True, eq=False, weakref=True):
+    """Streams that want the same record at the same time get the same object."""
+
     stored: StoredRecord
     mark: Mark
     follows: str | None  # the hash of the item that was read before

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from polish_bank_api.service import state
 from polish_bank_api.service.feed import FEED, Source
 from polish_bank_api.store import history
-from polish_bank_api.store.connect import FEED_LOCK, Connection, lock
+from polish_bank_api.store.connect import Connection
 from polish_bank_api.store.followers import FOLLOWERS, contract
+from polish_bank_api.store.locks import lock
 from polish_bank_api.store.lookups import LOOKUPS
 from polish_bank_api.store.lookups.contract import Applied, replace_rows
 
@@ -19,7 +20,7 @@ def rebuild(connection: Connection, sources: Sequence[Source]) -> None:
     table_ids = [source for source in sources if source != FEED]
     for lookup in LOOKUPS if table_ids else ():
         with connection.transaction():
-            lock(connection, FEED_LOCK)
+            lock(connection, "feed")
             rows = (row for table_id in table_ids for row in lookup.rebuild(_history(connection, table_id)))
             replace_rows(connection, lookup, table_ids, rows)
 

@@ -1,24 +1,57 @@
-"""Calling off every open round, when their seeds may be public or are lost."""
+"""Returning the stakes of every exposed round at once, and not only when its table next gets a command."""
 
-from collections.abc import AsyncIterator, Iterable
+import asyncio
+import logging
+from collections.abc import AsyncIterator
 
-from polish_bank import VoidRound
-from polish_bank.records import timestamp
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.service.running import Service
-from polish_bank_api.service.state import Caller
+from polish_bank_api.service.dealer import SERVER, Dealer
+from polish_bank_api.service.folds import Folds
+from polish_bank_api.service.state import Caller, State
+from polish_bank_api.store import recovery
+from polish_bank_api.store.lookups import lobby
+from polish_bank_api.store.pool import Pool
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 1
+AT_ONCE = 200
+_OPEN_TABLES = lobby.TableSearch(open=True, free_seats=0, player=None, labels=[], newest_first=False)
+
+Voided = tuple[str, int | ProblemError]  # a table, with the number of its round or else what went wrong
 
 
-async def void_open_rounds(
-    service: Service, table_ids: Iterable[str], actor: str, why: str
-) -> AsyncIterator[tuple[str, int | ProblemError]]:
-    """Each table that had an open round, with the round's number or what went wrong."""
-    for table_id in table_ids:
+class Recovery:
+    def __init__(self, *, pool: Pool, folds: Folds, dealer: Dealer) -> None:
+        self._pool, self._folds, self._dealer = pool, folds, dealer
+
+    async def tick(self) -> None:
+        exposure = await recovery.exposure(self._pool)
+        if exposure.is_dealt_with:
+            return
+        log.warning("%s The rounds that were open are being voided, since their seeds may be public.", exposure.why)
+        async for table_id, outcome in self.void_exposed_rounds(SERVER):
+            if isinstance(outcome, ProblemError) and not outcome.is_passing:
+                log.error("Table %s cannot be recovered: %s", table_id, outcome.detail)
+
+    async def void_exposed_rounds(self, caller: Caller) -> AsyncIterator[Voided]:
+        exposure, after, must_try_again = await recovery.exposure(self._pool), None, False
+        while page := await lobby.find(self._pool, _OPEN_TABLES, after, AT_ONCE):
+            after = page[-1][0]
+            tables = await self._folds.load_each(self._pool, [table_id for _, table_id in page])
+            voids = await asyncio.gather(*(self._void(table_id, each, caller) for table_id, each in tables.items()))
+            for table_id, outcome in filter(None, voids):
+                must_try_again |= isinstance(outcome, ProblemError) and outcome.is_passing
+                yield table_id, outcome
+        if not must_try_again:
+            await recovery.mark_dealt_with(self._pool, exposure)
+
+    async def _void(self, table_id: str, loaded: State | ProblemError, caller: Caller) -> Voided | None:
+        if isinstance(loaded, ProblemError):
+            return table_id, loaded
         try:
-            table = (await service.folds.load(service.reader, table_id)).table
-            if table.round_is_open:
-                void = VoidRound(round=table.round, note=f"{why} Voided at {timestamp(await service.time.now())}.")
-                await service.dealer.play_before_deadline(table_id, void, Caller(actor))
-                yield table_id, table.round
+            if loaded.table.round_is_open and await self._dealer.void_if_exposed(table_id, caller):
+                return table_id, loaded.table.round
         except ProblemError as problem:
-            yield table_id, problem
+            return table_id, problem
+        return None

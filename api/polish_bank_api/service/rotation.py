@@ -12,7 +12,8 @@ from polish_bank.receipts import PublicKeys
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service.secrets_file import IF_LOST, Generation, SecretsFile, public_keys, read, write
 from polish_bank_api.store import keys
-from polish_bank_api.store.connect import SETUP_LOCK, Connection, lock, postgres_time
+from polish_bank_api.store.connect import Connection, postgres_time
+from polish_bank_api.store.locks import lock
 
 _NONE = SecretsFile(format=1, generations=[], lost_generations=[], retired_public_keys={})
 
@@ -74,7 +75,7 @@ def lost_public_keys(path: Path) -> int:
 @contextmanager
 def _alone(connection: Connection) -> Iterator[None]:
     with connection.transaction():
-        lock(connection, SETUP_LOCK)
+        lock(connection, "secrets")
         yield
 
 

@@ -3,33 +3,36 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from polish_bank import Seeds
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.service import following
+from polish_bank_api.service import following, recovery
 from polish_bank_api.service.api_keys import Keyring
+from polish_bank_api.service.checkpoints import Checkpoints
 from polish_bank_api.service.clock import TICK_SECONDS, Clock
+from polish_bank_api.service.connections import Connections
+from polish_bank_api.service.crowds import Turnstiles
 from polish_bank_api.service.dealer import Dealer
 from polish_bank_api.service.folds import Folds
-from polish_bank_api.service.sandbox import WEBHOOK_SECRET, Sandbox
+from polish_bank_api.service.sandbox import Sandbox
 from polish_bank_api.service.secrets import Secrets
 from polish_bank_api.service.streams import Hub
 from polish_bank_api.service.time_sources import GivenTime, SystemTime, TimeSource
-from polish_bank_api.service.webhooks import deliveries, dispatch
+from polish_bank_api.service.webhooks import dispatch
 from polish_bank_api.store import webhooks
 from polish_bank_api.store.append import Appender
 from polish_bank_api.store.confirmed import Confirmed
-from polish_bank_api.store.pool import Pool
+from polish_bank_api.store.pool import DatabaseUrl
 from polish_bank_api.store.webhooks import Lag, Webhook
 
 log = logging.getLogger(__name__)
 
-READ_CONNECTIONS = 8
-BACKGROUND_CONNECTIONS = 3
+BEAT_SECONDS = 0.25
+START_SECONDS = 2  # the longest that the start waits for the database
 REFRESH_SECONDS = 1
 RETRY_SECONDS = 0.5
 
@@ -37,7 +40,7 @@ RETRY_SECONDS = 0.5
 class Service:
     def __init__(
         self,
-        database_url: str,
+        database_url: DatabaseUrl,
         secrets_file: Path,
         *,
         now: Callable[[], datetime] | None = None,
@@ -45,19 +48,20 @@ class Service:
         sandbox: Sandbox | None = None,
     ) -> None:
         """`now` and `seeds` stand in for this machine's time and for seeds that are derived from the secrets."""
-        self._pool = Pool(database_url, READ_CONNECTIONS)
-        self._write_pool = Pool(database_url, 1)  # its own, so that no flood of reads holds up a commit
-        self._background_pool = Pool(database_url, BACKGROUND_CONNECTIONS)  # so that webhooks take none from requests
+        self._connections = pools = Connections(database_url)
+        self._appender = Appender(pools.commits)
+        confirmed = partial(Confirmed, appender=self._appender)
         self.sandbox = sandbox
-        self._appender = Appender(self._write_pool)
-        self.time: TimeSource = SystemTime(self._pool) if now is None else GivenTime(now)
-        self.reader = Confirmed(self._pool, self._appender)
+        self.time: TimeSource = SystemTime(pools.play) if now is None else GivenTime(now)
+        self.reader = confirmed(pools.reads)
         self.secrets = Secrets(secrets_file)
-        self.keyring = Keyring(self._pool)
+        self.keyring = Keyring(pools.api_keys)
         self.folds = Folds()
-        self.hub = Hub(self.reader)
+        self.turnstiles = Turnstiles()
+        self.hub = Hub(confirmed(pools.streams), self.folds, self.turnstiles.streams)
+        self.checkpoints = Checkpoints(confirmed(pools.checkpoints), self.secrets)
         self.dealer = Dealer(
-            pool=self._pool,
+            pool=pools.play,
             appender=self._appender,
             folds=self.folds,
             secrets=self.secrets,
@@ -66,18 +70,18 @@ class Service:
             on_commit=self.hub.notify,
             sandbox=sandbox,
         )
-        self.clock = Clock(pool=self._pool, reader=self.reader, folds=self.folds, dealer=self.dealer, time=self.time)
-        self.following = following.Following(self._background_pool)
-        background_reader = Confirmed(self._background_pool, self._appender)
+        self.clock = Clock(pool=pools.play, folds=self.folds, dealer=self.dealer, time=self.time)
+        self.recovery = recovery.Recovery(pool=pools.play, folds=self.folds, dealer=self.dealer)
+        self.following = following.Following(pools.background)
         self._dispatch = dispatch.Dispatch(
-            pool=self._background_pool,
-            reader=background_reader,
-            secret_of=self._webhook_secret,
-            backs_off=sandbox is None,  # nobody can run `webhooks resume` there
+            pool=pools.background,
+            reader=confirmed(pools.background),
+            secrets=self.secrets,
+            is_sandbox=sandbox is not None,
         )
 
     async def webhook_lags(self) -> list[tuple[Webhook, Lag]]:
-        return await webhooks.with_lags(self._pool)
+        return await webhooks.with_lags(self._connections.reads)
 
     async def check_ready(self) -> None:
         """Raise the problem that a command would meet now, if any."""
@@ -86,15 +90,15 @@ class Service:
         if self._appender.is_failing:
             raise ProblemError("unavailable", "The database failed to store the latest commands.")
 
-    @asynccontextmanager
-    async def connected(self) -> AsyncIterator[None]:
-        async with self._pool, self._write_pool, self._background_pool:
-            yield
+    def connected(self) -> AbstractAsyncContextManager[None]:
+        return self._connections.open()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         jobs: list[tuple[Callable[[], Awaitable[object]], float]] = [
+            (self._beat, BEAT_SECONDS),
             (self.clock.tick, TICK_SECONDS),
+            (self.recovery.tick, recovery.TICK_SECONDS),
             (self.time.check, REFRESH_SECONDS),
             (self._refresh, REFRESH_SECONDS),
             (self.hub.poll, 0),
@@ -104,8 +108,11 @@ class Service:
         if self.sandbox:
             jobs.append((partial(self.clock.tick_ahead, self.sandbox.ahead), TICK_SECONDS))
         async with self.connected():
-            tasks = [asyncio.create_task(_repeat(job, seconds)) for job, seconds in jobs]
+            self._appender.is_serving = True
+            tasks = [asyncio.create_task(self._take_stock())]
             try:
+                await asyncio.wait(tasks, timeout=START_SECONDS)
+                tasks += [asyncio.create_task(_repeat(job, seconds)) for job, seconds in jobs]
                 yield
             finally:
                 for task in tasks:
@@ -113,11 +120,20 @@ class Service:
                 await asyncio.wait(tasks, timeout=5)
                 await self._dispatch.close()
 
-    def _webhook_secret(self, webhook: Webhook) -> str | None:
-        if self.sandbox:
-            return WEBHOOK_SECRET
-        generation = self.secrets.generation(webhook.generation)
-        return None if generation is None else deliveries.secret_of(generation, webhook.id, webhook.url)
+    def begin_shutdown(self) -> None:
+        """Players can no longer reach this process. Unless another is serving, an outage begins now."""
+        self._appender.is_serving = False
+        self.hub.close()
+
+    async def _beat(self) -> None:
+        await self.time.now()  # a process whose time is wrong stores no command
+        await self._appender.beat()
+
+    async def _take_stock(self) -> None:
+        """So that the first caller already sees what a restore has voided. The repeated jobs report any failure."""
+        with suppress(Exception):
+            await self._beat()
+            await self.recovery.tick()
 
     async def _refresh(self) -> None:
         self.secrets.refresh()

@@ -7,7 +7,7 @@ from pathlib import Path
 from polish_bank.receipts import Signer
 from polish_bank.shuffle import KeyedSeeds, seed_key_id
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service.secrets_file import Generation, SecretsFile, public_keys, read
+from polish_bank_api.service.secrets_file import SecretsFile, public_keys, read
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +38,10 @@ class Secrets:
             self.refresh()
         return self._seeds.reveal(table_id, round, seed_ref)
 
-    def generation(self, id: str) -> Generation | None:
-        return next((each for each in self._file.generations if each.id == id), None)
-
     def _use(self, file: SecretsFile) -> None:
         self._file, self._active = file, file.active()
         active_last = sorted(file.generations, key=lambda generation: generation == self._active)
         self._seeds = KeyedSeeds({generation.id: generation.seed_key for generation in active_last}, os.urandom)
+        self.generations = {generation.id: generation for generation in file.generations}
         self.signer = Signer(self._active.signing_key)
         self.public_keys = public_keys(file)

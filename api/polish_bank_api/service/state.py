@@ -128,6 +128,7 @@ def _entry(before: State, name: str, request: object, caller: Caller, now: datet
         table_id=before.head.table_id,
         expected_hash=before.head.hash,
         key_id=caller.key_id,
+        open_round_version=before.fold_from if before.table.round_is_open else None,
         occurred_at=now,
         version=before.head.version,
         name=name,

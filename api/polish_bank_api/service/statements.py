@@ -4,10 +4,11 @@ from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from typing import Annotated
 
+import msgspec
 from msgspec import Meta, Struct
 
 from polish_bank.records import TableId, Time, Version, timestamp
-from polish_bank.values import PlayerId
+from polish_bank.values import MAX_EXACT, PlayerId
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.movements import Account
 from polish_bank_api.service import following
@@ -80,6 +81,9 @@ async def statement(
         for unit, sums in sorted(by_unit.items())
         if sums.opening or sums.has_moved
     ]
+    if any(abs(total) > MAX_EXACT for unit in units for total in msgspec.structs.astuple(unit)[1:]):
+        detail = f"A total would be past {MAX_EXACT:,}, which JSON does not hold exactly. Ask for a shorter period."
+        raise ProblemError("invalid_period", detail)
     shown_since, shown_until = (None if each is None else timestamp(each) for each in (since, until))
     return Statement(player=player, since=shown_since, until=shown_until, units=units)
 

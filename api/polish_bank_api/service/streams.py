@@ -6,12 +6,16 @@ one that it sent, and otherwise reads Postgres for itself, as it does after its 
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Collection
+import resource
+from collections.abc import AsyncIterator, Collection, Set
 from contextlib import asynccontextmanager, suppress
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.service import feed
+from polish_bank_api.service.crowds import Turnstile
 from polish_bank_api.service.feed import FEED, Item, Mark, Source, Stretch
+from polish_bank_api.service.folds import Folds
+from polish_bank_api.service.stream_reads import StreamReads
 from polish_bank_api.store.pool import WAIT_SECONDS, Reader
 
 POLL_SECONDS = 0.025
@@ -21,20 +25,22 @@ MAX_STREAMS = 5000
 
 
 class Stream:
-    def __init__(self, reader: Reader, source: Source, after: Mark, key_id: str, types: Collection[str] = ()) -> None:
+    def __init__(self, hub: "Hub", source: Source, after: Mark, key_id: str, types: Collection[str] = ()) -> None:
         self.source, self.key_id, self.mark = source, key_id, after
         self.is_behind = True
         self.has_ended = False
-        self._reader, self._types = reader, types
+        self._hub, self._types = hub, types
         self._inbox: list[Item] = []
         self._wake = asyncio.Event()
 
-    def deliver(self, item: Item) -> None:
-        if len(self._inbox) < INBOX:
-            self._inbox.append(item)
-            self._wake.set()
-        else:
+    def deliver(self, items: list[Item], their_types: Set[str]) -> None:
+        """A stream that wants none of them sleeps on until its inbox is half full."""
+        if len(self._inbox) + len(items) > INBOX:
             self.fall_behind()
+            return
+        self._inbox += items
+        if not self._types or not their_types.isdisjoint(self._types) or 2 * len(self._inbox) > INBOX:
+            self._wake.set()
 
     def fall_behind(self) -> None:
         self._inbox, self.is_behind = [], True
@@ -57,12 +63,13 @@ class Stream:
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(give_up):
                         await self._wake.wait()
+                await self._hub.turnstile.wait()
         return []
 
     async def _catch_up(self) -> list[Item]:
         self._inbox, self.is_behind = [], False
-        # A reader that hangs up must not interrupt the query, or its connection would be lost to the pool.
-        stretch = await asyncio.shield(feed.read(self._reader, self.source, self.mark, PAGE, self._types))
+        stretch = await self._hub.reads.read(self.source, self.mark, PAGE, self._types)
+        await self._hub.turnstile.wait()
         self.mark = stretch.end
         self.is_behind |= stretch.has_more
         return stretch.items
@@ -82,8 +89,10 @@ class Stream:
 
 
 class Hub:
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
+    def __init__(self, reader: Reader, folds: Folds, turnstile: Turnstile) -> None:
+        """`reader` needs one more connection than `StreamReads` uses, for the poller."""
+        self._reader, self.reads, self.turnstile = reader, StreamReads(reader, folds), turnstile
+        self._most = _most_streams()
         self._streams: dict[Source, set[Stream]] = {}
         self._count = 0
         self._mark = Mark()
@@ -95,9 +104,9 @@ class Hub:
     async def open(
         self, source: Source, after: Mark, key_id: str, types: Collection[str] = ()
     ) -> AsyncIterator[Stream]:
-        if self._closed or self._count >= MAX_STREAMS:
+        if self._closed or self._count >= self._most:
             raise ProblemError("overloaded", "This server takes no more streams or waiting polls. Retry shortly.")
-        stream = Stream(self._reader, source, after, key_id, types)
+        stream = Stream(self, source, after, key_id, types)
         self._streams.setdefault(source, set()).add(stream)
         self._count += 1
         try:
@@ -114,8 +123,8 @@ class Hub:
 
     async def poll_feed(self, after: Mark, key_id: str, types: Collection[str], limit: int, seconds: int) -> Stretch:
         """A page of the feed. If it would be empty, wait for up to `seconds` for a record."""
-        stretch = await feed.read(self._reader, FEED, after, limit, types)
-        if stretch.items or not seconds:
+        stretch = await self.reads.read(FEED, after, limit, types)
+        if stretch.items:
             return stretch
         async with self.open(FEED, stretch.end, key_id, types) as stream:
             items = await stream.next(seconds)
@@ -155,13 +164,23 @@ class Hub:
             if problem.code == "history_changed":
                 self._is_following.clear()
             raise
-        for item in found.items:
-            self._mark = item.mark
-            for stream in self._streams.get(FEED, ()):
-                stream.deliver(item)
-            if watching := self._streams.get(item.stored.table_id):
-                in_table = feed.table_item(item.stored)
-                for stream in watching:
-                    stream.deliver(in_table)
+        self._mark = found.end
+        self._deliver(found.items)
         if found.has_more:
             self._news.set()
+
+    def _deliver(self, items: list[Item]) -> None:
+        news = {FEED: items} if items else {}
+        for item in items:
+            if item.stored.table_id in self._streams:
+                news.setdefault(item.stored.table_id, []).append(feed.table_item(item.stored))
+        for source, its_items in news.items():
+            types = {item.stored.type for item in its_items}
+            for stream in self._streams.get(source, ()):
+                stream.deliver(its_items, types)
+
+
+def _most_streams() -> int:
+    """Each holds a connection, and they must leave enough for everything else."""
+    descriptors, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return MAX_STREAMS if descriptors == resource.RLIM_INFINITY else min(MAX_STREAMS, descriptors // 2)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.store.append import claim
+from polish_bank_api.store.locks import claim
 from polish_bank_api.store.pool import Pool
 
 T = TypeVar("T")
@@ -14,7 +14,7 @@ Attempt = Callable[[bool], Awaitable[T | None]]  # told whether the table is cla
 
 MAX_IN_FLIGHT = 1024
 MAX_AT_ONE_TABLE = 256
-MAX_CLAIMS = 4  # each holds a connection, and needs the pool to have others left
+MAX_CLAIMS = 2  # each holds a connection, and needs the pool to have others left
 RACES_BEFORE_CLAIM = 2
 PATIENCE_SECONDS = 4
 

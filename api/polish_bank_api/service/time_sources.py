@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.service.crowds import SharedWork
 from polish_bank_api.store.pool import Pool
 
 log = logging.getLogger(__name__)
@@ -19,10 +20,13 @@ class SystemTime:
     Every reading is compared with the time that Postgres last gave, so a jump is caught at the first reading after it.
     """
 
+    is_real = True
+
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._postgres_time = datetime.min.replace(tzinfo=UTC)
         self._is_wrong = False
+        self._asking = SharedWork(at_once=1)
 
     async def now(self) -> datetime:
         reading = _read()
@@ -32,7 +36,7 @@ class SystemTime:
 
     async def check(self) -> datetime:
         """Ask Postgres for its time, and give ours if the two agree."""
-        self._postgres_time = await self._pool.postgres_time()
+        self._postgres_time = await self._asking.run("time", self._pool.postgres_time)
         reading, was_wrong = _read(), self._is_wrong
         ahead = reading - self._postgres_time
         self._is_wrong = abs(ahead) > TOLERANCE
@@ -47,7 +51,9 @@ class SystemTime:
 
 
 class GivenTime:
-    """Whatever time a caller says it is, for tests. It is not compared with Postgres's."""
+    """Whatever time a caller says it is, for tests. It is not compared with Postgres's, and so knows of no outage."""
+
+    is_real = False
 
     def __init__(self, read: Callable[[], datetime]) -> None:
         self._read = read

@@ -4,8 +4,7 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -14,17 +13,19 @@ import psycopg
 from msgspec import Struct
 
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.store.connect import Connection, cause, value
+from polish_bank_api.store.connect import Connection, Row, cause, value
 from polish_bank_api.store.pool import Pool, unavailable
 from polish_bank_api.store.standby import cancelled_waits
 
 log = logging.getLogger(__name__)
 
-Outcome = Literal["stored", "revoked", "repeated", "stale"]
+Outcome = Literal["stored", "revoked", "repeated", "stale", "exposed", "interrupted"]  # append() says what each means
+Beat = Literal["alive", "after_outage"]
 
 MAX_BATCH = 256
 CREATION_SCOPE = "00000000-0000-0000-0000-000000000000"
 FAILING_SECONDS = 5  # after a failed commit, unless another succeeds
+_OUT_OF_RESOURCES = ("53", "58")  # the classes of error for a full disk, a lack of memory, and failed I/O
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True):
@@ -34,6 +35,8 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     expected_hash: str | None
     claimed: bool = False
     key_id: str | None = None
+    open_round_version: int | None = None  # of its round_started, if the command must not be taken in an exposed round
+    turn_had_begun_at: datetime | None = None  # if it is a time-out, which an outage since then rules out
 
     occurred_at: datetime
     version: int
@@ -58,7 +61,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
 def append_now(connection: Connection, entries: Sequence[Entry]) -> list[Outcome]:
     """Append one batch, with at most one entry for each table, and wait for it."""
     with connection.transaction():
-        outcomes: list[Outcome] = value(connection, "SELECT append(%s::jsonb)", _json(entries))
+        outcomes: list[Outcome] = value(connection, "SELECT append(%s::jsonb)", _json(entries, beat=None))
     return outcomes
 
 
@@ -80,6 +83,9 @@ class Appender:
         self._waiting: deque[_Waiting] = deque()
         self._writer: asyncio.Task[None] | None = None
         self._failing_until = 0.0
+        self._is_beat_due = False
+        self._has_seen_outage = False
+        self.is_serving = False  # whether players can reach this process, so that its beats count
         self.confirmed = Extent("", 0)  # what the synchronous standby is known to have, if there is one
 
     def append(self, entry: Entry) -> asyncio.Future[Outcome]:
@@ -89,6 +95,11 @@ class Appender:
     async def commit_nothing(self) -> None:
         """Wait for a commit that begins after this call. It shows that writes work, and renews `confirmed`."""
         await self._join_next_batch(None)
+
+    async def beat(self) -> None:
+        """Tell the database that commands can be stored now. It takes a silence of every process for an outage."""
+        self._is_beat_due = True
+        await self.commit_nothing()
 
     @property
     def is_failing(self) -> bool:
@@ -131,45 +142,50 @@ class Appender:
                 future.set_result(outcome)
 
     async def _commit(self, entries: list[Entry]) -> list[Outcome]:
+        beat = self._take_beat(entries)
         try:
-            async with self._pool.connection() as connection:
-                with cancelled_waits(connection) as cancelled:
-                    call = "CALL append_durably(%s::jsonb, NULL, NULL, NULL)"
-                    cursor = await connection.execute(call, [_json(entries)], binary=True)
-                [[outcomes, history, last_position]] = await cursor.fetchall()
-            if cancelled:
-                raise unavailable(cancelled[0])
+            outcomes, history, last_position = await self._call(_json(entries, beat))
         except Exception:
             if entries:
                 self._failing_until = time.monotonic() + FAILING_SECONDS
             raise
         if entries:
             self._failing_until = 0.0
+        if beat:
+            self._has_seen_outage = False
         if history is not None:
             self.confirmed = Extent(history, last_position)
         return list(outcomes)
 
+    def _take_beat(self, entries: list[Entry]) -> Beat | None:
+        """A time-out brings a beat with it, so that an outage is over before the turn that it restarts begins."""
+        is_due, self._is_beat_due = self._is_beat_due, False
+        if not (self.is_serving and (is_due or any(entry.turn_had_begun_at for entry in entries))):
+            return None
+        return "after_outage" if self._has_seen_outage else "alive"
 
-def _json(entries: Sequence[Entry]) -> str:
-    return msgspec.json.encode(entries).decode()
+    async def _call(self, batch: str) -> Row:
+        """Two faults stop every process's commands, and yet let beats through. They are reported as outages."""
+        async with self._pool.connection() as connection:
+            try:
+                with cancelled_waits(connection) as cancelled:
+                    call = "CALL append_durably(%s::jsonb, NULL, NULL, NULL)"
+                    cursor = await connection.execute(call, [batch], binary=True)
+            except psycopg.Error as error:
+                self._has_seen_outage |= (error.sqlstate or "").startswith(_OUT_OF_RESOURCES)
+                raise
+            [row] = await cursor.fetchall()
+        if cancelled:
+            self._has_seen_outage = True
+            raise unavailable(cancelled[0])
+        return row
+
+
+def _json(entries: Sequence[Entry], beat: Beat | None) -> str:
+    return msgspec.json.encode({"entries": entries, "beat": beat}).decode()
 
 
 def _fail(batch: list[_Waiting], error: Exception) -> None:
     for _, future in batch:
         if not future.done():
             future.set_exception(error)
-
-
-@asynccontextmanager
-async def claim(pool: Pool, table_id: str) -> AsyncIterator[None]:
-    """Queue for a table, and keep other processes' entries out of it meanwhile.
-
-    This is for fairness alone, so that a busy process cannot win every race. The expected hash keeps the log right.
-    """
-    async with pool.connection() as connection, connection.transaction(force_rollback=True):
-        await connection.execute(
-            "SELECT set_config('idle_in_transaction_session_timeout', '2s', true),"
-            " set_config('lock_timeout', '3s', true), pg_advisory_xact_lock(7002, hashtext(%s))",
-            [table_id],
-        )
-        yield

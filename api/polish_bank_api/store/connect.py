@@ -10,16 +10,22 @@ from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
 from polish_bank_api.errors import UnusableError
+from polish_bank_api.store.tables import TABLES
 
 Row = tuple[Any, ...]
 Connection = psycopg.Connection[Row]
 
-REVISION = "0002"
-FEED_LOCK = (7001, 0)  # as in append()
-SETUP_LOCK = (7001, 1)
+REVISION = "0003"
 
 # No prepared statements: they do not survive PgBouncer's transaction mode. The hot path's plans live in append().
 OPTIONS: dict[str, Any] = {"autocommit": True, "prepare_threshold": None, "client_encoding": "UTF8"}
+
+HIDDEN_ROWS_ADVICE = "Turn it off with ALTER TABLE ... DISABLE ROW LEVEL SECURITY, or give the role BYPASSRLS."
+# Hosts set limits on a role that would end a long job. Row security would hide rows from it, and is made an error.
+_FOR_LONG_READS = """
+    SELECT set_config(name, CASE name WHEN 'row_security' THEN 'off' ELSE '0' END, %s) FROM pg_settings
+    WHERE name IN ('row_security', 'statement_timeout', 'transaction_timeout', 'idle_session_timeout',
+                   'idle_in_transaction_session_timeout')"""
 
 
 @contextmanager
@@ -44,10 +50,14 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
             connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
             if not (connection.info.parameter_status("DateStyle") or "").startswith("ISO"):
                 connection.execute("SET DateStyle = ISO")  # psycopg reads no other; PgBouncer does carry this setting
+            if value(connection, "SELECT pg_backend_pid()") == connection.info.backend_pid:
+                connection.execute(_FOR_LONG_READS, [False])  # but not in a session that PgBouncer lends to others
             if migrated:
                 _require_schema(connection)
             yield connection
         except psycopg.errors.InsufficientPrivilege as error:
+            if is_row_security(error):
+                raise UnusableError(f"The database says: {cause(error)}. {HIDDEN_ROWS_ADVICE}") from None
             advice = "Use a role that may do this. The owner grants rights with `polish-bank migrate` and its options."
             raise UnusableError(f"The database says: {cause(error)}. {advice}") from None
         except psycopg.Error as error:
@@ -64,6 +74,15 @@ def is_outage(error: psycopg.Error, connection: psycopg.BaseConnection[Row]) -> 
     return connection.closed or isinstance(error, psycopg.OperationalError | psycopg.errors.ReadOnlySqlTransaction)
 
 
+def is_row_security(error: psycopg.Error) -> bool:
+    return error.diag.source_function == "check_enable_rls"  # the message itself depends on the server's language
+
+
+def prepare_for_long_reads(connection: Connection) -> None:
+    """For the rest of the transaction, which holds behind PgBouncer too."""
+    connection.execute(_FOR_LONG_READS, [True])
+
+
 def cause(error: psycopg.Error) -> str:
     """The error's first line. Its detail and context can quote a record, and so a seed that is not yet public."""
     return " ".join((error.diag.message_primary or str(error)).partition("\n")[0].split())
@@ -78,11 +97,6 @@ def postgres_time(connection: Connection) -> datetime:
     """The one time that every machine agrees on."""
     time: datetime = value(connection, "SELECT clock_timestamp()")
     return time.astimezone(UTC)
-
-
-def lock(connection: Connection, key: tuple[int, int]) -> None:
-    """Wait for an advisory lock, and hold it until the transaction ends."""
-    connection.execute("SELECT pg_advisory_xact_lock(%s::int, %s::int)", key)
 
 
 def our_schemas(connection: Connection) -> dict[str, bool]:
@@ -143,5 +157,12 @@ def _require_schema(connection: Connection) -> None:
     if schemas and not any(schemas.values()):
         advice = search_path_advice(connection, value(connection, "SELECT current_user"), min(schemas))
         raise UnusableError(f"{advice}. If it is there already, grant the role its rights with `polish-bank migrate`.")
+    hiding = """
+        SELECT string_agg(name, ', ') FROM unnest(%s::text[]) AS name, to_regclass(%s || '.' || name) AS oid
+        WHERE row_security_active(oid) AND has_table_privilege(oid, 'SELECT')"""
+    if any(schemas.values()) and (
+        names := value(connection, hiding, TABLES, sql.Identifier(schema(connection)).as_string())
+    ):
+        raise UnusableError(f"Row-level security hides rows of {names} from this role. {HIDDEN_ROWS_ADVICE}")
     if revision(connection) != REVISION:
         raise UnusableError("The database is not migrated. Run `polish-bank migrate` first.")

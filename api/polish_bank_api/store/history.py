@@ -8,7 +8,7 @@ from uuid import UUID
 from msgspec import Struct
 from psycopg import sql
 
-from polish_bank_api.store.connect import Connection, value
+from polish_bank_api.store.connect import Connection, prepare_for_long_reads, value
 
 PAGE = 5000
 _LOWEST_ID, _HIGHEST_ID = str(UUID(int=0)), str(UUID(int=2**128 - 1))
@@ -78,6 +78,7 @@ def rows_of_tables(connection: Connection, tables: TableRange) -> Generator[Even
                coalesce(fold_from, 0)
         FROM events e WHERE table_id BETWEEN %s AND %s ORDER BY e.table_id, version"""
     with connection.transaction(), connection.cursor("history", binary=True) as cursor:
+        prepare_for_long_reads(connection)
         cursor.execute(query, [tables.first, tables.last])
         while page := cursor.fetchmany(PAGE):
             yield from starmap(EventRow, page)
@@ -87,14 +88,6 @@ def rows_of_table(connection: Connection, table_id: str) -> Generator[EventRow]:
     return rows_of_tables(connection, TableRange(first=table_id, last=table_id))
 
 
-def open_tables(connection: Connection) -> list[str]:
-    """From the log itself: this is for recovery, when the look-ups are not to be trusted."""
-    query = """
-        SELECT table_id::text FROM events WHERE type IN ('table_created', 'table_closed')
-        GROUP BY table_id HAVING count(*) = 1"""
-    return [table_id for [table_id] in connection.execute(query)]
-
-
 @contextmanager
 def snapshot(connection: Connection, shared: str | None = None) -> Iterator[None]:
     """See one moment throughout, while play goes on: now, or that of another connection's `share_snapshot`."""
@@ -102,10 +95,10 @@ def snapshot(connection: Connection, shared: str | None = None) -> Iterator[None
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         if shared is not None:
             connection.execute(sql.SQL("SET TRANSACTION SNAPSHOT {}").format(shared))
+        prepare_for_long_reads(connection)
         yield
 
 
 def share_snapshot(connection: Connection) -> str:
-    """A name for this transaction's snapshot. It lasts as long as the transaction, which may now wait for others."""
-    connection.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+    """A name for this transaction's snapshot. It lasts as long as the transaction."""
     return str(value(connection, "SELECT pg_export_snapshot()"))

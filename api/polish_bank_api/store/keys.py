@@ -8,6 +8,8 @@ from msgspec import Struct
 from polish_bank_api.store.connect import Connection, Row, value
 from polish_bank_api.store.pool import Pool
 
+# ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
+
 
 class ApiKey(Struct, frozen=True):
     id: str
@@ -17,7 +19,7 @@ class ApiKey(Struct, frozen=True):
     revoked_at: datetime | None
 
 
-_API_KEY = "SELECT id, name, scopes, created_at, revoked_at FROM api_keys"
+_COLUMNS = ", ".join(ApiKey.__struct_fields__)
 
 
 def _api_key(row: Row) -> ApiKey:
@@ -31,7 +33,7 @@ def add_key(connection: Connection, id: str, name: str, scopes: list[str], sha25
 
 
 def all_keys(connection: Connection) -> list[ApiKey]:
-    return [_api_key(row) for row in connection.execute(f"{_API_KEY} ORDER BY created_at")]
+    return [_api_key(row) for row in connection.execute(f"SELECT {_COLUMNS} FROM api_keys ORDER BY created_at")]
 
 
 def revoke_key(connection: Connection, id: str) -> bool:
@@ -43,9 +45,9 @@ def is_live(connection: Connection, sha256: bytes) -> bool:
     return bool(value(connection, "SELECT revoked_at IS NULL FROM api_keys WHERE sha256 = %s", sha256))
 
 
-async def live_key(pool: Pool, sha256: bytes) -> ApiKey | None:
-    rows = await pool.fetch(f"{_API_KEY} WHERE sha256 = %s AND revoked_at IS NULL", [sha256])
-    return _api_key(rows[0]) if rows else None
+async def live_keys(pool: Pool, digests: list[bytes]) -> dict[bytes, ApiKey]:
+    query = f"SELECT sha256, {_COLUMNS} FROM api_keys WHERE sha256 = ANY (%s::bytea[]) AND revoked_at IS NULL"
+    return {row[0]: _api_key(row[1:]) for row in await pool.fetch(query, [digests])}
 
 
 async def still_live(pool: Pool, ids: list[str]) -> set[str]:

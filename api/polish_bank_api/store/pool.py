@@ -4,16 +4,18 @@ import asyncio
 import logging
 import select
 import socket
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
+from functools import partial
 from typing import Any, Protocol, Self, cast
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import AsyncConnectionPool, TooManyRequests
 
-from polish_bank_api.errors import ProblemError
-from polish_bank_api.store.connect import OPTIONS, Row, cause, is_outage
+from polish_bank_api.errors import ProblemError, UnusableError
+from polish_bank_api.store.connect import HIDDEN_ROWS_ADVICE, OPTIONS, Row, cause, is_outage, is_row_security
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,7 @@ _LEAD_SECONDS = 0.5  # Postgres gives up on a query this long before we do
 AsyncConnection = psycopg.AsyncConnection[Row]
 Params = Sequence[object] | Mapping[str, object]
 Query = tuple[str, Params]
+DatabaseUrl = str | Callable[[], str]  # a function is asked for each new connection, so that a password can change
 
 
 class Reader(Protocol):
@@ -34,18 +37,20 @@ class Reader(Protocol):
 
 
 class Pool:
-    def __init__(self, url: str, size: int, query_seconds: float = QUERY_SECONDS) -> None:
+    def __init__(
+        self, url: DatabaseUrl, size: int, *, kept_open: int = 1, query_seconds: float = QUERY_SECONDS
+    ) -> None:
         self._query_seconds = query_seconds
         # Postgres overestimates some of these short queries, and would spend longer compiling than running them.
         self._settings = (
             f"SELECT set_config('statement_timeout', '{query_seconds - _LEAD_SECONDS}s', true),"
-            " set_config('jit', 'off', true)"
+            " set_config('jit', 'off', true), set_config('row_security', 'off', true)"
         )
         self._pool: AsyncConnectionPool[AsyncConnection] = AsyncConnectionPool(
-            url,
+            url if isinstance(url, str) else partial(_ask_for, url),
             connection_class=_LoggingConnection,
-            kwargs=OPTIONS | {"connect_timeout": WAIT_SECONDS},
-            min_size=1,
+            kwargs=OPTIONS,
+            min_size=kept_open,
             max_size=size,
             max_waiting=MAX_WAITING,
             timeout=WAIT_SECONDS,
@@ -103,6 +108,9 @@ class Pool:
             try:
                 yield connection
             except psycopg.Error as error:
+                if is_row_security(error):
+                    log.error("The database says: %s. %s", cause(error), HIDDEN_ROWS_ADVICE)
+                    raise ProblemError("unavailable", "Row-level security hides rows from this role.") from None
                 if not is_outage(error, connection):
                     raise
                 if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
@@ -121,12 +129,24 @@ class _LoggingConnection(AsyncConnection):
     """The pool connects in the background, and tells its callers only that they waited too long."""
 
     @classmethod
-    async def connect(cls, *args: Any, **kwargs: Any) -> Self:  # noqa: ANN401 (passed on unchanged)
+    async def connect(cls, conninfo: str = "", **kwargs: Any) -> Self:  # noqa: ANN401 (passed on unchanged)
         try:
-            return await super().connect(*args, **kwargs)
+            timeout = conninfo_to_dict(conninfo).get("connect_timeout", WAIT_SECONDS)
+            return await super().connect(conninfo, connect_timeout=timeout, **kwargs)
+        except psycopg.ProgrammingError:  # its message may quote the password
+            log.warning("Cannot connect to the database: its URL is malformed.")
+            raise psycopg.OperationalError("the URL is malformed") from None
         except psycopg.Error as error:
             log.warning("Cannot connect to the database: %s", cause(error))
             raise
+
+
+def _ask_for(url: Callable[[], str]) -> str:
+    try:
+        return url()
+    except (OSError, UnusableError) as error:
+        log.warning("Cannot connect to the database: %s", error)
+        raise
 
 
 def unavailable(reason: str) -> ProblemError:

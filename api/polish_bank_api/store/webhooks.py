@@ -88,10 +88,15 @@ async def with_lags(pool: Pool) -> list[tuple[Webhook, Lag]]:
     ]
 
 
-async def lease(pool: Pool, held: Collection[str]) -> dict[str, Webhook]:
-    """Renew the leases that are `held`, take any that have run out, and give the webhooks by their leases."""
-    wanted = "NOT paused AND (lease = ANY (%(held)s::text[]::uuid[]) OR leased_until < now())"
-    params = {"held": list(held)}
+async def lease(pool: Pool, held: Collection[str], generations: Collection[str]) -> dict[str, Webhook]:
+    """Renew the leases that are `held`, take any that have run out, and give the webhooks by their leases.
+
+    Only webhooks whose secrets come from one of these `generations` are taken.
+    """
+    wanted = """
+        NOT paused AND generation = ANY (%(generations)s::text[])
+        AND (lease = ANY (%(held)s::text[]::uuid[]) OR leased_until < now())"""
+    params = {"held": list(held), "generations": list(generations)}
     if not await pool.fetch(f"SELECT FROM webhooks WHERE {wanted} AND NOT pg_is_in_recovery()", params):
         return {}
     update = f"""

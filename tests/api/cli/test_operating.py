@@ -13,9 +13,19 @@ from alembic.script import ScriptDirectory
 
 from polish_bank_api.cli import main
 from polish_bank_api.service.table_queues import MAX_AT_ONE_TABLE
-from polish_bank_api.store.connect import FEED_LOCK, REVISION
+from polish_bank_api.store.connect import REVISION
 from polish_bank_api.store.migrate import MIGRATIONS
-from tests.servers import POLISH_BANK, Bank, Server, clean_environment, eventually, new_database, problem, run
+from tests.servers import (
+    LOCK_THE_FEED,
+    POLISH_BANK,
+    Bank,
+    Server,
+    clean_environment,
+    eventually,
+    new_database,
+    problem,
+    run,
+)
 
 
 def test_a_local_database_is_private_and_survives_ctrl_c(tmp_path):
@@ -137,7 +147,7 @@ def test_a_service_role_serves_but_cannot_touch_the_log_and_a_reader_only_reads(
         "DROP FUNCTION append",
     ]
     forbidden += ["ALTER TABLE events DISABLE TRIGGER ALL", "UPDATE api_keys SET revoked_at = NULL"]
-    for role, statements in (service, forbidden), (reader, [*forbidden, "SELECT append('[]')"]):
+    for role, statements in (service, forbidden), (reader, [*forbidden, "SELECT append('{\"entries\": []}')"]):
         with psycopg.connect(urls[role], autocommit=True) as connection:
             for statement in statements:
                 with pytest.raises(psycopg.errors.InsufficientPrivilege):
@@ -156,21 +166,22 @@ def test_serve_says_so_if_postgres_does_not_sync(bank):
 
 
 def waiting_to_commit(bank):
-    return bank.sql("SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'")
+    return bank.sql("SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'")
 
 
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_sigterm_finishes_what_is_in_flight(bank, workers):
     server = bank.serve("--workers", workers)
     table = server.table("ada")
-    with ThreadPoolExecutor() as threads, psycopg.connect(bank.url) as blocker:
-        blocker.execute("SELECT pg_advisory_xact_lock(%s::int, %s::int)", FEED_LOCK)
+    bank.sql("""
+        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(2); RETURN NULL; END';
+        CREATE TRIGGER stall AFTER INSERT ON commands FOR EACH ROW EXECUTE FUNCTION stall()""")
+    with ThreadPoolExecutor() as threads:
         with server.http.stream("GET", "/v1/events/stream") as stream:
             in_flight = threads.submit(table.send, "open_bank", player="ada")
             eventually(lambda: waiting_to_commit(bank))
             server.process.terminate()
             stream.read()  # which ends once the server has heard the signal
-        blocker.commit()
         assert in_flight.result().status_code == 200
     assert server.process.wait(60) == 0
 
@@ -185,7 +196,7 @@ def test_a_full_queue_answers_503_while_the_commands_in_it_still_wait(bank):
     head += f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n"
     clients = [socket.create_connection(("127.0.0.1", server.http.base_url.port)) for _ in range(MAX_AT_ONE_TABLE + 20)]
     with psycopg.connect(bank.url) as blocker:
-        blocker.execute("SELECT pg_advisory_xact_lock(%s::int, %s::int)", FEED_LOCK)
+        blocker.execute(LOCK_THE_FEED)
         for number, client in enumerate(clients):
             client.sendall(f"{head}Idempotency-Key: {number}\r\n\r\n{body}".encode())
         eventually(lambda: sum(line.get("code") == "overloaded" for line in server.log_lines()) >= 20)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from datetime import datetime
 
 import jwt
 
@@ -101,6 +102,9 @@ def test_recover_voids_every_open_round_even_one_that_the_clock_would_deal(bank)
     server = bank.serve()
     statuses = [server.get(f"{table.path}/rounds/1")["status"] for table in (between, betting, overdue)]
     assert statuses == ["settled", "voided", "voided"]
+    restarted, voided = overdue.via(server).records()[8:10]
+    assert (restarted["event"]["type"], voided["actor"]) == ("turn_restarted", "polish-bank recover")
+    assert (datetime.fromisoformat(voided["occurred_at"]) - time.now).total_seconds() >= 60
     bank.run("audit")
 
 

@@ -126,13 +126,34 @@ def test_a_request_that_never_finishes_is_timed_out(shared_bank, listening):
         assert [status_and_code(read_to_end(each)) for each in (in_head, in_body)] == [(408, "request_timeout")] * 2
 
 
+def with_descriptors(limit):
+    return ["sh", "-c", f'ulimit {limit} && exec "$@"', "sh", *POLISH_BANK]
+
+
 def test_connections_past_the_limit_are_refused_and_leave_descriptors_for_the_database(bank):
-    server = bank.serve(command=["sh", "-c", 'ulimit -n 160 && exec "$@"', "sh", *POLISH_BANK])
+    server = bank.serve(command=with_descriptors("-n 160"))
+    table = server.table()
     with ExitStack() as stack:
-        *_, last = [stack.enter_context(connect_to(server)) for _ in range(120)]
-        last.sendall(LIVE.replace(b"Host: x", b"Connection: close"))
-        assert status_and_code(read_to_end(last)) == (503, "overloaded")
-        server.table("ada")
+        for _ in range(95):  # and the test client's makes 160 - 64
+            client = stack.enter_context(connect_to(server))
+            client.sendall(f"GET /v1/key HTTP/1.1\r\nAuthorization: Bearer {bank.key}\r\n\r\n".encode())
+            assert client.recv(65536).startswith(b"HTTP/1.1 200")
+        assert status_and_code(read_to_end(stack.enter_context(connect_to(server)))) == (503, "overloaded")
+        table.do("join", player="ada", chips=1)
+
+
+def test_connections_with_no_key_give_way_to_a_new_one(bank):
+    server = bank.serve(command=with_descriptors("-n 160"))
+    with server.http.stream("GET", "/v1/events/stream") as stream, ExitStack() as stack:
+        first, *_ = [stack.enter_context(connect_to(server)) for _ in range(120)]
+        table = server.table()  # on a new connection, since the stream has the other
+        assert (read_to_end(first), next(messages(stream))["data"]["table_id"]) == (b"", table.id)
+
+
+def test_a_low_soft_limit_on_descriptors_is_raised(bank):
+    server = bank.serve(command=with_descriptors("-S -n 160"))
+    soft, hard = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
+    assert soft == min(hard, 20_000)
 
 
 def test_a_client_that_stops_reading_is_cut_off(bank):

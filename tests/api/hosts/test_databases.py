@@ -1,28 +1,27 @@
 """Databases as hosts configure them work, or get one line that names the cause."""
 
+import asyncio
+import copy
 import re
-import uuid
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import psycopg
 import pytest
 
-from polish_bank_api.store import history
+from polish_bank_api.store import history, rights
 from polish_bank_api.store.connect import connect
-from tests.servers import Bank, eventually, problem
+from polish_bank_api.store.pool import Pool
+from polish_bank_api.store.tables import TABLES
+from tests.servers import LOCK_THE_FEED, Bank, eventually, problem
 
 
 @pytest.fixture
 def empty(cluster, tmp_path):
     with closing(Bank(cluster, tmp_path)) as bank:
         yield bank
-
-
-def new_role(bank):
-    """A role's name, and its URL."""
-    role = f"role_{uuid.uuid4().hex[:8]}"
-    bank.sql(f"CREATE ROLE {role} LOGIN")
-    return role, bank.url.replace("//polish_bank@", f"//{role}@")
 
 
 def play(bank, **settings):
@@ -47,7 +46,7 @@ def test_any_style_of_date_works(empty, tmp_path):
 
 def test_a_role_that_cannot_find_the_owners_schema_is_told_what_to_run(empty):
     empty.sql("CREATE SCHEMA polish_bank")
-    role, url = new_role(empty)
+    role, url = empty.new_role()
     [warning] = empty.run("migrate", "--service-role", role).stderr.splitlines()
     [line] = empty.run("serve", "--port", 0, status=2, database_url=url).stderr.splitlines()
     [statement] = re.findall(r'ALTER ROLE .*"', warning)
@@ -73,14 +72,14 @@ def test_another_applications_migrations_are_not_taken_for_ours(empty):
 
 def test_a_host_that_keeps_functions_from_the_public_works(empty):
     empty.sql("ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON ROUTINES FROM PUBLIC")
-    role, url = new_role(empty)
+    role, url = empty.new_role()
     empty.run("migrate", "--service-role", role)
     play(empty, database_url=url)
 
 
 @pytest.mark.parametrize("right", ["INSERT ON events", "UPDATE ON deadlines"])
 def test_a_server_that_may_not_write_is_unready_and_logs_why(bank, right):
-    role, url = new_role(bank)
+    role, url = bank.new_role()
     bank.run("migrate", "--service-role", role)
     server = bank.serve(database_url=url)
     bank.sql(f"REVOKE {right} FROM {role}")
@@ -104,7 +103,7 @@ def test_a_server_whose_commands_fail_is_unready_until_one_succeeds(bank):
 
 
 def test_a_refused_login_is_logged_with_its_reason(bank):
-    role, url = new_role(bank)
+    role, url = bank.new_role()
     bank.run("migrate", "--service-role", role)
     server = bank.serve(database_url=f"{url}&password=hunter2")
     bank.sql(f"ALTER ROLE {role} NOLOGIN")
@@ -128,3 +127,133 @@ def test_an_index_is_built_while_play_goes_on_and_again_after_an_interruption(ba
     assert bank.sql(is_valid) == [(False,)]
     bank.run("migrate")
     assert bank.sql(is_valid) == [(True,)]
+
+
+@pytest.mark.parametrize("given", ["ALL ON TABLES", "SELECT ON TABLES", "ALL ON SEQUENCES", "EXECUTE ON ROUTINES"])
+@pytest.mark.parametrize("where", ["", "IN SCHEMA public"])
+def test_what_default_privileges_give_is_taken_back_and_grants_by_hand_are_left(empty, given, where):
+    (anon, _), (service, url) = empty.new_role(), empty.new_role()
+    empty.sql(f"CREATE TABLE theirs (); GRANT ALL ON theirs TO {anon}")
+    empty.sql(f"ALTER DEFAULT PRIVILEGES {where} GRANT {given} TO {anon}, {service}")
+    said = empty.run("migrate", "--service-role", service).stdout
+    assert f"Revoked what default privileges had given {anon}: " in said
+    assert {table for table, _ in empty.rights_of(anon)} == {"theirs"}
+    assert ("api_keys", "INSERT") not in empty.rights_of(service)
+
+    empty.sql(f"GRANT SELECT ON lobby TO {anon}")
+    assert empty.run("migrate").stdout.startswith("The database is up to date.")
+    assert ("lobby", "SELECT") in empty.rights_of(anon)
+    play(empty, database_url=url)
+
+
+def test_default_privileges_are_taken_back_again_after_a_restore(bank):
+    dump = bank.dump()
+    bank.sql("ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC")
+    bank.restore(dump)
+    assert ("events", "INSERT") in bank.rights_of("PUBLIC")
+    assert "had given PUBLIC" in bank.run("migrate").stdout
+    assert bank.sql("SELECT has_table_privilege(%s, 'events', 'INSERT')", bank.new_role()[0]) == [(False,)]
+
+
+def test_every_table_and_routine_is_one_that_migrate_knows_the_rights_of(bank):
+    tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+    routines = "SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace"
+    assert {name for [name] in bank.sql(tables)} == set(TABLES)
+    assert {name for [name] in bank.sql(routines)} == {*rights.ROUTINES}
+
+
+def test_rows_that_row_security_hides_are_an_error_in_every_reader(bank, tmp_path):
+    (service, service_url), (reader, reader_url) = bank.new_role(), bank.new_role()
+    bank.run("migrate", "--service-role", service, "--reader-role", reader)
+    server = bank.serve(database_url=service_url)
+    table = server.table("ada", "bo")
+    table.round(bo=1)
+    with connect(reader_url) as connected_before:
+        bank.sql("ALTER TABLE events ENABLE ROW LEVEL SECURITY")
+        with pytest.raises(psycopg.errors.InsufficientPrivilege, match="row-level security"):
+            history.last_position(connected_before)
+    for command in (
+        ["export", tmp_path / "export"],
+        ["audit"],
+        ["rounds"],
+        ["statement", "--player", "bo"],
+        ["replay", table.id],
+        ["evidence", table.id],
+        ["serve", "--port", 0],
+    ):
+        assert "Row-level security hides rows of events" in bank.run(*command, status=2, database_url=reader_url).stderr
+    for answer in *map(server.http.get, ["/v1/events", "/v1/checkpoint", table.path]), table.send("leave", player="bo"):
+        assert (answer.status_code, "Row-level security" in answer.json()["detail"]) == (503, True)
+
+
+def test_a_role_with_no_rights_can_take_no_lock_that_stops_play_or_the_operator(bank):
+    table = bank.serve().table("ada")
+    with psycopg.connect(bank.new_role()[1]) as stranger:
+        stranger.execute("SELECT pg_advisory_lock(7001, 0), pg_advisory_lock(7001, 1)")
+        stranger.execute("SELECT pg_advisory_lock(7002, hashtext(%s))", [table.id])
+        stranger.execute("PREPARE locking AS UPDATE locks SET name = name")  # which locks the table, and needs no right
+        table.do("open_bank", player="ada")
+        bank.run("secrets", "rotate")
+        bank.run("migrate")
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            stranger.execute(LOCK_THE_FEED)
+
+
+def test_two_schemas_in_one_database_have_no_lock_in_common(bank, tmp_path):
+    bank.sql("CREATE SCHEMA other")
+    with closing(copy.copy(bank)) as other, psycopg.connect(bank.url) as blocker:
+        other.url, other.home, other.servers = f"{bank.url}&options=-csearch_path%3Dother", tmp_path / "other", []
+        blocker.execute("SELECT FROM locks, claims FOR UPDATE")
+        other.run("migrate")
+        assert play(other).get()["round"] == 1
+
+
+def test_a_new_password_in_the_url_file_is_used_without_a_restart(bank, tmp_path):
+    (old, old_url), (new, new_url) = bank.new_role(), bank.new_role()
+    for role in old, new:
+        bank.run("migrate", "--service-role", role)
+    (file := tmp_path / "url").write_text(old_url)
+    server = bank.serve(database_url="", database_url_file=file)
+    table = server.table("ada")
+    file.write_text("postgresql://me:hunter2%zz@/bank")
+    bank.sql(f"ALTER ROLE {old} NOLOGIN")
+    bank.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = %s", old)
+    eventually(lambda: "its URL is malformed" in server.log.read_text())
+    file.write_text(new_url)
+    eventually(lambda: table.send("open_bank", "once", player="ada").is_success)
+    assert "hunter2" not in server.log.read_text()
+
+
+@pytest.mark.parametrize(("given", "used"), [("&connect_timeout=30", "30"), ("", "2")])
+def test_the_pool_keeps_the_urls_connect_timeout(bank, given, used):
+    async def timeout():
+        async with Pool(bank.url + given, 1) as pool, pool.connection() as connection:
+            return connection.info.get_parameters()["connect_timeout"]
+
+    assert asyncio.run(timeout()) == used
+
+
+def test_a_roles_time_limits_do_not_end_a_long_audit(bank):
+    bank.app().table("ada", "bo").round(bo=1)
+    bank.close()
+    role, url = bank.new_role()
+    bank.run("migrate", "--reader-role", role)
+    for [limit] in bank.sql("SELECT name FROM pg_settings WHERE name ~ '(statement|transaction|session)_timeout$'"):
+        bank.sql(f"ALTER ROLE {role} SET {limit} = '700ms'")
+    bank.sql(f"""
+        ALTER TABLE rounds RENAME TO stored_rounds;
+        CREATE VIEW rounds AS SELECT r.* FROM pg_sleep(1) JOIN stored_rounds r ON true;
+        GRANT SELECT ON rounds TO {role}""")
+    assert "No findings" in bank.run("audit", database_url=url).stdout
+    with connect(url) as connection:
+        time.sleep(1)
+        assert history.last_position(connection) > 0
+
+
+def test_a_user_with_no_home_needs_none_if_the_database_and_the_secrets_are_given(bank):
+    homeless = (
+        "import os, pwd; pwd.getpwuid = {}.__getitem__; os.environ.pop('HOME', 0); os.environ.pop('XDG_DATA_HOME', 0)"
+    )
+    command = [sys.executable, "-c", f"{homeless}; from polish_bank_api.cli import main; main()"]
+    bank.serve(command=command, home="", secrets_file=bank.secrets_file).table("ada")
+    assert "no home folder" in bank.run("serve", "--port", 0, status=2, program=command, home="").stderr

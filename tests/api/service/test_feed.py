@@ -107,7 +107,7 @@ def test_streams_hold_no_connection_send_keep_alives_and_end_at_shutdown(bank):
     request = server.http.build_request("GET", f"{table.path}/events/stream")
     responses = [server.http.send(request, stream=True) for _ in range(50)]
     [(connections,)] = bank.sql("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")
-    assert connections <= 10
+    assert connections <= 19  # the server's 18, and this one
     lines = responses[0].iter_lines()
     assert ": keep-alive" in lines
     assert server.stop() == 0
@@ -134,7 +134,7 @@ def test_a_stream_reads_the_database_once_when_it_opens(bank, monkeypatch):
 def test_a_reader_that_stalls_is_kept_in_bounded_memory():
     stream = streams.Stream(None, feed.FEED, feed.Mark(), "key")
     for number in range(10 * streams.INBOX):
-        stream.deliver(feed.Item(stored=None, mark=feed.Mark(number), follows=None))
+        stream.deliver([feed.Item(stored=None, mark=feed.Mark(number), follows=None)], set())
         assert len(stream._inbox) <= streams.INBOX
 
 

@@ -242,3 +242,15 @@ def test_the_reader_role_gets_a_whole_statement_and_advances_nothing_and_the_ser
     bank.serve(database_url=url_of(service))
     await_followers(bank)
     bank.run("audit", database_url=url_of(reader))
+
+
+def test_a_statement_whose_totals_json_cannot_hold_is_refused_with_advice(bank):
+    server = bank.app(now=(time := ManualTime()))
+    server.table("ada")
+    follow(server)
+    time.wait(3 * 86_400)
+    for bought_in, status in (2**53 - 1, 200), (2**53, 400):
+        bank.sql("UPDATE movement_days SET bought_in = %s", bought_in)
+        assert server.http.get("/v1/statement?player=ada").status_code == status
+    assert "shorter period" in bank.run("statement", "--player", "ada", "--json", status=2).stderr
+    assert server.get("/v1/statement", **{"player": "ada", "from": timestamp(time.now)})["units"][0]["closing"] == 1000

@@ -1,10 +1,11 @@
 import json
+import shutil
 import uuid
 from contextlib import ExitStack
 
 import pytest
 
-from polish_bank_api.service.webhooks import courier, dispatch
+from polish_bank_api.service.webhooks import courier, dispatch, sending
 from tests.receiver import Receiver
 from tests.servers import eventually
 
@@ -88,9 +89,13 @@ def test_resuming_from_where_it_is_keeps_the_batch_that_may_be_under_way(bank, r
     assert len(set(receiver.tries[accepted:])) == 1
 
 
-def test_retries_begin_within_seconds_and_back_off_to_five_minutes(monkeypatch):
+def test_retries_begin_within_seconds_and_back_off_to_five_minutes_with_jitter(monkeypatch):
     monkeypatch.undo()
-    assert [courier.retry_seconds(failures) for failures in (1, 2, 3, 9, 10, 10**4)] == [1, 2, 4, 256, 300, 300]
+    for failures, longest in (1, 1), (2, 2), (3, 4), (9, 256), (10, 300), (10**4, 300):
+        waits = {courier.retry_seconds(failures) for _ in range(20)}
+        assert (len(waits), 0.8 * longest <= min(waits), max(waits) <= longest) == (20, True, True)
+    assert all(60 <= courier.retry_seconds(1, retry_after=60) <= 72 for _ in range(20))
+    assert courier.retry_seconds(1, retry_after=float("9" * 400)) == 300
 
 
 def test_hung_receivers_hold_up_nothing_else_and_their_lag_is_in_the_metrics(bank, receivers):
@@ -106,7 +111,7 @@ def test_hung_receivers_hold_up_nothing_else_and_their_lag_is_in_the_metrics(ban
 
 
 def test_a_receiver_that_does_not_answer_in_time_is_tried_again(bank, receivers, monkeypatch):
-    monkeypatch.setattr(courier, "ANSWER_SECONDS", 0.3)
+    monkeypatch.setattr(sending, "ANSWER_SECONDS", 0.3)
     receiver = receivers(respond=lambda book: book() if len(receiver.tries) > 1 else receiver.closing.wait() and None)
     receiver.await_records(bank.app().table("ada").records())
 
@@ -162,6 +167,26 @@ def test_the_secret_outlives_a_rotation_is_not_stored_and_does_not_follow_an_edi
     bank.sql("UPDATE webhooks SET url = url || '/edited'")
     table.via(bank.app()).do("open_bank", player="ada")
     eventually(lambda: receiver.forged)
+
+
+def test_a_process_that_lacks_the_secret_leaves_the_webhook_to_one_that_has_it(bank, receivers, tmp_path):
+    old_file = shutil.copy(bank.secrets_file, tmp_path / "old.json")
+    lacking = bank.serve(secrets_file=old_file)
+    older = receivers()
+    bank.run("secrets", "rotate")
+    newer, table = receivers(), lacking.table("ada")
+    bank.run("webhooks", "resume", older.id)  # so that it has looked at the leases since
+    older.await_records(table.records())
+    assert bank.sql("SELECT lease FROM webhooks WHERE id = %s", newer.id) == [(None,)]
+    bank.app()
+    newer.await_records(table.records())
+
+
+def test_a_webhook_whose_secrets_are_lost_says_so(bank, receivers):
+    receiver = receivers()
+    bank.secrets_file.unlink()
+    bank.run("secrets", "adopt", "--yes")
+    assert "secrets that sign it are lost" in listed(bank, receiver)["last_error"]
 
 
 def test_the_service_role_delivers_but_cannot_redirect_and_the_reader_sees_no_url(bank, receivers):

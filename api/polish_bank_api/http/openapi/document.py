@@ -13,7 +13,7 @@ from polish_bank_api.http.openapi.schemas import STRING, Json
 from polish_bank_api.http.routes.tables import NewRules
 from polish_bank_api.http.static_files import static_text
 from polish_bank_api.service.views import EvidenceView
-from polish_bank_api.service.webhooks import courier, deliveries
+from polish_bank_api.service.webhooks import deliveries, sending
 
 _TAGS = {
     "play": "Create a table and play at it.",
@@ -86,7 +86,8 @@ def _delivery(body_ref: Json) -> Json:
             "repeated unchanged until you accept it.\n\n"
             "If `previous_cursor` is the cursor that you saved last, act on the records and save `cursor`, in one "
             "transaction. If `cursor` is the one that you saved last, it is a repeat: answer 2xx and do nothing. "
-            "Otherwise answer 409 and tell the operator, because the database has been restored."
+            "Otherwise do not act on it: read the feed from your saved cursor, and answer 2xx. If that read gets "
+            "`history_changed`, the database has been restored: answer 409, and tell the operator."
         ),
         "security": [],
         "parameters": [
@@ -99,8 +100,10 @@ def _delivery(body_ref: Json) -> Json:
             "content": {"application/json": {"schema": body_ref}},
         },
         "responses": {
-            "200": {"description": f"Any 2xx within {courier.ANSWER_SECONDS} seconds accepts the delivery."},
+            "200": {"description": f"Any 2xx within {sending.ANSWER_SECONDS} seconds accepts the delivery."},
             "410": {"description": "Pauses the webhook until the operator resumes it."},
-            "default": {"description": "It is tried again, after 1 to 300 seconds. No redirect is followed."},
+            "default": {
+                "description": "It is tried again within 300 seconds, as `Retry-After` asks. No redirect is followed."
+            },
         },
     }

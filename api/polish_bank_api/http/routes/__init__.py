@@ -2,7 +2,7 @@
 
 A handler takes its body as `data` and its query as `params`, and both are read strictly. The spec is generated from its
 signature, its docstring and its `opt`: `key_scope`, `example`, the `problems` that the rest does not imply, and the
-types that it `streams`, if it returns a `Stream`.
+types that it `streams`, if it returns a `Stream`. `follows_play` and `is_health_check` choose its callers' turnstile.
 """
 
 from litestar import Router

@@ -13,7 +13,7 @@ from polish_bank.cards import Pack
 from polish_bank.receipts import Jwks, jwks
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import metrics
-from polish_bank_api.http.access import allow_any_origin
+from polish_bank_api.http.access import open_to_all
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import get_or_head
 
@@ -65,13 +65,13 @@ async def get_odds(params: NamedDependency[OddsQuery]) -> OddsView:
     return OddsView(pack=params.pack, punters_win=_ratio(exact.punters_win), bank_edge=_ratio(exact.bank_edge))
 
 
-@get_or_head("/health/live")
+@get_or_head("/health/live", opt={"is_health_check": True})
 async def check_live() -> Health:
     """Whether the process is running."""
     return Health()
 
 
-@get_or_head("/health/ready", opt={"problems": ["unavailable", "overloaded"]})
+@get_or_head("/health/ready", opt={"problems": ["unavailable", "overloaded"], "is_health_check": True})
 async def check_ready(request: BankRequest) -> Health:
     """Whether this server can store a command now."""
     await request.service.check_ready()
@@ -99,6 +99,6 @@ def _ratio(fraction: Fraction) -> Ratio:
 
 _KEYLESS = [get_jwks, get_odds, check_live, check_ready]
 ROUTERS = [
-    Router("/", route_handlers=_KEYLESS, tags=["about"], opt={"key_scope": None}, middleware=[allow_any_origin]),
+    Router("/", route_handlers=_KEYLESS, tags=["about"], opt={"key_scope": None}, middleware=[open_to_all]),
     Router("/", route_handlers=[get_own_key, get_metrics], tags=["about"]),
 ]

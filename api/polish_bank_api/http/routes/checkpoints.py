@@ -8,10 +8,9 @@ from litestar.di import NamedDependency
 from msgspec import Meta, Struct
 
 from polish_bank.values import MAX_EXACT
-from polish_bank_api.http.access import allow_any_origin
+from polish_bank_api.http.access import open_to_all
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import get_or_head
-from polish_bank_api.service import checkpoints
 
 _PROBLEMS = ["table_unreadable", "unavailable", "overloaded"]
 
@@ -39,13 +38,13 @@ async def get_checkpoint(request: BankRequest) -> str:
     It is a C2SP `tlog-checkpoint` in a `signed-note`, and the JWKS verifies it. Whoever keeps one can later prove that
     a record which it covers has been deleted or changed.
     """
-    return (await checkpoints.latest(request.service.reader, request.service.secrets.signer)).decode()
+    return (await request.service.checkpoints.latest()).decode()
 
 
 @get_or_head("/v1/checkpoint/consistency", opt={"problems": ["invalid_size", *_PROBLEMS]})
 async def get_consistency_proof(request: BankRequest, params: NamedDependency[ConsistencyQuery]) -> ConsistencyProof:
     """The proof that a later checkpoint extends an earlier one."""
-    hashes = await checkpoints.consistency_proof(request.service.reader, params.old, params.size)
+    hashes = await request.service.checkpoints.consistency_proof(params.old, params.size)
     return ConsistencyProof([base64.b64encode(each).decode() for each in hashes])
 
 
@@ -54,5 +53,5 @@ router = Router(
     route_handlers=[get_checkpoint, get_consistency_proof],
     tags=["audit"],
     opt={"key_scope": None},
-    middleware=[allow_any_origin],
+    middleware=[open_to_all],
 )

@@ -35,7 +35,7 @@ async def list_table_events(request: BankRequest, params: NamedDependency[Events
     return queries.record_page(table_id, await feed.read(request.service.reader, table_id, after, params.limit))
 
 
-@get_or_head("/v1/events", opt={"problems": ["history_changed"]})
+@get_or_head("/v1/events", opt={"problems": ["history_changed"], "follows_play": True})
 async def list_events(request: BankRequest, params: NamedDependency[FeedQuery]) -> RecordPage:
     """The feed: every table's records, each once.
 
@@ -44,9 +44,11 @@ async def list_events(request: BankRequest, params: NamedDependency[FeedQuery]) 
     """
     service, after = request.service, mark_of(FEED, params.cursor)
     if after is None:
-        after = await feed.latest(service.reader, FEED) if params.start == "now" else Mark()
-    stretch = await service.hub.poll_feed(after, request.key_id, params.type, params.limit, params.wait)
-    return queries.record_page(FEED, stretch)
+        after = await service.hub.reads.latest(FEED) if params.start == "now" else Mark()
+    if not params.wait:
+        return queries.record_page(FEED, await feed.read(service.reader, FEED, after, params.limit, params.type))
+    waiting = service.hub.poll_feed(after, request.key_id, params.type, params.limit, params.wait)
+    return queries.record_page(FEED, await request.unless_hung_up(waiting))
 
 
 router = Router("/", route_handlers=[list_table_events, list_events], tags=["events"])

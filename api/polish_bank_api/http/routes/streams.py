@@ -1,10 +1,12 @@
 """Records as server-sent events."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection
-from contextlib import aclosing, suppress
+from contextlib import suppress
+from weakref import WeakKeyDictionary
 
 import msgspec
 from litestar import Router, get
+from litestar.background_tasks import BackgroundTask
 from litestar.di import NamedDependency
 from litestar.response import Stream
 from msgspec import Struct, field
@@ -28,6 +30,9 @@ _HOW = (
     "503, so that an EventSource keeps trying."
 )
 
+# A table's record as messages, and the table after it. All the streams that have the record now share them.
+_TOLD: WeakKeyDictionary[Item, tuple[bytes, State]] = WeakKeyDictionary()
+
 
 class StreamQuery(Struct, frozen=True, forbid_unknown_fields=True):
     cursor: Cursor | None = None
@@ -50,12 +55,12 @@ class FeedStreamQuery(StreamQuery, frozen=True):
     opt={"problems": ["history_changed", "version_not_found"], "streams": [Record, TableView]},
 )
 async def stream_table_events(request: BankRequest, params: NamedDependency[TableStreamQuery]) -> Stream:
-    table_id, reader = request.table_id, request.service.reader
+    table_id, reads = request.table_id, request.service.hub.reads
     after, first_id = _resumed_at(request, table_id, params), None
     if after is not None:
-        await feed.read(reader, table_id, after, 0)  # a lost cursor is history_changed, not version_not_found
+        await reads.read(table_id, after, 0)  # a lost cursor is history_changed, not version_not_found
     elif params.after is None and params.start == "now":
-        after = await feed.latest(reader, table_id)
+        after = await reads.latest(table_id)
         first_id = write_cursor(table_id, after)
     else:
         after = Mark(params.after or 0)
@@ -63,15 +68,18 @@ async def stream_table_events(request: BankRequest, params: NamedDependency[Tabl
     opening = sse.OPEN
     current: State | None = None
     if after.number:
-        current = await request.service.folds.load(reader, table_id, after.number, whole_commands=False)
+        current = await reads.table_at(table_id, after.number)
         after = Mark(after.number, after.hash or current.head.hash)
         # A reader that was cut off between a command's last record and its table has missed the table.
         opening += _table_message(current, first_id)
 
     def messages(item: Item) -> bytes:
         nonlocal current
-        current = state.follow(table_id, current, state.read(table_id, [item.stored.record]))
-        return _record_message(table_id, item) + _table_message(current)
+        if (told := _TOLD.get(item)) is None:
+            table = state.follow(table_id, current, state.read(table_id, [item.stored.record]))
+            told = _TOLD[item] = _record_message(table_id, item) + _table_message(table), table
+        message, current = told
+        return message
 
     return await _respond(_chunks(request, table_id, after, opening, messages))
 
@@ -86,7 +94,7 @@ async def stream_table_events(request: BankRequest, params: NamedDependency[Tabl
 async def stream_events(request: BankRequest, params: NamedDependency[FeedStreamQuery]) -> Stream:
     after, opening = _resumed_at(request, FEED, params), sse.OPEN
     if after is None and params.start == "now":
-        after = await feed.latest(request.service.reader, FEED)
+        after = await request.service.hub.reads.latest(FEED)
         opening = sse.start_at(request, write_cursor(FEED, after))
     chunks = _chunks(request, FEED, after or Mark(), opening, lambda item: _record_message(FEED, item), params.type)
     return await _respond(chunks)
@@ -114,14 +122,18 @@ async def _respond(chunks: AsyncGenerator[bytes]) -> Stream:
     """The first chunk is made before the response begins, so that a problem with it can still be the answer."""
 
     async def body(first: bytes) -> AsyncIterator[bytes]:
-        async with aclosing(chunks):
-            yield first
-            del first  # or an idle stream would hold its first page for ever
-            with suppress(ProblemError):  # the reader reconnects, and is told of the problem if it lasts
-                async for chunk in chunks:
-                    yield chunk
+        yield first
+        del first  # or an idle stream would hold its first page for ever
+        with suppress(ProblemError):  # the reader reconnects, and is told of the problem if it lasts
+            async for chunk in chunks:
+                yield chunk
 
-    return sse.respond(body(await anext(chunks)))
+    async def give_up_place() -> None:
+        await chunks.aclose()
+
+    response = sse.respond(body(await anext(chunks)))
+    response.background = BackgroundTask(give_up_place)  # also if the client goes before the body has begun
+    return response
 
 
 def _record_message(source: Source, item: Item) -> bytes:
@@ -139,5 +151,6 @@ router = Router(
     "/",
     route_handlers=[stream_table_events, stream_events],
     tags=["events"],
+    opt={"follows_play": True},
     exception_handlers={ProblemError: sse.answer_problem},
 )

@@ -2,20 +2,17 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from http import HTTPStatus
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
+import random
+from collections.abc import Sequence
+from contextlib import closing, suppress
 
-import aiohttp
-from msgspec import Struct
 from msgspec.structs import replace
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.service import feed
 from polish_bank_api.service.feed import FEED, Item, Mark, Stretch
 from polish_bank_api.service.webhooks import deliveries
+from polish_bank_api.service.webhooks.sending import Failure, Sender
 from polish_bank_api.store import webhooks
 from polish_bank_api.store.pool import Pool, Reader
 from polish_bank_api.store.webhooks import Webhook
@@ -24,20 +21,9 @@ log = logging.getLogger(__name__)
 
 PAGE = 500
 IDLE_SECONDS = 0.2
-ANSWER_SECONDS = 15
 FIRST_RETRY_SECONDS = 1
 LONGEST_RETRY_SECONDS = 300
-QUOTED_BYTES = 300
-
-SecretOf = Callable[[Webhook], str | None]  # None if this process lacks the secrets for it
-
-
-class Failure(Struct, frozen=True, kw_only=True):
-    """Only `why` is logged. A URL may be a secret, and what a receiver says often repeats it."""
-
-    why: str
-    said: str = ""
-    pauses: bool = False
+JITTER = 0.2  # of a wait
 
 
 class LeaseLostError(Exception):
@@ -46,27 +32,25 @@ class LeaseLostError(Exception):
 
 class Courier:
     def __init__(
-        self, webhook: Webhook, lease: str, *, pool: Pool, reader: Reader, secret_of: SecretOf, backs_off: bool
+        self, webhook: Webhook, lease: str, *, pool: Pool, reader: Reader, secret: str, backs_off: bool
     ) -> None:
         self._webhook, self._lease, self._backs_off = webhook, lease, backs_off
-        self._pool, self._reader, self._secret_of = pool, reader, secret_of
+        self._pool, self._reader, self._secret = pool, reader, secret
+        self._sender = Sender(webhook.url)
         self._progress = self._saved = webhook.progress
         self._ahead: asyncio.Task[Stretch | None] | None = None
 
     async def run(self) -> None:
         """Until the webhook is paused, or the lease is lost."""
-        # Not httpx, which takes so many turns of a busy event loop for each request that deliveries fall behind play.
-        timeout = aiohttp.ClientTimeout(total=ANSWER_SECONDS)
-        async with aiohttp.ClientSession(timeout=timeout, proxy=_proxy_for(self._webhook.url)) as client:
-            with suppress(LeaseLostError):
-                while not self._saved.paused:
-                    try:
-                        seconds = await self._deliver_what_is_new(client)
-                    except ProblemError:  # an outage, which has been logged
-                        seconds = FIRST_RETRY_SECONDS
-                    await asyncio.sleep(seconds)
+        with closing(self._sender), suppress(LeaseLostError):
+            while not self._saved.paused:
+                try:
+                    seconds = await self._deliver_what_is_new()
+                except ProblemError:  # an outage, which has been logged
+                    seconds = FIRST_RETRY_SECONDS
+                await asyncio.sleep(seconds)
 
-    async def _deliver_what_is_new(self, client: aiohttp.ClientSession) -> float:
+    async def _deliver_what_is_new(self) -> float:
         """Gives the seconds to wait before the next call."""
         ahead, self._ahead = self._ahead, None
         try:
@@ -80,7 +64,7 @@ class Courier:
         items: Sequence[Item] = stretch.items
         while items:
             batch = await self._fix_batch(items)
-            if failure := await self._deliver(client, batch):
+            if failure := await self._deliver(batch):
                 return await self._note(failure)
             items = items[len(batch) :]
         self._progress = replace(self._progress, position=stretch.end.number, hash=stretch.end.hash)
@@ -105,11 +89,9 @@ class Courier:
         await self._save()
         return [item for item in items if item.mark.number <= end]
 
-    async def _deliver(self, client: aiohttp.ClientSession, batch: Sequence[Item]) -> Failure | None:
-        if (secret := self._secret_of(self._webhook)) is None:
-            return Failure(why="This server lacks the secrets that sign it. If they are lost, add the webhook again.")
+    async def _deliver(self, batch: Sequence[Item]) -> Failure | None:
         message = deliveries.message(self._webhook, self._progress.last_cursor, batch)
-        failure = await _post(client, self._webhook.url, deliveries.headers(message, secret), message.body)
+        failure = await self._sender.post(deliveries.headers(message, self._secret), message.body)
         if failure is None:
             end = batch[-1].mark
             self._progress = webhooks.Progress(position=end.number, hash=end.hash, last_cursor=message.cursor)
@@ -122,7 +104,7 @@ class Courier:
         error = f"{failure.why} It said {failure.said!r}" if failure.said else failure.why
         self._progress = replace(self._progress, failures=failures, last_error=error, paused=failure.pauses)
         await self._save()
-        return 0 if failure.pauses else retry_seconds(failures if self._backs_off else 1)
+        return 0 if failure.pauses else retry_seconds(failures if self._backs_off else 1, failure.retry_after)
 
     async def _save(self) -> None:
         if not await webhooks.save(self._pool, self._webhook.id, self._lease, self._progress):
@@ -130,31 +112,8 @@ class Courier:
         self._saved = self._progress
 
 
-def retry_seconds(failures: int) -> float:
-    return float(min(FIRST_RETRY_SECONDS * 2 ** (failures - 1), LONGEST_RETRY_SECONDS))
-
-
-def _proxy_for(url: str) -> str | None:
-    """As HTTPS_PROXY and NO_PROXY say. aiohttp's `trust_env` would look again for each request, in a thread."""
-    parts = urlsplit(url)
-    is_direct = parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.hostname or "")
-    return None if is_direct else getproxies().get(parts.scheme)
-
-
-async def _post(client: aiohttp.ClientSession, url: str, headers: dict[str, str], body: bytes) -> Failure | None:
-    """The status decides, whatever becomes of the rest of the answer."""
-    try:
-        async with client.post(url, headers=headers, data=body, allow_redirects=False) as response:
-            if 200 <= response.status < 300:
-                return None
-            said = b""
-            with suppress(aiohttp.ClientError, TimeoutError):
-                said = await response.content.read(QUOTED_BYTES)
-            why = f"The receiver answered {response.status}."
-            return Failure(why=why, said=said.decode(errors="replace"), pauses=response.status == HTTPStatus.GONE)
-    except TimeoutError:
-        return Failure(why=f"No answer within {ANSWER_SECONDS} seconds.")
-    except (aiohttp.ClientConnectorError, aiohttp.ServerDisconnectedError) as error:  # these name the host at most
-        return Failure(why=str(error))
-    except (aiohttp.ClientError, OSError, ValueError) as error:
-        return Failure(why=f"The request failed ({type(error).__name__}).")
+def retry_seconds(failures: int, retry_after: float = 0) -> float:
+    """The jitter keeps webhooks that failed together from coming back together. It never cuts `Retry-After` short."""
+    backoff = min(FIRST_RETRY_SECONDS * 2 ** (failures - 1), LONGEST_RETRY_SECONDS)
+    wait = max(backoff * random.uniform(1 - JITTER, 1), retry_after * random.uniform(1, 1 + JITTER))
+    return float(min(wait, LONGEST_RETRY_SECONDS))

@@ -6,7 +6,10 @@ from contextlib import suppress
 from functools import partial
 
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.service.webhooks.courier import Courier, SecretOf
+from polish_bank_api.service.sandbox import WEBHOOK_SECRET
+from polish_bank_api.service.secrets import Secrets
+from polish_bank_api.service.webhooks import deliveries
+from polish_bank_api.service.webhooks.courier import Courier
 from polish_bank_api.store import webhooks
 from polish_bank_api.store.pool import Pool, Reader
 
@@ -16,9 +19,10 @@ TICK_SECONDS = 1
 
 
 class Dispatch:
-    def __init__(self, *, pool: Pool, reader: Reader, secret_of: SecretOf, backs_off: bool) -> None:
-        self._pool = pool
-        self._new_courier = partial(Courier, pool=pool, reader=reader, secret_of=secret_of, backs_off=backs_off)
+    def __init__(self, *, pool: Pool, reader: Reader, secrets: Secrets, is_sandbox: bool) -> None:
+        self._pool, self._secrets, self._is_sandbox = pool, secrets, is_sandbox
+        # In a sandbox nobody can run `webhooks resume`, so retries do not slow down.
+        self._new_courier = partial(Courier, pool=pool, reader=reader, backs_off=not is_sandbox)
         self._couriers: dict[str, asyncio.Task[None]] = {}  # by lease
 
     async def tick(self) -> None:
@@ -28,11 +32,15 @@ class Dispatch:
                 del self._couriers[lease]
                 if error := task.exception():
                     log.error("A webhook's delivery broke down", exc_info=error)
-        leased = await webhooks.lease(self._pool, self._couriers)
+        generations = self._secrets.generations  # a webhook that this process cannot sign is left to one that can
+        leased = await webhooks.lease(self._pool, self._couriers, generations)
         for lease in self._couriers.keys() - leased.keys():
             self._couriers.pop(lease).cancel()
         for lease in leased.keys() - self._couriers.keys():
-            self._couriers[lease] = asyncio.create_task(self._new_courier(leased[lease], lease).run())
+            webhook = leased[lease]
+            own_secret = deliveries.secret_of(generations[webhook.generation], webhook.id, webhook.url)
+            courier = self._new_courier(webhook, lease, secret=WEBHOOK_SECRET if self._is_sandbox else own_secret)
+            self._couriers[lease] = asyncio.create_task(courier.run())
 
     async def close(self) -> None:
         """Stop delivering, and let another process take over at once."""

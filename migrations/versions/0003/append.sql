@@ -1,0 +1,123 @@
+DROP FUNCTION respell_keys;
+
+-- Stores a batch: {"entries": [...], "beat": ...}. The entries are decided commands, at most one for each table. Each
+-- gets the first of these outcomes that applies:
+--   revoked      its API key is no longer good
+--   repeated     its idempotency key is in the log already, with or without quotes
+--   stale        it was decided on a head that is not the table's, or another process has claimed the table
+--   exposed      it was decided in a round whose seed may be public
+--   interrupted  it is a time-out, and an outage took part of the turn
+--   stored       its records, receipt and idempotency key are in the log
+-- The function's plans last as long as the connection. With sequential scans off, one that was made while the tables
+-- were empty is still good when they are huge.
+CREATE OR REPLACE FUNCTION append(batch jsonb) RETURNS text[] LANGUAGE plpgsql
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan SET lock_timeout = '3s'
+SET row_security = off AS $$
+DECLARE
+    locked text;
+    remembered jsonb;
+    found_now jsonb;
+    last_exposed bigint;
+    outcomes text[];
+    changes jsonb;
+BEGIN
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        RAISE EXCEPTION 'append() needs READ COMMITTED, to see what was committed while it waited for its lock';
+    END IF;
+    IF NOT batch ? 'entries' THEN
+        RAISE EXCEPTION 'the batch has no entries: stop any process of an earlier release';
+    END IF;
+    IF current_setting('synchronous_commit') = 'off' THEN
+        PERFORM set_config('synchronous_commit', 'on', true);
+    END IF;
+    -- Held until the commit, so positions become visible in order. The next statement takes a new snapshot.
+    -- Taking it writes to the WAL, so even an empty batch waits for the standby, and vouches for every earlier commit.
+    SELECT name INTO STRICT locked FROM locks WHERE name = 'feed' FOR UPDATE;
+
+    SELECT identity, exposed_through, database_identity() INTO STRICT remembered, last_exposed, found_now FROM recovery;
+    IF remembered <> found_now THEN
+        PERFORM expose_open_rounds(CASE
+            WHEN remembered - 'timeline' <> found_now - 'timeline' THEN 'The database was restored from a backup.'
+            ELSE 'A standby was promoted, or the database was restored to an earlier time.' END);
+        SELECT exposed_through INTO last_exposed FROM recovery;
+    END IF;
+
+    IF batch ->> 'beat' IS NOT NULL THEN
+        PERFORM beat(is_after_outage => batch ->> 'beat' = 'after_outage');
+    END IF;
+
+    WITH entry AS MATERIALIZED (
+        SELECT e.*, CASE
+            WHEN e.key_id IS NOT NULL
+                AND (SELECT true FROM api_keys k WHERE k.id = e.key_id AND k.revoked_at IS NULL) IS NULL
+                THEN 'revoked'
+            WHEN e.idempotency_key IS NOT NULL AND EXISTS (
+                SELECT FROM commands c WHERE c.key_scope = e.key_scope AND c.actor = e.actor
+                AND c.idempotency_key IN (e.idempotency_key, e.other_spelling) OFFSET 0)
+                THEN 'repeated'
+            WHEN e.expected_hash IS DISTINCT FROM (
+                SELECT record ->> 'hash' FROM events h WHERE h.table_id = e.table_id ORDER BY h.version DESC LIMIT 1)
+                THEN 'stale'
+            WHEN e.claimed IS NOT TRUE
+                AND (SELECT true FROM claims WHERE slot = claim_slot(e.table_id) FOR KEY SHARE SKIP LOCKED) IS NULL
+                THEN 'stale'
+            WHEN last_exposed > 0 AND e.open_round_version IS NOT NULL AND last_exposed >= (
+                SELECT position FROM events s WHERE s.table_id = e.table_id AND s.version = e.open_round_version)
+                THEN 'exposed'
+            WHEN e.turn_had_begun_at IS NOT NULL AND e.turn_had_begun_at < end_of_latest_outage()
+                THEN 'interrupted'
+            ELSE 'stored'
+        END AS outcome
+        FROM ROWS FROM (jsonb_to_recordset(batch -> 'entries') AS (
+            table_id uuid, expected_hash text, claimed boolean, key_id text,
+            open_round_version bigint, turn_had_begun_at timestamptz,
+            occurred_at timestamptz, version bigint, name text, actor text, request text, player text, reference text,
+            key_scope uuid, idempotency_key text, other_spelling text, code text, detail text,
+            fold_from bigint, types text[], records text[], receipt text, derived jsonb)) WITH ORDINALITY AS e
+    ), asked AS (
+        INSERT INTO commands (occurred_at, version, table_id, key_scope, events, name, actor, request,
+                              player, reference, idempotency_key, code, detail)
+        SELECT occurred_at, version, table_id, key_scope, cardinality(records), name, actor, request::json,
+               player, reference, idempotency_key, code, detail
+        FROM entry WHERE outcome = 'stored'
+    ), recorded AS (
+        INSERT INTO events (position, version, fold_from, table_id, type, record, receipt)
+        SELECT (SELECT coalesce(max(position), 0) FROM events) + row_number() OVER (ORDER BY e.ordinality, n),
+               e.version - cardinality(e.records) + n, e.fold_from, e.table_id, e.types[n], e.records[n]::json,
+               CASE WHEN n = cardinality(e.records) THEN e.receipt END
+        FROM entry e, generate_subscripts(e.records, 1) AS n WHERE e.outcome = 'stored'
+    )
+    SELECT array_agg(outcome ORDER BY ordinality),
+           jsonb_agg(derived) FILTER (WHERE outcome = 'stored' AND derived IS NOT NULL)
+    INTO outcomes, changes FROM entry;
+
+    IF outcomes IS NULL THEN
+        -- This changes no row, but needs the same rights and locks as a command that changes every look-up.
+        changes := '[{"version": null, "player": null, "open": null, "retimed": null}]';
+    END IF;
+    IF changes IS NOT NULL THEN
+        PERFORM derive(changes);
+    END IF;
+    RETURN coalesce(outcomes, '{}');
+END $$;
+
+-- Calls append() in a transaction whose commit waits for the disk and for any synchronous standby, and gives the
+-- outcomes and the log's extent. A batch with no entries tests that a write would succeed.
+-- It is a procedure so that it can begin its own transaction: session settings do not survive PgBouncer.
+CREATE OR REPLACE PROCEDURE append_durably(batch jsonb, OUT outcomes text[], OUT history text, OUT last_position bigint)
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        COMMIT;
+        SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    END IF;
+    IF current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN
+        SET LOCAL synchronous_commit = on;
+    END IF;
+    -- If the wait for the standby is cancelled, the commit succeeds, and only a warning says so.
+    SET LOCAL client_min_messages = warning;
+    SET LOCAL lock_timeout = '3s';
+
+    outcomes := append(batch);
+    SELECT * INTO history, last_position FROM log_extent();
+END $$;

@@ -1,0 +1,28 @@
+-- Changes with a restore or a promotion, but not with a restart or a crash. A dump that is restored on the same server
+-- differs only in its OIDs.
+CREATE FUNCTION database_identity() RETURNS jsonb LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN jsonb_build_object(
+        'cluster', (SELECT system_identifier FROM pg_control_system()),
+        'timeline', left(pg_walfile_name(pg_current_wal_lsn()), 8),
+        'copy', ARRAY[(SELECT oid FROM pg_database WHERE datname = current_database()), 'events'::regclass::oid]);
+END $$;
+
+-- A round is exposed if its seed may have been published in records that are lost. See store/recovery.py.
+CREATE TABLE recovery (
+    identity        jsonb NOT NULL,
+    exposed_through bigint NOT NULL DEFAULT 0,  -- every round that started at or before this position in the feed
+    voided_through  bigint NOT NULL DEFAULT 0,  -- none of those is open any more
+    why             text                        -- the note for their voids
+);
+CREATE UNIQUE INDEX recovery_is_one_row ON recovery ((true));
+INSERT INTO recovery (identity) VALUES (database_identity());
+
+-- The caller holds the feed's lock.
+CREATE FUNCTION expose_open_rounds(note text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    -- A restore builds this index once the records are in. Until then, the feed's end is not known, and this fails.
+    PERFORM 'events_pkey'::regclass;
+    UPDATE recovery
+    SET identity = database_identity(), exposed_through = (SELECT coalesce(max(position), 0) FROM events), why = note;
+END $$;

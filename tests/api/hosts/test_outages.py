@@ -1,0 +1,117 @@
+"""The operator's outage costs no player a turn."""
+
+import signal
+import time
+from contextlib import closing
+from datetime import UTC, datetime
+
+import psycopg
+import pytest
+
+from polish_bank_api import notebook
+from tests.servers import LOCK_THE_FEED, Bank, eventually, problem, running_cluster
+
+HOUSE = {"game": "polish_bank/2", "turn_seconds": 4}
+
+
+def by_clock(table):
+    return [record["event"]["type"] for record in table.records() if record["actor"] is None]
+
+
+def sleep_past(deadline):
+    time.sleep(max(0, (datetime.fromisoformat(deadline) - datetime.now(UTC)).total_seconds()) + 0.1)
+
+
+def in_every_phase(server):
+    """Tables that wait for a deposit, a round, a bet and a cut, and the last of their deadlines."""
+    tables = [server.table("ada", "bo", **HOUSE) for _ in range(4)]
+    tables[1].do("open_bank", player="ada")
+    tables[2].start()
+    return tables, tables[3].bet(bo=5)["deadline"]
+
+
+def assert_each_turn_begins_again_once_and_then_times_out(tables):
+    eventually(lambda: all(len(by_clock(table)) > 1 for table in tables))
+    assert [by_clock(table)[:2] for table in tables] == [["turn_restarted", "player_sat_out"]] * len(tables)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_after_the_server_was_down_each_turn_begins_again(bank, ending, tmp_path):
+    server = bank.serve()
+    tables, deadline = in_every_phase(server)
+    server.stop(ending)
+    sleep_past(deadline)
+    server = bank.serve()
+    assert_each_turn_begins_again_once_and_then_times_out([table.via(server) for table in tables])
+
+    assert "2 rounds: A turn began again" in bank.run("audit").stdout
+    assert server.get(f"{tables[3].path}/evidence")["format"] == 2
+    assert server.get(f"{tables[3].path}/rounds/1/evidence")["format"] == 2
+    assert notebook.export(tmp_path / "export", database_url=bank.url)
+    (keys := tmp_path / "jwks.json").write_bytes(server.http.get("/.well-known/jwks.json").content)
+    bank.run("audit", "--export", tmp_path / "export", "--keys", keys)
+    restarts = "SELECT count(*) FROM commands WHERE command = 'restart_turn' AND actor IS NULL"
+    assert notebook.open_export(tmp_path / "export").sql(restarts).fetchall() == [(4,)]
+    [bet] = notebook.decide_again(notebook.records(tmp_path / "export", tables[3].id)).to_pylist()
+    assert bet["new_returned"] == bet["returned"]
+
+
+def test_after_postgres_was_down_each_turn_begins_again_and_no_round_is_voided(tmp_path):
+    with running_cluster(tmp_path) as cluster, closing(Bank(cluster, tmp_path).prepare()) as bank:
+        tables, deadline = in_every_phase(server := bank.serve())
+        cluster.run("pg_ctl", "stop", "--wait", "--mode=immediate")
+        sleep_past(deadline)
+        cluster.start()
+        eventually(lambda: server.http.get(tables[0].path).is_success)
+        assert_each_turn_begins_again_once_and_then_times_out(tables)
+
+
+@pytest.mark.parametrize("silences", [[3.1], [2, 2]])
+def test_an_outage_that_ends_before_the_deadline_counts_too_even_if_one_beat_got_through(bank, silences):
+    table = bank.serve().table("ada", "bo", **HOUSE | {"turn_seconds": 6})
+    with psycopg.connect(bank.url) as blocker:
+        blocker.execute(LOCK_THE_FEED)
+        for number, seconds in enumerate(silences):
+            if number:
+                blocker.execute("SELECT beat(false)")
+            time.sleep(seconds)
+    assert eventually(lambda: by_clock(table))[0] == "turn_restarted"
+
+
+def test_a_full_disk_is_an_outage_although_empty_commits_succeed(bank):
+    servers = [bank.serve(), bank.serve()]
+    table = servers[0].table("ada", "bo", **HOUSE)
+    bank.sql("""
+        CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+        CREATE TRIGGER no_space AFTER INSERT ON events FOR EACH ROW EXECUTE FUNCTION no_space()""")
+    time.sleep(0.5)
+    assert problem(table.send("open_bank", player="ada")) == (503, "unavailable")
+    bank.sql("DROP FUNCTION no_space CASCADE")
+    assert eventually(lambda: by_clock(table))[0] == "turn_restarted"
+
+
+def test_a_late_bet_is_taken_after_the_restart_and_its_round_is_still_found_by_its_start(bank):
+    server = bank.serve()
+    table = server.table("ada", "bo", **HOUSE)
+    deadline = table.start()["deadline"]
+    server.kill()
+    bank.sql("DELETE FROM deadlines")  # so that only the command can set the clock off
+    sleep_past(deadline)
+    table = table.via(server := bank.serve())
+    table.do("place_bet", player="bo", round=1, amount=5)
+    assert by_clock(table) == ["turn_restarted"]
+    assert bank.sql("SELECT count(*), count(DISTINCT started_at) FROM round_players") == [(2, 1)]
+
+
+def test_there_is_no_outage_while_another_process_serves_or_for_an_idle_table(bank):
+    stopping, staying = bank.serve(), bank.serve()
+    table = stopping.table("ada", "bo", **HOUSE).via(staying)
+    stopping.kill()
+    assert eventually(lambda: by_clock(table))[0] == "player_sat_out"
+
+    idle = staying.table(**HOUSE, idle_seconds=4)
+    closes_at = idle.get()["closes_at"]
+    staying.kill()
+    sleep_past(closes_at)
+    idle = idle.via(bank.serve())
+    assert eventually(lambda: by_clock(idle)) == ["table_closed"]
