@@ -34,7 +34,8 @@ def stop_service(world, clients, rng):
 def stop_every_service(world, clients, rng):
     assert [server.stop() for server in world.servers] == [0] * PROCESSES
     time.sleep(3)
-    world.servers[:] = map(world.serve, range(PROCESSES))
+    for number in range(PROCESSES):
+        world.servers[number] = world.serve(number)
 
 
 def kill_postgres(world, clients, rng):

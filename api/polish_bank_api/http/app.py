@@ -65,11 +65,15 @@ class PolishBank(InitPlugin):
         if self._is_sandbox:
             app_config.before_send.append(_mark_as_sandbox)
         app_config.lifespan.append(self._running)
+        app_config.on_startup = [*app_config.on_startup, self._begin_serving]  # after the application's own hooks
         return app_config
 
     def end_streams(self) -> None:
         """Call this when shutdown begins. A server waits for open responses before it ends the lifespan."""
         self.service.begin_shutdown()
+
+    async def _begin_serving(self) -> None:
+        await self.service.begin_serving()
 
     @asynccontextmanager
     async def _running(self, app: Litestar) -> AsyncIterator[None]:

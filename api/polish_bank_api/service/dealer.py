@@ -119,6 +119,8 @@ class Dealer:
 
     async def _end_turn(self, current: State, at: datetime, claimed: bool) -> Accepted | None:
         """Time the table out. Only the database knows whether an outage took part of the turn, so it has the say."""
+        if not self._appender.is_serving:  # it is too soon to tell whether this is the beginning of an outage
+            raise ProblemError("unavailable", "This server is starting or stopping. Nothing was stored: retry.")
         time_out = self._decide(current, TimeOut(), CLOCK, at)
         if current.table.deadline and self._time.is_real:
             time_out.entry.turn_had_begun_at = current.table.turn_began + OUTAGE_SLACK

@@ -51,6 +51,7 @@ class Service:
         self._connections = pools = Connections(database_url)
         self._appender = Appender(pools.commits)
         confirmed = partial(Confirmed, appender=self._appender)
+        self._tasks: list[asyncio.Task[None]] = []
         self.sandbox = sandbox
         self.time: TimeSource = SystemTime(pools.play) if now is None else GivenTime(now)
         self.reader = confirmed(pools.reads)
@@ -108,17 +109,20 @@ class Service:
         if self.sandbox:
             jobs.append((partial(self.clock.tick_ahead, self.sandbox.ahead), TICK_SECONDS))
         async with self.connected():
-            self._appender.is_serving = True
-            tasks = [asyncio.create_task(self._take_stock())]
+            self._tasks = tasks = [asyncio.create_task(_repeat(job, seconds)) for job, seconds in jobs]
             try:
-                await asyncio.wait(tasks, timeout=START_SECONDS)
-                tasks += [asyncio.create_task(_repeat(job, seconds)) for job, seconds in jobs]
                 yield
             finally:
                 for task in tasks:
                     task.cancel()
                 await asyncio.wait(tasks, timeout=5)
                 await self._dispatch.close()
+
+    async def begin_serving(self) -> None:
+        """Players can reach this process from now on. Until then it ends no outage, and no turn."""
+        self._appender.is_serving = True
+        self._tasks.append(taking_stock := asyncio.create_task(self._take_stock()))
+        await asyncio.wait([taking_stock], timeout=START_SECONDS)
 
     def begin_shutdown(self) -> None:
         """Players can no longer reach this process. Unless another is serving, an outage begins now."""

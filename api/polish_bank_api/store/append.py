@@ -83,6 +83,7 @@ class Appender:
         self._waiting: deque[_Waiting] = deque()
         self._writer: asyncio.Task[None] | None = None
         self._failing_until = 0.0
+        self._next_commit: asyncio.Future[Outcome] | None = None
         self._is_beat_due = False
         self._has_seen_outage = False
         self.is_serving = False  # whether players can reach this process, so that its beats count
@@ -94,7 +95,9 @@ class Appender:
 
     async def commit_nothing(self) -> None:
         """Wait for a commit that begins after this call. It shows that writes work, and renews `confirmed`."""
-        await self._join_next_batch(None)
+        if self._next_commit is None:  # all callers share one place in the batch, however many ask for readiness
+            self._next_commit = self._join_next_batch(None)
+        await asyncio.shield(self._next_commit)
 
     async def beat(self) -> None:
         """Tell the database that commands can be stored now. It takes a silence of every process for an outage."""
@@ -116,11 +119,13 @@ class Appender:
     async def _drain(self) -> None:
         while self._waiting:
             batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), MAX_BATCH))]
+            self._next_commit = None
             try:
                 await self._write(batch)
             except Exception as error:  # nobody may be left waiting, or queue up to meet the same outage
                 _fail([*batch, *self._waiting], error)
                 self._waiting.clear()
+                self._next_commit = None
 
     async def _write(self, batch: list[_Waiting]) -> None:
         entries = [entry for entry, _ in batch if entry is not None]

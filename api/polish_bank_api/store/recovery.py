@@ -23,7 +23,8 @@ def expose_open_rounds(connection: Connection, why: str) -> None:
 
 
 async def exposure(pool: Pool) -> Exposure:
-    [[through, why, voided_through]] = await pool.fetch("SELECT exposed_through, why, voided_through FROM recovery")
+    query = "SELECT coalesce(max(exposed_through), 0), max(why), coalesce(min(voided_through), 0) FROM recovery"
+    [[through, why, voided_through]] = await pool.fetch(query)
     return Exposure(through=through, why=why, is_dealt_with=voided_through >= through)
 
 

@@ -46,7 +46,9 @@ _SERVICE_2 = (
         for column in [*webhooks.Progress.__struct_fields__, "lease", "leased_until"]
     }
 )
-_SERVICE_3 = _SERVICE_2 | _rights("SELECT UPDATE", "locks claims heartbeat recovery")
+_SERVICE_3 = (
+    _SERVICE_2 | _rights("SELECT UPDATE", "locks claims heartbeat recovery") | _rights("INSERT DELETE", "recovery")
+)
 
 # What `migrate` gives on each revision of the schema. A role is ours if it holds exactly that.
 _GIVEN: dict[str, dict[Kind, set[Right]]] = {
@@ -70,10 +72,11 @@ _MAY_EXECUTE: dict[Kind, list[str]] = {"service": ROUTINES, "reader": ["log_exte
 
 # Objects that came into being together, and so got the same defaults. pg_default_acl has the letters.
 _MADE_TOGETHER = [
-    *(("TABLE", "r", tables) for tables in TABLES_BY_REVISION.values()),
-    ("SEQUENCE", "S", ["commands_id_seq"]),
-    ("ROUTINE", "f", ROUTINES),
+    *((revision, "TABLE", "r", tables) for revision, tables in TABLES_BY_REVISION.items()),
+    ("0001", "SEQUENCE", "S", ["commands_id_seq"]),
+    ("0003", "ROUTINE", "f", ROUTINES),
 ]
+_WRITING = {"INSERT", "UPDATE", "DELETE", "TRUNCATE"}
 _PUBLIC = "PUBLIC"
 _ROLE_NAME = f"CASE grantee WHEN 0 THEN '{_PUBLIC}' ELSE pg_get_userbyid(grantee) END"
 
@@ -120,7 +123,7 @@ def _held(connection: Connection) -> Held:
         SELECT {_ROLE_NAME}, name::text, privilege_type, column_name::text FROM objects, aclexplode(acl)
         WHERE schema = (SELECT oid FROM pg_namespace WHERE nspname = %s) AND name = ANY (%s::text[])
           AND grantee <> owner"""  # noqa: S608 (a constant)
-    names = [name for _, _, group in _MADE_TOGETHER for name in group]
+    names = [name for *_, group in _MADE_TOGETHER for name in group]
     held = defaultdict(set)
     for role, *right in connection.execute(query, [schema(connection), names]):
         held[role].add(Right(*right))
@@ -142,22 +145,33 @@ def _defaults(connection: Connection, letter: str) -> dict[str, list[str]]:
 
 
 def _revoke_defaults(connection: Connection, held: Held) -> None:
-    """Postgres does not record where a right came from. But a default gives all of its rights on every new object.
-
-    So a role has them from the default if it has them all on most of the objects that were made together.
-    """
-    for keyword, letter, names in _MADE_TOGETHER:
-        for role, privileges in _defaults(connection, letter).items():
-            rights = held.get(role, set())
-            reached = [name for name in names if all(Right(name, each) in rights for each in privileges)]
-            if 2 * len(reached) > len(names):
+    """Once for each object, so again only after a migration or a restore has made it."""
+    clear = """
+        INSERT INTO cleared_of_defaults SELECT unnest(%s::text[]), database_identity() - 'timeline'
+        ON CONFLICT DO NOTHING RETURNING revision"""
+    uncleared = {revision for [revision] in connection.execute(clear, [list(TABLES_BY_REVISION)])}
+    for revision, keyword, letter, names in _MADE_TOGETHER:
+        for role, privileges in _defaults(connection, letter).items() if revision in uncleared else ():
+            if _came_from_default(held.get(role, set()), privileges, names):
                 statement = sql.SQL("REVOKE {} ON {} {} FROM {} CASCADE").format(
                     sql.SQL(", ".join(privileges)),
                     sql.SQL(keyword),
-                    sql.SQL(", ").join(sql.Identifier(schema(connection), name) for name in reached),
+                    sql.SQL(", ").join(sql.Identifier(schema(connection), name) for name in names),
                     sql.SQL(_PUBLIC) if role == _PUBLIC else sql.Identifier(role),
                 )
                 connection.execute(statement)
+
+
+def _came_from_default(rights: set[Right], privileges: list[str], names: list[str]) -> bool:
+    """Postgres does not record where a right came from, but a default reaches every object that is made.
+
+    The owner may have revoked some since. So for a right to write, most of the objects are enough.
+    """
+    for privilege in privileges:
+        reached = sum(Right(name, privilege) in rights for name in names)
+        if reached == len(names) or (privilege in _WRITING and 2 * reached > len(names)):
+            return True
+    return False
 
 
 def _grant(connection: Connection, role: str, kind: Kind) -> None:
@@ -182,9 +196,10 @@ def _revocations(before: Held, after: Held) -> Iterator[str]:
 
 
 def _unrecognised_writers(held: Held) -> Iterator[str]:
-    for role, rights in sorted(held.items()):
-        if Right("events", "INSERT") in rights and not rights >= _GIVEN[REVISION]["service"]:
+    for role, rights in sorted(_on_tables(held).items()):
+        written = sorted({each.on for each in rights if each.privilege in _WRITING})
+        if written and not rights >= _GIVEN[REVISION]["service"]:
             yield (
-                f"{role} may insert events, but not by a grant of `migrate`, so its rights are unchanged. "
+                f"{role} may write to {', '.join(written)}, but not by a grant of `migrate`, so that is unchanged. "
                 "If it is to serve, name it with --service-role."
             )

@@ -34,11 +34,13 @@ BEGIN
     -- Taking it writes to the WAL, so even an empty batch waits for the standby, and vouches for every earlier commit.
     SELECT name INTO STRICT locked FROM locks WHERE name = 'feed' FOR UPDATE;
 
-    SELECT identity, exposed_through, database_identity() INTO STRICT remembered, last_exposed, found_now FROM recovery;
-    IF remembered <> found_now THEN
+    SELECT jsonb_agg(identity), max(exposed_through), database_identity()
+    INTO remembered, last_exposed, found_now FROM recovery;
+    IF remembered IS DISTINCT FROM jsonb_build_array(found_now) THEN
         PERFORM expose_open_rounds(CASE
-            WHEN remembered - 'timeline' <> found_now - 'timeline' THEN 'The database was restored from a backup.'
-            ELSE 'A standby was promoted, or the database was restored to an earlier time.' END);
+            WHEN remembered #- '{0,timeline}' = jsonb_build_array(found_now - 'timeline')
+            THEN 'A standby was promoted, or the database was restored to an earlier time.'
+            ELSE 'The database was restored from a backup.' END);
         SELECT exposed_through INTO last_exposed FROM recovery;
     END IF;
 

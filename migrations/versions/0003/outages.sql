@@ -1,10 +1,10 @@
 -- Each serving process beats several times a second, by the same path as a command.
 CREATE TABLE heartbeat (
+    is_the_one boolean PRIMARY KEY DEFAULT true CHECK (is_the_one),  -- logical replication needs a key
     beat_at    timestamptz NOT NULL DEFAULT '-infinity',
     steady_at  timestamptz NOT NULL DEFAULT '-infinity',  -- the latest beat that came within a second of the one before
     resumed_at timestamptz NOT NULL DEFAULT '-infinity'   -- when the latest outage ended
 );
-CREATE UNIQUE INDEX heartbeat_is_one_row ON heartbeat ((true));
 INSERT INTO heartbeat DEFAULT VALUES;
 
 -- Silence for more than three seconds is an outage. A lone beat does not break it, because a beat is timed before its

@@ -9,13 +9,13 @@ BEGIN
 END $$;
 
 -- A round is exposed if its seed may have been published in records that are lost. See store/recovery.py.
+-- There is one row. A dump that is loaded into a database which was already migrated adds another, and is seen by it.
 CREATE TABLE recovery (
-    identity        jsonb NOT NULL,
+    identity        jsonb PRIMARY KEY,
     exposed_through bigint NOT NULL DEFAULT 0,  -- every round that started at or before this position in the feed
     voided_through  bigint NOT NULL DEFAULT 0,  -- none of those is open any more
     why             text                        -- the note for their voids
 );
-CREATE UNIQUE INDEX recovery_is_one_row ON recovery ((true));
 INSERT INTO recovery (identity) VALUES (database_identity());
 
 -- The caller holds the feed's lock.
@@ -23,6 +23,7 @@ CREATE FUNCTION expose_open_rounds(note text) RETURNS void LANGUAGE plpgsql AS $
 BEGIN
     -- A restore builds this index once the records are in. Until then, the feed's end is not known, and this fails.
     PERFORM 'events_pkey'::regclass;
-    UPDATE recovery
-    SET identity = database_identity(), exposed_through = (SELECT coalesce(max(position), 0) FROM events), why = note;
+    DELETE FROM recovery;
+    INSERT INTO recovery (identity, exposed_through, why)
+    SELECT database_identity(), coalesce(max(position), 0), note FROM events;
 END $$;

@@ -140,10 +140,17 @@ def test_what_default_privileges_give_is_taken_back_and_grants_by_hand_are_left(
     assert {table for table, _ in empty.rights_of(anon)} == {"theirs"}
     assert ("api_keys", "INSERT") not in empty.rights_of(service)
 
-    empty.sql(f"GRANT SELECT ON lobby TO {anon}")
+    empty.sql(f"GRANT SELECT ON ALL TABLES IN SCHEMA public TO {anon}")
     assert empty.run("migrate").stdout.startswith("The database is up to date.")
     assert ("lobby", "SELECT") in empty.rights_of(anon)
     play(empty, database_url=url)
+
+
+def test_the_clock_runs_beside_a_publication_of_every_table(bank):
+    bank.sql("CREATE PUBLICATION everything FOR ALL TABLES")
+    table = bank.app().table("ada", turn_seconds=1)
+    eventually(lambda: table.get()["deadline"] is None)
+    bank.run("recover")
 
 
 def test_default_privileges_are_taken_back_again_after_a_restore(bank):

@@ -1,5 +1,6 @@
 """The operator's outage costs no player a turn."""
 
+import asyncio
 import signal
 import time
 from contextlib import closing
@@ -7,9 +8,12 @@ from datetime import UTC, datetime
 
 import psycopg
 import pytest
+from litestar import Litestar
 
 from polish_bank_api import notebook
-from tests.servers import LOCK_THE_FEED, Bank, eventually, problem, running_cluster
+from polish_bank_api.http.app import PolishBank
+from tests.api.hosts.test_bounds import connect_to
+from tests.servers import LOCK_THE_FEED, App, Bank, eventually, problem, running_cluster
 
 HOUSE = {"game": "polish_bank/2", "turn_seconds": 4}
 
@@ -54,6 +58,34 @@ def test_after_the_server_was_down_each_turn_begins_again(bank, ending, tmp_path
     assert notebook.open_export(tmp_path / "export").sql(restarts).fetchall() == [(4,)]
     [bet] = notebook.decide_again(notebook.records(tmp_path / "export", tables[3].id)).to_pylist()
     assert bet["new_returned"] == bet["returned"]
+
+
+def test_a_server_that_is_finishing_its_last_requests_times_nobody_out(bank):
+    server = bank.serve()
+    table = server.table("ada", "bo", **HOUSE | {"turn_seconds": 2})
+    with connect_to(server) as slow:
+        slow.sendall(
+            f"POST /v1/tables HTTP/1.1\r\nAuthorization: Bearer {bank.key}\r\nContent-Length: 9\r\n\r\n".encode()
+        )
+        deadline = table.bet(bo=5)["deadline"]
+        server.process.terminate()
+        sleep_past(deadline)
+        time.sleep(1.5)
+        assert (server.process.poll(), bank.sql("SELECT name FROM commands WHERE actor IS NULL")) == (None, [])
+    table = table.via(bank.serve())
+    assert eventually(lambda: by_clock(table))[0] == "turn_restarted"
+
+
+def test_an_application_that_is_slow_to_start_is_down_until_it_has(bank):
+    table = bank.app().table("ada", "bo", **HOUSE | {"turn_seconds": 2})
+    bank.close()
+
+    async def warm_up():
+        await asyncio.sleep(3.2)
+
+    app = Litestar(plugins=[PolishBank(bank.url, bank.secrets_file)], on_startup=[warm_up], logging_config=None)
+    bank.servers.append(server := App(app, bank.key))
+    assert eventually(lambda: by_clock(table.via(server)))[0] == "turn_restarted"
 
 
 def test_after_postgres_was_down_each_turn_begins_again_and_no_round_is_voided(tmp_path):

@@ -1,5 +1,6 @@
 """A round whose seed may have been published in lost records is never dealt, and nobody has to remember a step."""
 
+import subprocess
 import sys
 from datetime import UTC, datetime
 
@@ -67,6 +68,17 @@ def test_whatever_comes_first_after_a_restore_finds_the_round_voided(bank, first
     assert [record["event"]["type"] for record in since] == ["turn_restarted", "round_voided"][first == "cut" :]
     assert all(datetime.fromisoformat(record["occurred_at"]) > restored_at for record in since)
     bank.run("audit")
+
+
+def test_a_dump_that_is_loaded_into_a_database_that_was_already_migrated_is_a_restore_too(bank, tmp_path):
+    table = bank.app().table("ada", "bo")
+    table.bet(bo=5)
+    bank.close()
+    other = bank.cluster.url(new_database(bank.cluster))
+    bank.run("migrate", database_url=other)
+    dump = subprocess.check_output([bank.cluster.binaries / "pg_dump", "--data-only", bank.url])
+    subprocess.run([bank.cluster.binaries / "psql", "-X", other], input=dump, capture_output=True, check=True)
+    assert problem(table.via(bank.serve(database_url=other)).send("cut", **CUT)) == (409, "wrong_round")
 
 
 def test_a_copy_of_the_database_is_a_restore_too(bank):

@@ -70,6 +70,17 @@ def test_commands_that_wait_together_commit_together_and_a_bad_one_fails_alone(b
     assert bank.sql("SELECT count(*) FROM commands") == [(22,)]
 
 
+def test_any_number_of_readiness_checks_take_one_place_in_the_next_commit(bank):
+    async def sizes_of_batches():
+        async with Pool(bank.url, 1) as pool:
+            appender, sizes = Appender(pool), []
+            appender._write = lambda batch: sizes.append(len(batch)) or Appender._write(appender, batch)
+            await asyncio.gather(*(appender.commit_nothing() for _ in range(5000)))
+            return sizes
+
+    assert asyncio.run(sizes_of_batches()) == [1]
+
+
 def test_a_commit_waits_for_the_disk_even_if_postgres_is_set_not_to(bank):
     with connect(bank.url) as connection:
         connection.execute("SET synchronous_commit = off")
