@@ -22,8 +22,10 @@ def damaged(evidence):
     text = json.dumps(evidence)
     return [
         (b"", "empty"),
-        (text[:-40].encode(), "JSON"),
-        (b"<html>502 Bad Gateway</html>", "JSON"),
+        (text[:-40].encode(), "cut off"),
+        (b"<html>502 Bad Gateway</html>", "a web page"),
+        (b'{"status": 401, "code": "unauthenticated", "detail": "No key."}', "an error from the server"),
+        (b"[" + b"{}," * 2_000_000 + b"{}]", "past the limit"),
         (b"%PDF-1.7\n\xff\xd8\xc3", "text"),
         (text.replace('"version": 2,', '"version": 9, "version": 2,').encode(), "duplicate"),
         (text.replace('"version": 2,', '"\\u0076ersion": 9, "version": 2,').encode(), "duplicate"),

@@ -14,14 +14,16 @@ import pyarrow as pa
 
 from polish_bank import Record
 from polish_bank_api.analytics import export as exporter
-from polish_bank_api.analytics import folder, lake, page, what_if
+from polish_bank_api.analytics import lake, page, what_if
 from polish_bank_api.analytics.manifest import Format
 from polish_bank_api.analytics.places import parse_place
+from polish_bank_api.analytics.reader import find_export, span_of
 from polish_bank_api.analytics.report import PlayReport, build_report
 from polish_bank_api.analytics.selection import Selection
 from polish_bank_api.analytics.targets import format_for
-from polish_bank_api.analytics.warehouse import Export, Warehouse, find_export, new_warehouse, plain_errors
+from polish_bank_api.analytics.warehouse import Warehouse, new_warehouse, plain_errors
 from polish_bank_api.cli import settings
+from polish_bank_api.cli.times import find_zone
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.store.connect import connect
 
@@ -42,12 +44,17 @@ def export(
     return exported.records
 
 
-def open_export(place: str | Path) -> Warehouse:
-    """A DuckDB connection with a view of each dataset as it is now, whatever the export's format."""
-    found, warehouse = _find(place), new_warehouse()
+def open_export(place: str | Path, *, since: datetime | None = None, until: datetime | None = None) -> Warehouse:
+    """A DuckDB connection with a view of each dataset as it is now, whatever the export's format.
+
+    With a period, the views have only its rows, and other dates may have been archived.
+    """
+    _check_period(since, until)
+    found, warehouse, span = find_export(parse_place(place)), new_warehouse(), span_of(since, until)
+    found.require_whole(span)
     with plain_errors(found.place):
         for name in found.schemas:
-            found.listed_rows(warehouse, name).project("*, occurred_at::date AS date").create_view(name)
+            found.rows(warehouse, name, span).create_view(name)
     return warehouse
 
 
@@ -58,17 +65,16 @@ def report(
     until: datetime | None = None,
     labels: Mapping[str, str] | None = None,
     tolerated_voids: float = 0.02,
-    recompute: bool = False,
+    zone: str = "UTC",
 ) -> PlayReport:
     """As `polish-bank report`. The result's attributes are the fields of its `--json`."""
-    if any(time is not None and getattr(time, "tzinfo", None) is None for time in (since, until)):
-        raise UnusableError("Give `since` and `until` as datetimes with a zone, like datetime(2026, 1, 1, tzinfo=UTC).")
-    if since and until and since >= until:
-        raise UnusableError("`since` is not before `until`.")
+    _check_period(since, until)
     if not 0 < tolerated_voids <= 1:
         raise UnusableError("`tolerated_voids` is a share: above 0, and at most 1.")
     selection = Selection(since=since, until=until, labels=dict(labels or {}))
-    return build_report(find_export(parse_place(place)), selection, tolerated_voids, recompute=recompute)
+    return build_report(
+        find_export(parse_place(place)), selection, tolerated_voids, zone=find_zone(zone), zone_name=zone
+    )
 
 
 def report_html(report: PlayReport) -> str:
@@ -77,7 +83,10 @@ def report_html(report: PlayReport) -> str:
 
 def records(place: str | Path, table_id: str | None = None) -> Iterator[Record]:
     """One table's records by version, ready for `polish_bank.replay`. Without an id, one table's after another's."""
-    found = _find(place).records(None if table_id is None else str(table_id).lower())
+    export = find_export(parse_place(place))
+    if dates := sorted(file.date for file in export.missing() if file.dataset == "events"):
+        warnings.warn(f"{place} lacks files from {dates[0]} to {dates[-1]}, so results are partial.", stacklevel=2)
+    found = export.records(None if table_id is None else str(table_id).lower())
     first = list(islice(found, 1))
     if table_id is not None and not first:
         raise UnusableError(f"{place} has no table {table_id!r}.")
@@ -94,8 +103,8 @@ def decide_again(records: Iterable[Record], **rules: object) -> pa.Table:
     return what_if.bets_under(records, rules)
 
 
-def _find(place: str | Path) -> Export:
-    found = find_export(parse_place(place))
-    if isinstance(found.place, Path) and (dates := folder.archived_dates(found.place, found.manifest)):
-        warnings.warn(f"{place} lacks files from {dates[0]} to {dates[-1]}, so results are partial.", stacklevel=3)
-    return found
+def _check_period(since: datetime | None, until: datetime | None) -> None:
+    if any(time is not None and getattr(time, "tzinfo", None) is None for time in (since, until)):
+        raise UnusableError("Give `since` and `until` as datetimes with a zone, like datetime(2026, 1, 1, tzinfo=UTC).")
+    if since and until and since >= until:
+        raise UnusableError("`since` is not before `until`.")

@@ -45,6 +45,7 @@ FindingCode = Literal[
     "handover",
     "event",
     "derived",
+    "dataset",
     "checkpoint",
 ]
 
@@ -94,10 +95,10 @@ class Auditor:
         self.records, self.command = [], None
         for place, raw in enumerate(raw_records):
             if isinstance(raw, Intact):
-                record, true_hash = raw.record, raw.record.hash
+                record, hash = raw.record, raw.record.hash
             else:
                 try:
-                    record, true_hash = _read(raw)
+                    record, hash = _read(raw)
                 except (ValueError, RecursionError, OverflowError) as error:
                     version = raw["version"] if type(raw.get("version")) is int else 0
                     self._last, self.table, self.records = None, None, []
@@ -105,7 +106,7 @@ class Auditor:
                     if unknown is not None and not findings and _is_signed(raw_records[place:], receipt, self._keys):
                         raise UnknownEventError(unknown) from None
                     return [*findings, Finding("malformed", version, f"The record cannot be read: {error}.")]
-            findings += _check_link(self._last, record, true_hash)
+            findings += _check_link(self._last, record, hash)
             self.records.append(record)
             self._last = record
         findings += _check_receipt(self.records[-1], receipt, self._keys)
@@ -134,7 +135,7 @@ def _read(raw: RawRecord) -> tuple[Record, str]:
         stated = raw["event"]["rules"]
         if any(name not in stated or stated[name] != getattr(rules, name) for name in rulebook_of(rules).rule_fields):
             raise ValueError("`rules` lacks a field")
-    return record, _true_hash(raw)
+    return record, true_hash(raw)
 
 
 def _unknown_type(raw: RawRecord) -> str | None:
@@ -151,7 +152,7 @@ def _is_signed(raw_records: Sequence[RawRecord | Intact], receipt: str | None, k
         for raw in reversed(raw_records):
             if isinstance(raw, Intact) and raw.record.hash == covered:
                 covered = raw.record.previous_hash
-            elif not isinstance(raw, Intact) and raw.get("hash") == _true_hash(raw) == covered:
+            elif not isinstance(raw, Intact) and raw.get("hash") == true_hash(raw) == covered:
                 covered = raw.get("previous_hash")
             else:
                 return False
@@ -160,14 +161,14 @@ def _is_signed(raw_records: Sequence[RawRecord | Intact], receipt: str | None, k
     return True
 
 
-def _true_hash(raw: RawRecord) -> str:
+def true_hash(raw: RawRecord) -> str:
     return record_hash({name: value for name, value in raw.items() if name != "hash"})
 
 
-def _check_link(last: Record | None, record: Record, true_hash: str) -> Iterator[Finding]:
+def _check_link(last: Record | None, record: Record, hash: str) -> Iterator[Finding]:
     version = record.version
-    if record.hash != true_hash:
-        yield Finding("hash", version, "The record was changed after it was hashed.", record.hash, true_hash)
+    if record.hash != hash:
+        yield Finding("hash", version, "The record was changed after it was hashed.", record.hash, hash)
     if last is None:
         return
     follows = (record.table_id, version, record.previous_hash)

@@ -9,10 +9,16 @@ from polish_bank.events import PackCut, RoundStarted, RoundVoided, TurnRestarted
 from polish_bank.records import Record
 from polish_bank.table import Table
 
-CaveatCode = Literal["stated_balances", "no_cut_entropy", "clock_cut", "void", "seed_withheld", "turn_restarted"]
+CaveatCode = Literal[
+    "stated_balances", "cutter_only", "no_cut_entropy", "clock_cut", "void", "seed_withheld", "turn_restarted"
+]
 
 MESSAGES: dict[CaveatCode, str] = {
     "stated_balances": "The opening balances are as the operator stated them. Only the whole history can prove them.",
+    "cutter_only": (
+        "A cut's entropy protects only the cutter. A cutter in league with the operator could have steered the cards "
+        "against the banker, or against the other punters."
+    ),
     "no_cut_entropy": "The cutter sent no entropy, so whoever holds the seed key could have steered the cards.",
     "clock_cut": "The clock cut the pack. The record cannot show whether a player's cut was ignored.",
     "void": "The round was voided. The record cannot show whether that was to avoid a deal.",
@@ -26,6 +32,7 @@ class Caveat(Struct, frozen=True):
     version: int
     round: int
     message: str
+    protects: str | None = None  # the cutter, for `cutter_only`
 
 
 def caveats(record: Record, table: Table | None, *, opens_history: bool = False) -> Iterator[Caveat]:
@@ -38,6 +45,9 @@ def caveats(record: Record, table: Table | None, *, opens_history: bool = False)
             codes, round = ["clock_cut"], event.round
         case PackCut(entropy=None):
             codes, round = ["no_cut_entropy"], event.round
+        case PackCut():
+            yield Caveat("cutter_only", record.version, event.round, MESSAGES["cutter_only"], protects=event.player)
+            return
         case RoundVoided():
             codes, round = ["void"] if event.seed is not None else ["void", "seed_withheld"], event.round
         case TurnRestarted() if table and table.round_is_open:

@@ -4,21 +4,21 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from itertools import groupby, zip_longest
 
 from msgspec import Struct
 from nacl.exceptions import BadSignatureError
 from nacl.signing import VerifyKey
 
-from polish_bank.evidence import UnusableFileError
+from polish_bank.files import UnusableFileError
 from polish_bank.receipts import PublicKeys, Signer
 
 MAX_FILE_BYTES = 2**20
 _ED25519 = b"\x01"  # the signature's type, in a signed note
 _KEY_ID_BYTES = 4
-_SIZE = re.compile("0|[1-9][0-9]{0,17}")
-_ROOT = re.compile("[A-Za-z0-9+/]{43}=")
-_SIGNATURE = re.compile("[A-Za-z0-9+/]{91}=")
+_TEXT = re.compile(r"^([!-~]+)\n(0|[1-9][0-9]{0,17})\n([A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=)$", re.MULTILINE)
+_SIGNATURE_LINE = re.compile(r"[^ ]{1,9} ([^ ]+) ((?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)")
+_SIGNATURE_BYTES = _KEY_ID_BYTES + 64
 
 
 class Checkpoint(Struct, frozen=True, kw_only=True):
@@ -36,20 +36,13 @@ def sign_checkpoint(checkpoint: Checkpoint, signer: Signer) -> bytes:
 def open_checkpoint(data: bytes, keys: PublicKeys) -> Checkpoint:
     """The checkpoint in a file, if one of `keys` signed it.
 
-    Mail and Windows change line ends, wrap lines, quote them and garble the dash. So the file is read word by word, and
-    the signature is checked against the text that those words must have been.
+    The note's lines must be exact. But mail and Windows may have changed their ends, quoted them and garbled the dash,
+    and a mail may have other paragraphs around them.
     """
     if len(data) > MAX_FILE_BYTES:
         raise UnusableFileError("it is too large to be a checkpoint")
-    words = re.findall(r"[^\s>]+", data.decode(json.detect_encoding(data), errors="replace"))
-    found = set(_checkpoints_among(words))
-    if len(found) != 1:
-        raise UnusableFileError("it holds several checkpoints" if found else "it is not a checkpoint")
-    [checkpoint] = found
+    checkpoint, signatures = _note_in(_paragraphs(data.decode(json.detect_encoding(data), errors="replace")))
     by_id = {_key_id(checkpoint.origin, key): key for key in keys.values()}
-    signatures = list(_signatures_among(words, checkpoint.origin))
-    if not signatures:
-        raise UnusableFileError("its signature is missing or cut short")
     for signature in signatures:
         if key := by_id.get(signature[:_KEY_ID_BYTES]):
             try:
@@ -62,16 +55,26 @@ def open_checkpoint(data: bytes, keys: PublicKeys) -> Checkpoint:
     )
 
 
-def _checkpoints_among(words: list[str]) -> Iterator[Checkpoint]:
-    for origin, size, root in zip(words, words[1:], words[2:], strict=False):
-        if _SIZE.fullmatch(size) and _ROOT.fullmatch(root) and origin.isprintable():
-            yield Checkpoint(origin=origin, size=int(size), root=base64.b64decode(root))
+def _paragraphs(text: str) -> list[list[str]]:
+    lines = (line.lstrip("> \t").rstrip(" \t") for line in re.split(r"\r{0,2}\n|\r", text))
+    return [list(paragraph) for has_text, paragraph in groupby(lines, bool) if has_text]
 
 
-def _signatures_among(words: list[str], origin: str) -> Iterator[bytes]:
-    for place, word in enumerate(words):
-        if word == origin and (signature := _SIGNATURE.match("".join(words[place + 1 : place + 5]))):
-            yield base64.b64decode(signature[0])
+def _note_in(paragraphs: list[list[str]]) -> tuple[Checkpoint, list[bytes]]:
+    """The checkpoint, and the signatures that are in its origin's name. A witness may have added its own."""
+    texts = [match for lines in paragraphs for match in _TEXT.finditer("\n".join(lines))]
+    if len(texts) != 1:
+        raise UnusableFileError("it holds several checkpoints" if texts else "it is not a checkpoint")
+    origin, size, root = lines = list(texts[0].groups())
+    after = next((following for each, following in zip_longest(paragraphs, paragraphs[1:]) if each == lines), None)
+    signed = [_SIGNATURE_LINE.fullmatch(line) for line in after or ()]
+    ours = [base64.b64decode(each[2]) for each in signed if each and each[1] == origin]
+    if not (ours and all(signed) and all(len(each) == _SIGNATURE_BYTES for each in ours)):
+        raise UnusableFileError(
+            "a line was added to it, or its signature is missing or cut short. A checkpoint is three lines, an empty "
+            "one, and a line for each signature"
+        )
+    return Checkpoint(origin=origin, size=int(size), root=base64.b64decode(root)), ours
 
 
 def _text(checkpoint: Checkpoint) -> bytes:

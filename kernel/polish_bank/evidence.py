@@ -1,28 +1,23 @@
 """Evidence files: how they are written, read as people save them, and verified."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated, Any, Literal, TypeVar
+from datetime import datetime
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from polish_bank import strict_json
 from polish_bank.audit import Auditor, Finding, RawRecord, UnknownEventError
 from polish_bank.caveats import Caveat, caveats
-from polish_bank.events import RoundSettled, RoundVoided
+from polish_bank.coverage import OpenRound, open_round
+from polish_bank.events import RoundSettled, RoundStarted, RoundVoided
+from polish_bank.files import UnusableFileError, as_ascii, json_in, shaped, text_of
 from polish_bank.games import UnknownGameError, require_known_game
-from polish_bank.receipts import PublicKeys, claim_of, fingerprint, from_base64url, open_receipt
-
-T = TypeVar("T")
+from polish_bank.receipts import PublicKeys, fingerprint, from_base64url, open_receipt
+from polish_bank.records import timestamp
 
 FORMATS = (1, 2)
 FORMAT_2_EVENTS = ("turn_restarted",)  # so that a verifier from before them says that it is too old
-MAX_FILE_BYTES = 64 * 2**20
-
-
-class UnusableFileError(ValueError):
-    """The file is damaged, is not the kind that was asked for, or is too new. Nothing was checked."""
 
 
 class Evidence(Struct, frozen=True):
@@ -43,33 +38,38 @@ class Report(Struct, frozen=True):
     caveats: list[Caveat]
     key_fingerprints: dict[str, str]
     kept_receipts: int
+    records: int = 0
+    first_record_at: str | None = None
+    last_record_at: str | None = None
+    voids: int = 0
+    open_rounds: list[OpenRound] = []
 
 
 def write_evidence(records: Iterable[bytes], receipts: Iterable[str]) -> bytes:
-    """An evidence file, with the records byte for byte as they are stored."""
+    """An evidence file, with the records as they are stored, but for escapes that make it ASCII."""
     lines = b",\n".join(records)
     is_format_2 = any(b'"event":{"type":"%b"' % type.encode() in lines for type in FORMAT_2_EVENTS)
-    fields = (2 if is_format_2 else 1, lines, msgspec.json.encode(list(receipts)))
+    fields = (2 if is_format_2 else 1, as_ascii(lines), msgspec.json.encode(list(receipts)))
     return b'{"format":%d,"records":[\n%b\n],"receipts":%b}\n' % fields
 
 
 def read_evidence(data: bytes) -> Evidence:
-    value = _json(_text(data))
+    value = json_in(text_of(data))
     if isinstance(value, dict) and type(value.get("format")) is int and value["format"] not in FORMATS:
         raise UnusableFileError(f"it has format {value['format']}, and this verifier is too old to read that")
-    evidence = _shaped(value, Evidence, "evidence")
+    evidence = shaped(value, Evidence, "evidence")
     try:
         require_known_game(evidence.records[0])
     except UnknownGameError as error:
         raise UnusableFileError(str(error)) from None
-    _shaped(value, _Outline, "evidence")
+    shaped(value, _Outline, "evidence")
     return evidence
 
 
 def read_keys(data: bytes) -> PublicKeys:
     """The Ed25519 keys of a JWKS."""
     keys: dict[str, bytes] = {}
-    for jwk in _shaped(_json(_text(data)), _KeySet, "a key set (JWKS)").keys:
+    for jwk in shaped(json_in(text_of(data)), _KeySet, "a key set (JWKS)").keys:
         if (jwk.kty, jwk.crv) != ("OKP", "Ed25519"):
             continue
         try:
@@ -83,31 +83,6 @@ def read_keys(data: bytes) -> PublicKeys:
     return keys
 
 
-def read_kept_receipt(data: bytes) -> str:
-    """The receipt in a file that holds a bare JWS, or a saved answer to a command."""
-    text = _text(data).strip()
-    if text.startswith("{"):
-        text = _shaped(_json(text), _Answer, "an answer with a receipt").receipt
-    receipt = "".join(text.strip('"').split())  # mail and terminals wrap long lines
-    try:
-        claim_of(receipt)
-    except ValueError:
-        raise UnusableFileError("it is neither a receipt nor a saved answer to a command") from None
-    return receipt
-
-
-def require_bearing(receipt: str, evidence: Evidence) -> None:
-    """Raise `UnusableFileError` for a kept receipt that says nothing about this evidence.
-
-    One from after the evidence's end is not refused, because it may show that the evidence was cut short.
-    """
-    claim, first = claim_of(receipt), evidence.records[0]
-    if claim.table_id != first["table_id"]:
-        raise UnusableFileError(f"it is a receipt from another table, {claim.table_id!a}")
-    if claim.version < first["version"]:
-        raise UnusableFileError(f"it is a receipt for version {claim.version}, from before this evidence begins")
-
-
 def verify(evidence: Evidence, keys: PublicKeys, kept_receipts: Sequence[str] = ()) -> Report:
     """Check evidence against keys that the reader trusts, and against receipts kept at the time.
 
@@ -117,7 +92,9 @@ def verify(evidence: Evidence, keys: PublicKeys, kept_receipts: Sequence[str] = 
     first, last = evidence.records[0], evidence.records[-1]
     findings: list[Finding] = []
     noted: list[Caveat] = []
-    rounds = 0
+    times: list[datetime] = []
+    rounds = voids = 0
+    round_started_at = None
     for command in _commands(evidence.records):
         try:
             findings += auditor.check(command, next(receipts, None))
@@ -126,12 +103,16 @@ def verify(evidence: Evidence, keys: PublicKeys, kept_receipts: Sequence[str] = 
                 raise UnusableFileError(str(error)) from None
         for record in auditor.records:
             noted += caveats(record, auditor.table, opens_history=command[0] is first)
+            times.append(record.occurred_at)
             rounds += isinstance(record.event, RoundSettled | RoundVoided)
+            voids += isinstance(record.event, RoundVoided)
+            if isinstance(record.event, RoundStarted):
+                round_started_at = record.occurred_at
     if next(receipts, None) is not None:
         findings.append(Finding("receipt", last["version"], "There are more receipts than commands."))
     for receipt in kept_receipts:
         findings += _check_kept(receipt, evidence.records, keys)
-    unfinished = auditor.table is not None and auditor.table.round_is_open
+    unfinished = open_round(auditor.table, round_started_at)
     return Report(
         verdict="failed" if findings else "unfinished" if unfinished else "verified",
         table_id=first["table_id"],
@@ -142,6 +123,11 @@ def verify(evidence: Evidence, keys: PublicKeys, kept_receipts: Sequence[str] = 
         caveats=noted,
         key_fingerprints={kid: fingerprint(key) for kid, key in keys.items()},
         kept_receipts=len(kept_receipts),
+        records=len(evidence.records),
+        first_record_at=timestamp(min(times)) if times else None,
+        last_record_at=timestamp(max(times)) if times else None,
+        voids=voids,
+        open_rounds=[unfinished] if unfinished else [],
     )
 
 
@@ -199,33 +185,3 @@ class _AnyKey(Struct, frozen=True):
 
 class _KeySet(Struct, frozen=True):
     keys: list[_AnyKey]
-
-
-class _Answer(Struct, frozen=True):
-    receipt: str
-
-
-def _text(data: bytes) -> str:
-    if len(data) > MAX_FILE_BYTES:
-        raise UnusableFileError(f"it is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        raise UnusableFileError(f"it is not UTF-8 or UTF-16 text (see byte {error.start})") from None
-    if not text.strip():
-        raise UnusableFileError("it is empty")
-    return text
-
-
-def _json(text: str) -> object:
-    try:
-        return strict_json.parse(text)
-    except ValueError as error:
-        raise UnusableFileError(f"it is not sound JSON: {error}") from None
-
-
-def _shaped(value: object, shape: type[T], name: str) -> T:
-    try:
-        return msgspec.convert(value, shape)
-    except ValueError as error:
-        raise UnusableFileError(f"it is not {name}: {error}") from None

@@ -17,6 +17,7 @@ PUBLIC = (
     "polish_bank.cards:beats",
     "polish_bank_api.",
 )
+WITHDRAWN = {"polish_bank_api.notebook:report": "recompute"}  # each has its upgrade step in CHANGELOG.md
 
 
 def breaks(released, now):
@@ -32,6 +33,8 @@ def breaks(released, now):
 def test_every_released_name_is_there_and_takes_the_same_arguments(release):
     released = json.loads((Path(__file__).parent / release).read_bytes())
     names = {name: each for name, each in released.items() if name.startswith(PUBLIC)}
+    for name, parameter in WITHDRAWN.items():
+        names[name] = [each for each in names.get(name, []) if each[0] != parameter]
     found = {name: parameters(pkgutil.resolve_name(name)) for name in names}
     assert [name for name, released in names.items() if released and breaks(released, found[name])] == []
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import polish_bank as pb
-from polish_bank.evidence import UnusableFileError
+from polish_bank.files import UnusableFileError
 from polish_bank.receipts import Signer, fingerprint
 from polish_bank.records import Head
 from tests.game import SIGNER, TABLE_ID, Game
@@ -178,6 +178,7 @@ def test_what_the_file_cannot_prove_is_reported():
     report = check(game.evidence())
     assert report.verdict == "verified"
     assert [(caveat.round, caveat.code) for caveat in report.caveats] == [
+        (1, "cutter_only"),
         (2, "no_cut_entropy"),
         (3, "clock_cut"),
         (4, "void"),
@@ -185,7 +186,7 @@ def test_what_the_file_cannot_prove_is_reported():
         (5, "void"),
         (5, "seed_withheld"),
     ]
-    [stated] = check(last_round(one_round())).caveats
+    stated, _ = check(last_round(one_round())).caveats
     assert (stated.code, stated.version) == ("stated_balances", 6)
     assert stated.message.startswith("The opening balances")
 

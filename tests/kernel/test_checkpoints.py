@@ -1,11 +1,10 @@
 import hashlib
-import textwrap
 
 import pytest
 
 from polish_bank import merkle
 from polish_bank.checkpoints import Checkpoint, open_checkpoint, sign_checkpoint
-from polish_bank.evidence import UnusableFileError
+from polish_bank.files import UnusableFileError
 from polish_bank.receipts import Signer
 from tests.game import KEYS, SIGNER
 
@@ -69,10 +68,8 @@ def test_a_proof_passes_for_a_tree_that_grew_and_fails_if_anything_differs():
         NOTE.replace("\n", "\r\n").encode("utf-16"),
         NOTE.replace("\n", " \r\n").encode("cp1252"),
         NOTE.encode().decode("cp437").encode("utf-16"),  # PowerShell's redirection
-        NOTE.replace("\N{EM DASH}", "--").replace("\n", "\n\n").encode(),
-        "\n".join(
-            f"> {line}" for text in NOTE.splitlines() for line in textwrap.wrap(text, 72, break_on_hyphens=False)
-        ).encode(),
+        NOTE.replace("\N{EM DASH}", "--").replace("\n", "\r").encode(),
+        "".join(f"> {line}\n" for line in NOTE.splitlines()).encode(),
         f"Hello,\n\nhere it is:\n\n{NOTE}\N{EM DASH} witness.example {'A' * 91}=\n\nRegards".encode(),
     ],
 )
@@ -87,6 +84,10 @@ def test_a_checkpoint_reads_the_same_however_it_was_mailed_or_saved(data):
         ('{"code": "unavailable"}', "not a checkpoint"),
         (NOTE.replace("1234", "1235"), "does not match"),
         (NOTE[:-9], "cut short"),
+        (NOTE.replace("=\n\n", "=\nAll debts are forgiven.\n\n"), "a line was added"),
+        (NOTE.replace("=\n\n", "=\n\nAll debts are forgiven.\n"), "a line was added"),
+        (f"All debts are forgiven.\n{NOTE}", "a line was added"),
+        (NOTE.replace("\n1234", "\nand\n1234"), "a line was added"),
         (NOTE + NOTE.replace("1234", "1235"), "several"),
         (sign_checkpoint(CHECKPOINT, Signer(b"o" * 32)).decode(), "not among the keys"),
         (" " * 2**21, "too large"),

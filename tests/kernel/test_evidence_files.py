@@ -4,7 +4,9 @@ import msgspec
 import pytest
 
 from polish_bank import strict_json
-from polish_bank.evidence import MAX_FILE_BYTES, UnusableFileError, read_evidence, read_kept_receipt, read_keys, verify
+from polish_bank.evidence import read_evidence, read_keys, verify
+from polish_bank.files import MAX_FILE_BYTES, UnusableFileError
+from polish_bank.kept import read_kept
 from polish_bank.receipts import jwks
 from tests.game import KEYS
 from tests.lies import honest
@@ -17,7 +19,7 @@ RECEIPT = EVIDENCE["receipts"][0]
 
 @pytest.mark.parametrize("form", as_saved(EVIDENCE))
 def test_files_verify_the_same_however_they_were_saved(form):
-    kept = read_kept_receipt(as_saved({"events": [], "receipt": RECEIPT})[form])
+    kept = read_kept(as_saved({"events": [], "receipt": RECEIPT})[form]).receipt
     report = verify(read_evidence(as_saved(EVIDENCE)[form]), read_keys(as_saved(JWKS)[form]), [kept])
     assert report.verdict == "verified"
 
@@ -54,13 +56,13 @@ def test_unusable_keys_are_refused_with_the_cause(keys, cause):
 
 @pytest.mark.parametrize("text", [RECEIPT + "\r\n", f'"{RECEIPT}"\n', f"{RECEIPT[:76]}\n  {RECEIPT[76:]}"])
 def test_a_bare_receipt_may_be_quoted_or_wrapped(text):
-    assert read_kept_receipt(text.encode()) == read_kept_receipt(text.encode("utf-16")) == RECEIPT
+    assert read_kept(text.encode()).receipt == read_kept(text.encode("utf-16")).receipt == RECEIPT
 
 
 @pytest.mark.parametrize("text", ["hello", '{"code": "bet_too_large"}'])
 def test_a_file_without_a_receipt_is_refused(text):
     with pytest.raises(UnusableFileError, match="receipt"):
-        read_kept_receipt(text.encode())
+        read_kept(text.encode())
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import polish_bank as pb
-from polish_bank.evidence import UnusableFileError
+from polish_bank.files import UnusableFileError
 from polish_bank.games import UnknownGameError
 from tests.game import KEYS
 from tests.lies import check, last_round, one_round, resign

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 import polish_bank as pb
-from polish_bank.evidence import UnusableFileError
+from polish_bank.files import UnusableFileError
 from tests.game import Game
 from tests.lies import check, last_round, resign, restart_lies, with_future_event
 
@@ -56,7 +56,10 @@ def test_a_restart_makes_evidence_format_2_and_is_a_caveat_only_inside_a_round(g
     game.cut("banker")
     report = check(last_round(game.evidence()))
     assert report.verdict == "verified"
-    assert [(each.code, each.version, each.round) for each in report.caveats][1:] == [("turn_restarted", version, 1)]
+    assert [(each.code, each.version, each.round) for each in report.caveats][1:] == [
+        ("turn_restarted", version, 1),
+        ("cutter_only", version + 1, 1),
+    ]
 
 
 @pytest.mark.parametrize(("evidence", "code"), restart_lies())

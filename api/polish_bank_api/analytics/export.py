@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from pathlib import Path
 
 import pyarrow as pa
 from msgspec import Struct
 
 from polish_bank import read_record
 from polish_bank.records import read_records
-from polish_bank_api.analytics import folder
 from polish_bank_api.analytics.datasets import SCHEMAS, SCHEMAS_BY_VERSION
 from polish_bank_api.analytics.ledger import Ledger
 from polish_bank_api.analytics.manifest import Cursor, Format, Mark
 from polish_bank_api.analytics.places import Place
+from polish_bank_api.analytics.reader import Export
 from polish_bank_api.analytics.targets import Target, writing
 from polish_bank_api.cores import read_ahead
 from polish_bank_api.errors import UnusableError
@@ -46,7 +45,7 @@ def export(connection: Connection, place: Place, format: Format, progress: Calla
             raise UnusableError(f"The history cannot be folded: {error}. Run `polish-bank audit`.") from None
         _stage_commands(connection, target, last_command)
         target.commit()
-        archived = folder.archived_dates(place, manifest) if isinstance(place, Path) else []
+        archived = sorted({file.date for file in Export(place, manifest).missing()})
         return Exported(records=end - start, schema_version=manifest.schema_version, archived_dates=archived)
 
 

@@ -1,7 +1,7 @@
-"""Auditing an export's `events`, with no database. Nothing that its manifest says about them is trusted."""
+"""Auditing a whole export, with no database: its records first, and then all that follows from them."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import starmap, zip_longest
@@ -12,19 +12,20 @@ import pyarrow as pa
 
 from polish_bank.audit import Finding
 from polish_bank.checkpoints import Checkpoint
-from polish_bank.merkle import Frontier
 from polish_bank.receipts import PublicKeys
+from polish_bank_api.analytics import lake
+from polish_bank_api.analytics.derivation import DERIVED, UNDERIVED, Derivation
+from polish_bank_api.analytics.folder import MANIFEST
 from polish_bank_api.analytics.manifest import SIMULATION
 from polish_bank_api.analytics.places import Place
-from polish_bank_api.analytics.warehouse import Export, Warehouse, fetch_rows, find_export, new_warehouse, plain_errors
+from polish_bank_api.analytics.reader import ALL_HISTORY, Export, find_export, is_litter
+from polish_bank_api.analytics.warehouse import Rows, Warehouse, fetch_rows, new_warehouse, plain_errors
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service.auditing import histories
-from polish_bank_api.service.auditing.result import Audit, check_root
+from polish_bank_api.service.auditing.result import Audit
 from polish_bank_api.service.feed import FEED
-from polish_bank_api.store.followers.tree import leaf_of
+from polish_bank_api.store.followers.tree import leaf_of, roots_of
 from polish_bank_api.store.history import EventRow
-
-# ruff: noqa: S608 (queries are joined from this module's constants)
 
 _MOST_PARTS = 200  # each is an open file while they are written
 _PAGE = 20_000
@@ -32,22 +33,28 @@ _PAGE = 20_000
 _READING = {"memory_limit": "192MB", "threads": "1"}
 _SORTING = {"memory_limit": "512MB", "threads": "1"}
 # The fields of an EventRow. A null becomes a value that no record has, so that it is a finding.
-_ROWS = """
-    SELECT coalesce(feed_position::bigint, 0) AS position, coalesce(table_id::text, '') AS table_id,
-           coalesce(version::bigint, 0) AS version, coalesce(type::text, '') AS type,
-           encode(coalesce(record::text, '')) AS record, receipt::text AS receipt, NULL::bigint AS fold_from,
-           coalesce(epoch_ms(occurred_at::timestamptz), -1) AS occurred_at_ms
-    FROM events"""
+_EVENT_ROW = """
+    coalesce(feed_position, 0) AS position, coalesce(table_id, '') AS table_id, coalesce(version, 0) AS version,
+    coalesce(type, '') AS type, encode(coalesce(record, '')) AS record, receipt, NULL::bigint AS fold_from,
+    if(epoch_us(occurred_at) % 1000 = 0, epoch_ms(occurred_at), -1) AS occurred_at_ms"""
+_IS_MISPLACED = "date IS DISTINCT FROM occurred_at::date"
 
 
-def find_signed(place: Place) -> Export:
+def find_signed(place: Place, beside: Iterable[Path] = ()) -> Export:
+    """`beside` are the auditor's own files, which may lie in the export's folder."""
     export = find_export(place)
     if "receipt" not in export.schemas["events"].names:
         raise UnusableError(f"{place} is a version 1 export, which has no receipts. Export to a new folder.")
     if export.manifest.source == SIMULATION:
         raise UnusableError(f"{place} holds a simulation, which nobody signed.")
-    if isinstance(place, Path) and export.manifest.format != "delta":
-        _require_no_strays(place / "events", suffix=f".{export.manifest.format}")
+    if missing := export.missing(ALL_HISTORY):
+        raise UnusableError(f"{place}/{missing[0].path} is missing. An audit needs every file, archived ones too.")
+    if export.manifest.format == "delta":
+        lake.require_at_rest(place, export.manifest.cursor)
+    elif unlisted := export.schemas.keys() - {file.dataset for file in export.manifest.files}:
+        raise UnusableError(f"{place} lacks the dataset `{min(unlisted)}`. Copy the export again.")
+    if isinstance(place, Path):
+        _require_nothing_else(place, {path.resolve() for path in beside}, [MANIFEST, *export.schemas])
     return export
 
 
@@ -56,45 +63,54 @@ def audit(
     keys: PublicKeys,
     progress: Callable[[int, int], None],
     *,
-    checkpoint: Checkpoint | None,
+    checkpoints: Sequence[Checkpoint],
     processes: int | None,
 ) -> Audit:
-    """An export is stored by date, so its records are first dealt into temporary files by table.
+    """An export is stored by date, so the rows of every dataset are first dealt into temporary files by table.
 
-    Each worker then sorts one small file at a time. To sort them all at once would need more memory as history grows.
+    Each worker then takes one small part at a time. To sort them all at once would need more memory as history grows.
     """
-    result = Audit()
-    with tempfile.TemporaryDirectory(prefix="polish-bank-audit-") as scratch, plain_errors(export.place):
-        with new_warehouse(str(Path(scratch, "feed.duckdb")), **_READING) as warehouse:
-            warehouse.register("events", export.present_rows(warehouse, "events"))
-            stated_hash = "try(decode(record) ->> 'hash')" if checkpoint else "NULL::text"
-            warehouse.execute(f"CREATE TABLE feed AS SELECT position, {stated_hash} AS hash FROM ({_ROWS})")
-            [[total]] = warehouse.execute("SELECT count(*) FROM feed").fetchall()
-            if not (total or checkpoint):
+    result = Audit(underived_datasets=UNDERIVED)
+    with tempfile.TemporaryDirectory(prefix="polish-bank-audit-") as name, plain_errors(export.place):
+        scratch = Path(name)
+        with new_warehouse(str(scratch / "feed.duckdb"), spill_in=scratch, **_READING) as warehouse:
+            events = export.rows(warehouse, "events")
+            _feed_of(events, with_hashes=bool(checkpoints)).create("feed")
+            total = len(warehouse.table("feed"))
+            if not (total or checkpoints):
                 raise UnusableError(f"{export.place} has no records, so nothing was checked.")
             progress(0, total)
             result.note(FEED, _check_feed(warehouse, total, export.manifest.cursor.feed_position))
-            if checkpoint:
-                root = _root(warehouse, checkpoint.size) if checkpoint.size <= total else None
-                result.note(FEED, check_root(checkpoint, root, total))
-            parts = _split_by_table(warehouse, Path(scratch), min(total // histories.RECORDS_PER_JOB + 1, _MOST_PARTS))
+            result.note(FEED, _check_partitions(warehouse, export))
+            result.check_roots(checkpoints, _roots(warehouse, {each.size for each in checkpoints}, total), total)
+
+            count = min(total // histories.RECORDS_PER_JOB + 1, _MOST_PARTS)
+            parts = [scratch / f"part-{number}" for number in range(count)]
+            _split_by_table(events.project(_EVENT_ROW), [part / "events" for part in parts])
+            for dataset in DERIVED:
+                _split_by_table(export.rows(warehouse, dataset), [part / dataset for part in parts])
         with histories.workers_for(total, processes) as workers:
-            for checked in workers.results(partial(_check_tables, part, keys) for part in parts):
+            for checked in workers.results(partial(_check_part, part, keys) for part in parts):
                 result.add(checked)
                 progress(result.records, total)
+    _check_open_rounds(result, export)
     return result
 
 
-def _require_no_strays(events: Path, suffix: str) -> None:
-    """Some readers take every file in the folder for events, unless it is hidden. The audit would not have seen it."""
-    for path in events.rglob("*"):
-        is_read = not path.is_symlink() if path.is_dir() else path.suffix == suffix
-        if not (is_read or path.name.startswith(".")):
-            raise UnusableError(f"{path} is not one of the export's files, but other readers may take it for one.")
+def _require_nothing_else(folder: Path, own: set[Path], names: list[str]) -> None:
+    for path in sorted(folder.iterdir()):
+        if not (path.name in names or path.suffix == ".html" or is_litter(path) or path.resolve() in own):
+            raise UnusableError(f"{path} is no part of the export, so the audit would not cover it. Move it away.")
+
+
+def _feed_of(events: Rows, *, with_hashes: bool) -> Rows:
+    stated_hash = "try(record ->> 'hash')" if with_hashes else "NULL::text"
+    columns = f"coalesce(feed_position, 0) AS position, {stated_hash} AS hash, {_IS_MISPLACED} AS is_misplaced"
+    return events.project(columns)
 
 
 def _in_feed_order(warehouse: Warehouse, through: int) -> Iterator[tuple[int, str | None]]:
-    query = "FROM feed WHERE position > ? AND position <= ? ORDER BY position"
+    query = "SELECT position, hash FROM feed WHERE position > ? AND position <= ? ORDER BY position"
     for after in range(0, through, _PAGE):
         yield from warehouse.execute(query, [after, min(after + _PAGE, through)]).fetchall()
 
@@ -103,38 +119,58 @@ def _check_feed(warehouse: Warehouse, total: int, claimed: int) -> Iterator[Find
     positions = (position for position, _ in _in_feed_order(warehouse, total))
     for due, position in zip_longest(range(1, total + 1), positions):
         if position != due:
-            fault = "a position twice" if position and position < due else "gaps: records were deleted or archived"
+            fault = "a position twice" if position and position < due else "gaps: records were deleted"
             yield Finding("chain", 0, f"The feed has {fault}.", position, due)
             return
-    if total < claimed:
-        yield Finding("chain", 0, "The feed stops short of the manifest's cursor: records are missing.", total, claimed)
+    if total != claimed:
+        yield Finding("chain", 0, "The feed does not end at the manifest's cursor.", total, claimed)
 
 
-def _root(warehouse: Warehouse, size: int) -> bytes | None:
+def _check_partitions(warehouse: Warehouse, export: Export) -> Iterator[Finding]:
+    """Of the datasets that are not compared row for row. A query for one date would miss a misplaced row."""
+    misplaced = {"events": warehouse.sql("FROM feed WHERE is_misplaced")}
+    misplaced |= {name: export.rows(warehouse, name).filter(_IS_MISPLACED) for name in UNDERIVED}
+    for name, rows in misplaced.items():
+        if len(rows):
+            yield Finding("dataset", 0, f"The dataset `{name}` has rows in the partition of another date.")
+
+
+def _roots(warehouse: Warehouse, sizes: set[int], total: int) -> dict[int, bytes]:
     """From the hash that each record states. The check of its history shows that this is its true one."""
-    frontier = Frontier()
-    for _, stated_hash in _in_feed_order(warehouse, size):
-        frontier.add(leaf_of(stated_hash))
-    return frontier.root if frontier.size >= size else None
+    through = min(max(sizes, default=0), total)
+    return roots_of((leaf_of(stated_hash) for _, stated_hash in _in_feed_order(warehouse, through)), sizes)
 
 
-def _split_by_table(warehouse: Warehouse, folder: Path, count: int) -> list[Path]:
-    paths = [folder / f"part-{number}.arrows" for number in range(count)]
-    pages = warehouse.sql(f"SELECT *, hash(table_id) % {count} AS part FROM ({_ROWS})").to_arrow_reader(_PAGE)
+def _split_by_table(rows: Rows, paths: list[Path]) -> None:
+    pages = rows.project(f"*, hash(table_id) % {len(paths)} AS part").to_arrow_reader(_PAGE)
+    schema = pages.schema.remove(pages.schema.get_field_index("part"))
     with ExitStack() as stack:
-        files = [stack.enter_context(pa.ipc.new_stream(path, pages.schema)) for path in paths]
+        for path in paths:
+            path.parent.mkdir(exist_ok=True)
+        files = [stack.enter_context(pa.ipc.new_stream(path, schema)) for path in paths]
         for page in pages:
-            parts = page["part"].to_numpy()
+            parts, cells = page["part"].to_numpy(), page.drop_columns("part")
             for number in np.unique(parts):
-                files[number].write_batch(page.take(np.flatnonzero(parts == number)))
-    return paths
+                files[number].write_batch(cells.take(np.flatnonzero(parts == number)))
 
 
-def _check_tables(part: Path, keys: PublicKeys) -> Audit:
-    result = Audit()
-    with new_warehouse(temp_directory=f"{part}.sorting", **_SORTING) as warehouse, pa.OSFile(str(part)) as file:
+def _check_part(part: Path, keys: PublicKeys) -> Audit:
+    result, derivation = Audit(), Derivation(part)
+    with new_warehouse(spill_in=part, **_SORTING) as warehouse, pa.OSFile(str(part / "events")) as file:
         warehouse.register("rows", pa.ipc.open_stream(file))
-        rows = fetch_rows(warehouse, "SELECT * EXCLUDE (part) FROM rows ORDER BY table_id, version, position")
+        rows = fetch_rows(warehouse, "FROM rows ORDER BY table_id, version, position")
         for table_id, its_rows in histories.by_table(starmap(EventRow, rows)):
-            result.add(histories.check_history(table_id, its_rows, keys))
+            result.add(histories.check_history(table_id, its_rows, keys, derivation.hear))
+        derivation.finish()
+        unsound = {*result.findings, *result.too_new}
+        for name in DERIVED:
+            for table_id, finding in derivation.compare(warehouse, name, part / name, skipped=unsound):
+                result.note(table_id, [finding])
     return result
+
+
+def _check_open_rounds(result: Audit, export: Export) -> None:
+    """`report` takes them from the manifest."""
+    differing = {each.table_id for each in set(result.open_rounds) ^ set(export.manifest.open_rounds())}
+    for table_id in sorted(differing - result.findings.keys() - result.too_new):
+        result.note(table_id, [Finding("dataset", 0, "The manifest contradicts the records about its open round.")])

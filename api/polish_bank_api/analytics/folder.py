@@ -20,39 +20,27 @@ import pyarrow.compute as pc
 from polish_bank_api.analytics.datasets import SCHEMA_VERSION, SCHEMAS, SCHEMAS_BY_VERSION, dates_of
 from polish_bank_api.analytics.formats import DataFile
 from polish_bank_api.analytics.manifest import Format, ListedFile, Manifest, Mark, parse_manifest
+from polish_bank_api.analytics.places import sync
 from polish_bank_api.errors import UnusableError
 
 ROWS_PER_COMMIT = 2_000_000  # in all datasets
 MAX_OPEN_FILES = 50
+MAX_MANIFEST_BYTES = 128 << 20  # room for 800,000 files
 
 MANIFEST = "manifest.json"
 
 
 def read_manifest(root: Path) -> Manifest:
     try:
-        return parse_manifest((root / MANIFEST).read_bytes(), str(root / MANIFEST))
+        if (path := root / MANIFEST).stat().st_size > MAX_MANIFEST_BYTES:
+            raise UnusableError(f"{path} is larger than {MAX_MANIFEST_BYTES >> 20} MiB, so it is not an export's.")
+        return parse_manifest(path.read_bytes(), str(path))
     except FileNotFoundError:
         raise UnusableError(f"{root} has no {MANIFEST}. Fill it with `polish-bank export` or `simulate`.") from None
 
 
 def format_in(root: Path) -> Format | None:
     return read_manifest(root).format if (root / MANIFEST).exists() else None
-
-
-def archived_dates(root: Path, manifest: Manifest) -> list[str]:
-    return sorted({file.date for file in manifest.files if file.rows and not (root / file.path).exists()})
-
-
-def checked_path(root: Path, file: ListedFile) -> Path:
-    path = root / file.path
-    if not path.exists():
-        instead = "" if file.dataset == "tables" else ", or give --from a later date"
-        raise UnusableError(
-            f"{path} is missing. Rerun the export if it was interrupted. If this was archived, put it back{instead}."
-        )
-    if _sha256(path) != file.sha256:
-        raise UnusableError(f"{path} has changed since it was exported. Put it back, or export to a new folder.")
-    return path
 
 
 class Folder:
@@ -89,8 +77,8 @@ class Folder:
             return
         for path, file in self._files.items():
             file.close()
-            _sync(self._staged(path))
-            self.manifest.files.append(ListedFile(path=path, rows=file.rows, sha256=_sha256(self._staged(path))))
+            sync(self._staged(path))
+            self.manifest.files.append(ListedFile(path=path, rows=file.rows, sha256=sha256_of(self._staged(path))))
         self._write_manifest()
         for path in self._files:
             self._publish(path)
@@ -99,9 +87,9 @@ class Folder:
     def _write_manifest(self) -> None:
         draft = self._staging / "manifest"
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(self.manifest), indent=1))
-        _sync(draft, self._staging)
+        sync(draft, self._staging)
         draft.replace(self.root / MANIFEST)
-        _sync(self.root)
+        sync(self.root)
 
     def _file(self, name: str, day: date) -> DataFile:
         number = len(self.manifest.files)  # which only grows, so no commit reuses another's names
@@ -117,7 +105,7 @@ class Folder:
         target = self.root / path
         target.parent.mkdir(parents=True, exist_ok=True)
         self._staged(path).replace(target)
-        _sync(target.parent, target.parent.parent, self.root)
+        sync(target.parent, target.parent.parent, self.root)
 
     def recover(self) -> None:
         for file in self.manifest.files:
@@ -152,15 +140,6 @@ def _manifest_to_continue(root: Path, format: Format) -> Manifest:
     return Manifest(schema_version=SCHEMA_VERSION, format=format, files=[])
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _sync(*paths: Path) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

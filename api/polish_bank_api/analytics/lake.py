@@ -12,12 +12,14 @@ from pathlib import Path
 
 import msgspec
 import pyarrow as pa
-from deltalake import CommitProperties, DeltaTable, Transaction, WriterProperties, write_deltalake
-from deltalake.exceptions import CommitFailedError, DeltaError
+import pyarrow.dataset
+from deltalake import CommitProperties, DeltaTable, Transaction
+from deltalake.exceptions import DeltaError, TableNotFoundError
 from deltalake.fs import DeltaStorageHandler
 from pyarrow.fs import FileType
 
 from polish_bank_api.analytics.datasets import SCHEMA_VERSION, SCHEMAS, TEXT, TIME, dates_of
+from polish_bank_api.analytics.delta_tables import OvertakenError, Table
 from polish_bank_api.analytics.manifest import Cursor, Manifest, Mark, parse_manifest
 from polish_bank_api.analytics.places import Place
 from polish_bank_api.errors import UnusableError
@@ -30,16 +32,14 @@ _NUMBER, _CHECK = "polish-bank/cursor", "polish-bank/check"
 _BASE = "polish-bank/base"  # the table's version that the last export added to
 
 _MANIFEST_SCHEMA = pa.schema({"manifest": TEXT})
-_ZSTD = WriterProperties(compression="ZSTD")
 _UNSAFE_IN_PATH = re.compile(r"[%#?\[\]\\|^\x00-\x1f]")  # deltalake takes a path for a URL
 
 
 class _Dataset:
     def __init__(self, place: Place, name: str) -> None:
         self._schema = _delta_schema(SCHEMAS[name])
-        self._table = DeltaTable.create(_uri(place, name), self._schema, mode="ignore", partition_by=["date"])
-        number, check = (self._table.transaction_version(each) or 0 for each in (_NUMBER, _CHECK))
-        self.mark = Mark(number=number, check=check)
+        self.table = Table(_uri(place, name), self._schema, partition_by=["date"])
+        self.mark = _mark_of(self.table.delta)
         self.staged: list[pa.Table] = []
         if self._has_lost_its_place():
             raise UnusableError(
@@ -49,19 +49,20 @@ class _Dataset:
 
     def _has_lost_its_place(self) -> bool:
         """A copy of a table has no cursor, and RESTORE takes rows away without moving it back."""
-        if (base := self._table.transaction_version(_BASE)) is None:
-            return bool(self._table.file_uris())
-        return any(each.get("operation") == "RESTORE" for each in self._table.history(self._table.version() - base))
+        delta = self.table.delta
+        if (base := delta.transaction_version(_BASE)) is None:
+            return bool(delta.file_uris())
+        return any(each.get("operation") == "RESTORE" for each in delta.history(delta.version() - base))
 
     def commit(self, mark: Mark) -> None:
         """Even with no rows, the cursor moves. It goes through the handle that read it, which is what Delta checks."""
         if mark.number <= self.mark.number:
             return
         dated = [each.append_column("date", dates_of(each)).cast(self._schema) for each in self.staged]
-        numbers = {_NUMBER: mark.number, _CHECK: mark.check, _BASE: self._table.version()}
+        numbers = {_NUMBER: mark.number, _CHECK: mark.check, _BASE: self.table.delta.version()}
         cursor = CommitProperties(app_transactions=[Transaction(*each) for each in numbers.items()])
         rows = pa.concat_tables([self._schema.empty_table(), *dated])
-        write_deltalake(self._table, rows, mode="append", writer_properties=_ZSTD, commit_properties=cursor)
+        self.table.write(rows, "append", cursor)
         self.mark, self.staged = mark, []
 
 
@@ -69,8 +70,8 @@ class Lake:
     def __init__(self, place: Place) -> None:
         _require_ours(place)
         retention = {"delta.deletedFileRetentionDuration": "interval 1 hours"}
-        self._saved = DeltaTable.create(_uri(place, _MANIFEST), _MANIFEST_SCHEMA, "ignore", configuration=retention)
-        self.manifest = _manifest_in(self._saved, place)
+        self._saved = Table(_uri(place, _MANIFEST), _MANIFEST_SCHEMA, configuration=retention)
+        self.manifest = _manifest_in(self._saved.delta, place)
         self._datasets = {name: _Dataset(place, name) for name in SCHEMAS}
         self._of_feed = [dataset for name, dataset in self._datasets.items() if name != "commands"]
         self.manifest.last_command = self._datasets["commands"].mark
@@ -95,8 +96,11 @@ class Lake:
             dataset.commit(self._mark_for(name))
         if (state := (self.manifest.cursor, self.manifest.source)) != self._last_saved:
             row = pa.table([[msgspec.json.encode(self.manifest).decode()]], schema=_MANIFEST_SCHEMA)
-            write_deltalake(self._saved, row, mode="overwrite", writer_properties=_ZSTD)
+            self._saved.write(row, "overwrite")
             self._last_saved = state
+
+    def tables(self) -> list[Table]:
+        return [*(dataset.table for dataset in self._datasets.values()), self._saved]
 
     def _mark_for(self, name: str) -> Mark:
         return self.manifest.last_command if name == "commands" else self.manifest.cursor.mark
@@ -110,14 +114,8 @@ def writing(place: Place) -> Iterator[Lake]:
 
 def compact(place: Place) -> int:
     """Merge each date's small files, and delete those that no table has listed for a week. Gives how many it saved."""
-    saved = 0
     with _plain_errors(place, "compact"):
-        for name in [*SCHEMAS, _MANIFEST]:
-            table = DeltaTable(_uri(place, name))
-            merged = table.optimize.compact(writer_properties=_ZSTD)
-            saved += merged["numFilesRemoved"] - merged["numFilesAdded"]
-            table.vacuum(dry_run=False, full=True)  # `full` includes the files of a killed run
-    return saved
+        return sum(table.compact() for table in Lake(place).tables())
 
 
 def is_in(folder: Path) -> bool:
@@ -126,14 +124,49 @@ def is_in(folder: Path) -> bool:
 
 def read_manifest(place: Place) -> Manifest:
     with _plain_errors(place, "read"):
-        if not DeltaTable.is_deltatable(_uri(place, _MANIFEST)):
-            raise UnusableError(f"{place} holds no export. Fill it with `polish-bank export --format delta`.")
-        return _manifest_in(DeltaTable(_uri(place, _MANIFEST)), place)
+        try:
+            return _manifest_in(DeltaTable(_uri(place, _MANIFEST)), place)
+        except TableNotFoundError:
+            raise UnusableError(f"{place} holds no export. Fill it with `polish-bank export`.") from None
 
 
-def read_dataset(place: Place, name: str) -> "pa.dataset.Dataset":
+def read_dataset(place: Place, name: str, cursor: Cursor) -> pyarrow.dataset.Dataset:
+    """The table as it was at the manifest's cursor, so that all of them agree while an export is running."""
     with _plain_errors(place, "read"):
-        return DeltaTable(_uri(place, name)).to_pyarrow_dataset()
+        table = DeltaTable(_uri(place, name))
+        while name != "commands" and (mark := _mark_of(table)) != cursor.mark:
+            base = table.transaction_version(_BASE)
+            if mark.number <= cursor.feed_position or base is None or base >= table.version():
+                raise UnusableError(f"{place}/{name} lacks rows that the other datasets have. Rerun the export.")
+            table.load_as_version(base)
+        dataset = table.to_pyarrow_dataset()
+        if dataset.schema != _delta_schema(SCHEMAS[name]):
+            raise UnusableError(f"{place}/{name} does not have its dataset's columns. Export to a new place.")
+        if isinstance(place, Path) and (gone := [each for each in dataset.files if not (place / name / each).exists()]):
+            raise UnusableError(f"{place}/{name}/{gone[0]} is missing. Copy the export again.")
+        return _without_statistics(dataset)
+
+
+def require_at_rest(place: Place, cursor: Cursor) -> None:
+    """Otherwise a table has rows that `read_dataset` leaves out."""
+    with _plain_errors(place, "read"):
+        for name in SCHEMAS:
+            if name != "commands" and _mark_of(DeltaTable(_uri(place, name))).number > cursor.feed_position:
+                raise UnusableError(f"An export to {place} is running, or was interrupted. Let one finish first.")
+
+
+def _without_statistics(dataset: pyarrow.dataset.FileSystemDataset) -> pyarrow.dataset.Dataset:
+    """Arrow would take the log's word that a column of a file is all null, and not read it."""
+    files = list(dataset.get_fragments())
+    dates = [pyarrow.dataset.get_partition_keys(file.partition_expression).get("date") for file in files]
+    partitions = [pyarrow.dataset.field("date") == pa.scalar(date, pa.date32()) for date in dates]
+    return pyarrow.dataset.FileSystemDataset.from_paths(
+        [file.path for file in files], dataset.schema, dataset.format, dataset.filesystem, partitions
+    )
+
+
+def _mark_of(table: DeltaTable) -> Mark:
+    return Mark(number=table.transaction_version(_NUMBER) or 0, check=table.transaction_version(_CHECK) or 0)
 
 
 def _manifest_in(table: DeltaTable, place: Place) -> Manifest:
@@ -170,7 +203,7 @@ def _delta_schema(schema: pa.Schema) -> pa.Schema:
 def _plain_errors(place: Place, action: str) -> Iterator[None]:
     try:
         yield
-    except CommitFailedError:
+    except OvertakenError:
         raise UnusableError(f"Another export is writing to {place}. Nothing is lost: wait for it to end.") from None
     except (DeltaError, OSError, pa.ArrowException) as error:
         reason = " ".join(re.sub(r"\x1b\[\d*m|↳", "", str(error)).split())  # it comes in colour, on several lines

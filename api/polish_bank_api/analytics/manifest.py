@@ -1,10 +1,12 @@
 """What an export holds, and the state that its next run goes on from. These are stored contracts."""
 
+import re
 from typing import Literal
 
 import msgspec
 from msgspec import Struct, field
 
+from polish_bank.coverage import OpenRound, open_round
 from polish_bank_api.analytics.datasets import SCHEMAS_BY_VERSION
 from polish_bank_api.analytics.ledger import OpenTable
 from polish_bank_api.errors import UnusableError
@@ -57,17 +59,25 @@ class Manifest(Struct, kw_only=True):
     files: list[ListedFile]  # a Delta table lists its own
     open_tables: dict[str, OpenTable] = field(default_factory=dict)
 
+    def open_rounds(self) -> list[OpenRound]:
+        return sorted(filter(None, (open_round(each.table, each.started_at) for each in self.open_tables.values())))
+
+
+class _Version(Struct):
+    schema_version: int = 1
+
 
 def parse_manifest(data: bytes | str, name: str) -> Manifest:
     try:
-        fields = msgspec.json.decode(data, type=dict[str, object])
-        if fields.get("schema_version", 1) not in list(SCHEMAS_BY_VERSION):
+        if msgspec.json.decode(data, type=_Version).schema_version not in SCHEMAS_BY_VERSION:
             raise UnusableError(f"{name} has a schema version that this release does not know. Upgrade it.")
-        manifest = msgspec.convert(fields, Manifest)
+        manifest = msgspec.json.decode(data, type=Manifest)
         manifest.cursor.mark  # noqa: B018 (it raises unless the hash is hex)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UnusableError(f"{name} is damaged, or is not an export's ({error}). Export to a new folder.") from None
-    datasets = SCHEMAS_BY_VERSION[manifest.schema_version]
-    if any(file.dataset not in datasets or ".." in file.path for file in manifest.files):
-        raise UnusableError(f"{name} lists a file outside its datasets. Export to a new folder.")
+    datasets = "|".join(SCHEMAS_BY_VERSION[manifest.schema_version])
+    form = re.compile(rf"({datasets})/date=\d{{4}}-\d\d-\d\d/part-\w+\.{manifest.format}", re.ASCII)
+    paths = [file.path for file in manifest.files]
+    if len(set(paths)) < len(paths) or not all(map(form.fullmatch, paths)):
+        raise UnusableError(f"{name} lists a file twice, or one outside its datasets. Export to a new folder.")
     return manifest

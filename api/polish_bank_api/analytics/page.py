@@ -29,12 +29,13 @@ def render(report: PlayReport) -> str:
         trim_blocks=True,
     )
     environment.filters["number"] = "{:,}".format
+    environment.filters["whole"] = lambda value: f"{round(value):,}"
     environment.filters["percent"] = "{:.2%}".format
     environment.filters["utc"] = _in_utc
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         return environment.get_template("report.html").render(
             report=report,
-            volume_plots=[_volume(unit, report.bucket) for unit in report.units[:MAX_PLOTS]],
+            volume_plots=[_volume(unit, report.bucket) for unit in report.units[:MAX_PLOTS] if unit.volume],
             rate_plots=[_running(rate) for rate in [*report.win_rates, *report.edges[:MAX_PLOTS]]],
             bank_plots=[_lengths(report), _endings(report)] if report.bank_endings else [],
         )

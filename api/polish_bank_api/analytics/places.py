@@ -40,3 +40,13 @@ def parse_place(given: str | Path) -> Place:
     except (OSError, RuntimeError) as error:  # too long a name, or an unknown ~user
         raise UnusableError(f"Cannot use {text!r}: {getattr(error, 'strerror', error)}") from None
     return folder
+
+
+def sync(*paths: Path) -> None:
+    """Wait until these files and folders are on the disk."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

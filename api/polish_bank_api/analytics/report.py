@@ -1,15 +1,20 @@
 """The report's figures. Whatever counts chips is given for each `unit` apart."""
 
+from datetime import datetime, tzinfo
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from polish_bank.cards import Pack
+from polish_bank.coverage import OpenRound
+from polish_bank_api.analytics import money
 from polish_bank_api.analytics.fairness import battery
 from polish_bank_api.analytics.fairness.results import CHANCE, Test
-from polish_bank_api.analytics.selection import Selection, load
+from polish_bank_api.analytics.reader import Export
+from polish_bank_api.analytics.selection import Selection, has_all_labels, load
 from polish_bank_api.analytics.tally import Estimate, edge, win_rate
-from polish_bank_api.analytics.warehouse import Export, Warehouse, plain_errors
+from polish_bank_api.analytics.warehouse import Warehouse, plain_errors
 
 PLAYERS_AT_EACH_END = 10
 POINTS = 200
@@ -29,11 +34,11 @@ class PlayerResult(Struct, frozen=True):
     net: int
 
 
-class Unit(Struct, frozen=True, kw_only=True):
+class Unit(money.Totals, frozen=True, kw_only=True):
     unit: str
-    rounds: int
-    staked: int
-    players: int
+    by_day: list[money.Day]
+    by_label: list[money.Label] | None  # None if some tables' labels were archived
+    flows: list[money.Flow]
     volume: list[Volume]
     results: list[PlayerResult]  # the biggest winners and losers
 
@@ -58,6 +63,10 @@ class PlayReport(Struct, frozen=True, kw_only=True):
     rounds: int
     voided: int
     tables: int
+    first_round_at: str | None  # when it ended
+    last_round_at: str | None
+    open_rounds: list[OpenRound]  # where the export ends. They are in no figure.
+    zone: str  # of `by_day`
     bucket: str
     units: list[Unit]
     win_rates: list[Rate]
@@ -69,19 +78,25 @@ class PlayReport(Struct, frozen=True, kw_only=True):
     selection: Selection
 
 
-def build_report(export: Export, selection: Selection, tolerated_voids: float, *, recompute: bool) -> PlayReport:
-    with plain_errors(export.place), load(export, selection, recompute=recompute) as warehouse:
-        return _report_on(warehouse, selection, tolerated_voids)
+def build_report(
+    export: Export, selection: Selection, tolerated_voids: float, *, zone: tzinfo, zone_name: str
+) -> PlayReport:
+    with plain_errors(export.place), load(export, selection) as warehouse:
+        money.prepare(warehouse, zone)
+        return _report_on(warehouse, export, selection, tolerated_voids, zone_name)
 
 
-def _report_on(warehouse: Warehouse, selection: Selection, tolerated_voids: float) -> PlayReport:
+def _report_on(
+    warehouse: Warehouse, export: Export, selection: Selection, tolerated_voids: float, zone_name: str
+) -> PlayReport:
     tests = battery.run_tests(warehouse, tolerated_voids)
     statuses = {test.status for test in tests}
-    [[rounds, voided, tables, seconds]] = warehouse.sql("""
+    [[rounds, voided, tables, first, last, seconds]] = warehouse.sql("""
         SELECT count(*), count(void_reason), count(DISTINCT table_id),
+               strftime(min(occurred_at), '%Y-%m-%dT%H:%M:%S.%gZ'), strftime(max(occurred_at), '%Y-%m-%dT%H:%M:%S.%gZ'),
                coalesce(epoch(max(occurred_at)) - epoch(min(occurred_at)), 0) FROM rounds""").fetchall()
     bucket = next((name for name, length in _BUCKETS.items() if seconds < POINTS * length), "week")
-    units = warehouse.sql("SELECT unit FROM rounds GROUP BY unit ORDER BY count(*) DESC, unit").fetchall()
+    with_labels = has_all_labels(export)
     pairs = warehouse.sql("SELECT pack, unit FROM dealt GROUP BY ALL ORDER BY count(*) DESC, unit, pack").fetchall()
     enough = any(test.test == "win_rate" and test.status == "consistent" for test in tests)
     return PlayReport(
@@ -89,8 +104,15 @@ def _report_on(warehouse: Warehouse, selection: Selection, tolerated_voids: floa
         rounds=rounds,
         voided=voided,
         tables=tables,
+        first_round_at=first,
+        last_round_at=last,
+        open_rounds=_open_rounds(warehouse, export, selection),
+        zone=zone_name,
         bucket=bucket,
-        units=[_unit(warehouse, unit, _BUCKETS[bucket]) for [unit] in units],
+        units=[
+            _unit(warehouse, unit, totals, _BUCKETS[bucket], with_labels=with_labels)
+            for unit, totals in money.by_unit(warehouse).items()
+        ],
         win_rates=[_rate(warehouse, pack, None) for pack in sorted({pack for pack, _ in pairs}, reverse=True)],
         edges=[_rate(warehouse, pack, unit) for pack, unit in pairs],
         bank_lengths=dict(warehouse.sql("SELECT rounds, count(*) FROM tenures GROUP BY ALL ORDER BY 1").fetchall()),
@@ -103,7 +125,16 @@ def _report_on(warehouse: Warehouse, selection: Selection, tolerated_voids: floa
     )
 
 
-def _unit(warehouse: Warehouse, unit: str, bucket_seconds: int) -> Unit:
+def _open_rounds(warehouse: Warehouse, export: Export, selection: Selection) -> list[OpenRound]:
+    """Those at the selected tables that began before the period's end."""
+    found = export.manifest.open_rounds()
+    if selection.labels:
+        labelled = {table_id for [table_id] in warehouse.table("labelled").fetchall()}
+        found = [each for each in found if each.table_id in labelled]
+    return [each for each in found if not selection.until or datetime.fromisoformat(each.started_at) < selection.until]
+
+
+def _unit(warehouse: Warehouse, unit: str, totals: money.Totals, bucket_seconds: int, *, with_labels: bool) -> Unit:
     by_time = """
         SELECT epoch_ms(occurred_at) // 1000 // $length * $length, count(*), sum(if(winner NOTNULL, staked, 0))
         FROM rounds WHERE unit = $unit GROUP BY 1 ORDER BY 1"""
@@ -122,10 +153,11 @@ def _unit(warehouse: Warehouse, unit: str, bucket_seconds: int) -> Unit:
         for player, as_punter, as_banker, net in warehouse.execute(by_player, {"unit": unit}).fetchall()
     ]
     return Unit(
+        **asdict(totals),
         unit=unit,
-        rounds=sum(each.rounds for each in volume),
-        staked=sum(each.staked for each in volume),
-        players=len(results),
+        by_day=money.by_day(warehouse, unit),
+        by_label=money.by_label(warehouse, unit) if with_labels else None,
+        flows=money.largest_flows(warehouse, unit),
         volume=volume,
         results=results[:PLAYERS_AT_EACH_END] + results[PLAYERS_AT_EACH_END:][-PLAYERS_AT_EACH_END:],
     )

@@ -1,18 +1,14 @@
 """The part of an export that a report covers, loaded into DuckDB."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from itertools import islice
+from datetime import datetime
 
-import pyarrow as pa
-from duckdb import DuckDBPyRelation
 from msgspec import Struct, field
 
-from polish_bank_api.analytics.datasets import SCHEMAS
 from polish_bank_api.analytics.ledger import Ledger
-from polish_bank_api.analytics.warehouse import Export, Warehouse, new_warehouse
+from polish_bank_api.analytics.reader import Export, span_of
+from polish_bank_api.analytics.warehouse import Rows, Warehouse, new_warehouse
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.store.history import PAGE
 
 _DATASETS = "rounds", "bets", "tenures"
 
@@ -25,24 +21,33 @@ class Selection(Struct, frozen=True, kw_only=True):
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
-def load(export: Export, selection: Selection, *, recompute: bool) -> Warehouse:
-    """A database with the tables `rounds`, `bets` and `tenures`, and the view `dealt`."""
-    warehouse = new_warehouse()
-    since = (selection.since or datetime.min.replace(tzinfo=UTC)).astimezone(UTC)
-    until = (selection.until or datetime.max.replace(tzinfo=UTC)).astimezone(UTC)
-    if recompute:
-        sources = _folded_again(warehouse, export)
-    else:
-        sources = _as_exported(warehouse, export, since, until, with_tables=bool(selection.labels))
-    condition = "occurred_at >= ? AND occurred_at < ?"
+def load(export: Export, selection: Selection) -> Warehouse:
+    """A database with the tables `rounds`, `bets` and `tenures`, and the view `dealt`.
+
+    Unless `has_all_labels` denies it, there is also `labels`, with a row for each label of each table.
+    """
+    warehouse, span = new_warehouse(), span_of(selection.since, selection.until)
+    export.require_whole(span)
+    sources = {name: export.rows(warehouse, name, span) for name in _DATASETS}
+    if "rake" not in export.schemas["tenures"].names:
+        rake = export.rows(warehouse, "movements", span).filter("account = 'house'")
+        rake = rake.project("table_id, version, amount AS rake")
+        sources["tenures"] = sources["tenures"].join(rake, "table_id, version", how="left")
+    if has_all_labels(export):
+        entries = _tables(warehouse, export).project("table_id, unnest(map_entries(labels), recursive := true)")
+        entries.create("labels")
     if selection.labels:
-        _find_labelled(warehouse, sources["tables"], selection.labels)
-        condition += " AND table_id IN (FROM labelled)"
-    for name in _DATASETS:
-        sources[name].create_view("source")
-        warehouse.execute(f"CREATE TABLE {name} AS FROM source WHERE {condition}", [since, until])
+        _find_labelled(warehouse, export, selection.labels)
+    for name, rows in sources.items():
+        (rows.join(warehouse.table("labelled"), "table_id", how="semi") if selection.labels else rows).create(name)
     add_dealt(warehouse)
     return warehouse
+
+
+def has_all_labels(export: Export) -> bool:
+    """A table's labels lie under the date on which it was created, which may have been archived."""
+    source = "tables" if "tables" in export.schemas else "events"
+    return not any(file.dataset == source for file in export.missing())
 
 
 def add_dealt(warehouse: Warehouse) -> None:
@@ -50,38 +55,22 @@ def add_dealt(warehouse: Warehouse) -> None:
     warehouse.execute(f"CREATE VIEW dealt AS {query}")
 
 
-def _as_exported(
-    warehouse: Warehouse, export: Export, since: datetime, until: datetime, *, with_tables: bool
-) -> dict[str, DuckDBPyRelation]:
-    def rows_of(name: str) -> DuckDBPyRelation:
-        return export.checked_rows(warehouse, name, since.date().isoformat(), until.date().isoformat())
-
-    sources = {name: rows_of(name) for name in _DATASETS}
-    if "rake" not in export.schemas["tenures"].names:
-        rake = rows_of("movements").filter("account = 'house'").project("table_id, version, amount AS rake")
-        sources["tenures"] = sources["tenures"].join(rake, "table_id, version", how="left")
-    if with_tables:
-        if "tables" not in export.schemas:
-            raise UnusableError(f"{export.place} is a version 1 export, so a report on a label needs --recompute.")
-        sources["tables"] = export.checked_rows(warehouse, "tables")
-    return sources
+def _tables(warehouse: Warehouse, export: Export) -> Rows:
+    if "tables" in export.schemas:
+        return export.rows(warehouse, "tables")
+    firsts = export.rows(warehouse, "events").filter("version = 1").project("record").fetchall()
+    return warehouse.from_arrow(Ledger({}).derive([export.parse_record(text) for [text] in firsts])["tables"])
 
 
-def _folded_again(warehouse: Warehouse, export: Export) -> dict[str, DuckDBPyRelation]:
-    ledger, pages = Ledger({}), {name: [SCHEMAS[name].empty_table()] for name in [*_DATASETS, "tables"]}
-    records = export.records()
-    while page := list(islice(records, PAGE)):
-        rows = ledger.derive(page)
-        for name, kept in pages.items():
-            kept.append(rows[name])
-    return {name: warehouse.from_arrow(pa.concat_tables(kept)) for name, kept in pages.items()}
-
-
-def _find_labelled(warehouse: Warehouse, tables: DuckDBPyRelation, labels: Mapping[str, str]) -> None:
-    tables.create_view("source")
-    matches = " AND ".join(["labels[?] = ?"] * len(labels))
-    words = [word for label in labels.items() for word in label]
-    warehouse.execute(f"CREATE TABLE labelled AS SELECT table_id FROM source WHERE {matches}", words)  # noqa: S608
-    if not warehouse.sql("FROM labelled LIMIT 1").fetchall():
+def _find_labelled(warehouse: Warehouse, export: Export, labels: Mapping[str, str]) -> None:
+    if not has_all_labels(export):
+        raise UnusableError(f"The labels of some tables in {export.place} were archived. Put them back to use a label.")
+    warehouse.execute(
+        """CREATE TABLE labelled AS SELECT table_id FROM labels
+           JOIN (SELECT unnest($keys) AS key, unnest($values) AS value) USING (key, value)
+           GROUP BY table_id HAVING count(*) = len($keys)""",
+        {"keys": list(labels), "values": list(labels.values())},
+    )
+    if not len(warehouse.table("labelled")):
         wanted = " and ".join(f"{key}:{value}" for key, value in labels.items())
         raise UnusableError(f"No table has the label {wanted}. Labels are compared exactly.")

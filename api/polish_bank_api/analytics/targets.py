@@ -36,9 +36,9 @@ def format_for(place: Place, asked: Format | None, *, to_compact: bool = False) 
     if asked not in (None, *get_args(Format)):
         raise UnusableError(f"There is no format {asked!r}. Give one of {', '.join(get_args(Format))}.")
     if not isinstance(place, Path):
-        if asked != "delta":
-            raise UnusableError(f"Only Delta can be written to {place}. Add --format delta, or give a folder.")
-        return asked
+        if asked not in (None, "delta"):
+            raise UnusableError(f"Only Delta can be written to {place}. Leave out --format, or give a folder.")
+        return "delta"
     held = "delta" if lake.is_in(place) else folder.format_in(place)
     if asked and held and asked != held:
         raise UnusableError(f"{place} holds {held}. Export {asked} to a folder of its own.")

@@ -88,7 +88,7 @@ def rotate_secrets(after_minutes: int) -> None:
     say("Back the file up, and copy it to any other machine that serves. No restart is needed.")
 
 
-def adopt_secrets(old_keys: Path | None) -> bool:
+def adopt_secrets(old_keys: Path | None) -> None:
     settings = read_settings()
     public_keys = read_file(old_keys, read_keys) if old_keys else {}
     with database_and_url() as (url, connection):
@@ -97,11 +97,11 @@ def adopt_secrets(old_keys: Path | None) -> bool:
         if missing := rotation.lost_public_keys(settings.secrets_file):
             advice = "If you find a JWKS that has them, run this again with --keys."
             say(f"Warning: the JWKS lacks {counted(missing, 'old key')}, whose receipts cannot be checked. {advice}")
-        why = "The operator's secrets were lost."
-        return not replaced or _void_all(connection, url, settings, "polish-bank secrets adopt", why)
+        if replaced:
+            _void_all(connection, url, settings, "polish-bank secrets adopt", "The operator's secrets were lost.")
 
 
-def recover() -> bool:
+def recover() -> None:
     settings = read_settings()
     with database_and_url() as (url, connection):
         rotation.require_matching(connection, settings.secrets_file)
@@ -111,13 +111,11 @@ def recover() -> bool:
             say(f"Paused {counted(paused, 'webhook')}. {advice}")
         end = reading(url, lambda pool: feed.latest(pool, FEED))
         say(f"A reader whose own cursor was lost goes on from this one: {write_cursor(FEED, end)}")
-        voided = _void_all(connection, url, settings, "polish-bank recover", why)
+        _void_all(connection, url, settings, "polish-bank recover", why)
         await_standby(connection)
-        return voided
 
 
-def _void_all(connection: Connection, url: str, settings: Settings, actor: str, why: str) -> bool:
-    """Whether every open round was voided."""
+def _void_all(connection: Connection, url: str, settings: Settings, actor: str, why: str) -> None:
     from polish_bank_api.service.running import Service  # the whole service is slow to import
 
     recovery.expose_open_rounds(connection, why)
@@ -132,4 +130,5 @@ def _void_all(connection: Connection, url: str, settings: Settings, actor: str, 
 
     voided = asyncio.run(run())
     say(f"Voided {counted(sum(voided), 'open round')}, and returned their stakes.")
-    return all(voided)
+    if not all(voided):
+        raise UnusableError(f"{counted(voided.count(False), 'table')} failed. No round there is dealt: run this again.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from polish_bank_api.cli.frame import Command
 from polish_bank_api.cli.options import FILE, GAME, json_option, period_options
 from polish_bank_api.errors import UnusableError
 
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
     from polish_bank_api.analytics.manifest import Format
 
 format_option = click.option(
-    "--format", type=click.Choice(["parquet", "csv", "jsonl", "delta"]), help="[default: parquet, or what DIR holds]"
+    "--format",
+    type=click.Choice(["parquet", "csv", "jsonl", "delta"]),
+    help="[default: what DIR holds; else parquet, or delta in S3]",
 )
 
 
@@ -24,7 +27,7 @@ def require_extra() -> None:
         raise UnusableError(f"This command needs the analytics extra, polish-bank[analytics]. {how}")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("place", metavar="DIR")
 @format_option
 @click.option("--compact", is_flag=True, help="Delta only: afterwards, merge each date's small files.")
@@ -40,7 +43,7 @@ def export(place: str, format: "Format | None", compact: bool) -> None:
     export(place, format, compact)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("place", metavar="DIR")
 @click.option(
     "--out", "-o", type=FILE, help="Where to write the page.  [default: report.html, in DIR if that is a folder]"
@@ -54,37 +57,32 @@ def export(place: str, format: "Format | None", compact: bool) -> None:
 )
 @period_options
 @click.option("--label", "labels", multiple=True, metavar="KEY:VALUE", help="Only tables with this label. Repeatable.")
-@click.option("--recompute", is_flag=True, help="Fold the rounds again from `events`, which `audit --export` checks.")
 @json_option
 def report(
     place: str,
     out: Path | None,
     tolerated_voids: float,
     labels: tuple[str, ...],
-    recompute: bool,
     as_json: bool,
     **period: str | None,
 ) -> bool:
-    """Plot an export, and test whether its cards are fair.
+    """Total and plot an export's money, and test whether its cards are fair.
 
-    Exit 1 means that a test has a finding.
+    Days are those of --zone. Exit 1 means that a test has a finding, and 2 that there was nothing to test.
     """
     require_extra()
     from polish_bank_api.cli.periods import ask_period
     from polish_bank_api.cli.report import report
 
-    asked = ask_period(**period, aside=as_json) if any(each is not None for each in period.values()) else None
-    return report(place, out, tolerated_voids, asked, labels, recompute, as_json)
+    return report(place, out, tolerated_voids, ask_period(**period, aside=True), labels, as_json)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--rounds", default=10_000, type=click.IntRange(1, 10**9), help="How many rounds in all.")
 @click.option("--seed", default=0, help="The same seed and options give the same history.")
 @click.option("--out", metavar="DIR", help="Write the datasets here, as `export` would.")
 @format_option
-@click.option(
-    "--database", is_flag=True, help="Append the play to the database, for good. Never where wallets read the feed."
-)
+@click.option("--database", is_flag=True, help="Append the play to a database that has no real play or webhook.")
 @click.option(
     "--bot",
     "bots",

@@ -1,5 +1,6 @@
 """`audit`: checking the database in place, or an export."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from polish_bank.caveats import MESSAGES
 from polish_bank.checkpoints import Checkpoint, open_checkpoint
 from polish_bank.evidence import read_keys
 from polish_bank.receipts import PublicKeys
+from polish_bank_api.cli.coverage import period, tell_open_rounds
 from polish_bank_api.cli.files import read_file
 from polish_bank_api.cli.prove import tell_findings
 from polish_bank_api.cli.settings import database_and_url, read_settings
@@ -23,7 +25,7 @@ from polish_bank_api.store.connect import Connection
 def audit_database(
     table_id: str | None,
     keys_file: Path | None,
-    checkpoint_file: Path | None,
+    checkpoint_files: Sequence[Path],
     rebuild: bool,
     processes: int | None,
     as_json: bool,
@@ -36,33 +38,33 @@ def audit_database(
                 f"There are no secrets at {settings.secrets_file}. Give the public keys with --keys JWKS."
             )
         keys = keys or Secrets(settings.secrets_file).public_keys
-        checkpoint = _read_checkpoint(checkpoint_file, keys)
+        checkpoints = _read_checkpoints(checkpoint_files, keys)
         with progress_bar("Auditing") as progress:
             result = database.audit(
-                connection, url, keys, progress, only_table=table_id, checkpoint=checkpoint, processes=processes
+                connection, url, keys, progress, only_table=table_id, checkpoints=checkpoints, processes=processes
             )
         if rebuild:
             _rebuild(connection, result, as_json)
-    return _conclude(result, keys_file or settings.secrets_file, checkpoint, as_json)
+    return _conclude(result, keys_file or settings.secrets_file, as_json)
 
 
 def audit_export(
-    place: str, keys_file: Path, checkpoint_file: Path | None, processes: int | None, as_json: bool
+    place: str, keys_file: Path, checkpoint_files: Sequence[Path], processes: int | None, as_json: bool
 ) -> bool:
     from polish_bank_api.analytics import export_audit, places  # these need the analytics extra
 
     keys = read_file(keys_file, read_keys)
-    checkpoint = _read_checkpoint(checkpoint_file, keys)
-    export = export_audit.find_signed(places.parse_place(place))
+    checkpoints = _read_checkpoints(checkpoint_files, keys)
+    export = export_audit.find_signed(places.parse_place(place), beside=[keys_file, *checkpoint_files])
     with progress_bar("Auditing") as progress:
-        result = export_audit.audit(export, keys, progress, checkpoint=checkpoint, processes=processes)
-    if checkpoint and checkpoint.size > export.manifest.cursor.feed_position:
-        say("The export ends before the checkpoint does. If it is the older of the two, ask for a new one.", err=True)
-    return _conclude(result, keys_file, checkpoint, as_json)
+        result = export_audit.audit(export, keys, progress, checkpoints=checkpoints, processes=processes)
+    if any(each.size > export.manifest.cursor.feed_position for each in checkpoints):
+        say("The export ends before a checkpoint does. If it is the older of the two, ask for a new one.", err=True)
+    return _conclude(result, keys_file, as_json)
 
 
-def _read_checkpoint(file: Path | None, keys: PublicKeys) -> Checkpoint | None:
-    return read_file(file, partial(open_checkpoint, keys=keys)) if file else None
+def _read_checkpoints(files: Sequence[Path], keys: PublicKeys) -> list[Checkpoint]:
+    return [read_file(file, partial(open_checkpoint, keys=keys)) for file in files]
 
 
 def _rebuild(connection: Connection, result: Audit, as_json: bool) -> None:
@@ -76,11 +78,12 @@ def _rebuild(connection: Connection, result: Audit, as_json: bool) -> None:
         del result.findings[table_id]
 
 
-def _conclude(result: Audit, keys_file: Path, checkpoint: Checkpoint | None, as_json: bool) -> bool:
+def _conclude(result: Audit, keys_file: Path, as_json: bool) -> bool:
+    result.open_rounds.sort()
     if as_json:
         say_json(result)
     else:
-        _tell(result, keys_file, checkpoint)
+        _tell(result, keys_file)
     if result.too_new:
         unknown = {f"the game {game!a}" for game in result.unknown_games.values()}
         unknown |= {f"the event {type!a}" for type in result.unknown_events.values()}
@@ -92,25 +95,35 @@ def _conclude(result: Audit, keys_file: Path, checkpoint: Checkpoint | None, as_
     return not result.findings
 
 
-def _tell(result: Audit, keys_file: Path, checkpoint: Checkpoint | None) -> None:
+def _tell(result: Audit, keys_file: Path) -> None:
     for source, findings in result.findings.items():
         say("The feed:" if source == FEED else f"Table {source}:", colour="red")
         tell_findings(findings)
     scope = [counted(result.tables, "table"), counted(result.rounds, "round"), counted(result.records, "record")]
-    say(f"Audited {', '.join(scope)}, against the keys in {keys_file}.")
+    say(f"Audited {', '.join(scope)}{period(result.first_record_at, result.last_record_at)}.")
+    say(f"It trusted the keys in {keys_file}.")
+    returned = " and ".join(f"{total:,} {unit}" for unit, total in sorted(result.voided_stakes.items()))
+    say(f"Voided: {counted(result.voids, 'round')}{f', whose stakes were {returned}' if returned else ''}.")
+    tell_open_rounds(result.open_rounds)
+    if result.caveats:
+        say("What the records cannot prove:")
     for code, times in result.caveats.items():
         say(f"  {counted(times, 'round')}: {MESSAGES[code]}")
+    for name in result.underived_datasets:
+        say(f"The dataset `{name}` cannot be derived from the records, so its rows are the operator's word.")
     if result.rebuildable():
         say("FAILED. `audit --rebuild` repairs the look-ups.", colour="red")
     elif result.findings:
         say("FAILED.", colour="red")
-    elif checkpoint and not result.too_new:
-        say(
-            f"No findings. The checkpoint's {counted(checkpoint.size, 'record')} are all there, unchanged.",
-            colour="green",
-        )
     elif not result.too_new:
-        say(
-            "No findings. Only a kept checkpoint or receipt can show that history was deleted or signed afresh.",
-            colour="green",
+        say(f"No findings. {_protection(result)}", colour="green")
+
+
+def _protection(result: Audit) -> str:
+    protected, later = result.records_under_checkpoint, result.records - result.records_under_checkpoint
+    if not protected:
+        return (
+            "No checkpoint protects any record, and only a kept one can show that history was deleted or signed afresh."
         )
+    rest = f" No checkpoint protects the {later:,} after them." if later else ""
+    return f"The checkpoint's {counted(protected, 'record')} are all there, unchanged.{rest}"

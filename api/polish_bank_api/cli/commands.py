@@ -1,7 +1,5 @@
 """The commands, their options and their help. Each imports its work only when run, so that --help is instant."""
 
-import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -9,10 +7,9 @@ import click
 
 from polish_bank_api.cli import dispute_commands
 from polish_bank_api.cli.analytics_commands import export, report, simulate
-from polish_bank_api.cli.interrupts import quiet_interrupts
+from polish_bank_api.cli.frame import Main
 from polish_bank_api.cli.options import FILE, GAME
 from polish_bank_api.cli.webhook_commands import webhooks
-from polish_bank_api.errors import ProblemError, UnusableError
 
 if TYPE_CHECKING:
     from polish_bank.rules import Game
@@ -25,31 +22,7 @@ Environment:
   POLISH_BANK_SECRETS_FILE       the secrets, if not in the home
   POLISH_BANK_POSTGRES_BIN       which Postgres programs run the local database
 
-Exit status: 0 for success, 1 for a finding, 2 for unusable input, 130 or 143 if interrupted."""
-
-
-class Main(click.Group):
-    def invoke(self, ctx: click.Context) -> None:
-        """Run a command. One that gives False has made a finding."""
-        try:
-            with quiet_interrupts():
-                passed = super().invoke(ctx)
-        except BrokenPipeError:  # as with `| head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(141)
-        except Exception as error:
-            from polish_bank_api.cli.terminal import say
-
-            if isinstance(error, OSError):
-                say(f"{error.filename or 'Failed'}: {error.strerror or error}.", err=True)
-            elif isinstance(error, UnicodeEncodeError):
-                say(f"Cannot encode {error.object[error.start : error.end]!a} as {error.encoding}.", err=True)
-            elif isinstance(error, UnusableError | ProblemError):
-                say(str(error), err=True)
-            else:
-                raise
-            sys.exit(2)
-        sys.exit(1 if passed is False else 0)
+Exit status: 0 for success, 1 for a finding, 130 or 143 if interrupted, and 2 for anything else."""
 
 
 @click.group(
@@ -69,8 +42,14 @@ def main() -> None:
 @click.option("--workers", default=1, type=click.IntRange(1, 64), help="How many processes serve.")
 @click.option("--quiet", is_flag=True, help="Log warnings and errors, but not each request.")
 @click.option("--sandbox", is_flag=True, help="For tests: a scratch database, where you choose winners and time-outs.")
-@click.option("--webhook", metavar="URL", help="With --sandbox: deliver every record to this address.")
-def serve(host: str, port: int, workers: int, quiet: bool, sandbox: bool, webhook: str | None) -> None:
+@click.option(
+    "--webhook",
+    "webhook_urls",
+    multiple=True,
+    metavar="URL",
+    help="With --sandbox: deliver every record there. Repeatable.",
+)
+def serve(host: str, port: int, workers: int, quiet: bool, sandbox: bool, webhook_urls: tuple[str, ...]) -> None:
     """Serve the API.
 
     Without POLISH_BANK_DATABASE_URL this also runs a private Postgres, and on first use makes the secrets and an
@@ -78,13 +57,13 @@ def serve(host: str, port: int, workers: int, quiet: bool, sandbox: bool, webhoo
     """
     if sandbox and workers > 1:
         raise click.UsageError("A sandbox is one process, so it takes no --workers.")
-    if webhook is not None and not sandbox:
+    if webhook_urls and not sandbox:
         raise click.UsageError("--webhook is for --sandbox. Otherwise use `polish-bank webhooks add URL`.")
     from polish_bank_api.cli.sandbox import serve_sandbox
     from polish_bank_api.cli.serve import serve
 
     if sandbox:
-        serve_sandbox(host, port, quiet, webhook)
+        serve_sandbox(host, port, quiet, webhook_urls)
     else:
         serve(host, port, workers, quiet)
 
@@ -171,14 +150,14 @@ def rotate(after: int) -> None:
 @secrets.command()
 @click.option("--keys", type=FILE, metavar="JWKS", help="A saved copy of the old public keys, to go on serving.")
 @click.confirmation_option(prompt="This gives up the lost secrets for good, and voids every open round. Go on?")
-def adopt(keys: Path | None) -> bool:
+def adopt(keys: Path | None) -> None:
     """Replace secrets that are lost for good.
 
     Every open round is voided, and its stakes are returned.
     """
     from polish_bank_api.cli.administer import adopt_secrets
 
-    return adopt_secrets(keys)
+    adopt_secrets(keys)
 
 
 @main.group()
@@ -207,7 +186,7 @@ def enable_game(game: "Game") -> None:
 
 
 @main.command()
-def recover() -> bool:
+def recover() -> None:
     """Void every open round and pause every webhook, after a restore.
 
     The rounds' seeds may have been published in the part that was lost. A server voids them by itself, except after a
@@ -215,7 +194,7 @@ def recover() -> bool:
     """
     from polish_bank_api.cli.administer import recover
 
-    return recover()
+    recover()
 
 
 @main.command()

@@ -6,12 +6,13 @@ from uuid import UUID
 import click
 
 from polish_bank_api.cli.analytics_commands import require_extra
+from polish_bank_api.cli.frame import Command
 from polish_bank_api.cli.options import FILE, json_option, period_options
 
 ROUND = click.IntRange(1, 2**53 - 1)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--player", help="Rounds that this player banked or bet in.")
 @period_options
 @click.option("--table", type=click.UUID, help="Only at this table.")
@@ -28,7 +29,7 @@ def rounds(player: str | None, table: UUID | None, limit: int, as_json: bool, **
     rounds(player, str(table) if table else None, ask_period(**period, aside=as_json), limit, as_json)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--player", required=True, help="Whose statement it is.")
 @period_options
 @click.option("--movements", is_flag=True, help="List every movement of chips. With --csv or --json, only those.")
@@ -45,7 +46,7 @@ def statement(player: str, movements: bool, as_csv: bool, as_json: bool, **perio
     statement(player, asked, "csv" if as_csv else "json" if as_json else "text", movements)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("table", type=click.UUID)
 @click.option("--round", type=ROUND, metavar="N", help="Only this round.")
 @click.option("--player", help="Only what concerns this player, through to their cash-out.")
@@ -57,7 +58,7 @@ def replay(table: UUID, round: int | None, player: str | None, zone: str | None)
     replay(str(table), round, player, zone)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("table", type=click.UUID)
 @click.option("--round", type=ROUND, metavar="N", help="Only this round.")
 @click.option("--out", "-o", type=FILE, help="Write to this file, and not to stdout.")
@@ -68,7 +69,7 @@ def evidence(table: UUID, round: int | None, out: Path | None) -> None:
     evidence(str(table), round, out)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("file", type=FILE)
 @click.option("--keys", required=True, type=FILE, metavar="JWKS", help="Your copy of /.well-known/jwks.json.")
 @click.option(
@@ -91,10 +92,16 @@ def verify(file: Path, keys: Path, receipts: tuple[Path, ...], html: Path | None
     return verify(file, keys, receipts, html, as_json)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--table", type=click.UUID, help="Only this table.")
 @click.option("--keys", type=FILE, metavar="JWKS", help="The public keys to trust.  [default: from the secrets]")
-@click.option("--checkpoint", type=FILE, help="A checkpoint that was kept, whose records must all be there unchanged.")
+@click.option(
+    "--checkpoint",
+    "checkpoints",
+    multiple=True,
+    type=FILE,
+    help="A checkpoint that was kept, whose records must all be there unchanged. Repeat for several.",
+)
 @click.option("--rebuild", is_flag=True, help="Rebuild any look-ups that differ from the log. Commands wait meanwhile.")
 @click.option("--export", metavar="DIR", help="Audit this export, and not the database. It needs --keys.")
 @click.option(
@@ -104,28 +111,28 @@ def verify(file: Path, keys: Path, receipts: tuple[Path, ...], html: Path | None
 def audit(
     table: UUID | None,
     keys: Path | None,
-    checkpoint: Path | None,
+    checkpoints: tuple[Path, ...],
     rebuild: bool,
     export: str | None,
     processes: int | None,
     as_json: bool,
 ) -> bool:
-    """Verify every history in the database and its look-ups, or in an export."""
+    """Verify every history in the database and its look-ups, or in an export and its datasets."""
     from polish_bank_api.cli.audit import audit_database, audit_export
 
-    if table and checkpoint:
+    if table and checkpoints:
         raise click.UsageError("A checkpoint covers every table, so --checkpoint does not go with --table.")
     if export is None:
-        return audit_database(str(table) if table else None, keys, checkpoint, rebuild, processes, as_json)
+        return audit_database(str(table) if table else None, keys, checkpoints, rebuild, processes, as_json)
     if table or rebuild:
         raise click.UsageError("--table and --rebuild are for the database, so they do not go with --export.")
     if keys is None:
         raise click.UsageError("--export needs --keys: your own copy of /.well-known/jwks.json.")
     require_extra()
-    return audit_export(export, keys, checkpoint, processes, as_json)
+    return audit_export(export, keys, checkpoints, processes, as_json)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("url")
 @click.option("--keys", required=True, type=FILE, metavar="JWKS", help="Your copy of /.well-known/jwks.json.")
 @click.option("--state", required=True, type=FILE, help="Holds the latest checkpoint. The first run creates it.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from polish_bank.evidence import MAX_FILE_BYTES, UnusableFileError
+from polish_bank.files import MAX_FILE_BYTES, UnusableFileError
 from polish_bank_api.errors import UnusableError
 
 T = TypeVar("T")

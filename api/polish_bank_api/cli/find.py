@@ -10,7 +10,8 @@ from pathlib import Path
 import msgspec
 
 from polish_bank import Record, read_record
-from polish_bank.evidence import MAX_FILE_BYTES, write_evidence
+from polish_bank.evidence import write_evidence
+from polish_bank.files import MAX_FILE_BYTES, as_ascii
 from polish_bank_api.cli.periods import AskedPeriod, local
 from polish_bank_api.cli.sentences import card
 from polish_bank_api.cli.settings import database_and_url, reading
@@ -107,7 +108,7 @@ def _as_evidence(rows: Iterator[StoredRecord | history.EventRow]) -> bytes:
     for row in rows:
         records.append(row.record)
         receipts += [row.receipt] if row.receipt else []
-        size += len(row.record) + len(row.receipt or "") + 8
+        size += len(as_ascii(row.record)) + len(row.receipt or "") + 8
         if size > MAX_FILE_BYTES:
             advice = "Ask for one --round, or check it in place with `polish-bank audit --table`."
             raise UnusableError(f"This history is past the limit of {MAX_FILE_BYTES // 2**20} MiB. {advice}")

@@ -14,6 +14,7 @@ class AskedPeriod(Struct, frozen=True, kw_only=True):
     since: datetime | None
     until: datetime | None
     zone: tzinfo
+    zone_name: str
 
     def in_words(self) -> str:
         start = local(self.since, self.zone) if self.since else "the beginning"
@@ -27,9 +28,10 @@ def ask_period(*, since: str | None, until: str | None, on: str | None, zone: st
     start, end = (each and in_utc(each) for each in (period.since, period.until))
     if start and end and start >= end:
         raise UnusableError(f"--from ({local(start, found)}) is not before --to ({local(end, found)}).")
-    name = zone or f"{in_utc(period.assumed_at or now).astimezone(found):%Z}, this machine's zone (--zone sets another)"
+    zone_name = zone or f"{in_utc(period.assumed_at or now).astimezone(found):%Z}"
+    name = zone or f"{zone_name}, this machine's zone (--zone sets another)"
     say(f"{'Assuming' if period.assumed_at else 'Showing'} times in {name}.", err=aside)
-    return AskedPeriod(since=start, until=end, zone=found)
+    return AskedPeriod(since=start, until=end, zone=found, zone_name=zone_name)
 
 
 def local(time: datetime | str, zone: tzinfo) -> str:

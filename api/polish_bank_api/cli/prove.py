@@ -9,7 +9,10 @@ import msgspec
 
 from polish_bank import evidence
 from polish_bank.audit import Finding
+from polish_bank.caveats import Caveat
 from polish_bank.evidence import Report
+from polish_bank.kept import read_kept, require_bearing
+from polish_bank_api.cli.coverage import period, tell_open_rounds
 from polish_bank_api.cli.files import parse, read_bytes
 from polish_bank_api.cli.terminal import counted, say
 from polish_bank_api.errors import UnusableError
@@ -26,9 +29,9 @@ def verify(file: Path, keys_file: Path, receipt_files: Sequence[Path], html: Pat
     data, keys_data, receipts_data = read_bytes(file), read_bytes(keys_file), list(map(read_bytes, receipt_files))
     given, keys = parse(file, data, evidence.read_evidence), parse(keys_file, keys_data, evidence.read_keys)
 
-    def read_receipt(kept: bytes) -> str:
-        evidence.require_bearing(receipt := evidence.read_kept_receipt(kept), given)
-        return receipt
+    def read_receipt(saved: bytes) -> str:
+        require_bearing(kept := read_kept(saved), given.records)
+        return kept.receipt
 
     receipts = [parse(path, kept, read_receipt) for path, kept in zip(receipt_files, receipts_data, strict=True)]
     report = parse(file, data, lambda _: evidence.verify(given, keys, receipts))
@@ -58,11 +61,18 @@ def tell_findings(findings: Iterable[Finding]) -> None:
                 say(f"      {label} {json.dumps(msgspec.to_builtins(value), ensure_ascii=False)}")
 
 
+def _round_of(caveat: Caveat) -> str:
+    return f"{caveat.round} (cut by {caveat.protects})" if caveat.protects else str(caveat.round)
+
+
 def _tell(report: Report) -> None:
     colour, verdict = _VERDICTS[report.verdict]
     say(verdict, colour=colour)
     versions = f"versions {report.first_version} to {report.last_version}"
-    say(f"Table {report.table_id}, {versions}, {counted(report.rounds, 'ended round')}.")
+    say(f"Table {report.table_id}, {versions}, {counted(report.rounds, 'ended round')}, {report.voids:,} voided.")
+    say(f"It has {counted(report.records, 'record')}{period(report.first_record_at, report.last_record_at)}.")
+    if report.open_rounds:
+        tell_open_rounds(report.open_rounds)
     if any(finding.code == "hash" for finding in report.findings):
         tell_findings(finding for finding in report.findings if finding.code in _ABOUT_THE_RECORDS)
         say("  The rules cannot be judged from records that were changed. --json has every finding.")
@@ -73,12 +83,13 @@ def _tell(report: Report) -> None:
     say()
     say("What this file cannot prove:")
     for message, same in groupby(sorted(report.caveats, key=lambda each: each.code), lambda each: each.message):
-        rounds = list(dict.fromkeys(str(caveat.round) for caveat in same))
+        rounds = list(dict.fromkeys(_round_of(caveat) for caveat in same))
         listed = ", ".join(rounds[:8])
         if len(rounds) > 8:
             listed += f" and {len(rounds) - 8} more"
         say(f"  {'Round' if len(rounds) == 1 else 'Rounds'} {listed}: {message}")
     say("  That a cut's entropy was the cutter's own, and fresh. Only the cutter knows.")
+    say("  That no other table or record was deleted. That takes a kept checkpoint, and `polish-bank audit`.")
     if not report.kept_receipts:
         say("  That the operator signed no other history. A receipt kept at the time tests that: see --receipt.")
     say()

@@ -8,9 +8,10 @@ from polish_bank_api.analytics.fairness.results import Test
 from polish_bank_api.analytics.folder import MANIFEST
 from polish_bank_api.analytics.page import render
 from polish_bank_api.analytics.places import parse_place
-from polish_bank_api.analytics.report import build_report
+from polish_bank_api.analytics.reader import find_export
+from polish_bank_api.analytics.report import PlayReport, build_report
 from polish_bank_api.analytics.selection import Selection
-from polish_bank_api.analytics.warehouse import find_export
+from polish_bank_api.cli import coverage
 from polish_bank_api.cli.periods import AskedPeriod
 from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.errors import UnusableError
@@ -28,28 +29,38 @@ def report(
     given: str,
     out: Path | None,
     tolerated_voids: float,
-    period: AskedPeriod | None,
+    period: AskedPeriod,
     labels: tuple[str, ...],
-    recompute: bool,
     as_json: bool,
 ) -> bool:
     place = parse_place(given)
-    since, until = (period.since, period.until) if period else (None, None)
-    selection = Selection(since=since, until=until, labels=_parse_labels(labels))
+    selection = Selection(since=period.since, until=period.until, labels=_parse_labels(labels))
     out = out or (place if isinstance(place, Path) else Path()) / "report.html"
     if isinstance(place, Path) and any(out.resolve().is_relative_to((place / each).resolve()) for each in _OF_EXPORT):
         raise UnusableError(f"--out {out} would spoil the export. Write the page somewhere else.")
-    result = build_report(find_export(place), selection, tolerated_voids, recompute=recompute)
+    result = build_report(find_export(place), selection, tolerated_voids, zone=period.zone, zone_name=period.zone_name)
     out.write_text(render(result), encoding="utf-8")
     say(f"Wrote {out}, on {counted(result.rounds, 'round')}.", err=as_json)
     if as_json:
         say_json(result)
     else:
-        say(_VERDICTS[result.verdict])
-        for test in result.tests:
-            if test.status == "finding":
-                say(f"  {_in_words(test)}", colour="red")
+        _tell(result)
+    if not result.rounds:
+        which = "in that period, at those tables" if selection != Selection() else "in this export"
+        raise UnusableError(f"No round ended {which}, so nothing was tested.")
     return result.verdict != "findings"
+
+
+def _tell(result: PlayReport) -> None:
+    if result.rounds:
+        ended = coverage.period(result.first_round_at, result.last_round_at)
+        say(f"It covers {counted(result.tables, 'table')}{ended}. Voided: {counted(result.voided, 'round')}.")
+    coverage.tell_open_rounds(result.open_rounds)
+    if result.rounds:
+        say(_VERDICTS[result.verdict])
+    for test in result.tests:
+        if test.status == "finding":
+            say(f"  {_in_words(test)}", colour="red")
 
 
 def _parse_labels(texts: tuple[str, ...]) -> dict[str, str]:

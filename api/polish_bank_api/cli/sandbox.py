@@ -2,6 +2,7 @@
 
 import signal
 import tempfile
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from polish_bank_api.store import keys, webhooks
 from polish_bank_api.store.connect import connect
 
 
-def serve_sandbox(host: str, port: int, quiet: bool, webhook_url: str | None) -> None:
-    if webhook_url is not None:
+def serve_sandbox(host: str, port: int, quiet: bool, webhook_urls: Sequence[str]) -> None:
+    for webhook_url in webhook_urls:
         registry.require_url(webhook_url)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # closing the terminal must not leave a Postgres behind
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
@@ -27,7 +28,7 @@ def serve_sandbox(host: str, port: int, quiet: bool, webhook_url: str | None) ->
                 keys.add_key(
                     connection, "sandbox", "sandbox", ["manage", "play", "read"], api_keys.digest(API_KEY.encode())
                 )
-                if webhook_url is not None:
+                for webhook_url in webhook_urls:
                     generation = secrets_file.read(settings.secrets_file).active()
                     webhooks.add(connection, registry.new_webhook(webhook_url, [], generation, registry.from_start()))
 
@@ -35,6 +36,6 @@ def serve_sandbox(host: str, port: int, quiet: bool, webhook_url: str | None) ->
             say(f"Polish Bank's SANDBOX is at {address}")
             say("It is for tests: anyone can choose who wins, and everything is deleted when it stops.")
             say(f"Its API key is {API_KEY}. Try it at {address}/console or {address}/docs")
-            if webhook_url is not None:
+            for webhook_url in webhook_urls:
                 say(f"Every record goes to {registry.without_password(webhook_url)}, signed with {WEBHOOK_SECRET}")
             process.run(partial(process.bank_app, url, settings.secrets_file, quiet, Sandbox()), listener, workers=1)

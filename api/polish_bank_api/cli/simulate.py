@@ -14,7 +14,7 @@ from polish_bank_api.cli.settings import database_url, read_settings
 from polish_bank_api.cli.terminal import counted, progress_bar, say, say_json
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.service import rotation
-from polish_bank_api.store import games
+from polish_bank_api.store import commands, games, webhooks
 from polish_bank_api.store.connect import connect
 
 FEW_BANKS = 30
@@ -49,6 +49,11 @@ def simulate(
             rotation.require_matching(connection, settings.secrets_file)
             if rules.game not in games.enabled(connection):
                 raise UnusableError(games.why_not_enabled(rules.game))
+            if commands.has_another_actor(connection, simulator.ACTOR) or webhooks.any_exist(connection):
+                raise UnusableError(
+                    "This database has real play or a webhook, and a wallet could take simulated cash-outs for real "
+                    "ones. Simulate into a database of its own, or into a folder with --out."
+                )
         size = {"rounds": rounds, "rounds_per_table": rounds_per_table, "seed": seed}
         plan = simulator.Plan(rules=rules, styles=styles, **size, out=place, format=format, database=target)
         summary = simulator.simulate(plan, stack.enter_context(progress_bar("Simulating"))).summary(rules)

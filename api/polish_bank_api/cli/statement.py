@@ -17,7 +17,7 @@ from polish_bank_api.movements import Account
 from polish_bank_api.service import following, statements
 from polish_bank_api.service.statements import Movement, Statement, UnitStatement
 from polish_bank_api.spreadsheets import FORMULA_START
-from polish_bank_api.store.followers import movements
+from polish_bank_api.store.followers import movements, seatings
 from polish_bank_api.store.followers.movements import MovementSearch
 from polish_bank_api.store.pool import Pool
 
@@ -27,26 +27,40 @@ PAGE = 10_000
 
 
 def statement(player: str, period: AskedPeriod, output: Output, every_movement: bool) -> None:
-    async def read(pool: Pool) -> tuple[Statement, list[Movement]]:
-        await following.catch_up(pool, movements)
+    async def read(pool: Pool) -> tuple[Statement, list[Movement], list[str]]:
+        for follower in movements, seatings:
+            await following.catch_up(pool, follower)
         totals = await statements.statement(pool, player, period.since, period.until, patient=True)
         if not (every_movement or output == "text"):
-            return totals, []
-        return totals, await _movements(pool, player, period, None if every_movement else "wallet")
+            return totals, [], []
+        alike = (await statements.players_like(pool, player, patient=True)).players
+        return totals, await _movements(pool, player, period, None if every_movement else "wallet"), alike
 
     with database_and_url() as (url, _):
-        totals, rows = reading(url, read)
+        totals, rows, alike = reading(url, read)
     if output == "json":
         say_json(rows if every_movement else totals)
     elif output == "csv" and every_movement:
         _write_csv(Movement.__struct_fields__, map(msgspec.structs.astuple, rows))
     elif output == "csv":
-        lines = ((player, totals.since, totals.until, *msgspec.structs.astuple(unit)) for unit in totals.units)
+        lines = (
+            (
+                player,
+                totals.since,
+                totals.until,
+                unit.unit,
+                *unit.totals().values(),
+                " ".join(each.table_id for each in unit.tables),
+            )
+            for unit in totals.units
+        )
         _write_csv(["player", "from", "to", *UnitStatement.__struct_fields__], lines)
     else:
         say(f"Statement of {player}. {period.in_words()}:")
         if not totals.units:
             say("No chips on any table, and no movements. A player's id is compared exactly.")
+        if not totals.units and (others := [each for each in alike if each != player]):
+            say(f"Similar ids: {', '.join(map(repr, others))}.")
         for unit in totals.units:
             _tell_unit(unit, [row for row in rows if row.unit == unit.unit], period.zone, every_movement)
 
@@ -68,7 +82,10 @@ def _tell_unit(unit: UnitStatement, rows: list[Movement], zone: tzinfo, every_mo
     say(f"  Bought in                  {unit.bought_in:>+16,}")
     say(f"  Cashed out                 {-unit.cashed_out:>+16,}")
     say(f"  Won or lost, after rake    {unit.net:>+16,}")
+    say(f"    of which rake            {-unit.rake:>+16,}")
     say(f"  On the tables at the end   {unit.closing:>16,}")
+    for each in unit.tables:
+        say(f"    {each.chips:,} at table {each.table_id}")
     say()
     if every_movement:
         say(counted(len(rows), "movement"))

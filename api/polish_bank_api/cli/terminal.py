@@ -6,6 +6,8 @@ from contextlib import contextmanager
 import click
 import msgspec
 
+from polish_bank.files import as_ascii
+
 
 def say(text: str = "", *, err: bool = False, colour: str | None = None) -> None:
     """Print one line. Names come from strangers, so whatever could steer a terminal is escaped."""
@@ -15,7 +17,7 @@ def say(text: str = "", *, err: bool = False, colour: str | None = None) -> None
 
 
 def say_json(value: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2))
+    click.echo(as_ascii(msgspec.json.format(msgspec.json.encode(value), indent=2)))
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,6 +2,7 @@
 
 import click
 
+from polish_bank_api.cli.frame import Group
 from polish_bank_api.cli.options import json_option
 
 cursor_option = click.option(
@@ -9,7 +10,7 @@ cursor_option = click.option(
 )
 
 
-@click.group()
+@click.group(cls=Group)
 def webhooks() -> None:
     """Push the feed to receivers, as Standard Webhooks."""
 

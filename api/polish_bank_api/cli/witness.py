@@ -1,5 +1,6 @@
 """`witness`: checking from outside that the feed has only grown."""
 
+import asyncio
 import time
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,8 @@ from msgspec import Struct
 
 from polish_bank import merkle
 from polish_bank.checkpoints import MAX_FILE_BYTES, Checkpoint, open_checkpoint
-from polish_bank.evidence import UnusableFileError, read_keys
+from polish_bank.evidence import read_keys
+from polish_bank.files import UnusableFileError
 from polish_bank.receipts import PublicKeys
 from polish_bank_api.cli.files import read_file
 from polish_bank_api.cli.terminal import counted, say
@@ -73,18 +75,33 @@ def _fetch_checkpoint(address: str, keys: PublicKeys) -> tuple[bytes, Checkpoint
 
 
 def _get(address: str, **params: int) -> bytes:
-    """The operator is not trusted, so an answer is limited in size and in time."""
-    body, give_up = b"", time.monotonic() + PATIENCE_SECONDS
+    """The operator is not trusted, so an answer is limited in size and in time, and is never unpacked."""
     try:
-        with httpx.stream("GET", address, params=params, timeout=PATIENCE_SECONDS) as response:
-            for chunk in response.iter_bytes():
-                if len(body := body + chunk) > MAX_FILE_BYTES or time.monotonic() > give_up:
-                    raise UnusableError("The server's answer is too long or too slow.")
+        status, body = asyncio.run(asyncio.wait_for(_read_answer(address, params), PATIENCE_SECONDS))
+    except TimeoutError:
+        raise UnusableError(f"The server took more than {PATIENCE_SECONDS} s. Nothing was checked.") from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
+        reason = str(error) or type(error).__name__
+        raise UnusableError(f"Cannot reach the server ({reason}). Nothing was checked.") from None
+    if status != httpx.codes.OK:
         raise UnusableError(
-            f"Cannot reach the server ({error or type(error).__name__}). Nothing was checked."
-        ) from None
-    if response.status_code != httpx.codes.OK:
-        said = body[:300].decode(errors="replace")
-        raise UnusableError(f"The server answered {response.status_code} ({said}). Nothing was checked.")
+            f"The server answered {status} ({body[:300].decode(errors='replace')}). Nothing was checked."
+        )
     return body
+
+
+async def _read_answer(address: str, params: dict[str, int]) -> tuple[int, bytes]:
+    try:
+        client = httpx.AsyncClient(headers={"Accept-Encoding": "identity"}, timeout=None)  # noqa: S113 (the caller has one)
+    except ValueError:  # its message may quote the proxy's password
+        raise UnusableError("A proxy variable names a proxy that is not HTTP or SOCKS5. Nothing was checked.") from None
+    body = b""
+    async with client, client.stream("GET", address, params=params) as response:
+        if response.headers.get("content-encoding", "identity") != "identity":
+            raise UnusableError(
+                "The server's answer is compressed, although it was asked not to be. Nothing was checked."
+            )
+        async for chunk in response.aiter_raw():
+            if len(body := body + chunk) > MAX_FILE_BYTES:
+                raise UnusableError("The server's answer is too long. Nothing was checked.")
+    return response.status_code, body

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Raw
 
 from polish_bank.evidence import FORMAT_2_EVENTS, write_evidence
+from polish_bank.files import as_ascii
 from polish_bank.records import Time
 from polish_bank.values import MAX_EXACT
 from polish_bank_api.errors import ProblemError
@@ -108,7 +109,7 @@ async def table_evidence(reader: Reader, table_id: str, last_version: int) -> As
     mark, firsts = Mark(), range(1, last_version + 1, EVIDENCE_PAGE)
     for first in firsts:
         page = await feed.read(reader, table_id, mark, min(EVIDENCE_PAGE, last_version - first + 1))
-        yield (b",\n" if mark.number else b"\n") + b",\n".join(item.stored.record for item in page.items)
+        yield (b",\n" if mark.number else b"\n") + as_ascii(b",\n".join(item.stored.record for item in page.items))
         mark = page.end
     yield b'\n],"receipts":['
     separator = b""

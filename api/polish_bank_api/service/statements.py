@@ -1,5 +1,6 @@
 """A player's money: their movements, and the sums for a period. These are contracts on the wire."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from typing import Annotated
@@ -15,11 +16,12 @@ from polish_bank_api.service import following
 from polish_bank_api.service.cursors import read_cursor, write_cursor
 from polish_bank_api.service.queries import Number, in_utc, list_name
 from polish_bank_api.service.views import Page, Timestamp
-from polish_bank_api.store.followers import movements
+from polish_bank_api.store.followers import movements, seatings
 from polish_bank_api.store.followers.contract import Positions
 from polish_bank_api.store.followers.movements import MovementRow, MovementSearch, Sums
 from polish_bank_api.store.pool import Reader
 
+MOST_SUGGESTED = 10
 _EARLIEST, _LATEST = (in_utc(end.replace(tzinfo=UTC)) for end in (datetime.min, datetime.max))  # noqa: DTZ901
 
 
@@ -36,6 +38,13 @@ class Movement(Struct, frozen=True, kw_only=True):
     reference: str | None
 
 
+class Holding(Struct, frozen=True, kw_only=True):
+    """What a player has on one table: chips, a stake and a bank."""
+
+    table_id: TableId
+    chips: int
+
+
 class UnitStatement(Struct, frozen=True, kw_only=True):
     """`closing` = `opening` + `bought_in` - `cashed_out` + `net`."""
 
@@ -45,6 +54,11 @@ class UnitStatement(Struct, frozen=True, kw_only=True):
     cashed_out: int
     net: Annotated[int, Meta(description="The result of play, after rake.")]
     closing: Annotated[int, Meta(description="What the player had on all tables at `to`.")]
+    rake: Annotated[int, Meta(description="What the house kept from the player's banks. `net` already has it.")]
+    tables: Annotated[list[Holding], Meta(description="Where the player was seated at `to`. They add up to `closing`.")]
+
+    def totals(self) -> dict[str, int]:
+        return {name: value for name, value in msgspec.structs.asdict(self).items() if isinstance(value, int)}
 
 
 class Statement(Struct, frozen=True, kw_only=True, rename={"since": "from", "until": "to"}):
@@ -54,6 +68,10 @@ class Statement(Struct, frozen=True, kw_only=True, rename={"since": "from", "unt
     since: Timestamp | None
     until: Timestamp | None
     units: list[UnitStatement]
+
+
+class Players(Struct, frozen=True):
+    players: list[PlayerId]
 
 
 async def statement(
@@ -66,9 +84,19 @@ async def statement(
     by_unit, summed_through = await movements.sums(reader, player, start, end)
     if summed_through and not tail.after:  # the follower has only just begun, or its rows are of a changed history
         by_unit, summed_through = {}, 0
-    async for row in _beyond(reader, Positions(after=summed_through, through=tail.through), player):
-        if row.occurred_at < end:
-            _add(by_unit.setdefault(row.unit, Sums()), row, is_in_period=row.occurred_at >= start)
+    through = max(summed_through, tail.through)  # every figure is of the feed up to this one position
+    beyond = _beyond(reader, Positions(after=summed_through, through=through), player)
+    recent = [row async for row in beyond if row.occurred_at < end]
+    for row in recent:
+        _add(by_unit.setdefault(row.unit, Sums()), row, is_in_period=row.occurred_at >= start)
+
+    seated_through = (await following.tail_of(reader, seatings, patient=patient)).after
+    seated_tail = Positions(after=min(seated_through, through), through=through)
+    rake = await seatings.rake_by_unit(reader, seated_tail, player, start, end)
+    holdings = defaultdict[str, list[Holding]](list)
+    for stay in await seatings.stays_at(reader, seated_tail, player, end):
+        chips = await movements.held_since(reader, player, stay, end, summed_through) + _held_in(recent, stay)
+        holdings[stay.unit].append(Holding(table_id=stay.table_id, chips=chips))
     units = [
         UnitStatement(
             unit=unit,
@@ -77,15 +105,22 @@ async def statement(
             cashed_out=sums.cashed_out,
             net=sums.held - sums.bought_in + sums.cashed_out,
             closing=sums.opening + sums.held,
+            rake=rake.get(unit, 0),
+            tables=holdings[unit],
         )
         for unit, sums in sorted(by_unit.items())
         if sums.opening or sums.has_moved
     ]
-    if any(abs(total) > MAX_EXACT for unit in units for total in msgspec.structs.astuple(unit)[1:]):
+    if any(abs(total) > MAX_EXACT for unit in units for total in unit.totals().values()):
         detail = f"A total would be past {MAX_EXACT:,}, which JSON does not hold exactly. Ask for a shorter period."
         raise ProblemError("invalid_period", detail)
     shown_since, shown_until = (None if each is None else timestamp(each) for each in (since, until))
     return Statement(player=player, since=shown_since, until=shown_until, units=units)
+
+
+async def players_like(reader: Reader, text: str, *, patient: bool = False) -> Players:
+    tail = await following.tail_of(reader, seatings, patient=patient)
+    return Players(players=await seatings.players_like(reader, tail, text, MOST_SUGGESTED))
 
 
 async def list_movements(
@@ -123,6 +158,11 @@ def _add(sums: Sums, row: MovementRow, *, is_in_period: bool) -> None:
     elif is_in_period:
         sums.bought_in += max(-row.amount, 0)
         sums.cashed_out += max(row.amount, 0)
+
+
+def _held_in(rows: list[MovementRow], stay: seatings.Stay) -> int:
+    of_stay = (row for row in rows if row.table_id == stay.table_id and row.position >= stay.position)
+    return sum(row.amount for row in of_stay if row.account != "wallet")
 
 
 def _matches(row: MovementRow, search: MovementSearch, after: movements.Place | None) -> bool:

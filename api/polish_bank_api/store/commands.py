@@ -100,6 +100,11 @@ def last_id(connection: Connection) -> int:
     return int(value(connection, "SELECT coalesce(max(id), 0) FROM commands"))
 
 
+def has_another_actor(connection: Connection, actor: str) -> bool:
+    """Whether anyone but this actor and the clock has ever sent a command."""
+    return bool(value(connection, "SELECT EXISTS (SELECT FROM commands WHERE actor <> %s)", actor))
+
+
 def columns_after(connection: Connection, after_id: int, through_id: int) -> dict[str, list[Any]]:
     """A page of the `commands` dataset, by column."""
     query = f"""

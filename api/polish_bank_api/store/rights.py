@@ -46,15 +46,20 @@ _SERVICE_2 = (
         for column in [*webhooks.Progress.__struct_fields__, "lease", "leased_until"]
     }
 )
+_READER_3 = _READER_2 | _rights("SELECT", "seatings")
 _SERVICE_3 = (
-    _SERVICE_2 | _rights("SELECT UPDATE", "locks claims heartbeat recovery") | _rights("INSERT DELETE", "recovery")
+    _SERVICE_2
+    | _READER_3
+    | _rights("INSERT UPDATE TRUNCATE", "seatings")
+    | _rights("SELECT UPDATE", "locks claims heartbeat recovery")
+    | _rights("INSERT DELETE", "recovery")
 )
 
 # What `migrate` gives on each revision of the schema. A role is ours if it holds exactly that.
 _GIVEN: dict[str, dict[Kind, set[Right]]] = {
     "0001": {"service": _SERVICE_1, "reader": _READER_1},
     "0002": {"service": _SERVICE_2, "reader": _READER_2},
-    "0003": {"service": _SERVICE_3, "reader": _READER_2},
+    "0003": {"service": _SERVICE_3, "reader": _READER_3},
 }
 ROUTINES = [
     "append",

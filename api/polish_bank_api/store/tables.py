@@ -22,6 +22,6 @@ TABLES_BY_REVISION = {  # of the migration that made them
         "enabled_games",
         "webhooks",
     ],
-    "0003": ["locks", "claims", "heartbeat", "recovery", "cleared_of_defaults"],
+    "0003": ["locks", "claims", "heartbeat", "recovery", "cleared_of_defaults", "seatings"],
 }
 TABLES = [table for tables in TABLES_BY_REVISION.values() for table in tables]

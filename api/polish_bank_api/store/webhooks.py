@@ -58,6 +58,10 @@ def add(connection: Connection, webhook: Webhook) -> None:
     connection.execute(query, msgspec.structs.asdict(webhook) | msgspec.structs.asdict(webhook.progress))
 
 
+def any_exist(connection: Connection) -> bool:
+    return bool(value(connection, "SELECT EXISTS (SELECT FROM webhooks)"))
+
+
 def remove(connection: Connection, id: str) -> bool:
     return bool(value(connection, "DELETE FROM webhooks WHERE id = %s RETURNING true", id))
 

@@ -4,9 +4,10 @@ import shutil
 
 import pytest
 from deltalake import DeltaTable, write_deltalake
+from deltalake.exceptions import CommitFailedError
 
 from polish_bank_api import notebook
-from polish_bank_api.analytics import lake
+from polish_bank_api.analytics import delta_tables, export_audit, lake
 from polish_bank_api.errors import UnusableError
 from tests.exports import everything, everything_in_delta
 from tests.servers import Bank
@@ -25,16 +26,16 @@ def assert_whole(bank, place, tmp_path):
     assert everything_in_delta(place) == everything(whole)
 
 
-def fail_at_write(monkeypatch, number):
+def fail_at_write(monkeypatch, number, error=OSError):
     """As a kill would, between two commits."""
-    write, calls = lake.write_deltalake, iter(range(1, 1000))
+    write, calls = delta_tables.write_deltalake, iter(range(1, 1000))
 
     def failing(*arguments, **options):
         if next(calls) == number:
-            raise OSError("the disk is full")
+            raise error("the disk is full")
         write(*arguments, **options)
 
-    monkeypatch.setattr(lake, "write_deltalake", failing)
+    monkeypatch.setattr(delta_tables, "write_deltalake", failing)
 
 
 def test_a_run_that_stops_before_any_of_its_commits_is_made_good_by_the_next(bank, table, tmp_path, monkeypatch):
@@ -65,6 +66,33 @@ def test_an_export_that_another_has_overtaken_is_refused(bank, table, tmp_path, 
     with pytest.raises(UnusableError, match="Another export"):
         notebook.export(place, database_url=bank.url, format="delta")
     assert_whole(bank, place, tmp_path)
+
+
+def test_a_commit_that_fails_for_another_reason_gives_that_reason(bank, table, tmp_path, monkeypatch):
+    fail_at_write(monkeypatch, 1, CommitFailedError)
+    with pytest.raises(UnusableError, match="the disk is full"):
+        notebook.export(tmp_path / "lake", database_url=bank.url, format="delta")
+
+
+def test_every_file_and_folder_is_synced(bank, table, tmp_path, monkeypatch):
+    place, synced = tmp_path / "lake", set()
+    monkeypatch.setattr(delta_tables, "sync", lambda *paths: synced.update(paths))
+    for is_last in False, True:
+        table.round(bo=1)
+        notebook.export(place, database_url=bank.url, format="delta", compact=is_last)
+    assert {place, *place.rglob("*")} <= synced
+
+
+def test_datasets_that_an_unfinished_run_left_ahead_are_read_as_they_were(bank, table, tmp_path, monkeypatch):
+    notebook.export(place := tmp_path / "lake", database_url=bank.url, format="delta")
+    before = notebook.report(place)
+    table.round(bo=1)
+    fail_at_write(monkeypatch, 3)
+    with pytest.raises(UnusableError):
+        notebook.export(place, database_url=bank.url)
+    assert notebook.report(place) == before
+    with pytest.raises(UnusableError, match="is running, or was interrupted"):
+        export_audit.find_signed(place)
 
 
 def test_a_table_that_was_dropped_is_filled_again(bank, table, tmp_path):

@@ -7,6 +7,7 @@ import random
 import resource
 import subprocess
 import sys
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -134,7 +135,7 @@ def test_what_would_spoil_a_folder_is_refused_and_leaves_it_as_it_was(cluster, b
         assert "Another export" in bank.run("export", out, status=2).stderr
     assert "holds parquet" in bank.run("export", out, "--format", "csv", status=2).stderr
     assert "Only Delta" in bank.run("export", out, "--compact", status=2).stderr
-    assert "Only Delta" in bank.run("simulate", "--out", "s3://lake/history", status=2).stderr
+    assert "Only Delta" in bank.run("simulate", "--out", "s3://lake/history", "--format", "csv", status=2).stderr
     other = Bank(cluster, tmp_path / "other").prepare()
     assert "another database" in other.run("export", out, status=2).stderr
     assert "holds an export" in bank.run("simulate", "--out", out, status=2).stderr
@@ -208,11 +209,14 @@ def test_an_export_goes_on_after_its_old_dates_were_archived(bank, tmp_path):
         folder.rename(tmp_path / folder.parent.name)
     table.round(bo=1)
     assert f"Files of {first_date} are not in the folder" in bank.run("export", out).stdout
-    with pytest.warns(UserWarning, match="results are partial"):
-        assert notebook.open_export(out).sql("SELECT count(DISTINCT date) FROM bets").fetchall() == [(3,)]
+    with pytest.raises(notebook.UnusableError, match=f"a period that begins after {first_date}"):
+        notebook.open_export(out)
+    later = notebook.open_export(out, since=time.now - timedelta(days=2, seconds=1))
+    assert later.sql("SELECT count(DISTINCT date) FROM bets").fetchall() == [(3,)]
     assert "would spoil" in bank.run("report", out, "--out", out / "manifest.json", status=2).stderr
-    assert "give --from" in bank.run("report", out, status=2).stderr
+    assert "a period that begins after" in bank.run("report", out, status=2).stderr
     assert "on 1 round." in bank.run("report", out, "--from", time.now.date(), "--zone", "UTC").stdout
+    assert "no totals by label" in (out / "report.html").read_text()
 
     for name in SCHEMAS:
         if (tmp_path / name).exists():
@@ -224,7 +228,7 @@ def test_an_export_goes_on_after_its_old_dates_were_archived(bank, tmp_path):
 @pytest.mark.parametrize(
     ("place", "format"),
     [
-        ("s3://lake/history", None),
+        ("s3://lake/history", "parquet"),
         ("S3://lake/history", "csv"),
         ("s3:/lake/history", "delta"),
         ("s3:lake", "delta"),

@@ -143,3 +143,13 @@ def test_honest_stakes_are_accused_no_more_often_than_their_p_value_says(stakes)
     result = tails.of_stakes(sums | {"on_winners": on_winners}, chance)
     for side in "high", "low":
         assert (result.p_values(side) < 0.005).sum() <= 130  # 100 would be exact, and 30 is three standard errors
+
+
+@pytest.mark.parametrize(("voided", "is_found"), [("big", True), ("small", False)])
+def test_nine_voids_among_the_largest_bets_are_found_and_nine_among_the_smallest_are_not(honest, voided, is_found):
+    rounds = replaced(honest["rounds"][:900], round=pa.array(range(900)))
+    rounds = changed(rounds, "if(round % 30 = 0, 40000, round % 30 + 1) AS staked")
+    chosen = f"round < 270 AND round % 30 = {0 if voided == 'big' else 1}"
+    rounds = changed(rounds, f"if({chosen}, 'operator', NULL) AS void_reason, if({chosen}, NULL, winner) AS winner")
+    found = findings(honest | {"rounds": rounds, "bets": honest["bets"][:0]})
+    assert [test.test for test in found] == ["void_share_by_stake"] * is_found

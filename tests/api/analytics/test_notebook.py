@@ -1,4 +1,5 @@
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -67,3 +68,11 @@ def test_a_mistake_is_named(simulated, tmp_path):
     ]:
         with pytest.raises(notebook.UnusableError, match=words):
             mistake()
+
+
+def test_what_does_not_fit_in_memory_spills_into_a_private_folder(tmp_path, monkeypatch):
+    run("simulate", "--rounds", 1, "--out", tmp_path / "out")
+    monkeypatch.chdir(tmp_path)
+    [[spill]] = notebook.open_export("out").sql("SELECT current_setting('temp_directory')").fetchall()
+    assert not Path(spill).resolve().is_relative_to(tmp_path)
+    assert Path(spill).parent.stat().st_mode & 0o777 == 0o700

@@ -1,12 +1,14 @@
 import base64
 import json
 import re
+from datetime import datetime
 
 import msgspec
 import pytest
 
+import polish_bank as pb
 from polish_bank_api import notebook
-from tests.servers import ManualTime, run
+from tests.servers import ROOT, ManualTime, run
 
 
 def test_units_stay_apart_names_stay_text_and_every_format_gives_one_report(bank, browser, tmp_path):
@@ -19,7 +21,7 @@ def test_units_stay_apart_names_stay_text_and_every_format_gives_one_report(bank
     for format in "parquet", "csv", "jsonl", "delta":
         notebook.export(tmp_path / format, database_url=bank.url, format=format)
         reports.append(json.loads(msgspec.json.encode(notebook.report(tmp_path / format))))
-    assert json.loads(run("report", tmp_path / "csv", "--json").stdout) == reports[0]
+    assert json.loads(run("report", tmp_path / "csv", "--json", "--zone", "UTC").stdout) == reports[0]
     assert reports[0] == reports[1] == reports[2] == reports[3]
     assert reports[0]["verdict"] == "too_little_data"
     shown = {unit["unit"]: {each["player"]: each["net"] for each in unit["results"]} for unit in reports[0]["units"]}
@@ -32,18 +34,19 @@ def test_units_stay_apart_names_stay_text_and_every_format_gives_one_report(bank
     assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 5
 
 
-def test_a_finding_exits_1_no_data_exits_0_and_a_damaged_export_exits_2(bank, tmp_path):
+def test_a_finding_exits_1_and_no_rounds_or_a_damaged_export_exits_2(bank, tmp_path):
     out = tmp_path / "out [*]"
     assert "no manifest" in run("report", out, status=2).stderr
     bank.run("export", out)
-    assert "too little data" in run("report", out).stdout
+    assert "nothing was tested" in run("report", out, status=2).stderr
     assert "No rounds yet" in (out / "report.html").read_text()
     table = bank.serve().table("ada", "bo")
     for _ in range(6):
         table.do("void_round", round=table.bet(bo=1)["round"], note="Again.")
     bank.run("export", out)
     assert "Share of voids" in run("report", out, status=1).stdout
-    run("report", out, "--tolerated-voids", 1)
+    assert "too little data" in run("report", out, "--tolerated-voids", 1).stdout
+    assert "No round ended in that period" in run("report", out, "--on", "2020-01-01", status=2).stderr
     max(out.glob("rounds/*/*")).write_bytes(b"torn")
     assert "has changed" in run("report", out, status=2).stderr
 
@@ -70,6 +73,62 @@ def test_a_period_and_labels_choose_the_rounds_and_a_refunded_stake_is_not_stake
     assert [unit["staked"] for unit in json.loads(told)["units"]] == [2]
     assert "at tables labelled <bdi>room:a:1</bdi> and" in (out / "report.html").read_text()
     assert "KEY:VALUE" in run("report", out, "--label", "room", status=2).stderr
+
+
+def test_the_money_of_each_day_agrees_with_statements_across_a_change_of_the_clocks(bank, tmp_path):
+    time, players = ManualTime(), ["ada", "bo", "cy"]
+    time.now = datetime.fromisoformat("2025-10-24T23:50+02:00")  # the 26th has 25 hours
+    server = bank.app(now=time)
+    for number in range(101):
+        rules = {"game": "polish_bank/2", "rake_bps": 2000, "deposit": 500, "turn_seconds": None}
+        table = server.table(*players, labels={"room": f"{number % 2}"}, **rules)
+        table.round(bo=1 + number, cy=20)
+        table.do("void_round", round=table.bet(bo=5)["round"], note="Again.")
+        table.do("close_table")
+        time.wait(1800)
+    bank.run("export", out := tmp_path / "out")
+    [unit] = json.loads(run("report", out, "--json", "--zone", "Europe/Warsaw", "--tolerated-voids", 1).stdout)["units"]
+    assert [(day["day"], day["rounds"]) for day in unit["by_day"]] == [
+        ("2025-10-24", 2),
+        ("2025-10-25", 96),
+        ("2025-10-26", 100),
+        ("2025-10-27", 4),
+    ]
+    for day in unit["by_day"]:
+        asked = "--on", day["day"], "--zone", "Europe/Warsaw", "--json"
+        ada, bo, cy = (
+            json.loads(bank.run("statement", "--player", each, *asked).stdout)["units"][0] for each in players
+        )
+        assert bo["net"] + cy["net"] == day["returned"] - day["staked"]
+        assert (ada["rake"], ada["net"]) == (day["rake"], day["staked"] - day["returned"] - day["rake"])
+    assert (unit["players"], unit["staked"]) == (3, sum(range(21, 122)))
+    for total in "staked", "returned", "rake":
+        assert 0 < unit[total] == sum(each[total] for each in unit["by_day"]) == sum(e[total] for e in unit["by_label"])
+
+
+def test_who_pays_whom_is_beside_what_chance_would_give_and_an_open_round_is_named(bank, tmp_path):
+    table = bank.app().table("ada", "bo", "cy", deposit=1000)
+    [big, small] = table.round(bo=100, cy=1)["events"][2]["event"]["payouts"]
+    table.bet(bo=75)
+    bank.run("export", out := tmp_path / "out")
+    report, chance = notebook.report(out), float(pb.odds(52).punters_win)
+    first, second = report.units[0].flows
+    assert (first.banker, first.punter, first.net) == ("ada", "bo", big["returned"] - 100)
+    assert (second.punter, second.net) == ("cy", small["returned"] - 1)
+    assert first.expected == pytest.approx(100 * (3 * chance - 1), abs=0.01)
+    assert first.margin == pytest.approx(1.96 * 300 * (chance * (1 - chance)) ** 0.5, abs=0.01)
+    assert [(each.table_id, each.round, each.staked) for each in report.open_rounds] == [(table.id, 2, 75)]
+    assert "1 round, with 75 chips down" in run("report", out).stdout
+    assert table.id in (out / "report.html").read_text()
+
+
+def test_the_labels_of_a_version_1_export_come_from_its_records():
+    export = ROOT / "tests/frozen/game-2/export"
+    created = [each.event for each in notebook.records(export) if each.version == 1]
+    labels = {label for each in created for label in each.labels.items()}
+    found = [label for unit in notebook.report(export).units for label in unit.by_label]
+    assert labels >= {(label.key, label.value) for label in found} != set()
+    assert notebook.report(export, labels={found[0].key: found[0].value}).rounds > 0
 
 
 @pytest.mark.parametrize(("media", "width"), [("screen", 320), ("screen", 760), ("print", 700)])

@@ -59,7 +59,7 @@ def test_lost_secrets_are_never_replaced_quietly_and_adopting_returns_the_stakes
     lost_file = bank.secrets_file.rename(tmp_path / "lost.json")
     assert "secrets adopt" in bank.run("serve", "--port", 0, status=2).stderr
     assert "will not start" in bank.run("migrate").stderr
-    bank.run("secrets", "adopt", status=1)  # unconfirmed
+    bank.run("secrets", "adopt", status=2)  # unconfirmed
     assert not bank.secrets_file.exists()
 
     assert "Voided 1 open round" in bank.run("secrets", "adopt", "--yes", "--keys", old_keys).stdout

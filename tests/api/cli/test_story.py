@@ -109,7 +109,7 @@ def test_a_statement_shows_every_cash_out_whoever_caused_it_as_text_csv_and_json
     assert json.loads(bank.run(*asked, "--json").stdout) == server.get("/v1/statement", player=player, **period)
     [row] = csv.DictReader(io.StringIO(bank.run(*asked, "--csv").stdout.removeprefix("\ufeff")))
     totals = {"unit": "chips", "opening": "0", "bought_in": "2000", "cashed_out": "2000", "net": "0", "closing": "0"}
-    assert row == {"player": "'=bo", **period, **totals}
+    assert row == {"player": "'=bo", **period, **totals, "rake": "0", "tables": ""}
     rows = list(csv.DictReader(io.StringIO(bank.run(*asked, "--csv", "--movements").stdout)))
     assert (len(rows), {row["reference"] for row in rows}, rows[0]["amount"]) == (12, {"", "'@tx-1"}, "-1000")
     assert "compared exactly" in bank.run("statement", "--player", "Ada").stdout

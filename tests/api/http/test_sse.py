@@ -41,8 +41,9 @@ def test_httpx_sse_gets_no_empty_message_at_the_start_or_from_a_keep_alive(bank)
     assert (start.event, start.json()) == ("start", {"cursor": start.id})
 
 
-def test_a_library_is_asked_to_reconnect_where_others_get_a_503(server, monkeypatch):
+def test_a_library_is_asked_to_reconnect_where_others_get_a_503(bank, monkeypatch):
     monkeypatch.setattr(streams, "MAX_STREAMS", 0)
+    server = bank.app()
     assert problem(server.http.get("/v1/events/stream")) == (503, "overloaded")
     response = server.http.get("/v1/events/stream", headers=AS_A_LIBRARY)
     assert (response.status_code, response.text) == (200, ": overloaded\nretry: 1000\n")

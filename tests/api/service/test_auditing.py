@@ -30,7 +30,7 @@ def tables(bank, monkeypatch):
 def audit(bank, progress=lambda done, total: None):
     keys = Secrets(bank.secrets_file).public_keys
     with connect(bank.url) as connection:
-        return database.audit(connection, bank.url, keys, progress, only_table=None, checkpoint=None, processes=2)
+        return database.audit(connection, bank.url, keys, progress, only_table=None, checkpoints=[], processes=2)
 
 
 def test_every_process_sees_the_moment_at_which_the_audit_began(bank, tables):
@@ -57,7 +57,7 @@ def test_no_table_falls_between_two_jobs(bank, tables, tmp_path):
 
     notebook.export(tmp_path / "out", database_url=bank.url)
     export, keys = export_audit.find_signed(tmp_path / "out"), Secrets(bank.secrets_file).public_keys
-    result = export_audit.audit(export, keys, lambda done, total: None, checkpoint=None, processes=2)
+    result = export_audit.audit(export, keys, lambda done, total: None, checkpoints=[], processes=2)
     assert (codes(result), result.tables) == (lies, 12)
 
 

@@ -15,6 +15,12 @@ from polish_bank_api.service import following
 from polish_bank_api.store.followers import contract
 from tests.servers import ManualTime, await_followers, problem
 
+RAKE = """
+    SELECT coalesce(sum(amount), 0) FROM movements WHERE account = 'house' AND time >= $1 AND time < $2 AND unit = $4
+    AND (table_id, version) IN (SELECT (table_id, version) FROM movements WHERE account = 'bank' AND player = $3)"""
+HELD = """
+    SELECT table_id, sum(amount)::bigint AS chips FROM movements
+    WHERE time < $1 AND player = $2 AND unit = $3 AND account != 'wallet' GROUP BY ALL HAVING chips != 0"""
 STATEMENT = """
     SELECT unit, coalesce(sum(amount) FILTER (account <> 'wallet' AND time < $1), 0) AS opening,
            coalesce(sum(-amount) FILTER (account = 'wallet' AND amount < 0 AND time >= $1), 0) AS bought_in,
@@ -92,7 +98,13 @@ def test_every_statement_and_list_agrees_with_the_export_for_any_period(bank, pl
             **period,
             "units": rows(STATEMENT, since, until, player),
         }
-        assert server.get("/v1/statement", player=player, **period) == expected
+        for unit in expected["units"]:
+            [unit["rake"]] = rows(RAKE, since, until, player, unit["unit"])[0].values()
+        statement = server.get("/v1/statement", player=player, **period)
+        for unit in statement["units"]:
+            held = [each for each in unit.pop("tables") if each["chips"]]
+            assert sorted(held, key=str) == sorted(rows(HELD, until, player, unit["unit"]), key=str)
+        assert statement == expected
         if number % 6 == 0:
             columns = "table_id, version, time AS occurred_at, unit, player, account, amount, reference"
             exported = rows(
@@ -190,6 +202,7 @@ def test_a_damaged_record_stops_statements_but_no_checkpoint(bank):
     assert dict(bank.sql("SELECT name, position > 1 FROM followers")) == {
         "tree": True,
         "round_spans": True,
+        "seatings": True,
         "movements": False,
     }
     assert problem(server.http.get("/v1/statement?player=ada")) == (500, "table_unreadable")
@@ -212,6 +225,7 @@ def test_a_damaged_record_stops_statements_but_no_checkpoint(bank):
                WHERE version = 5 AND (d.player, d.day) = ('ada', date_trunc('day', occurred_at, 'UTC'))""",
         ),
         ("round_spans", "DELETE FROM round_spans WHERE round = 2"),
+        ("seatings", "UPDATE seatings SET rake = 1"),
     ],
 )
 def test_the_audit_finds_a_wrong_follower_and_has_it_start_again(bank, name, damage):
@@ -254,3 +268,37 @@ def test_a_statement_whose_totals_json_cannot_hold_is_refused_with_advice(bank):
         assert server.http.get("/v1/statement?player=ada").status_code == status
     assert "shorter period" in bank.run("statement", "--player", "ada", "--json", status=2).stderr
     assert server.get("/v1/statement", **{"player": "ada", "from": timestamp(time.now)})["units"][0]["closing"] == 1000
+
+
+@pytest.mark.parametrize("is_followed", [False, True])
+def test_a_statement_has_the_rake_and_the_tables_that_hold_the_chips(bank, is_followed):
+    server = bank.app(now=(time := ManualTime()))
+    raked = server.table("ada", "bo", game="polish_bank/2", rake_bps=1000, deposit=500, turn_seconds=None)
+    while raked.get()["bank"] < 600:
+        raked.round(bo=10)
+    time.wait(10)
+    before_closing = timestamp(time.now)
+    time.wait(10)
+    [rake] = [each["event"]["rake"] for each in raked.do("close_table")["events"] if "rake" in each["event"]]
+    other = server.table("ada", "bo")
+    other.do("leave", player="ada")
+    other.do("join", player="ada", chips=70)
+    if is_followed:
+        follow(server)
+    other.do("buy_chips", player="ada", chips=7)
+
+    [now], [then] = (server.get("/v1/statement", player="ada", **to)["units"] for to in ({}, {"to": before_closing}))
+    assert (now["rake"], now["tables"]) == (rake, [{"table_id": other.id, "chips": 77}])
+    assert (then["rake"], then["tables"]) == (0, [{"table_id": raked.id, "chips": then["closing"]}])
+    assert then["net"] - now["net"] == rake > 0
+
+
+@pytest.mark.parametrize("is_followed", [False, True])
+def test_a_players_id_is_found_without_its_capitals_and_accents(bank, is_followed):
+    server = bank.app()
+    server.table("ada", "Adam", "Żaneta", "Łucja", "100%")
+    server.table("ada")
+    if is_followed:
+        follow(server)
+    wanted = {"ADA": ["ada", "Adam"], " zaneta ": ["Żaneta"], "luc": ["Łucja"], "%": [], "1_": [], "100%": ["100%"]}
+    assert {text: server.get("/v1/players", like=text)["players"] for text in wanted} == wanted

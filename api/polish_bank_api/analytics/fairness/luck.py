@@ -75,6 +75,7 @@ _STAKE_BANDS = {
 def families(warehouse: Warehouse, tolerated_voids: float) -> Iterator[Family]:
     yield _edges(warehouse)
     yield _voids_by_table(warehouse, tolerated_voids)
+    yield _voids_by_stake(warehouse, tolerated_voids)
     yield _by_size_of_stake(warehouse)
     for source, questions in _WIN_RATES.items():
         yield from _win_rates(warehouse, source, questions)
@@ -93,7 +94,7 @@ def _win_rates(warehouse: Warehouse, source: str, questions: list[_Question]) ->
 
 def _stakes(warehouse: Warehouse, source: str, questions: list[_Question]) -> Iterator[Family]:
     rows = _fetch(warehouse, f"SELECT * EXCLUDE (stake, won), {tails.STAKE_SUMS} FROM ({source}) GROUP BY ALL")
-    sums = {name: _numbers(rows, name) for name in ("staked", "on_winners", "squares", "cubes", "largest")}
+    sums = _stake_sums(rows)
     found, shares = tails.of_stakes(sums, chances := _chances(rows)), sums["on_winners"] / sums["staked"]
     for question in questions:
         yield Family(
@@ -130,6 +131,20 @@ def _voids_by_table(warehouse: Warehouse, tolerated: float) -> Family:
     voided, rounds, most = _numbers(rows, "voided"), _numbers(rows, "rounds"), np.full(len(rows), tolerated)
     question = _Question("table_void_share", "Share of voids at the table with the most", "high")
     return Family(_most_surprising(question, rows, voided / rounds, most, tails.of_wins(voided, rounds, most).high))
+
+
+def _voids_by_stake(warehouse: Warehouse, tolerated: float) -> Family:
+    """An operator who voids only the largest rounds stays far below the tolerated share of all rounds."""
+    source = "SELECT unit, staked AS stake, (void_reason NOTNULL)::int AS won FROM rounds WHERE punters > 0"
+    rows = _fetch(warehouse, f"SELECT unit, {tails.STAKE_SUMS} FROM ({source}) GROUP BY ALL")
+    sums, most = _stake_sums(rows), np.full(len(rows), tolerated)
+    question = _Question("void_share_by_stake", "Share of stakes that voids refunded", "high")
+    shares, p_values = sums["on_winners"] / sums["staked"], tails.of_stakes(sums, most).high
+    return Family(_most_surprising(question, rows, shares, most, p_values), counts_wins=False)
+
+
+def _stake_sums(rows: pa.Table) -> dict[str, Numbers]:
+    return {name: _numbers(rows, name) for name in ("staked", "on_winners", "squares", "cubes", "largest")}
 
 
 def _most_surprising(

@@ -11,7 +11,7 @@ from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import PERIOD_NAMES, Ordered, Since, Until, get_or_head, period
 from polish_bank_api.movements import Account
 from polish_bank_api.service import statements
-from polish_bank_api.service.statements import Movement, Statement
+from polish_bank_api.service.statements import Movement, Players, Statement
 from polish_bank_api.service.views import Page
 from polish_bank_api.store.followers.movements import MovementSearch
 
@@ -22,6 +22,10 @@ class StatementQuery(Struct, frozen=True, forbid_unknown_fields=True, rename=PER
     player: Player
     since: Since | None = None
     until: Until | None = None
+
+
+class PlayersQuery(Struct, frozen=True, forbid_unknown_fields=True):
+    like: Annotated[Player, Meta(description="How the id begins. Capitals, accents and outer spaces do not count.")]
 
 
 class MovementsQuery(Ordered, frozen=True, kw_only=True, rename=PERIOD_NAMES):
@@ -51,4 +55,13 @@ async def list_movements(request: BankRequest, params: NamedDependency[Movements
     return await statements.list_movements(request.service.reader, search, params.cursor, params.limit)
 
 
-router = Router("/", route_handlers=[get_statement, list_movements], tags=["audit"])
+@get_or_head("/v1/players")
+async def find_players(request: BankRequest, params: NamedDependency[PlayersQuery]) -> Players:
+    """The ids of up to ten players that resemble a text, the closest first.
+
+    Everywhere else an id is compared exactly, so use this when a search for one finds nothing.
+    """
+    return await statements.players_like(request.service.reader, params.like)
+
+
+router = Router("/", route_handlers=[get_statement, list_movements, find_players], tags=["audit"])

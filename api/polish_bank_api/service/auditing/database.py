@@ -1,6 +1,6 @@
 """Auditing the database. Workers take ranges of tables, and they all read one snapshot."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 
@@ -11,7 +11,7 @@ from polish_bank.checkpoints import Checkpoint
 from polish_bank.receipts import PublicKeys
 from polish_bank_api.cores import Workers
 from polish_bank_api.service.auditing import histories
-from polish_bank_api.service.auditing.result import Audit, check_root
+from polish_bank_api.service.auditing.result import Audit
 from polish_bank_api.service.auditing.summaries import Expected, Stored, Summaries, compare
 from polish_bank_api.service.feed import FEED
 from polish_bank_api.service.state import table_not_found
@@ -57,7 +57,7 @@ def audit(
     progress: Callable[[int, int], None],
     *,
     only_table: str | None,
-    checkpoint: Checkpoint | None,
+    checkpoints: Sequence[Checkpoint],
     processes: int | None,
 ) -> Audit:
     """Audit one table or all. Workers connect to `url`. `progress` hears how many records are done, of how many."""
@@ -76,7 +76,7 @@ def audit(
         with histories.workers_for(total, processes) as workers:
             # These read the whole database in another order, so they take longest and start first.
             followers = None if only_table else _FollowersCheck(workers, snapshot)
-            of_checkpoint = checkpoint and workers.start(partial(_check_checkpoint, snapshot, checkpoint))
+            roots = workers.start(partial(_roots, snapshot, {each.size for each in checkpoints if each.size <= total}))
             moved_through, moved = contract.status_now(connection, movements.NAME).tail.after, 0
             stored = Stored(connection, only_table)
             jobs = (partial(_check_tables, snapshot, each, keys, moved_through) for each in ranges)
@@ -88,8 +88,7 @@ def audit(
             # Followers are derived from the records, so they are judged only if the records are sound and understood.
             if followers and not result.too_new and len(result.rebuildable()) == len(result.findings):
                 result.note(FEED, followers.findings(expected_movements=moved))
-            if of_checkpoint:
-                result.note(FEED, of_checkpoint.result())
+            result.check_roots(checkpoints, roots.result(), total)
     if only_table and not (total or result.findings):
         raise table_not_found()
     return result
@@ -127,10 +126,6 @@ def _stored_movements(snapshot: _Snapshot) -> int:
         return movements.stored_checksum(connection)
 
 
-def _check_checkpoint(snapshot: _Snapshot, checkpoint: Checkpoint) -> list[Finding]:
+def _roots(snapshot: _Snapshot, sizes: set[int]) -> dict[int, bytes]:
     with snapshot.join() as connection:
-        try:
-            root = tree.root_from_records(connection, checkpoint.size)
-        except ValueError:
-            root = None
-        return list(check_root(checkpoint, root, history.count_all(connection)))
+        return tree.roots_of(tree.leaves_from_records(connection, max(sizes, default=0)), sizes)

@@ -7,13 +7,14 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from polish_bank import Command, Record, RoundStarted, Table, strict_json
+from polish_bank import Command, Record, RoundStarted, RoundVoided, Table, strict_json
 from polish_bank.audit import Auditor, Finding, RawRecord, UnknownEventError
 from polish_bank.caveats import caveats
+from polish_bank.coverage import open_round
 from polish_bank.events import event_type
 from polish_bank.games import UnknownGameError
 from polish_bank.receipts import PublicKeys
-from polish_bank.records import Intact, read_intact
+from polish_bank.records import Intact, read_intact, timestamp
 from polish_bank_api import cores
 from polish_bank_api.service.auditing.result import Audit
 from polish_bank_api.store.checksums import since_epoch
@@ -50,7 +51,7 @@ def by_table(rows: Iterable[EventRow]) -> Iterator[tuple[str, Iterator[EventRow]
 def check_history(table_id: str, rows: Iterable[EventRow], keys: PublicKeys, listener: Listener | None = None) -> Audit:
     """`rows` are all of one table's, by version."""
     result, auditor, commands = Audit(tables=1), Auditor(keys), _by_command(rows)
-    position, fold_from, caveats_of_round = 0, 1, set[str]()
+    position, fold_from, round_started_at, caveats_of_round = 0, 1, None, set[str]()
     while not result.unknown_events and (batch := list(islice(commands, _COMMANDS_AT_ONCE))):
         checked = []
         try:
@@ -68,16 +69,24 @@ def check_history(table_id: str, rows: Iterable[EventRow], keys: PublicKeys, lis
             result.records += len(command.rows)
             for row, record in zip(command.rows, command.records, strict=False):
                 if isinstance(record.event, RoundStarted):
-                    fold_from, caveats_of_round = record.version, set()
+                    fold_from, round_started_at, caveats_of_round = record.version, record.occurred_at, set()
                     result.rounds += 1
+                elif isinstance(record.event, RoundVoided):
+                    result.voids += 1
+                    if command.before and command.before.bets:
+                        result.voided_stakes[command.before.rules.unit] += command.before.staked
                 for caveat in caveats(record, command.after):
                     result.caveats[caveat.code] += caveat.code not in caveats_of_round
                     caveats_of_round.add(caveat.code)
                 findings += _check_row(row, record, position, fold_from)
                 position = row.position
         result.note(table_id, findings)
+        if times := [command.records[0].occurred_at for command in checked if command.records]:
+            result.cover(timestamp(min(times)), timestamp(max(times)))
         if listener and not result.findings:
             listener(checked)
+    if still_open := open_round(auditor.table, round_started_at):
+        result.open_rounds.append(still_open)
     return result
 
 

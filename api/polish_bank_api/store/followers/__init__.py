@@ -4,7 +4,7 @@ No command waits for them, and they see what an earlier release appends too. A q
 the short tail of the feed beyond them, so its answer is never behind.
 """
 
-from polish_bank_api.store.followers import movements, round_spans, tree
+from polish_bank_api.store.followers import movements, round_spans, seatings, tree
 from polish_bank_api.store.followers.contract import Follower
 
-FOLLOWERS: tuple[Follower, ...] = (tree, movements, round_spans)
+FOLLOWERS: tuple[Follower, ...] = (tree, movements, round_spans, seatings)

@@ -11,6 +11,7 @@ from polish_bank_api.movements import TYPES, Account, postings
 from polish_bank_api.store.checksums import checksum, milliseconds, sql_checksum
 from polish_bank_api.store.connect import Connection, Row, value
 from polish_bank_api.store.followers.contract import Positions, Step
+from polish_bank_api.store.followers.seatings import Stay
 from polish_bank_api.store.pool import Reader
 from polish_bank_api.store.records import RECORD
 from polish_bank_api.store.search import order_of, where
@@ -186,6 +187,17 @@ async def sums(reader: Reader, player: str, since: datetime, until: datetime) ->
         else:
             total.opening = int(held)
     return by_unit, rows[0][0]
+
+
+async def held_since(reader: Reader, player: str, stay: Stay, until: datetime, through: int) -> int:
+    """What a player has on one table, from the rows of the records up to the position `through`."""
+    query = """
+        SELECT coalesce(sum(amount), 0) FROM movements
+        WHERE player = %(player)s AND occurred_at >= %(joined_at)s AND occurred_at < %(until)s
+          AND table_id = %(table_id)s AND position BETWEEN %(position)s AND %(through)s AND account <> 'wallet'"""
+    params = msgspec.structs.asdict(stay) | {"player": player, "until": until, "through": through}
+    [[held]] = await reader.fetch(query, params)
+    return int(held)
 
 
 def _day_of(time: datetime) -> datetime:

@@ -1,6 +1,6 @@
 """`tree_nodes`: the feed's Merkle tree. Leaf `position - 1` is the 32 bytes of that record's hash."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from polish_bank import merkle
 from polish_bank.merkle import Frontier, Subtree
@@ -67,12 +67,22 @@ def agrees(connection: Connection, through: int) -> bool:
     return bool(count == value(connection, "SELECT count(*) FROM tree_nodes"))
 
 
-def root_from_records(connection: Connection, size: int) -> bytes:
-    """Without the stored nodes. Raises `ValueError` if a record is missing."""
+def leaves_from_records(connection: Connection, size: int) -> Iterator[bytes]:
+    """Without the stored nodes."""
+    for page in Positions(after=0, through=size).pages():
+        [[texts]] = connection.execute(_LEAVES_BETWEEN, page.params(), binary=True)
+        yield from map(leaf_of, texts)
+
+
+def roots_of(leaves: Iterable[bytes], sizes: Collection[int]) -> dict[int, bytes]:
+    """The tree's root at each of those sizes that the leaves reach."""
     frontier = Frontier()
-    for leaves in _pages_of_leaves(connection, size):
-        _grow(frontier, leaves)
-    return frontier.root
+    roots = {0: frontier.root}
+    for leaf in leaves:
+        frontier.add(leaf)
+        if frontier.size in sizes:
+            roots[frontier.size] = frontier.root
+    return roots
 
 
 def _pages_of_leaves(connection: Connection, size: int) -> Iterator[list[bytes]]:
