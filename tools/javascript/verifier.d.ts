@@ -15,6 +15,10 @@ declare function parseJson(text: string): any;
 declare function readEvidence(bytes: Uint8Array): Json;
 declare function readKeys(bytes: Uint8Array): Map<string, string>;
 declare function readKeptReceipt(bytes: Uint8Array): string;
+declare function sha256(bytes: Uint8Array): Promise<string>;
+declare function canonical(value: unknown): string;
+declare function checkRecord(record: Json, last?: Json): Promise<Finding[]>;
+declare function tableAfter(records: Json[]): Promise<(Table & { id: string }) | null>;
 declare function fingerprint(x: string): Promise<string>;
 declare function verify(evidence: Json, keys: Map<string, string>, keptReceipts: string[]): Promise<Outcome>;
 

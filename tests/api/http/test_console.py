@@ -119,13 +119,27 @@ def test_my_wallet_is_30_short_is_settled_from_the_months_statement_and_a_refere
 
     page = console("/find")
     find(page, Player="short", From="2020-12-01T00:00", To="2021-01-01T00:00")
-    expect(page.locator("#statement td")).to_have_text(["chips", "1,000", "30", "1,000", "0", "30", "+970"])
+    expect(page.locator("#statement td")).to_have_text(["chips", "1,000", "30", "1,000", "0", "0", "30", "+970"])
+    expect(page.locator("#statement li")).to_have_text(f"30 chips on Table {table.id[:8]}")
     expect(page.locator("#transfers td.number")).to_have_text(["\N{MINUS SIGN}30 chips", "+1,000 chips"])
-    find(page, Player="", From="", To="", Reference="tx-30")
+    find(page, Player="ada", From="2020-01-01T00:00", To="2020-01-02T00:00", Reference="tx-30 ")
     expect(page.locator("#commands")).to_contain_text("Accepted")
     expect(page.locator("#statement h2")).to_contain_text("short")
     page.locator("#commands a").click()
     expect(page.locator("#seats")).to_contain_text("short")
+
+
+def test_a_search_that_finds_nothing_says_what_is_true_and_where_to_look(console, desk):
+    table = at(desk, "2021-03-01T10:00Z").table("ada", "bo", "Żaneta")
+    table.round(bo=1)
+    page = console("/find")
+    find(page, Player="zaneta", From="2021-03-01T00:00", To="2021-03-02T00:00")
+    expect(page.locator("#statement")).to_contain_text("No player has this id")
+    page.locator("#statement").get_by_role("link", name="Żaneta").click()
+    expect(page.locator("#statement td").first).to_have_text("chips")
+    expect(page.locator("#rounds")).to_contain_text("banked or bet in no round then")
+    page.get_by_role("link", name="Show every round").click()
+    expect(page.locator("#rounds tbody tr")).to_have_count(1)
 
 
 def test_the_clock_cut_though_i_had_cut_shows_the_deadline_and_how_late_the_cut_was(console, desk):

@@ -8,7 +8,8 @@ from nacl.signing import SigningKey
 from playwright.sync_api import expect
 
 import polish_bank as pb
-from polish_bank.evidence import UnusableFileError, read_evidence, verify
+from polish_bank.evidence import read_evidence, verify
+from polish_bank.files import UnusableFileError
 from polish_bank.receipts import Signer, base64url, jwks
 from polish_bank.records import Head
 from polish_bank_api.http.static_files import verifier_page
@@ -271,6 +272,7 @@ def test_the_wrong_keys_are_one_sentence_that_says_where_to_get_the_right_ones(s
     expect(saved_page.locator("#verdict > ul > li")).to_have_text([re.compile("not the keys.*/.well-known/jwks.json")])
     expect(saved_page.locator("#verdict details li")).to_have_count(1)
     drop(saved_page, right=JWKS)
+    saved_page.get_by_label("Remove keys").click()
     expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
 
 
@@ -279,10 +281,52 @@ def test_a_receipt_from_the_round_before_is_set_aside_but_a_later_one_shows_a_hi
     saved_page.reload()
     drop(saved_page, keys=JWKS, evidence=as_file(last_round(evidence)), stale=evidence["receipts"][6].encode())
     expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
-    expect(saved_page.locator("#held")).to_contain_text("earlier round or another table, so it was not used")
+    expect(saved_page.locator("#held")).to_contain_text("another round or table, so it was not used")
+    expect(saved_page.locator("#verdict")).to_contain_text("stale was not checked")
     expect(saved_page.locator("#checks")).not_to_contain_text("receipt that was kept")
-    drop(saved_page, evidence=as_file(honest(1, rounds=2)), stale=evidence["receipts"][-1].encode())
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(honest(1, rounds=2)), stale=evidence["receipts"][-1].encode())
     expect(saved_page.locator("#verdict")).to_contain_text("cut short")
+
+
+def test_several_rounds_verify_with_their_receipts(saved_page):
+    rounds = [last_round(honest(1, rounds=count)) for count in (1, 2, 3)]
+    saved_page.reload()
+    for number, evidence in enumerate(rounds):
+        drop(saved_page, keys=JWKS, evidence=as_file(evidence), **{f"kept{number}": evidence["receipts"][-1].encode()})
+    expect(saved_page.locator("#held button.plain")).to_have_text(["Verified"] * 3)
+    expect(saved_page.locator("#held li")).to_have_count(7)
+    expect(saved_page.locator("#checks")).to_contain_text("receipt that was kept")
+
+
+def test_no_file_pushes_out_the_trusted_keys_or_a_forgery_of_the_same_name(saved_page):
+    genuine = won_round()
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=genuine.replace('"returned": 60', '"returned": 600').encode())
+    drop(saved_page, evidence=genuine.encode())
+    expect(saved_page.locator("#held button.plain")).to_have_text(["Failed", "Verified"])
+    expect(saved_page.locator("#held button.plain .bad")).to_have_text(["Failed"])
+    drop(saved_page, keys=msgspec.json.encode(jwks({"other": Signer(b"o" * 32).public_key})))
+    expect(saved_page.locator("#problem")).to_contain_text("several sets of keys")
+    expect(saved_page.locator("#verdict")).to_be_hidden()
+
+
+@pytest.mark.parametrize("game", ["polish_bank/1", "polish_bank/2"])
+def test_a_saved_answer_is_checked_whole(saved_page, bank, game):
+    server = bank.app()
+    table = server.table("ada", "bo", game=game, turn_seconds=600)
+    answers = [table.do("open_bank", player="ada"), table.do("start_round", player="ada")]
+    answers.append(table.do("place_bet", player="bo", round=1, amount=17))
+    answers.append(table.do("cut", player="bo", round=1, position=3))
+    keys, evidence = (server.http.get(path).content for path in ("/.well-known/jwks.json", f"{table.path}/evidence"))
+    saved_page.reload()
+    drop(saved_page, keys=keys, evidence=evidence, **{f"answer{n}": as_file(each) for n, each in enumerate(answers)})
+    expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+    for old, new in ('"stake": 17', '"stake": 71'), ('"chips": 900', '"chips": 9000'):
+        drop(saved_page, edited=json.dumps(answers[-1]).replace(old, new).encode())
+        expect(saved_page.locator("#problem")).to_contain_text("changed after it was saved")
+        saved_page.get_by_label("Remove edited").click()
+        expect(saved_page.locator("#verdict")).to_be_visible()
 
 
 def test_the_largest_stakes_fit_a_phone(browser, saved_page):

@@ -51,6 +51,8 @@ const CAUSES = {
 /** @type {Record<string, string>} */
 const CAVEATS = {
   stated_balances: "The opening balances are as the operator stated them. Only the whole history can prove them.",
+  cutter_only:
+    "A cut's entropy protects only the cutter. A cutter in league with the operator could have steered the cards against the banker, or against the other punters.",
   no_cut_entropy: "The cutter sent no entropy, so whoever holds the seed key could have steered the cards.",
   clock_cut: "The clock cut the pack. The record cannot show whether a player's cut was ignored.",
   void: "The round was voided. The record cannot show whether that was to avoid a deal.",

@@ -7,6 +7,8 @@ import { momentOf, usualPeriods, wallTime } from "./times.js";
 
 /** @typedef {Record<string, string>} Filters as the API takes them: player, table_id, from and to */
 
+const EPOCH = "1970-01-01T00:00:00Z";
+
 /** @param {import("./parts.js").Visit} visit */
 export function findView({ params }) {
   const { player, table, reference, from, to } = params;
@@ -14,9 +16,7 @@ export function findView({ params }) {
   if ([from, to].some((at) => at && !/^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/.test(at)))
     throw new Error("A time in this address is damaged.");
   const filters = { player, table_id: table, from, to };
-  const results = reference
-    ? aboutReference(reference, filters)
-    : Object.values(filters).some(Boolean) && drawResults(filters);
+  const results = reference ? aboutReference(reference) : Object.values(filters).some(Boolean) && drawResults(filters);
   return [
     element("h1", "Find"),
     intro,
@@ -71,26 +71,30 @@ function drawSearch(params) {
   );
 }
 
+/** @param {string} reference */
+const latestWith = async (reference) =>
+  reference && (await get("v1/commands", { reference, order: "newest", limit: 1 })).items[0];
+
 /**
- * The commands that have this reference, and then what their player did at their table.
- * @param {string} reference
- * @param {Filters} filters
+ * The commands that have this reference, and then what their player did at their table. A payment is looked for
+ * everywhere, whatever else is in the form, and a space that was copied with it does not hide it.
+ * @param {string} typed
  */
-function aboutReference(reference, filters) {
-  const empty = "No command has that reference, so it was neither accepted nor refused. It is compared exactly.";
-  const rest = loaded(async () => {
-    const [latest] = (await get("v1/commands", { ...filters, reference, order: "newest", limit: 1 })).items;
-    return latest && drawResults({ ...filters, player: latest.request.player, table_id: latest.table_id });
+function aboutReference(typed) {
+  const empty = "No command has that reference, so it was neither accepted nor refused. Its capitals count.";
+  return loaded(async () => {
+    const latest = (await latestWith(typed)) || (await latestWith(typed.trim()));
+    const reference = latest ? latest.request.reference : typed;
+    return [
+      section(
+        "commands",
+        ["Commands with the reference ", who(reference)],
+        element("p.quiet", "Of all players and tables, at any time."),
+        drawCommands({ reference }, empty),
+      ),
+      latest && drawResults({ player: latest.request.player, table_id: latest.table_id }),
+    ];
   });
-  return element(
-    "div",
-    section(
-      "commands",
-      ["Commands with the reference ", who(reference)],
-      drawCommands({ ...filters, reference }, empty),
-    ),
-    rest,
-  );
 }
 
 /** @type {(id: string, title: Child | Child[], ...content: (Child | Child[])[]) => HTMLElement} */
@@ -116,31 +120,53 @@ function drawResults(filters) {
 /** @param {Filters} filters */
 async function drawStatement(filters) {
   const { units } = await get("v1/statement", filters);
-  if (!units.length)
-    return element(
-      "p.empty",
-      "This player had no chips on any table then. An id is compared exactly, with its capitals and spaces.",
-    );
+  if (!units.length) return drawNoChips(filters);
   const rows = units.map((/** @type {Json} */ each) => [
     element("b", each.unit),
     chips(each.opening),
     chips(each.bought_in),
     chips(each.cashed_out),
-    signed(each.net),
+    signed(each.net + each.rake),
+    signed(-each.rake),
     chips(each.closing),
     signed(each.cashed_out - each.bought_in),
   ]);
-  return drawTable(
+  const totals = drawTable(
     [
       "Unit",
       "#On tables at the start",
       "#Bought in",
       "#Cashed out",
       "#Won or lost",
+      "#Rake",
       "#On tables at the end",
       "#Change in the wallet",
     ],
     rows,
+  );
+  const holdings = units.flatMap((/** @type {Json} */ { unit, tables }) =>
+    tables.map((/** @type {Json} */ each) =>
+      element("li", `${chips(each.chips)} ${unit} on `, tableLink(each.table_id)),
+    ),
+  );
+  return [
+    totals,
+    holdings.length > 0 && element("div", element("p", "At the end, the player had:"), element("ul", holdings)),
+  ];
+}
+
+/** @param {Filters} filters */
+async function drawNoChips({ player, from, to }) {
+  /** @type {string[]} */
+  const players = (await get("v1/players", { like: player })).players;
+  const others = players.filter((each) => each !== player);
+  const links = others.flatMap((each) => [" ", link(who(each), "/find", { player: each, from, to })]);
+  return element(
+    "p.empty",
+    players.includes(player)
+      ? "This player had no chips on any table then."
+      : "No player has this id. It is compared exactly, with its capitals, accents and spaces.",
+    others.length > 0 && element("span", " Similar ids:", links),
   );
 }
 
@@ -185,7 +211,16 @@ function drawRounds(filters) {
       ],
       result(round),
     ],
-    empty: "No round was open then.",
+    empty: player
+      ? [
+          "This player banked or bet in no round then. ",
+          link("Show every round that was open then", "/find", {
+            table: filters.table_id,
+            from: filters.from ?? EPOCH,
+            to: filters.to,
+          }),
+        ]
+      : `No round was open ${filters.table_id ? "at this table " : ""}then.`,
   });
 }
 

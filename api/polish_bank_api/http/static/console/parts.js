@@ -86,7 +86,7 @@ export function loaded(draw) {
  * @param {Record<string, unknown>} list.params
  * @param {string[]} list.headings
  * @param {(item: Json) => (Child | Child[])[]} list.row
- * @param {string} list.empty
+ * @param {Child | Child[]} list.empty
  */
 export function drawList({ path, params, headings, row, empty }) {
   const read = (/** @type {string} */ cursor) => get(path, { ...params, cursor, order: "newest", limit: PAGE });

@@ -183,11 +183,26 @@ async function checkRules(table, records) {
 // `table` is as the record's command left it, or null if that command broke the rules.
 function caveatsOf({ version, event }, table, opensHistory) {
   if (event.type === "turn_restarted") return table?.isOpen ? [{ code: "turn_restarted", version, round: table.round }] : [];
+  if (event.type === "pack_cut" && event.entropy !== null) return [{ code: "cutter_only", version, round: event.round, protects: event.player }];
   const codes = [];
   if (event.type === "round_started" && opensHistory) codes.push("stated_balances");
   if (event.type === "pack_cut" && event.entropy === null) codes.push(event.player === null ? "clock_cut" : "no_cut_entropy");
   if (event.type === "round_voided") codes.push("void", ...(event.seed === null ? ["seed_withheld"] : []));
   return codes.map((code) => ({ code, version, round: event.round }));
+}
+
+// The table that these records lead to, or null if they were changed or break the rules.
+async function tableAfter(records) {
+  let [table, command] = [null, []];
+  for (const [n, record] of records.entries()) {
+    if ((await checkRecord(record, records[n - 1])).length) return null;
+    command.push(record);
+    if (!record.ends_command) continue;
+    table = table ? (await checkRules(table, command)) ?? table : openingTable(command);
+    if (!(table instanceof Table)) return null;
+    command = [];
+  }
+  return table;
 }
 
 const EVENT_TYPES = [

@@ -5,6 +5,7 @@ class Unusable extends Error {}
 
 const FORMATS = [1, 2];
 const MAX_FILE_BYTES = 64 * 2 ** 20;
+const [MAX_BRACKETS, MAX_COMMAS] = [2_000_000, 8_000_000];
 const TOKENS = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?/g;
 
 const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
@@ -31,12 +32,21 @@ function textOf(bytes) {
     throw new Unusable("it is not UTF-8 or UTF-16 text");
   }
   if (!text.trim()) throw new Unusable("it is empty");
+  if (text.trimStart().startsWith("<")) throw new Unusable("it is a web page, and not JSON. Download the file itself");
   return text;
+}
+
+function countIn(text, signs) {
+  let count = 0;
+  for (const sign of signs) for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) count++;
+  return count;
 }
 
 // JSON.parse keeps the last of two equal keys and rounds 1.00000000000000000001 to 1. Either would let
 // one file say two things, so a second pass refuses the first and turns the second into no number at all.
 function parseJson(text) {
+  const opened = countIn(text, "{[");
+  if (opened > MAX_BRACKETS || countIn(text, ",") > MAX_COMMAS) throw new Unusable("it is past the limit of 2,000,000 brackets or 8,000,000 commas");
   const open = [];
   const check = (token, string, colon, whole, fraction = "", exponent = "0") => {
     if (token === "{") open.push(new Set());
@@ -53,6 +63,7 @@ function parseJson(text) {
     JSON.parse(text);
     return JSON.parse(text.replace(TOKENS, check));
   } catch (error) {
+    if (opened > countIn(text, "}]")) throw new Unusable("it is cut off before its JSON ends. Download it again");
     throw new Unusable(`it is not sound JSON: ${error.message}`);
   }
 }

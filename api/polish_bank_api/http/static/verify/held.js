@@ -1,40 +1,69 @@
 // The files that the page holds. Each is told by what is in it, so they can come in any order.
 
+/** @typedef {{ text: string, claim: Json, events: Json[], table?: Json }} Kept a receipt, alone or in a saved answer */
+
 /**
  * @typedef {object} Held
  * @property {string} name
+ * @property {string} [digest] of its bytes
  * @property {Json} [evidence]
  * @property {Map<string, string>} [keys]
- * @property {{ text: string, claim: Json }} [receipt]
+ * @property {Kept} [receipt]
  * @property {string} [fault] why it cannot be used
  * @property {boolean} [cameInside] with the page, and so from whoever made the page
  */
 
+const CHANGED = "It was changed after it was saved. Its `receipt` can still be checked, in a file of its own";
+
 /**
  * @param {string} name
  * @param {Uint8Array} bytes
- * @returns {Held}
+ * @returns {Promise<Held>}
  */
-function readHeld(name, bytes) {
+async function readHeld(name, bytes) {
+  const file = { name, digest: await sha256(bytes) };
   try {
     const text = textOf(bytes).trim();
-    const value = /^[[{<]/.test(text) ? parseJson(text) : { receipt: text };
-    if (isObject(value) && "keys" in value) return { name, keys: readKeys(bytes) };
-    if (isObject(value) && "receipt" in value) return { name, receipt: claimed(bytes) };
-    return { name, evidence: readEvidence(bytes) };
+    const value = /^[[{]/.test(text) ? parseJson(text) : { receipt: text };
+    if (Number.isInteger(value.status) && isString(value.code))
+      throw new Unusable(
+        `it is an error from the server (${value.status}, ${value.code.slice(0, 40)}). Download it again`,
+      );
+    if ("keys" in value && isObject(value)) return { ...file, keys: readKeys(bytes) };
+    if ("receipt" in value) return { ...file, receipt: await readKept(bytes, value) };
+    return { ...file, evidence: readEvidence(bytes) };
   } catch (error) {
-    if (error instanceof Unusable) return { name, fault: error.message };
+    if (error instanceof Unusable) return { ...file, fault: error.message };
     throw error;
   }
 }
 
-/** @param {File} file */
-async function readPicked(file) {
-  try {
-    return readHeld(file.name, new Uint8Array(await file.slice(0, MAX_FILE_BYTES + 1).arrayBuffer()));
-  } catch {
-    return { name: file.name, fault: "the browser cannot read it" };
-  }
+/**
+ * @param {File} file
+ * @returns {Promise<Held>}
+ */
+const readPicked = (file) =>
+  file
+    .slice(0, MAX_FILE_BYTES + 1)
+    .arrayBuffer()
+    .then(
+      (bytes) => readHeld(file.name, new Uint8Array(bytes)),
+      () => ({ name: file.name, fault: "the browser cannot read it" }),
+    );
+
+/**
+ * Only the receipt is signed, so an answer's records must be the ones that it names.
+ * @param {Uint8Array} bytes
+ * @param {Json} answer
+ * @returns {Promise<Kept>}
+ */
+async function readKept(bytes, { events = [], table }) {
+  const { text, claim } = claimed(bytes);
+  const isWhole = Array.isArray(events) && events.every(isObject);
+  const findings = isWhole && (await Promise.all(events.map((record, n) => checkRecord(record, events[n - 1]))));
+  if (!findings || findings.flat().length || (events.length && events.at(-1)?.hash !== claim.hash))
+    throw new Unusable(`its events are not the ones that its receipt names. ${CHANGED}`);
+  return { text, claim, events, table };
 }
 
 /**
@@ -56,24 +85,56 @@ function claimed(bytes) {
 }
 
 /**
- * A receipt of another table or an earlier round says nothing about the evidence. A later one may show it was cut short.
- * @param {Json} claim
- * @param {Json} evidence
+ * The evidence that a receipt is checked against: any that has its version. One that is later than all of its table's
+ * evidence may show that it was cut short. Any other says nothing about these files.
+ * @param {Kept} receipt
+ * @param {Held[]} held
  */
-const bearsOn = ({ table_id, version }, { records: [first] }) =>
-  table_id === first.table_id && version >= first.version;
+function evidenceFor({ claim: { table_id, version } }, held) {
+  const ofTable = held.flatMap(({ evidence }) => (evidence?.records[0].table_id === table_id && evidence) || []);
+  const end = Math.max(...ofTable.map(({ records }) => records.at(-1).version));
+  return ofTable.filter(
+    ({ records }) => records[0].version <= version && Math.min(version, end) <= records.at(-1).version,
+  );
+}
 
 /**
- * A new file takes the place of one with the same name, but no receipt pushes out another. New keys take the place of
- * the old, so that none is trusted unseen.
+ * Whether a saved answer shows a table that the records do not give. Wrong records are for the verdict to report.
+ * @param {Kept} answer
+ * @param {Json} evidence
+ */
+async function showsAnotherTable({ claim, table: shown }, { records }) {
+  const last = records.findIndex((/** @type {Json} */ each) => each.hash === claim.hash);
+  const table = shown && last >= 0 && (await tableAfter(records.slice(0, last + 1)));
+  if (!table) return false;
+  const { id, rules, banker, bank, round } = table;
+  const seats = table.seats.map((/** @type {Json} */ { seat, player, chips }) => ({ seat, player, chips }));
+  const bets = table.bets.map((/** @type {Json} */ { player, amount }) => ({ player, amount }));
+  return !agrees({ id, rules, banker, bank, round, seats, bets, version: claim.version }, shown);
+}
+
+/**
+ * A generated client may add fields, or leave out those that are null.
+ * @type {(expected: Json, shown: Json) => boolean}
+ */
+const agrees = (expected, shown) =>
+  typeof expected === "object" && expected !== null
+    ? expected.length === shown?.length && Object.keys(expected).every((key) => agrees(expected[key], shown?.[key]))
+    : (expected ?? null) === (shown ?? null);
+
+/** @type {(file: Held) => unknown} */
+const contentOf = (file) => (file.keys ? canonical([...file.keys].toSorted()) : (file.digest ?? file));
+
+/**
+ * Nothing that could be used is ever pushed out, except keys that came inside the page, by the reader's own. A file
+ * that cannot be used gives way to one of the same name, and a second copy of anything changes nothing.
  * @param {Held[]} held
  * @param {Held[]} added
  */
 function withFiles(held, added) {
   /** @type {(old: Held) => boolean} */
   const isReplaced = (old) =>
-    added.some((file) =>
-      old.receipt ? old.receipt.text === file.receipt?.text : old.name === file.name || (old.keys && file.keys),
-    );
-  return [...held.filter((old) => !isReplaced(old)), ...added];
+    added.some((file) => (old.fault ? old.name === file.name : old.keys && old.cameInside && file.keys));
+  const all = [...held.filter((old) => !isReplaced(old)), ...added];
+  return all.filter((file, place) => all.findIndex((each) => contentOf(each) === contentOf(file)) === place);
 }

@@ -14,16 +14,19 @@ function roleOf(file, judgements) {
   if (fault) return element("span.bad", "cannot be used");
   if (keys) return "keys";
   if (receipt) {
-    const evidence = held.flatMap((each) => each.evidence ?? []);
-    const isUnused = evidence.length > 0 && !evidence.some((each) => bearsOn(receipt.claim, each));
-    return isUnused
-      ? element("span.bad", "a receipt from an earlier round or another table, so it was not used")
+    return isUnused(file)
+      ? element("span.bad", "a receipt from another round or table, so it was not used")
       : "a kept receipt";
   }
   const judgement = judgements.get(file);
   if (!judgement || judgements.size < 2) return "evidence";
-  return ["evidence: ", button(VERDICTS[judgement.verdict][0], () => showEvidence(file, judgements), "plain")];
+  const label = element(judgement.verdict === "verified" ? "span" : "span.bad", VERDICTS[judgement.verdict][0]);
+  return ["evidence: ", button(label, () => showEvidence(file, judgements), "plain")];
 }
+
+/** @param {Held} file */
+const isUnused = ({ receipt }) =>
+  receipt && held.some((each) => each.evidence) && evidenceFor(receipt, held).length === 0;
 
 /** @param {Map<Held, Judgement>} judgements */
 function showHeld(judgements) {
@@ -42,7 +45,20 @@ function showHeld(judgements) {
 
 /** @param {Held} file */
 const receiptsFor = ({ evidence }) =>
-  held.flatMap(({ receipt }) => (receipt && evidence && bearsOn(receipt.claim, evidence) ? receipt.text : []));
+  held.flatMap(({ receipt }) =>
+    receipt && evidence && evidenceFor(receipt, held).includes(evidence) ? receipt.text : [],
+  );
+
+/** An answer's table can be checked only once its evidence is here too. */
+const markChangedAnswers = () =>
+  Promise.all(
+    held.map(async (file) => {
+      const { receipt } = file;
+      if (!receipt) return;
+      const answers = await Promise.all(evidenceFor(receipt, held).map((each) => showsAnotherTable(receipt, each)));
+      if (answers.includes(true)) file.fault = `its table is not the one that the records give. ${CHANGED}`;
+    }),
+  );
 
 /**
  * @param {Judgement} judgement
@@ -99,6 +115,8 @@ async function showEvidence(file, judgements) {
     const verdicts = others.flatMap(([{ name }, { verdict }]) => [" ", who(name), `: ${verdict}.`]);
     byId("verdict").append(element("p", "This is about ", who(file.name), ".", verdicts));
   }
+  for (const { name } of held.filter(isUnused))
+    byId("verdict").append(element("p", who(name), " was not checked: it is a receipt from another round or table."));
   fill(byId("checks"), drawChecks(judgement, receiptsFor(file).length));
 
   const faulty = new Set(judgement.findings.filter((each) => each.code !== "keys").map((each) => each.version));
@@ -115,6 +133,7 @@ async function showEvidence(file, judgements) {
 async function show() {
   /** @type {Map<Held, Judgement>} */
   const judgements = new Map();
+  await markChangedAnswers();
   const [files, keyFiles] = [held.filter((each) => each.evidence), held.filter((each) => each.keys)];
   const faults = held
     .filter((each) => each.fault)
@@ -191,11 +210,8 @@ if (inside.evidence) {
   named.push(
     ...inside.receipts.map((/** @type {string} */ receipt, /** @type {number} */ n) => [`Receipt ${n + 1}`, receipt]),
   );
-  update(
-    () =>
-      (held = named.map(([name, data]) => ({
-        ...readHeld(`${name} in this page`, fromBase64(data)),
-        cameInside: true,
-      }))),
-  );
+  update(async () => {
+    held = await Promise.all(named.map(([name, data]) => readHeld(`${name} in this page`, fromBase64(data))));
+    for (const file of held) file.cameInside = true;
+  });
 }
