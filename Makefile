@@ -48,7 +48,7 @@ soak: .venv/installed-dev
 	$(BIN)/pytest tests/soak -k test_the_harness
 	$(BIN)/python -m tests.soak $(FAULTS)
 
-bench: .venv/installed-dev $(FIRST_RELEASE)
+bench: .venv/installed-dev $(FIRST_RELEASE) $(SECOND_RELEASE)
 	@status=0; for part in audit speed webhooks crowds; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
 
 openapi: .venv/installed
@@ -74,9 +74,11 @@ browser: .venv/installed-dev
 	@echo "Installing the release $* into $(@D) ..."
 	@$(BIN)/python -m venv --clear --without-pip $(@D)
 	@git archive --prefix=source/ $* | tar -x -C $(@D)
-	@$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --constraint $(@D)/source/constraints.txt $(@D)/source
+	@$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --constraint $(@D)/source/constraints.txt \
+		'$(@D)/source$(RELEASE_EXTRAS)'
 	@touch $@
 
+$(SECOND_RELEASE): RELEASE_EXTRAS := [analytics]
 .venv/installed-analytics: EXTRAS := [analytics]
 .venv/installed-dev: EXTRAS := [analytics,dev]
 .venv/installed-clients: EXTRAS := [analytics,dev,clients]

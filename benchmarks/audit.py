@@ -12,7 +12,7 @@ from polish_bank.receipts import from_base64url
 from polish_bank_api.cores import worker_processes
 from polish_bank_api.service.secrets import Secrets
 from tests.servers import POLISH_BANK, Bank, await_followers
-from tests.upgrade.release import FIRST_RELEASE, prepare_with_release
+from tests.upgrade.release import FIRST_RELEASE, SECOND_RELEASE, prepare_with_release
 
 ROUNDS, REPEATS = 30_000, 5
 RELEASED_TABLES = ["events", "commands", "lobby", "deadlines", "rounds", "round_players"]
@@ -49,14 +49,16 @@ def main() -> None:
             partial(ours.run, "audit", "--keys", keys, program=POLISH_BANK),
             partial(release.run, "audit", "--keys", keys, program=FIRST_RELEASE),
             partial(ours.run, "audit", "--export", export, "--keys", keys, program=POLISH_BANK),
+            partial(ours.run, "audit", "--export", export, "--keys", keys, program=SECOND_RELEASE),
             lambda: list(workers.results(signature_jobs)),
         ]
         times = interleaved(REPEATS, *(partial(seconds, work) for work in works))
-    us, before, offline, signatures = (records / median(each) for each in times)
+    us, before, offline, events_only, signatures = (records / median(each) for each in times)
     print(f"{records:,} records, with {len(signed):,} receipts")
     row("records a second audited, against the release", us, before, before, least=2)
     row("  the same, against their signatures alone, on every core", us, signatures, before)
     row("  from an export, against the release", offline, before, before)
+    row("  the same, against the second release, which reads only `events`", offline, events_only, before, least=0.6)
 
 
 if __name__ == "__main__":
