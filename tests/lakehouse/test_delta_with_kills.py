@@ -8,6 +8,7 @@ import pytest
 from deltalake import DeltaTable
 
 from polish_bank_api import notebook
+from polish_bank_api.analytics.datasets import SCHEMAS
 from tests.exports import everything, everything_in_delta
 from tests.servers import POLISH_BANK, ManualTime
 
@@ -15,7 +16,7 @@ from tests.servers import POLISH_BANK, ManualTime
 KILLED_EXPORT = """
 import os, sys, threading
 from deltalake import DeltaTable, table
-from polish_bank_api.analytics import lake
+from polish_bank_api.analytics import delta_tables, lake
 from polish_bank_api.cli import main
 from polish_bank_api.store import commands, history
 history.PAGE, commands.PAGE, lake.ROWS_PER_COMMIT = 29, 29, 300
@@ -27,7 +28,7 @@ def fatal(call):
             threading.Timer(delay, os.kill, [os.getpid(), 9]).start()
         return call(*arguments, **options)
     return counted
-lake.write_deltalake, DeltaTable.create = fatal(lake.write_deltalake), fatal(DeltaTable.create)
+delta_tables.write_deltalake, DeltaTable.create = fatal(delta_tables.write_deltalake), fatal(DeltaTable.create)
 table.TableOptimizer.compact = fatal(table.TableOptimizer.compact)
 main()
 """
@@ -67,8 +68,8 @@ def test_exports_with_kills_between_hold_one_whole_export_before_and_after_compa
         command = [sys.executable, "-c", KILLED_EXPORT, *export, *options, str(call), str(rng.randrange(25))]
         return subprocess.run(command, env=bank.environment()).returncode
 
-    # A run's first nine calls open the tables. It may end before its Nth, if the last kill left it little to do.
-    calls, kills = iter([1, 4, *(rng.randrange(10, 24) for _ in range(50))]), 0
+    # The first calls create the tables. A run may end before its Nth, if the last kill left it little to do.
+    calls, kills = iter([1, 4, *(rng.randrange(1, 15) for _ in range(50))]), 0
     while kills < 12:
         play()
         status = killed(next(calls))
@@ -79,7 +80,7 @@ def test_exports_with_kills_between_hold_one_whole_export_before_and_after_compa
     assert all(expected.values())
     assert everything_in_delta(place) == expected
 
-    assert killed(12, "--compact") == -9
+    assert killed(3, "--compact") == -9
     assert everything_in_delta(place) == expected
     bank.run(*export, "--compact")
     assert everything_in_delta(place) == expected
@@ -113,3 +114,16 @@ def test_a_missing_bucket_gets_one_line(bank, bucket):
     told = bank.run("export", f"{bucket}-misspelt/history", "--format", "delta", status=2).stderr
     assert "NoSuchBucket" in told.splitlines()[-1]
     assert "holds no export" in bank.run("report", f"{bucket}/history", status=2).stderr
+
+
+def test_an_export_to_s3_is_delta_and_lists_only_the_log_after_its_checkpoint(bank, play, bucket, caplog):
+    play()
+    bank.run("export", place := f"{bucket}/history")
+    for name in [*SCHEMAS, "_manifest"]:
+        DeltaTable(f"{place}/{name}").create_checkpoint()
+    play()
+    caplog.clear()
+    bank.run("export", place)
+    listings = [line for line in caplog.messages if "list-type" in line and "_delta_log" in line]
+    assert listings
+    assert [line for line in listings if "start-after" not in line] == []

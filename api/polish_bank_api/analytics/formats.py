@@ -25,6 +25,9 @@ _DISTINCT = {"record", "receipt", "feed_position", "version", "occurred_at", "st
 # A whole number is read as text first, because DuckDB would round 5.4 to 5.
 _READ_AS = {TEXT: "VARCHAR", INT: "VARCHAR", BOOL: "BOOLEAN", TIME: "TIMESTAMPTZ", LABELS: "JSON"}
 _LONGEST_HEADER = 1000
+_WITH_OTHER_KEYS = """
+    SELECT filename FROM read_ndjson_objects($1, filename = true, hive_partitioning = false)
+    WHERE list_sort(json_keys(json)) != list_sort($2) LIMIT 1"""
 _PARTITION = "regexp_extract(filename, 'date=([^/]*)/[^/]*$', 1)::date AS date"
 
 
@@ -79,6 +82,9 @@ def read_files(warehouse: Warehouse, paths: Sequence[Path], schema: pa.Schema, f
         return warehouse.read_parquet(patterns, **options).project(f"* EXCLUDE (filename), {_PARTITION}")
     options["columns"] = {column.name: _READ_AS[column.type] for column in schema}
     if format == "jsonl":
+        options["columns"] |= {column.name: "JSON" for column in schema if column.type == INT}  # so "5" is not 5
+        if other := warehouse.execute(_WITH_OTHER_KEYS, [patterns, schema.names]).fetchone():
+            raise UnusableError(f"{other[0]} does not have its dataset's columns. Export to a new folder.")
         rows = warehouse.read_json(patterns, format="newline_delimited", **options)
     else:
         options |= {"header": True, "auto_detect": False, "allow_quoted_nulls": False}
@@ -100,7 +106,7 @@ def _from_text(column: pa.Field, format: Format) -> str:
     cell = f'"{column.name}"'
     if column.type == INT:
         refusal = f"error('the column {column.name} has something that is not a whole number')"
-        return f"if({cell}::bigint::text != {cell}, {refusal}, {cell}::bigint)"
+        return f"if({cell}::bigint::text != {cell}::text, {refusal}, {cell}::bigint)"
     if column.type == LABELS:
         return f"{cell}::MAP(VARCHAR, VARCHAR)"
     return f"regexp_replace({cell}, '^''', '')" if column.type == TEXT and format == "csv" else cell

@@ -171,7 +171,10 @@ def _mark_of(table: DeltaTable) -> Mark:
 
 def _manifest_in(table: DeltaTable, place: Place) -> Manifest:
     if texts := pa.table(table.scan())["manifest"].to_pylist():
-        return parse_manifest(texts[0], f"{place}/{_MANIFEST}")
+        manifest = parse_manifest(texts[0], f"{place}/{_MANIFEST}")
+        if manifest.format != "delta" or manifest.files:
+            raise UnusableError(f"{place}/{_MANIFEST} is not a Delta export's. Export to a new place.")
+        return manifest
     return Manifest(schema_version=SCHEMA_VERSION, format="delta", files=[])
 
 

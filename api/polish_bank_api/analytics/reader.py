@@ -50,6 +50,9 @@ class Export(Struct, frozen=True):
         return [file for file in self.manifest.files if span.needs(file) and not self._path(file).exists()]
 
     def require_whole(self, span: Span) -> None:
+        if self.manifest.format == "delta":
+            for name in self.schemas:
+                lake.read_dataset(self.place, name, self.manifest.cursor)
         if missing := self.missing(span):
             last = max(file.date for file in missing)
             raise UnusableError(
@@ -99,10 +102,12 @@ class Export(Struct, frozen=True):
 
 
 def find_export(place: Place) -> Export:
+    if isinstance(place, Path) and lake.is_in(place) and (place / folder.MANIFEST).exists():
+        raise UnusableError(f"{place} has the manifests of two exports, one of them Delta. Export to a new folder.")
     if not isinstance(place, Path) or lake.is_in(place):
         return Export(place, lake.read_manifest(place))
     # In this order, because a running export lists a file before it moves the file into place.
-    present = [path for name in SCHEMAS for path in _files_under(place / name)]
+    present = [path for name in SCHEMAS for path in _files_under(place / name) if not _is_harmless(path, place)]
     manifest = folder.read_manifest(place)
     if unlisted := set(present) - {place / file.path for file in manifest.files}:
         raise UnusableError(
@@ -116,11 +121,16 @@ def is_litter(path: Path) -> bool:
     return bool(_LITTER.fullmatch(path.name))
 
 
-def _files_under(path: Path, depth: int = 2) -> Iterator[Path]:
-    """A dataset's folder holds a folder for each date. Any that lies deeper counts as a file."""
+def _is_harmless(path: Path, root: Path) -> bool:
+    """Litter, unless a glob would take it for data. macOS names its own after the data, with ._ in front."""
+    looks_like_data = path.suffix in (".parquet", ".csv", ".jsonl") and not path.name.startswith("._")
+    return any(map(_LITTER.fullmatch, path.relative_to(root).parts)) and not looks_like_data
+
+
+def _files_under(path: Path, depth: int = 8) -> Iterator[Path]:
+    """Links to folders are followed, as a glob follows them. The depth ends a loop of links."""
     if depth and path.is_dir():
         for inner in path.iterdir():
-            if not is_litter(inner):
-                yield from _files_under(inner, depth - 1)
+            yield from _files_under(inner, depth - 1)
     elif path.exists():
         yield path

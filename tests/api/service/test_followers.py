@@ -273,9 +273,11 @@ def test_a_statement_whose_totals_json_cannot_hold_is_refused_with_advice(bank):
 @pytest.mark.parametrize("is_followed", [False, True])
 def test_a_statement_has_the_rake_and_the_tables_that_hold_the_chips(bank, is_followed):
     server = bank.app(now=(time := ManualTime()))
-    raked = server.table("ada", "bo", game="polish_bank/2", rake_bps=1000, deposit=500, turn_seconds=None)
-    while raked.get()["bank"] < 600:
-        raked.round(bo=10)
+    while True:  # until a bank has something to rake
+        raked = server.table("ada", "bo", game="polish_bank/2", rake_bps=1000, deposit=500, turn_seconds=None)
+        if raked.round(bo=100)["table"]["bank"] == 600:
+            break
+        raked.do("close_table")
     time.wait(10)
     before_closing = timestamp(time.now)
     time.wait(10)
@@ -296,9 +298,17 @@ def test_a_statement_has_the_rake_and_the_tables_that_hold_the_chips(bank, is_fo
 @pytest.mark.parametrize("is_followed", [False, True])
 def test_a_players_id_is_found_without_its_capitals_and_accents(bank, is_followed):
     server = bank.app()
-    server.table("ada", "Adam", "Żaneta", "Łucja", "100%")
+    server.table("ada", "Adam", "Żaneta", "Łucja", "100%", "Иван")
     server.table("ada")
     if is_followed:
         follow(server)
-    wanted = {"ADA": ["ada", "Adam"], " zaneta ": ["Żaneta"], "luc": ["Łucja"], "%": [], "1_": [], "100%": ["100%"]}
+    wanted = {
+        "ADA": ["ada", "Adam"],
+        " zaneta ": ["Żaneta"],
+        "luc": ["Łucja"],
+        "ИВ": ["Иван"],
+        "%": [],
+        "1_": [],
+        "100%": ["100%"],
+    }
     assert {text: server.get("/v1/players", like=text)["players"] for text in wanted} == wanted

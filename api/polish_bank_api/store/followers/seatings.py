@@ -14,8 +14,11 @@ NAME = "seatings"
 TABLES = "seatings"
 
 # NFKD parts a letter from its accent, which is then dropped. A stroke is no accent, so those letters are listed.
-_FOLDED = r"""btrim(translate(lower(regexp_replace(normalize({}, NFKD), '[\u0300-\u036f]', '', 'g')),
-                              'łŁøØđĐ', 'lloodd')) COLLATE "C" """
+# So are the Latin, Greek and Cyrillic capitals, because what lower() does depends on the database's locale.
+_CAPITALS = "".join(each for each in map(chr, range(0x500)) if each != each.lower() and len(each.lower()) == 1)
+_BARE = r"regexp_replace(normalize({}, NFKD), '[\u0300-\u036f]', '', 'g')"
+_SMALL = f"translate({_BARE}, '{_CAPITALS}', '{''.join(map(str.lower, _CAPITALS))}')"
+_FOLDED = f"""btrim(translate({_SMALL}, 'łøđς', 'lodσ')) COLLATE "C" """  # noqa: RUF001
 # The record that a fold would begin at states the unit.
 _CHANGES = f"""
     SELECT occurred_at, position, rake, table_id, player, {_FOLDED.format("player")} AS folded, unit, type FROM (
