@@ -109,9 +109,10 @@ class Bank:
     def run(self, *arguments, status=0, program=None, **settings):
         return run(*arguments, status=status, env=self.environment(**settings), program=program)
 
-    def serve(self, *arguments, command=POLISH_BANK, **settings):
+    def serve(self, *arguments, port=0, command=POLISH_BANK, **settings):
         log = self.home / f"server-{len(self.servers)}.log"
-        self.servers.append(Server([*command, "serve", "--port", "0", *arguments], self.environment(**settings), log))
+        command = [*command, "serve", "--port", str(port), *arguments]
+        self.servers.append(Server(command, self.environment(**settings), log))
         self.servers[-1].connect(self.key)
         return self.servers[-1]
 

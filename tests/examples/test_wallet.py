@@ -234,7 +234,7 @@ def test_the_receiver_pays_out_unasked_once_beside_polling_and_stops_at_a_restor
 
             assert server.stop() == 0
             bank.restore(dump)
-            table.via(bank.serve("--port", str(httpx.URL(server.address).port))).do("leave", player="ada")
+            table.via(bank.serve(port=httpx.URL(server.address).port)).do("leave", player="ada")
             eventually(lambda: bank.sql("SELECT 1 FROM webhooks WHERE last_error LIKE '%409%'"))
             assert wallet("deposit", "ada", "0") == "ada 500 chips\n"
         finally:

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 
 from tests.servers import POLISH_BANK, eventually, problem
@@ -22,11 +23,27 @@ def at_once(*requests):
         return [future.result() for future in [threads.submit(request) for request in requests]]
 
 
+def with_standby_lost_in_mid_command(world, send):
+    """If the standby went first, a heartbeat might be the commit that waits for it, and the command never begin."""
+    world.bank.sql("""
+        CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NEW; END';
+        CREATE TRIGGER pause BEFORE INSERT ON commands FOR EACH ROW EXECUTE FUNCTION pause()""")
+    with ThreadPoolExecutor(1) as thread:
+        with psycopg.connect(world.bank.url) as holder:
+            holder.execute("SELECT pg_advisory_xact_lock(1)")
+            answer = thread.submit(send)
+            eventually(lambda: world.bank.sql("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"))
+            crash(world.standby)
+        return answer.result()
+
+
 def test_a_commit_that_a_restart_made_visible_is_not_acknowledged_or_shown(world, tmp_path):
     server = world.servers[0]
     table = server.table("ada", "bo")
-    crash(world.standby)
-    assert problem(table.send("leave", "k", player="bo")) == UNAVAILABLE
+    assert (
+        problem(with_standby_lost_in_mid_command(world, lambda: table.send("leave", "k", player="bo"))) == UNAVAILABLE
+    )
     crash(world.primary)
     world.primary.start()
     assert world.bank.sql("SELECT count(*) FROM events WHERE type = 'player_left'") == [(1,)]
