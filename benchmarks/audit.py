@@ -9,8 +9,8 @@ from nacl.signing import VerifyKey
 from benchmarks.bench import banks, fill, interleaved, median, seconds, settle
 from benchmarks.targets import finish, row
 from polish_bank.receipts import from_base64url
+from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.cores import worker_processes
-from polish_bank_api.service.secrets import Secrets
 from tests.servers import POLISH_BANK, Bank, await_followers
 from tests.upgrade.release import FIRST_RELEASE, SECOND_RELEASE, prepare_with_release
 

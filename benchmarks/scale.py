@@ -15,7 +15,7 @@ import uvloop
 
 from benchmarks.bench import banks, fill, interleaved, median, seconds, settle
 from benchmarks.load import Game, connect, one_hot_table, percentiles_ms
-from polish_bank_api.store.followers import FOLLOWERS
+from polish_bank_api.projections import FOLLOWERS
 from tests.servers import POLISH_BANK, Bank, Server, await_followers
 
 TABLES, WATCHERS, MOVES = 250, 4, 40

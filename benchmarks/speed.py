@@ -14,10 +14,10 @@ from benchmarks.load import Scenario, a_table_each, a_timed_table_each, drive, n
 from benchmarks.targets import finish, row
 from polish_bank import evolve
 from polish_bank.records import advance, read_records
-from polish_bank_api.analytics.export import export
+from polish_bank_api.analytics.export.exporter import export
 from polish_bank_api.cores import read_ahead
-from polish_bank_api.store import history
-from polish_bank_api.store.connect import Connection, connect
+from polish_bank_api.log import history
+from polish_bank_api.postgres.connect import Connection, connect
 from tests.servers import Bank, Server
 from tests.upgrade.release import FIRST_RELEASE, prepare_with_release
 

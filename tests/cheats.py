@@ -9,12 +9,12 @@ import polish_bank as pb
 from polish_bank.cards import PACKS, beats
 from polish_bank.events import TableCreated
 from polish_bank.shuffle import shuffle
-from polish_bank_api.analytics.bots import Bots
-from polish_bank_api.analytics.fairness.battery import run_tests
-from polish_bank_api.analytics.ledger import Ledger
-from polish_bank_api.analytics.selection import add_dealt
-from polish_bank_api.analytics.simulate import START
-from polish_bank_api.analytics.warehouse import new_warehouse
+from polish_bank_api.analytics.export.ledger import Ledger
+from polish_bank_api.analytics.export.warehouse import new_warehouse
+from polish_bank_api.analytics.report.fairness.battery import run_tests
+from polish_bank_api.analytics.report.selection import add_dealt
+from polish_bank_api.analytics.simulate.simulator import START
+from polish_bank_api.bots import Bots
 
 BEATEN_BY = {card: {other for other in PACKS[52] if beats(other, card)} for card in PACKS[52]}
 

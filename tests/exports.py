@@ -3,7 +3,7 @@
 import duckdb
 from deltalake import DeltaTable
 
-from polish_bank_api.analytics.datasets import SCHEMAS
+from polish_bank_api.analytics.export.datasets import SCHEMAS
 
 
 def query(folder, sql, format="parquet"):

@@ -9,8 +9,8 @@ import pyarrow as pa
 from deltalake import DeltaTable, write_deltalake
 
 from polish_bank_api import notebook
-from polish_bank_api.analytics.datasets import SCHEMAS
-from polish_bank_api.analytics.formats import DataFile
+from polish_bank_api.analytics.export.datasets import SCHEMAS
+from polish_bank_api.analytics.export.formats import DataFile
 
 
 def rows_of(export, name):

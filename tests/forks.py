@@ -17,7 +17,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         *(f"polish_bank_api.cli.{name}" for name in ("administer", "audit", "find", "report", "serve", "simulate")),
-        "polish_bank_api.store.migrate",
+        "polish_bank_api.postgres.migrate",
     ]
 )
 

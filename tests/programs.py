@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from polish_bank_api.local_postgres.binaries import MAJORS, fetch
+from polish_bank_api.postgres.local.binaries import MAJORS, fetch
 from tests.servers import clean_environment
 
 

@@ -17,13 +17,13 @@ import httpx
 import psycopg
 from litestar.testing import TestClient
 
-from polish_bank_api.cli.settings import read_settings
+from polish_bank_api.access import rotation
+from polish_bank_api.access.api_keys import create_key
 from polish_bank_api.http.app import PolishBank, app_for
-from polish_bank_api.local_postgres.cluster import Cluster
-from polish_bank_api.service import rotation
-from polish_bank_api.service.api_keys import create_key
-from polish_bank_api.store.connect import connect
-from polish_bank_api.store.migrate import migrate
+from polish_bank_api.postgres.connect import connect
+from polish_bank_api.postgres.local.cluster import Cluster
+from polish_bank_api.postgres.migrate import migrate
+from polish_bank_api.settings import read_settings
 from tests.forks import run_forked
 from tests.game import random_move
 

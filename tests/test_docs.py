@@ -11,7 +11,7 @@ import duckdb
 import httpx
 import pytest
 
-from polish_bank_api.analytics.datasets import SCHEMAS
+from polish_bank_api.analytics.export.datasets import SCHEMAS
 from polish_bank_api.http.problems import CATALOGUE
 from tests.servers import ROOT, ManualTime, eventually
 

@@ -13,19 +13,21 @@ from pathlib import Path
 import pyarrow as pa
 
 from polish_bank import Record
-from polish_bank_api.analytics import export as exporter
-from polish_bank_api.analytics import lake, page, what_if
-from polish_bank_api.analytics.manifest import Format
-from polish_bank_api.analytics.places import parse_place
-from polish_bank_api.analytics.reader import find_export, span_of
-from polish_bank_api.analytics.report import PlayReport, build_report
-from polish_bank_api.analytics.selection import Selection
-from polish_bank_api.analytics.targets import format_for
-from polish_bank_api.analytics.warehouse import Warehouse, new_warehouse, plain_errors
-from polish_bank_api.cli import settings
+from polish_bank_api import settings
+from polish_bank_api.analytics import what_if
+from polish_bank_api.analytics.export import exporter as exporter
+from polish_bank_api.analytics.export import lake
+from polish_bank_api.analytics.export.manifest import Format
+from polish_bank_api.analytics.export.places import parse_place
+from polish_bank_api.analytics.export.reader import find_export, span_of
+from polish_bank_api.analytics.export.targets import format_for
+from polish_bank_api.analytics.export.warehouse import Warehouse, new_warehouse, plain_errors
+from polish_bank_api.analytics.report import page
+from polish_bank_api.analytics.report.figures import PlayReport, build_report
+from polish_bank_api.analytics.report.selection import Selection
 from polish_bank_api.cli.times import find_zone
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.store.connect import connect
+from polish_bank_api.postgres.connect import connect
 
 __all__ = ["UnusableError", "decide_again", "export", "open_export", "records", "report", "report_html"]
 

@@ -12,8 +12,8 @@ from polish_bank.audit import UnknownEventError
 from polish_bank.evidence import read_keys
 from polish_bank.games import UnknownGameError
 from polish_bank.receipts import PublicKeys
-from polish_bank_api.service.auditing.histories import by_table, check_history
-from polish_bank_api.store.history import EventRow
+from polish_bank_api.audit.histories import by_table, check_history
+from polish_bank_api.log.history import EventRow
 
 __all__ = ["audit_events"]
 

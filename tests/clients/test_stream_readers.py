@@ -64,14 +64,14 @@ def httpx_sse(url, key, heard, node_project):
 @pytest.mark.parametrize("reader", [eventsource, httpx_sse])
 def test_a_reader_that_starts_now_gets_every_record_across_a_restart_and_an_outage(bank, node_project, reader, source):
     port, heard, table = str(free_port()), Heard(), bank.app().table("ada")
-    server, before = bank.serve("--port", port), len(table.records())
+    server, before = bank.serve(port=port), len(table.records())
     with closing(Proxy(lambda: int(port))) as network:
         path = "/v1" if source == "feed" else table.path
         with reader(f"http://127.0.0.1:{network.port}{path}/events/stream?start=now", bank.key, heard, node_project):
             eventually(lambda: heard.connections)
             assert server.stop() == 0  # before the reader has had any record, and so any record's id
             table.do("join", player="a\u2028b", chips=500)
-            server = bank.serve("--port", port)
+            server = bank.serve(port=port)
             eventually(lambda: heard.records)
 
             network.loses = lambda answer: b"data:" in answer

@@ -7,8 +7,8 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
-from polish_bank_api.store.connect import connect
-from polish_bank_api.store.migrate import migrate
+from polish_bank_api.postgres.connect import connect
+from polish_bank_api.postgres.migrate import migrate
 from tests.exports import everything
 from tests.servers import Bank, Table, run
 

@@ -8,7 +8,7 @@ import pytest
 from deltalake import DeltaTable
 
 from polish_bank_api import notebook
-from polish_bank_api.analytics.datasets import SCHEMAS
+from polish_bank_api.analytics.export.datasets import SCHEMAS
 from tests.exports import everything, everything_in_delta
 from tests.servers import POLISH_BANK, ManualTime
 
@@ -18,7 +18,7 @@ import os, sys, threading
 from deltalake import DeltaTable, table
 from polish_bank_api.analytics import delta_tables, lake
 from polish_bank_api.cli import main
-from polish_bank_api.store import commands, history
+from polish_bank_api.log import commands, history
 history.PAGE, commands.PAGE, lake.ROWS_PER_COMMIT = 29, 29, 300
 delay, left = int(sys.argv.pop()) / 1000, int(sys.argv.pop())
 def fatal(call):

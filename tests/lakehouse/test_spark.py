@@ -7,7 +7,7 @@ from pyspark.sql import functions as sql
 
 from polish_bank import read_record
 from polish_bank.records import Head, seal
-from polish_bank_api.service.secrets import Secrets
+from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.spark import audit_events
 from tests.servers import Bank
 from tests.test_docs import blocks

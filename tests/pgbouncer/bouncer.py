@@ -5,7 +5,7 @@ import shutil
 import socket
 import subprocess
 
-from polish_bank_api.local_postgres.binaries import as_server_user
+from polish_bank_api.postgres.local.binaries import as_server_user
 from tests.servers import eventually
 
 

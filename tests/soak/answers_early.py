@@ -3,7 +3,7 @@
 import msgspec
 
 from polish_bank_api.cli import main
-from polish_bank_api.store.append import Appender
+from polish_bank_api.log.append import Appender
 
 
 async def answer_then_commit(self, batch):

@@ -12,7 +12,7 @@ from functools import partial
 
 import httpx
 
-from polish_bank_api.service.webhooks.sending import ANSWER_SECONDS
+from polish_bank_api.webhooks.sending import ANSWER_SECONDS
 from tests.receiver import Receiver
 from tests.servers import eventually, next_move
 from tests.soak.outages import Outages

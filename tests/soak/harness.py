@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 import psycopg
 
 from polish_bank.merkle import Frontier
-from polish_bank_api.service.cursors import write_cursor
-from polish_bank_api.service.feed import FEED, Mark
+from polish_bank_api.feed.pages import FEED, Mark
+from polish_bank_api.log.cursors import write_cursor
 from tests.servers import LOCK_THE_FEED, POLISH_BANK
 from tests.soak.clients import CASH_OUTS, PLAYERS, Clients
 from tests.soak.outages import check_time_outs, count_turn_ends

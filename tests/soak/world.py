@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psycopg
 
-from polish_bank_api.local_postgres.cluster import Cluster
+from polish_bank_api.postgres.local.cluster import Cluster
 from tests.pgbouncer.bouncer import Bouncer
 from tests.proxy import Proxy
 from tests.servers import Bank, eventually, running_cluster

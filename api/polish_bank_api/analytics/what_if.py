@@ -14,7 +14,7 @@ from polish_bank.audit import command_of
 from polish_bank.evolve import begin
 from polish_bank.games import rulebook_of
 from polish_bank.records import advance
-from polish_bank_api.analytics.datasets import INT, TEXT
+from polish_bank_api.analytics.export.datasets import INT, TEXT
 from polish_bank_api.errors import UnusableError
 
 RULES_OF_A_ROUND = ("min_bet", "max_bet", "share_room")  # the others shape a tenure, which takes `simulate`

@@ -9,21 +9,26 @@ from polish_bank.evidence import read_keys
 from polish_bank.games import RULEBOOKS
 from polish_bank.records import timestamp
 from polish_bank.rules import Game
+from polish_bank_api.access import api_keys, keys, rotation
 from polish_bank_api.cli.files import read_file
-from polish_bank_api.cli.settings import Settings, database, database_and_url, database_url, read_settings, reading
 from polish_bank_api.cli.terminal import counted, say
 from polish_bank_api.errors import ProblemError, UnusableError
-from polish_bank_api.service import api_keys, feed, rotation
-from polish_bank_api.service.cursors import write_cursor
-from polish_bank_api.service.feed import FEED
-from polish_bank_api.service.state import Caller
-from polish_bank_api.store import games, keys, recovery, webhooks
-from polish_bank_api.store.connect import Connection, connect
-from polish_bank_api.store.standby import await_standby
+from polish_bank_api.feed import pages
+from polish_bank_api.feed.pages import FEED
+from polish_bank_api.log.cursors import write_cursor
+from polish_bank_api.play import exposure, games
+from polish_bank_api.postgres.connect import Connection, connect
+from polish_bank_api.postgres.standby import await_standby
+from polish_bank_api.settings import Settings, database, database_and_url, database_url, read_settings, reading
+from polish_bank_api.tables.state import Caller
+from polish_bank_api.webhooks import storage
 
 
 def migrate(service_role: str | None, reader_role: str | None) -> None:
-    from polish_bank_api.store.migrate import migrate, search_path_warnings  # Alembic is slow to import
+    from polish_bank_api.postgres.migrate import (
+        migrate,
+        search_path_warnings,  # Alembic is slow to import
+    )
 
     settings = read_settings()
     with database_url(settings, create=True) as url, connect(url, migrated=False) as connection:
@@ -106,19 +111,19 @@ def recover() -> None:
     with database_and_url() as (url, connection):
         rotation.require_matching(connection, settings.secrets_file)
         why = "The database was restored from a backup."
-        if paused := webhooks.pause_all(connection, why):
+        if paused := storage.pause_all(connection, why):
             advice = "Reconcile each receiver, then run `polish-bank webhooks resume ID --cursor CURSOR`."
             say(f"Paused {counted(paused, 'webhook')}. {advice}")
-        end = reading(url, lambda pool: feed.latest(pool, FEED))
+        end = reading(url, lambda pool: pages.latest(pool, FEED))
         say(f"A reader whose own cursor was lost goes on from this one: {write_cursor(FEED, end)}")
         _void_all(connection, url, settings, "polish-bank recover", why)
         await_standby(connection)
 
 
 def _void_all(connection: Connection, url: str, settings: Settings, actor: str, why: str) -> None:
-    from polish_bank_api.service.running import Service  # the whole service is slow to import
+    from polish_bank_api.service import Service  # the whole service is slow to import
 
-    recovery.expose_open_rounds(connection, why)
+    exposure.expose_open_rounds(connection, why)
 
     async def run() -> list[bool]:
         service, outcomes = Service(url, settings.secrets_file), []

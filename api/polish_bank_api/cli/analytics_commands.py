@@ -11,8 +11,8 @@ from polish_bank_api.cli.options import FILE, GAME, json_option, period_options
 from polish_bank_api.errors import UnusableError
 
 if TYPE_CHECKING:
-    from polish_bank_api.analytics.bots import Style
-    from polish_bank_api.analytics.manifest import Format
+    from polish_bank_api.analytics.export.manifest import Format
+    from polish_bank_api.bots import Style
 
 format_option = click.option(
     "--format",

@@ -8,18 +8,17 @@ from polish_bank.caveats import MESSAGES
 from polish_bank.checkpoints import Checkpoint, open_checkpoint
 from polish_bank.evidence import read_keys
 from polish_bank.receipts import PublicKeys
+from polish_bank_api.access.secrets import Secrets
+from polish_bank_api.audit import database, rebuilding
+from polish_bank_api.audit.result import Audit
 from polish_bank_api.cli.coverage import period, tell_open_rounds
 from polish_bank_api.cli.files import read_file
 from polish_bank_api.cli.prove import tell_findings
-from polish_bank_api.cli.settings import database_and_url, read_settings
 from polish_bank_api.cli.terminal import counted, progress_bar, say, say_json
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import rebuilding
-from polish_bank_api.service.auditing import database
-from polish_bank_api.service.auditing.result import Audit
-from polish_bank_api.service.feed import FEED
-from polish_bank_api.service.secrets import Secrets
-from polish_bank_api.store.connect import Connection
+from polish_bank_api.feed.pages import FEED
+from polish_bank_api.postgres.connect import Connection
+from polish_bank_api.settings import database_and_url, read_settings
 
 
 def audit_database(
@@ -51,7 +50,8 @@ def audit_database(
 def audit_export(
     place: str, keys_file: Path, checkpoint_files: Sequence[Path], processes: int | None, as_json: bool
 ) -> bool:
-    from polish_bank_api.analytics import export_audit, places  # these need the analytics extra
+    from polish_bank_api.analytics.export import places  # these need the analytics extra
+    from polish_bank_api.audit import export_audit
 
     keys = read_file(keys_file, read_keys)
     checkpoints = _read_checkpoints(checkpoint_files, keys)

@@ -15,12 +15,12 @@ import msgspec
 
 from polish_bank import Record
 from polish_bank.rules import Game
-from polish_bank_api.cli.settings import database, scratch_environment
-from polish_bank_api.cli.story import story
+from polish_bank_api.access import api_keys, keys
 from polish_bank_api.cli.terminal import say
+from polish_bank_api.disputes.story import story
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import api_keys, state, views
-from polish_bank_api.store import keys
+from polish_bank_api.settings import database, scratch_environment
+from polish_bank_api.tables import state, views
 
 PLAYERS = ["ada", "bo", "cy"]
 CHIPS, DEPOSIT = 500, 40

@@ -2,14 +2,14 @@
 
 import gc
 
-from polish_bank_api.analytics import export as exporter
-from polish_bank_api.analytics import lake
-from polish_bank_api.analytics.datasets import SCHEMA_VERSION
-from polish_bank_api.analytics.manifest import Format
-from polish_bank_api.analytics.places import parse_place
-from polish_bank_api.analytics.targets import format_for
-from polish_bank_api.cli.settings import database
+from polish_bank_api.analytics.export import exporter as exporter
+from polish_bank_api.analytics.export import lake
+from polish_bank_api.analytics.export.datasets import SCHEMA_VERSION
+from polish_bank_api.analytics.export.manifest import Format
+from polish_bank_api.analytics.export.places import parse_place
+from polish_bank_api.analytics.export.targets import format_for
 from polish_bank_api.cli.terminal import counted, progress_bar, say
+from polish_bank_api.settings import database
 
 
 def export(given: str, asked: Format | None, compact: bool) -> None:

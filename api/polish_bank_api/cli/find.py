@@ -13,20 +13,20 @@ from polish_bank import Record, read_record
 from polish_bank.evidence import write_evidence
 from polish_bank.files import MAX_FILE_BYTES, as_ascii
 from polish_bank_api.cli.periods import AskedPeriod, local
-from polish_bank_api.cli.sentences import card
-from polish_bank_api.cli.settings import database_and_url, reading
-from polish_bank_api.cli.story import story
 from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.cli.times import find_zone
+from polish_bank_api.disputes.sentences import card
+from polish_bank_api.disputes.story import story
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import following, queries, state, views
-from polish_bank_api.store import commands, history
-from polish_bank_api.store.connect import Connection
-from polish_bank_api.store.followers import round_spans
-from polish_bank_api.store.pool import Pool
-from polish_bank_api.store.records import StoredRecord
-from polish_bank_api.store.search import Search
-from polish_bank_api.store.standby import await_standby
+from polish_bank_api.log import commands, history
+from polish_bank_api.log.records import StoredRecord
+from polish_bank_api.log.search import Search
+from polish_bank_api.postgres.connect import Connection
+from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.postgres.standby import await_standby
+from polish_bank_api.projections import following, round_spans
+from polish_bank_api.settings import database_and_url, reading
+from polish_bank_api.tables import queries, state, views
 
 
 def rounds(player: str | None, table_id: str | None, period: AskedPeriod, limit: int, as_json: bool) -> None:

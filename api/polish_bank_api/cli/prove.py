@@ -36,7 +36,7 @@ def verify(file: Path, keys_file: Path, receipt_files: Sequence[Path], html: Pat
     receipts = [parse(path, kept, read_receipt) for path, kept in zip(receipt_files, receipts_data, strict=True)]
     report = parse(file, data, lambda _: evidence.verify(given, keys, receipts))
     if html:
-        from polish_bank_api.http.static_files import verifier_page
+        from polish_bank_api.web.files import verifier_page
 
         if html.exists() and any(map(html.samefile, [file, keys_file, *receipt_files])):
             raise UnusableError(f"--html {html} would overwrite a file that is being checked.")

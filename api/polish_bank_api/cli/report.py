@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
-from polish_bank_api.analytics.datasets import SCHEMAS
-from polish_bank_api.analytics.fairness.results import Test
-from polish_bank_api.analytics.folder import MANIFEST
-from polish_bank_api.analytics.page import render
-from polish_bank_api.analytics.places import parse_place
-from polish_bank_api.analytics.reader import find_export
-from polish_bank_api.analytics.report import PlayReport, build_report
-from polish_bank_api.analytics.selection import Selection
+from polish_bank_api.analytics.export.datasets import SCHEMAS
+from polish_bank_api.analytics.export.folder import MANIFEST
+from polish_bank_api.analytics.export.places import parse_place
+from polish_bank_api.analytics.export.reader import find_export
+from polish_bank_api.analytics.report.fairness.results import Test
+from polish_bank_api.analytics.report.figures import PlayReport, build_report
+from polish_bank_api.analytics.report.page import render
+from polish_bank_api.analytics.report.selection import Selection
 from polish_bank_api.cli import coverage
 from polish_bank_api.cli.periods import AskedPeriod
 from polish_bank_api.cli.terminal import counted, say, say_json

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from polish_bank_api.cli.settings import database_url, scratch_settings
+from polish_bank_api.access import api_keys, keys, secrets_file
 from polish_bank_api.cli.terminal import say
+from polish_bank_api.postgres.connect import connect
+from polish_bank_api.sandbox import API_KEY, WEBHOOK_SECRET, Sandbox
 from polish_bank_api.server import process
-from polish_bank_api.service import api_keys, secrets_file
-from polish_bank_api.service.sandbox import API_KEY, WEBHOOK_SECRET, Sandbox
-from polish_bank_api.service.webhooks import registry
-from polish_bank_api.store import keys, webhooks
-from polish_bank_api.store.connect import connect
+from polish_bank_api.settings import database_url, scratch_settings
+from polish_bank_api.webhooks import registry, storage
 
 
 def serve_sandbox(host: str, port: int, quiet: bool, webhook_urls: Sequence[str]) -> None:
@@ -30,7 +29,7 @@ def serve_sandbox(host: str, port: int, quiet: bool, webhook_urls: Sequence[str]
                 )
                 for webhook_url in webhook_urls:
                     generation = secrets_file.read(settings.secrets_file).active()
-                    webhooks.add(connection, registry.new_webhook(webhook_url, [], generation, registry.from_start()))
+                    storage.add(connection, registry.new_webhook(webhook_url, [], generation, registry.from_start()))
 
             address = process.address_of(host, listener)
             say(f"Polish Bank's SANDBOX is at {address}")

@@ -4,15 +4,14 @@ import shlex
 from contextlib import nullcontext
 from functools import partial
 
-from polish_bank_api.cli.settings import Settings, database_url, read_settings, read_url
+from polish_bank_api.access import keys, rotation
+from polish_bank_api.access.api_keys import create_key, digest
 from polish_bank_api.cli.terminal import say
-from polish_bank_api.local_postgres.home import kept_running
+from polish_bank_api.postgres.connect import Connection, connect, durability_warnings
+from polish_bank_api.postgres.local.home import kept_running
 from polish_bank_api.private_files import write_private
 from polish_bank_api.server import process
-from polish_bank_api.service import rotation
-from polish_bank_api.service.api_keys import create_key, digest
-from polish_bank_api.store import keys
-from polish_bank_api.store.connect import Connection, connect, durability_warnings
+from polish_bank_api.settings import Settings, database_url, read_settings, read_url
 
 
 def serve(host: str, port: int, workers: int, quiet: bool) -> None:

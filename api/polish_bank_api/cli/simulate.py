@@ -5,17 +5,19 @@ from contextlib import ExitStack
 import msgspec
 
 from polish_bank import Rules
-from polish_bank_api.analytics import simulate as simulator
-from polish_bank_api.analytics.bots import Style
-from polish_bank_api.analytics.manifest import Format
-from polish_bank_api.analytics.places import parse_place
-from polish_bank_api.analytics.tally import Estimate, Summary
-from polish_bank_api.cli.settings import database_url, read_settings
+from polish_bank_api.access import rotation
+from polish_bank_api.analytics.export.manifest import Format
+from polish_bank_api.analytics.export.places import parse_place
+from polish_bank_api.analytics.simulate import simulator as simulator
+from polish_bank_api.analytics.simulate.tally import Estimate, Summary
+from polish_bank_api.bots import Style
 from polish_bank_api.cli.terminal import counted, progress_bar, say, say_json
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import rotation
-from polish_bank_api.store import commands, games, webhooks
-from polish_bank_api.store.connect import connect
+from polish_bank_api.log import commands
+from polish_bank_api.play import games
+from polish_bank_api.postgres.connect import connect
+from polish_bank_api.settings import database_url, read_settings
+from polish_bank_api.webhooks import storage
 
 FEW_BANKS = 30
 
@@ -49,7 +51,7 @@ def simulate(
             rotation.require_matching(connection, settings.secrets_file)
             if rules.game not in games.enabled(connection):
                 raise UnusableError(games.why_not_enabled(rules.game))
-            if commands.has_another_actor(connection, simulator.ACTOR) or webhooks.any_exist(connection):
+            if commands.has_another_actor(connection, simulator.ACTOR) or storage.any_exist(connection):
                 raise UnusableError(
                     "This database has real play or a webhook, and a wallet could take simulated cash-outs for real "
                     "ones. Simulate into a database of its own, or into a folder with --out."

@@ -10,16 +10,16 @@ from typing import Literal
 
 import msgspec
 
+from polish_bank.bookkeeping import Account
 from polish_bank_api.cli.periods import AskedPeriod, local
-from polish_bank_api.cli.settings import database_and_url, reading
 from polish_bank_api.cli.terminal import counted, say, say_json
-from polish_bank_api.movements import Account
-from polish_bank_api.service import following, statements
-from polish_bank_api.service.statements import Movement, Statement, UnitStatement
+from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.projections import following, movements, seatings
+from polish_bank_api.projections.movements import MovementSearch
+from polish_bank_api.settings import database_and_url, reading
 from polish_bank_api.spreadsheets import FORMULA_START
-from polish_bank_api.store.followers import movements, seatings
-from polish_bank_api.store.followers.movements import MovementSearch
-from polish_bank_api.store.pool import Pool
+from polish_bank_api.statements import totals as statements
+from polish_bank_api.statements.totals import Movement, Statement, UnitStatement
 
 Output = Literal["text", "csv", "json"]
 

@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polish_bank_api.cli.settings import database, database_and_url, read_settings, reading
+from polish_bank_api.access import keys, rotation
 from polish_bank_api.cli.terminal import counted, say, say_json
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.service import rotation
-from polish_bank_api.service.webhooks import deliveries, registry
-from polish_bank_api.store import keys, webhooks
-from polish_bank_api.store.standby import await_standby
-from polish_bank_api.store.webhooks import Lag, Webhook
+from polish_bank_api.postgres.standby import await_standby
+from polish_bank_api.settings import database, database_and_url, read_settings, reading
+from polish_bank_api.webhooks import deliveries, registry, storage
+from polish_bank_api.webhooks.storage import Lag, Webhook
 
 
 class Listed(Struct, frozen=True, kw_only=True):
@@ -37,7 +36,7 @@ def add(url: str, types: Iterable[str], cursor: str | None, from_start: bool) ->
         else:
             progress = registry.from_start() if from_start else reading(address, registry.from_now)
         webhook = registry.new_webhook(url, types, generation, progress)
-        webhooks.add(connection, webhook)
+        storage.add(connection, webhook)
         await_standby(connection)
     say(f"Added webhook {webhook.id}. Its secret is shown only this once.", err=True)
     say(deliveries.secret_of(generation, webhook.id, webhook.url))
@@ -46,7 +45,7 @@ def add(url: str, types: Iterable[str], cursor: str | None, from_start: bool) ->
 def list_all(as_json: bool) -> None:
     with database_and_url() as (address, connection):
         generations = keys.generations(connection)
-        found = [_listed(webhook, lag, generations) for webhook, lag in reading(address, webhooks.with_lags)]
+        found = [_listed(webhook, lag, generations) for webhook, lag in reading(address, storage.with_lags)]
     if as_json:
         say_json(found)
         return
@@ -63,17 +62,17 @@ def list_all(as_json: bool) -> None:
 def resume(id: str, cursor: str | None) -> None:
     with database_and_url() as (address, connection):
         if cursor is None:
-            _require_found(id.isascii() and webhooks.resume(connection, id))
+            _require_found(id.isascii() and storage.resume(connection, id))
         else:
             progress = reading(address, lambda pool: registry.from_cursor(pool, cursor))
-            _require_found(id.isascii() and webhooks.resume_from(connection, id, progress))
+            _require_found(id.isascii() and storage.resume_from(connection, id, progress))
         await_standby(connection)
     say(f"Resumed webhook {id}.")
 
 
 def remove(id: str) -> None:
     with database() as connection:
-        _require_found(id.isascii() and webhooks.remove(connection, id))
+        _require_found(id.isascii() and storage.remove(connection, id))
         await_standby(connection)
     say(f"Removed webhook {id}.")
 

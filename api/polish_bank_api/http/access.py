@@ -6,14 +6,14 @@ from litestar import Request
 from litestar.datastructures import MutableScopeHeaders
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 
+from polish_bank_api.crowds import Turnstiles
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import NoParams, read_query
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.service import idempotency
-from polish_bank_api.service.crowds import Turnstiles
-from polish_bank_api.service.running import Service
-from polish_bank_api.service.state import Caller
+from polish_bank_api.log import idempotency
+from polish_bank_api.service import Service
+from polish_bank_api.tables.state import Caller
 
 _ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*, Authorization"}
 

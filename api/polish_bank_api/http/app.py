@@ -19,9 +19,9 @@ from polish_bank_api.http import pages, problems
 from polish_bank_api.http.access import slow_down_strangers
 from polish_bank_api.http.observe import Observer, RequestLog, log_with_logging
 from polish_bank_api.http.routes import api_router
-from polish_bank_api.service.running import Service
-from polish_bank_api.service.sandbox import Sandbox
-from polish_bank_api.store.pool import DatabaseUrl
+from polish_bank_api.postgres.pool import DatabaseUrl
+from polish_bank_api.sandbox import Sandbox
+from polish_bank_api.service import Service
 
 
 class PolishBank(InitPlugin):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from prometheus_client import REGISTRY, CollectorRegistry, generate_latest, multiprocess, values
 from prometheus_client.core import GaugeMetricFamily
 
-from polish_bank_api.store.webhooks import Lag, Webhook
+from polish_bank_api.webhooks.storage import Lag, Webhook
 
 
 class _WebhookGauges:

@@ -17,7 +17,7 @@ from msgspec import Struct
 from prometheus_client import Histogram
 
 from polish_bank_api.http.parsing import TABLE_ID
-from polish_bank_api.service.state import Caller
+from polish_bank_api.tables.state import Caller
 
 log = logging.getLogger("polish_bank_api.requests")
 

@@ -12,7 +12,7 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import openapi
 from polish_bank_api.http.access import open_to_all
 from polish_bank_api.http.routes.common import address_of, get_or_head, has_trailing_slash
-from polish_bank_api.http.static_files import console_files, static_text, verifier_page
+from polish_bank_api.web.files import console_files, static_text, verifier_page
 
 _CONSOLE_HEADERS = {
     "Content-Security-Policy": (

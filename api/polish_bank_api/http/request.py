@@ -14,8 +14,8 @@ from polish_bank.values import MAX_EXACT
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import TABLE_ID, read_query, shaped
-from polish_bank_api.service.running import Service
-from polish_bank_api.service.state import Caller, table_not_found
+from polish_bank_api.service import Service
+from polish_bank_api.tables.state import Caller, table_not_found
 
 T = TypeVar("T")
 

@@ -21,7 +21,7 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import problems
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.json_lines import escape_separators
-from polish_bank_api.service.views import StreamStart
+from polish_bank_api.tables.views import StreamStart
 
 MEDIA_TYPE = "text/event-stream"
 OPEN = b": open\n\n"

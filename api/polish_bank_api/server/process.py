@@ -18,11 +18,11 @@ from litestar import Litestar
 
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.http.app import PolishBank, app_for
+from polish_bank_api.postgres.pool import DatabaseUrl
+from polish_bank_api.sandbox import Sandbox
 from polish_bank_api.server.logs import log_as_json, write_lines
 from polish_bank_api.server.protocol import MAX_CONNECTIONS, BoundedHttp
 from polish_bank_api.server.workers import Supervisor, stop_with_supervisor
-from polish_bank_api.service.sandbox import Sandbox
-from polish_bank_api.store.pool import DatabaseUrl
 
 DRAIN_SECONDS = 10
 BACKLOG = 4096

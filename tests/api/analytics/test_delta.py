@@ -7,7 +7,8 @@ from deltalake import DeltaTable, write_deltalake
 from deltalake.exceptions import CommitFailedError
 
 from polish_bank_api import notebook
-from polish_bank_api.analytics import delta_tables, export_audit, lake
+from polish_bank_api.analytics.export import delta_tables, lake
+from polish_bank_api.audit import export_audit
 from polish_bank_api.errors import UnusableError
 from tests.exports import everything, everything_in_delta
 from tests.servers import Bank

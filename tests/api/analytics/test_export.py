@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from polish_bank_api import notebook
-from polish_bank_api.analytics.datasets import SCHEMAS
+from polish_bank_api.analytics.export.datasets import SCHEMAS
 from tests.exports import everything, query
 from tests.servers import POLISH_BANK, Bank, ManualTime
 
@@ -22,7 +22,7 @@ KILLED_EXPORT = """
 import os, sys
 from polish_bank_api.analytics import folder, formats
 from polish_bank_api.cli import main
-from polish_bank_api.store import commands, history
+from polish_bank_api.log import commands, history
 history.PAGE, commands.PAGE, folder.ROWS_PER_COMMIT, left = 13, 13, 100, int(sys.argv.pop())
 def fatal(call):
     def counted(*arguments):

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from polish_bank_api.analytics.fairness import tails
-from polish_bank_api.analytics.simulate import START
+from polish_bank_api.analytics.report.fairness import tails
+from polish_bank_api.analytics.simulate.simulator import START
 from tests.cheats import BetterOfTwoSeeds, Honest, KnowsTheCards, VoidsWinners, datasets, findings
 
 

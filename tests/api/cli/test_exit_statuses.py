@@ -52,7 +52,7 @@ class Panic(BaseException):
     [
         (["verify", KEYS, "--keys", KEYS], "polish_bank.evidence.read_evidence"),
         (["audit"], "polish_bank_api.cli.audit.read_settings"),
-        (["audit", "--export", "out", "--keys", KEYS], "polish_bank_api.analytics.export_audit.find_signed"),
+        (["audit", "--export", "out", "--keys", KEYS], "polish_bank_api.audit.export_audit.find_signed"),
         (["witness", "http://127.0.0.1:9", "--keys", KEYS, "--state", "none"], "polish_bank_api.cli.witness._get"),
         (["report", "out"], "polish_bank_api.cli.report.find_export"),
     ],

@@ -12,9 +12,9 @@ import pytest
 from alembic.script import ScriptDirectory
 
 from polish_bank_api.cli import main
-from polish_bank_api.service.table_queues import MAX_AT_ONE_TABLE
-from polish_bank_api.store.connect import REVISION
-from polish_bank_api.store.migrate import MIGRATIONS
+from polish_bank_api.play.table_queues import MAX_AT_ONE_TABLE
+from polish_bank_api.postgres.connect import REVISION
+from polish_bank_api.postgres.migrate import MIGRATIONS
 from tests.servers import (
     LOCK_THE_FEED,
     POLISH_BANK,

@@ -7,9 +7,9 @@ import pytest
 
 import polish_bank as pb
 from polish_bank.shuffle import shuffle
-from polish_bank_api.cli.sentences import card
-from polish_bank_api.cli.story import story
-from polish_bank_api.service import queries
+from polish_bank_api.disputes.sentences import card
+from polish_bank_api.disputes.story import story
+from polish_bank_api.tables import queries
 from tests.game import Game
 from tests.servers import ManualTime, problem, run
 

@@ -5,7 +5,7 @@ import pytest
 
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, record_hash
-from polish_bank_api.service import secrets_file
+from polish_bank_api.access import secrets_file
 from tests.servers import Bank, await_followers, clean_environment, free_port, run
 
 RENUMBER = """

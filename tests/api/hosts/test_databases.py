@@ -11,10 +11,11 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from polish_bank_api.store import history, rights
-from polish_bank_api.store.connect import connect
-from polish_bank_api.store.pool import Pool
-from polish_bank_api.store.tables import TABLES
+from polish_bank_api.log import history
+from polish_bank_api.postgres import rights
+from polish_bank_api.postgres.connect import connect
+from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.postgres.tables import TABLES
 from tests.servers import LOCK_THE_FEED, Bank, eventually, problem
 
 

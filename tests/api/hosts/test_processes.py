@@ -16,7 +16,7 @@ SIGNALS = pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids
 AUDIT_THAT_FAILS_WHEN_INTERRUPTED = """
 import time
 from polish_bank_api.cli import main
-from polish_bank_api.store import history
+from polish_bank_api.log import history
 
 def count(connection, *_):
     connection.pgconn.send_query(b"SELECT pg_sleep(1)")

@@ -11,7 +11,7 @@ from tests.soak.world import World, crash
 
 WITHOUT_THE_SWEEP = """
 from polish_bank_api.cli import main
-from polish_bank_api.service.recovery import Recovery
+from polish_bank_api.play.recovery import Recovery
 
 async def nothing(self): pass
 Recovery.tick = nothing

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from polish_bank_api.service.cursors import write_cursor
+from polish_bank_api.log.cursors import write_cursor
 from tests.servers import problem
 
 HEADERS = {"Content-Type": "application/json", "Idempotency-Key": "k"}

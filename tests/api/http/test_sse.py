@@ -4,9 +4,9 @@ from itertools import islice
 import pytest
 from httpx_sse import connect_sse
 
+from polish_bank_api.feed import streams
 from polish_bank_api.http import sse
 from polish_bank_api.json_lines import escape_separators
-from polish_bank_api.service import streams
 from tests.servers import problem
 
 AS_A_LIBRARY = {"Accept": "text/event-stream"}

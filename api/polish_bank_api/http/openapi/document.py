@@ -11,9 +11,9 @@ from polish_bank_api.http.openapi import schemas
 from polish_bank_api.http.openapi.operations import find_routes, operation
 from polish_bank_api.http.openapi.schemas import STRING, Json
 from polish_bank_api.http.routes.tables import NewRules
-from polish_bank_api.http.static_files import static_text
-from polish_bank_api.service.views import EvidenceView
-from polish_bank_api.service.webhooks import deliveries, sending
+from polish_bank_api.tables.views import EvidenceView
+from polish_bank_api.web.files import static_text
+from polish_bank_api.webhooks import deliveries, sending
 
 _TAGS = {
     "play": "Create a table and play at it.",

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 
 from polish_bank.records import TableId
 from polish_bank.values import Player, Reference
+from polish_bank_api.feed import pages
 from polish_bank_api.http.parsing import TABLE_ID
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import PERIOD_NAMES, TABLE, Ordered, Since, Until, get_or_head, period
-from polish_bank_api.service import feed, queries
-from polish_bank_api.service.views import EvidenceJson, EvidenceView, LoggedCommand, Page, Round
-from polish_bank_api.store.search import RoundStatus, Search
+from polish_bank_api.log.search import RoundStatus, Search
+from polish_bank_api.tables import queries
+from polish_bank_api.tables.views import EvidenceJson, EvidenceView, LoggedCommand, Page, Round
 
 Overlaps = Annotated[bool, Meta(description="Match any round that was open at some time from `from` up to `to`.")]
 Refused = Annotated[bool, Meta(description="Only those that were refused, or only those that were not.")]
@@ -66,7 +67,7 @@ async def get_evidence(request: BankRequest) -> EvidenceJson:
 async def get_table_evidence(request: BankRequest) -> Stream:
     """The records and receipts of a table's whole history. It can be large, and is sent as it is read."""
     reader = request.service.reader
-    last = await feed.latest(reader, request.table_id)
+    last = await pages.latest(reader, request.table_id)
     return Stream(queries.table_evidence(reader, request.table_id, last.number))
 
 

@@ -9,8 +9,8 @@ from polish_bank.commands import COMMAND_NAMES
 from polish_bank_api.errors import ProblemCode
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import TABLE
-from polish_bank_api.service import views
-from polish_bank_api.service.views import Answer
+from polish_bank_api.tables import views
+from polish_bank_api.tables.views import Answer
 
 
 def command(example: pb.Command, *refusals: ProblemCode) -> post:

@@ -6,14 +6,14 @@ from litestar import Router
 from litestar.di import NamedDependency
 from msgspec import Meta, Struct
 
+from polish_bank.bookkeeping import Account
 from polish_bank.values import Player
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import PERIOD_NAMES, Ordered, Since, Until, get_or_head, period
-from polish_bank_api.movements import Account
-from polish_bank_api.service import statements
-from polish_bank_api.service.statements import Movement, Players, Statement
-from polish_bank_api.service.views import Page
-from polish_bank_api.store.followers.movements import MovementSearch
+from polish_bank_api.projections.movements import MovementSearch
+from polish_bank_api.statements import totals
+from polish_bank_api.statements.totals import Movement, Players, Statement
+from polish_bank_api.tables.views import Page
 
 OnlyAccount = Annotated[Account, Meta(description="Only this account. `wallet` has the buy-ins and cash-outs.")]
 
@@ -42,7 +42,7 @@ async def get_statement(request: BankRequest, params: NamedDependency[StatementQ
     It covers everything that was acknowledged before it was asked for.
     """
     since, until = period(params.since, params.until)
-    return await statements.statement(request.service.reader, params.player, since, until)
+    return await totals.statement(request.service.reader, params.player, since, until)
 
 
 @get_or_head("/v1/movements", opt={"problems": ["table_unreadable"]})
@@ -52,7 +52,7 @@ async def list_movements(request: BankRequest, params: NamedDependency[Movements
     search = MovementSearch(
         player=params.player, since=since, until=until, account=params.account, newest_first=params.order == "newest"
     )
-    return await statements.list_movements(request.service.reader, search, params.cursor, params.limit)
+    return await totals.list_movements(request.service.reader, search, params.cursor, params.limit)
 
 
 @get_or_head("/v1/players")
@@ -61,7 +61,7 @@ async def find_players(request: BankRequest, params: NamedDependency[PlayersQuer
 
     Everywhere else an id is compared exactly, so use this when a search for one finds nothing.
     """
-    return await statements.players_like(request.service.reader, params.like)
+    return await totals.players_like(request.service.reader, params.like)
 
 
 router = Router("/", route_handlers=[get_statement, list_movements, find_players], tags=["audit"])

@@ -9,11 +9,12 @@ from msgspec import Meta, Struct
 from polish_bank.cards import Winner
 from polish_bank.records import TableId, Version
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.feed import pages
 from polish_bank_api.http.access import admit
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.service import feed, views
-from polish_bank_api.service.sandbox import Sandbox
-from polish_bank_api.service.views import Answer
+from polish_bank_api.sandbox import Sandbox
+from polish_bank_api.tables import views
+from polish_bank_api.tables.views import Answer
 
 
 class NextDeal(Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,7 +45,7 @@ class ForceTimeOut(Struct, frozen=True, forbid_unknown_fields=True):
 
 @post("/next-deal", status_code=200, opt={"example": {"winner": "punters"}})
 async def choose_next_deal(request: BankRequest, data: JSONBody[NextDeal]) -> ChosenDeal:
-    await feed.latest(request.service.reader, request.table_id)  # which raises if there is no such table
+    await pages.latest(request.service.reader, request.table_id)  # which raises if there is no such table
     _sandbox_of(request).force_winner(request.table_id, data.winner)
     return ChosenDeal(table_id=request.table_id, winner=data.winner)
 

@@ -13,14 +13,15 @@ from msgspec import Struct, field
 
 from polish_bank import Record
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.feed import pages
+from polish_bank_api.feed.pages import FEED, Item, Mark, Source
 from polish_bank_api.http import sse
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import TABLE, After, Cursor, Start, Types
-from polish_bank_api.service import feed, state, views
-from polish_bank_api.service.cursors import write_cursor
-from polish_bank_api.service.feed import FEED, Item, Mark, Source
-from polish_bank_api.service.state import State
-from polish_bank_api.service.views import StreamStart, TableView
+from polish_bank_api.log.cursors import write_cursor
+from polish_bank_api.tables import state, views
+from polish_bank_api.tables.state import State
+from polish_bank_api.tables.views import StreamStart, TableView
 
 _HOW = (
     "Read it with a library for server-sent events, since the response never ends. The schema is that of each "
@@ -101,7 +102,7 @@ async def stream_events(request: BankRequest, params: NamedDependency[FeedStream
 
 
 def _resumed_at(request: BankRequest, source: Source, params: StreamQuery) -> Mark | None:
-    return feed.mark_of(source, request.headers.get("last-event-id") or params.cursor)
+    return pages.mark_of(source, request.headers.get("last-event-id") or params.cursor)
 
 
 async def _chunks(

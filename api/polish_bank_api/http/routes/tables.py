@@ -27,9 +27,9 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.parsing import LABEL_FILTER
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import TABLE, Ordered, address_of, get_or_head
-from polish_bank_api.service import queries, views
-from polish_bank_api.service.views import Answer, Page, TableView
-from polish_bank_api.store.lookups.lobby import TableSearch
+from polish_bank_api.tables import queries, views
+from polish_bank_api.tables.lobby import TableSearch
+from polish_bank_api.tables.views import Answer, Page, TableView
 
 PastVersion = Annotated[Version, Meta(description="A past version. It is rounded down to a command's end.")]
 

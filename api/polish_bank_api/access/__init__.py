@@ -1,0 +1,1 @@
+"""Who may do what: API keys and their scopes, and the secrets that sign and deal."""

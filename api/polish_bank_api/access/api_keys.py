@@ -1,0 +1,73 @@
+"""Who is calling. A key is 256 random bits, so a plain SHA-256 is enough to store it by."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+from polish_bank.values import Player
+from polish_bank_api.access import keys
+from polish_bank_api.access.keys import ApiKey
+from polish_bank_api.crowds import SharedWork
+from polish_bank_api.errors import ProblemError, UnusableError
+from polish_bank_api.postgres.connect import Connection
+from polish_bank_api.postgres.pool import Pool
+
+Scope = Literal["read", "play", "manage"]
+
+
+def create_key(connection: Connection, name: str, scopes: Iterable[Scope]) -> tuple[str, str]:
+    """A new key's id, and the key, which is never seen again."""
+    try:
+        msgspec.convert(name, Player)
+    except ValueError:
+        raise UnusableError("A key's name is 1 to 128 characters, and none of them a control character.") from None
+    id, token = secrets.token_hex(4), f"pb_{secrets.token_urlsafe(32)}"
+    keys.add_key(connection, id, name, sorted(set(scopes)), digest(token.encode()))
+    return id, token
+
+
+def digest(token: bytes) -> bytes:
+    return hashlib.sha256(token).digest()
+
+
+def unauthorized() -> ProblemError:
+    return ProblemError("unauthorized", "The API key is unknown or revoked. Send `Authorization: Bearer KEY`.")
+
+
+class Keyring:
+    """Revocation is immediate: a read looks its key up each time, and append() checks a command's as it stores it."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._seen: dict[bytes, ApiKey] = {}
+        self._asked_for: set[bytes] = set()
+        self._looking_up = SharedWork(at_once=1)
+
+    async def authorize(self, token: bytes, scope: Scope) -> ApiKey:
+        sha256 = digest(token)
+        key = None if scope == "read" else self._seen.get(sha256)
+        if key is None:
+            self._asked_for.add(sha256)
+            key = (await self._looking_up.run("keys", self._look_up)).get(sha256)
+            if key is None:
+                self._seen.pop(sha256, None)
+                raise unauthorized()
+            self._seen[sha256] = key
+        if scope != "read" and scope not in key.scopes:
+            raise ProblemError("forbidden", f"This needs a key with the scope `{scope}`.")
+        return key
+
+    async def _look_up(self) -> dict[bytes, ApiKey]:
+        """One query serves every caller who is waiting, so a crowd with wrong keys cannot keep a right one out."""
+        digests, self._asked_for = list(self._asked_for), set()
+        return await keys.live_keys(self._pool, digests)
+
+    async def revoked(self, in_use: set[str]) -> set[str]:
+        """Forget the keys that are no longer live, and say which of `in_use` are among them."""
+        ids = in_use | {key.id for key in self._seen.values()}
+        dead = ids - await keys.still_live(self._pool, list(ids)) if ids else set()
+        self._seen = {sha256: key for sha256, key in self._seen.items() if key.id not in dead}
+        return dead & in_use

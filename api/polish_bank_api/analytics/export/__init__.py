@@ -1,0 +1,1 @@
+"""History as datasets: writing them, and reading them back."""

@@ -1,0 +1,1 @@
+"""Bots' play in bulk, to see how banks fare."""

@@ -1,0 +1,1 @@
+"""Timing turns out when no request does."""

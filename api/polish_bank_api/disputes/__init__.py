@@ -1,0 +1,1 @@
+"""From a complaint to the record: finding rounds and commands, their evidence, and their story."""

@@ -1,0 +1,149 @@
+"""A history in words: each record with the balances after it, and the deadlines and refusals in their places."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, tzinfo
+
+import msgspec
+
+from polish_bank import Event, Record, Table, events
+from polish_bank.cards import winner
+from polish_bank.records import advance
+from polish_bank.shuffle import deal
+from polish_bank_api.disputes.sentences import card, sentence
+from polish_bank_api.log.commands import StoredCommand
+
+_PHASE_OF_COMMAND = {
+    "open_bank": "awaiting_deposit",
+    "start_round": "between_rounds",
+    "place_bet": "betting",
+    "pass_round": "betting",
+    "close_betting": "betting",
+    "cut": "cutting",
+}
+_TURNS = {
+    "awaiting_deposit": "to open the bank",
+    "between_rounds": "to start a round",
+    "betting": "to bet",
+    "cutting": "to cut",
+}
+_UNCUT_MEANS = (
+    "That is what the clock would have dealt, and whoever holds the seed key could have known it. It is not what the "
+    "players lost or were spared: a cut or another bet would have changed the cards."
+)
+_REMEMBERED_TIME_OUTS = 100
+
+
+def story(
+    records: Iterable[Record], refusals: Iterable[StoredCommand] = (), player: str | None = None, zone: tzinfo = UTC
+) -> Iterator[str]:
+    """With a `player`, only their own moves and the rounds that they were in."""
+    teller = _Teller(player, zone)
+    entries: Iterable[Record | StoredCommand] = heapq.merge(records, refusals, key=_place)
+    for entry in entries:
+        yield from teller.tell_refusal(entry) if isinstance(entry, StoredCommand) else teller.tell_record(entry)
+
+
+def _place(entry: Record | StoredCommand) -> tuple[int, bool]:
+    """A refusal has the version that the table had then, so it comes after that record."""
+    return entry.version, isinstance(entry, StoredCommand)
+
+
+class _Teller:
+    def __init__(self, player: str | None, zone: tzinfo) -> None:
+        self._player, self._zone = player, zone
+        self._table: Table | None = None
+        self._before_command: Table | None = None
+        self._starts_command = True
+        self._missed: dict[tuple[str, object], datetime] = {}  # deadlines, by phase and by round or banker
+
+    def tell_record(self, record: Record) -> Iterator[str]:
+        before, event, at = self._table, record.event, record.occurred_at
+        table = self._table = advance(before, record)
+        if self._starts_command:
+            self._before_command = before
+            if record.actor is None and before and before.deadline and not isinstance(event, events.TurnRestarted):
+                self._note_time_out(before, before.deadline)
+                if self._waits_for_player(before):
+                    yield self._line(None, before.deadline, f"The time {_TURNS[before.phase]} runs out.")
+        self._starts_command = record.ends_command
+        if isinstance(event, events.BankHandedOver):  # its new banker has a new turn, and is late for no old one
+            self._missed = {turn: missed for turn, missed in self._missed.items() if turn[1] != event.new_banker}
+
+        if self._concerns_player(before, table, event):
+            yield self._line(record.version, at, sentence(event) + self._balances(table, event))
+            if isinstance(event, events.RoundVoided) and before:
+                yield from (self._line(None, None, text) for text in _about_void(record.actor, event, before))
+        earlier = self._before_command
+        is_new_turn = earlier is None or (earlier.phase, earlier.deadline) != (table.phase, table.deadline)
+        if record.ends_command and is_new_turn and table.deadline and self._waits_for_player(table):
+            yield self._line(None, None, f"The deadline {_TURNS[table.phase]} is {self._time(table.deadline)}.")
+
+    def tell_refusal(self, refused: StoredCommand) -> Iterator[str]:
+        request = msgspec.json.decode(refused.request)
+        if self._player not in (None, request.get("player")):
+            return
+        asked = ", ".join(f"{name} {value}" for name, value in request.items() if name not in ("player", "entropy"))
+        who = request.get("player", refused.actor)
+        text = f"REFUSED: {who}'s {refused.name}{f' ({asked})' if asked else ''}. {refused.detail} [{refused.code}]"
+        yield self._line(None, refused.occurred_at, text)
+        turn = _PHASE_OF_COMMAND.get(refused.name, ""), request.get("round", request.get("player"))
+        if deadline := self._missed.get(turn):
+            late = (refused.occurred_at - deadline).total_seconds()
+            yield self._line(None, None, f"It came {late:,.3f} s after the deadline {_TURNS[turn[0]]}.")
+
+    def _note_time_out(self, table: Table, deadline: datetime) -> None:
+        turn = table.phase, table.round if table.round_is_open else table.banker
+        self._missed.pop(turn, None)
+        self._missed[turn] = deadline
+        if len(self._missed) > _REMEMBERED_TIME_OUTS:
+            del self._missed[next(iter(self._missed))]
+
+    def _waits_for_player(self, table: Table) -> bool:
+        if self._player is None:
+            return True
+        if table.phase == "betting":
+            return table.seat_of(self._player) is not None
+        return self._player in (table.banker, *(bet.player for bet in table.bets))
+
+    def _concerns_player(self, before: Table | None, table: Table, event: Event) -> bool:
+        if self._player is None or self._player in _named(event):
+            return True
+        if isinstance(event, events.TurnRestarted):
+            return self._waits_for_player(table)
+        if isinstance(event, events.RoundSettled | events.RoundVoided):
+            return before is not None and before.banker == self._player
+        in_play = self._player in (table.banker, *(bet.player for bet in table.bets))
+        return in_play and isinstance(event, events.PackCut | events.CardsDealt | events.RoundStarted)
+
+    def _balances(self, table: Table, event: Event) -> str:
+        shown = _named(event) if self._player is None else [self._player]
+        balances = [f"{seat.player} {seat.chips}" for seat in table.seats if seat.player in shown]
+        if isinstance(event, events.BankOpened | events.RoundSettled | events.RoundStarted):
+            balances.append(f"bank {table.bank}")
+        return f"  [{', '.join(balances)}]" if balances else ""
+
+    def _line(self, version: int | None, at: datetime | None, text: str) -> str:
+        time = "" if at is None else self._time(at)
+        return f"{version or '':>5}  {time:{24 if self._zone is UTC else 29}}  {text}"
+
+    def _time(self, at: datetime) -> str:
+        text = at.astimezone(self._zone).isoformat(timespec="milliseconds")
+        return text.replace("+00:00", "Z") if self._zone is UTC else text
+
+
+def _about_void(actor: str | None, event: events.RoundVoided, table: Table) -> Iterator[str]:
+    yield "The clock did this." if actor is None else f"The command came from {actor}."
+    if event.seed is None:
+        yield "The seed was not published, so nobody can say what the cards would have been."
+    elif table.bets:
+        banker_card, cards = deal(table, bytes.fromhex(event.seed))
+        hands = f"{card(banker_card)} against {' '.join(map(card, cards))}"
+        yield f"Uncut, the cards would have been {hands}: a win for the {winner(banker_card, cards)}."
+        yield _UNCUT_MEANS
+
+
+def _named(event: Event) -> list[str | None]:
+    """The players that an event names."""
+    names = [getattr(event, field, None) for field in ("player", "banker", "old_banker", "new_banker", "cutter")]
+    return [*names, *(payout.player for payout in getattr(event, "payouts", ()))]

@@ -1,0 +1,1 @@
+"""Records in order, as pages and as streams."""

@@ -1,0 +1,1 @@
+"""The log: appending records and commands, and reading them back."""

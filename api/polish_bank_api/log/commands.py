@@ -1,0 +1,143 @@
+"""The log of commands: searching it, exporting it, and checking it against the records."""
+
+from collections.abc import Generator
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from polish_bank import Command, Record
+from polish_bank.commands import COMMAND_NAMES
+from polish_bank_api.log.append import Entry
+from polish_bank_api.log.checksums import TableSums, checksum, milliseconds, sql_checksum, sums_by_table
+from polish_bank_api.log.history import PAGE
+from polish_bank_api.log.search import Search, order_of, where
+from polish_bank_api.postgres.connect import Connection, Row, value
+from polish_bank_api.postgres.pool import Reader
+
+_REQUEST_FIELDS = ("player", "reference", "chips", "round", "amount", "position", "entropy", "note")
+
+
+class StoredCommand(Struct, frozen=True):
+    id: int
+    table_id: str
+    version: int
+    occurred_at: datetime
+    actor: str | None
+    name: str
+    request: str
+    idempotency_key: str | None
+    events: int
+    code: str | None
+    detail: str | None
+    receipt: str | None
+
+
+_SELECT = """
+    SELECT id, table_id::text, version, occurred_at, actor, name, request::text, idempotency_key, events, code, detail,
+           (SELECT receipt FROM events e WHERE c.events > 0 AND e.table_id = c.table_id AND e.version = c.version)
+    FROM commands c"""
+
+
+async def find(reader: Reader, search: Search, after: tuple[datetime, int] | None, limit: int) -> list[StoredCommand]:
+    after_time, after_id = after or (None, None)
+    order = order_of(search.newest_first)
+    conditions: dict[str, object] = {
+        "player = %(player)s": search.player,
+        "table_id = %(table_id)s": search.table_id,
+        "reference = %(reference)s": search.reference,
+        "code IS NOT NULL": search.refused,
+        "code IS NULL": search.refused is False,
+        "occurred_at >= %(since)s": search.since,
+        "occurred_at < %(until)s": search.until,
+        f"(occurred_at, id) {order.beyond} (%(after_time)s, %(after_id)s)": after,
+    }
+    query = (
+        f"{_SELECT} {where(conditions)} ORDER BY occurred_at {order.direction}, id {order.direction} LIMIT %(limit)s"
+    )
+    params = msgspec.structs.asdict(search) | {"after_time": after_time, "after_id": after_id, "limit": limit}
+    return [_stored(row) for row in await reader.fetch(query, params)]
+
+
+async def by_key(reader: Reader, entry: Entry) -> StoredCommand | None:
+    """The command that had the entry's idempotency key. If both spellings were stored, each keeps its own."""
+    query = f"""
+        {_SELECT} WHERE key_scope = %(scope)s AND actor = %(actor)s AND idempotency_key IN (%(key)s, %(other)s)
+        ORDER BY idempotency_key = %(key)s DESC"""
+    params = {
+        "scope": entry.key_scope,
+        "actor": entry.actor,
+        "key": entry.idempotency_key,
+        "other": entry.other_spelling,
+    }
+    rows = await reader.fetch(query, params)
+    return _stored(rows[0]) if rows else None
+
+
+def refusals_at_table(connection: Connection, table_id: str) -> Generator[StoredCommand]:
+    return _refusals(connection, "table_id = %s", [table_id])
+
+
+def refusals_in_round(connection: Connection, round: int, first: Record, last: Record) -> Generator[StoredCommand]:
+    """Those that came between its first and last records, and any later one that names it."""
+    condition = """
+        table_id = %s AND occurred_at >= %s AND version >= %s AND (version < %s OR request ->> 'round' = %s)"""
+    return _refusals(
+        connection, condition, [first.table_id, first.occurred_at, first.version, last.version, str(round)]
+    )
+
+
+def _refusals(connection: Connection, condition: str, params: list[object]) -> Generator[StoredCommand]:
+    """In the order in which they were stored. The caller must be in a transaction."""
+    with connection.cursor("refusals") as cursor:
+        cursor.execute(f"{_SELECT} WHERE code IS NOT NULL AND {condition} ORDER BY version, id", params)
+        yield from map(_stored, cursor)
+
+
+def last_id(connection: Connection) -> int:
+    """Ids are drawn under the feed's lock, so no lower one can appear later. That is not true of times."""
+    return int(value(connection, "SELECT coalesce(max(id), 0) FROM commands"))
+
+
+def has_another_actor(connection: Connection, actor: str) -> bool:
+    """Whether anyone but this actor and the clock has ever sent a command."""
+    return bool(value(connection, "SELECT EXISTS (SELECT FROM commands WHERE actor <> %s)", actor))
+
+
+def columns_after(connection: Connection, after_id: int, through_id: int) -> dict[str, list[Any]]:
+    """A page of the `commands` dataset, by column."""
+    query = f"""
+        SELECT array_agg(table_id::text) AS table_id, array_agg(version) AS version,
+               array_agg({milliseconds("occurred_at")}) AS occurred_at, array_agg(actor) AS actor,
+               array_agg(name) AS command, array_agg(player) AS player, array_agg(code) AS code,
+               array_agg(reference) AS reference, array_agg(id) AS id
+        FROM (SELECT * FROM commands WHERE id > %s AND id <= %s ORDER BY id LIMIT %s) page"""  # noqa: S608 (a constant)
+    cursor = connection.execute(query, [after_id, through_id, PAGE], binary=True)
+    [row] = cursor.fetchall()
+    return {column.name: values for column, values in zip(cursor.description or (), row, strict=True)}
+
+
+def checksum_of(connection: Connection, id: int) -> int:
+    """0 if there is no such command."""
+    row = connection.execute("SELECT table_id, version, occurred_at, name FROM commands WHERE id = %s", [id]).fetchone()
+    return checksum(row) if row else 0
+
+
+def stored_summaries(connection: Connection, only_table: str | None) -> TableSums:
+    """For each table, the sum of its accepted commands' checksums."""
+    asked = ", ".join(f"request ->> '{name}'" for name in _REQUEST_FIELDS)
+    columns = f"version, events, {milliseconds('occurred_at')}, actor, name, player, reference, {asked}"
+    return sums_by_table(connection, "commands", sql_checksum(columns), only_table, condition="events > 0")
+
+
+def expected_checksum(command: Command | None, records: list[Record]) -> int:
+    """That of the row which these records should have. A table's creation is no `Command`."""
+    last = records[-1]
+    name = "create_table" if command is None else COMMAND_NAMES[type(command)]
+    asked = [getattr(command, field, None) for field in ("player", "reference", *_REQUEST_FIELDS)]
+    return checksum([last.version, len(records), last.occurred_at, last.actor, name, *asked])
+
+
+def _stored(row: Row) -> StoredCommand:
+    return StoredCommand(**dict(zip(StoredCommand.__struct_fields__, row, strict=True)))

@@ -1,0 +1,112 @@
+"""Queries of the log's records. They come back as the bytes that were stored."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from polish_bank.records import Head
+from polish_bank_api.postgres.connect import Row
+from polish_bank_api.postgres.pool import Reader
+
+# ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
+
+RECORD = "convert_to(record::text, 'UTF8')"
+SELECT_STORED = f"SELECT position, table_id::text, version, type, {RECORD}, receipt FROM events"
+ANY_VERSION = 2**62
+_SEARCHED_AT_ONCE = 20_000
+
+# Where a fold of table t begins, to reach the version that is asked for: the latest round_started, or else version 2.
+_FOLD_FROM = """(
+    SELECT greatest(fold_from, 2) FROM events WHERE table_id = t.table_id AND version <= %(version)s
+    ORDER BY version DESC LIMIT 1)"""
+
+
+class StoredRecord(Struct, frozen=True, gc=False):
+    position: int
+    table_id: str
+    version: int
+    type: str
+    record: bytes
+    receipt: str | None
+
+
+def stored_records(rows: list[Row]) -> list[StoredRecord]:
+    """The rows of a `SELECT_STORED`."""
+    return [
+        StoredRecord(position=position, table_id=table_id, version=version, type=type, record=record, receipt=receipt)
+        for position, table_id, version, type, record, receipt in rows
+    ]
+
+
+async def to_fold(reader: Reader, table_ids: Sequence[str], version: int | None = None) -> dict[str, list[bytes]]:
+    """For each table, `table_created` and everything from the latest `round_started`. An unknown table has nothing."""
+    query = f"""
+        SELECT table_id::text, ARRAY(SELECT {RECORD} FROM events WHERE table_id = t.table_id AND version = 1) || ARRAY(
+            SELECT {RECORD} FROM events WHERE table_id = t.table_id AND version BETWEEN {_FOLD_FROM} AND %(version)s
+            ORDER BY version)
+        FROM unnest(%(table_ids)s::text[]::uuid[]) AS t (table_id)"""
+    return dict(await reader.fetch(query, {"table_ids": list(table_ids), "version": version or ANY_VERSION}))
+
+
+async def to_fold_after(reader: Reader, head: Head, version: int | None = None) -> list[bytes] | None:
+    """The records after `head`. None if the log no longer has that head, or a later round has started."""
+    query = f"""
+        SELECT ARRAY(
+            SELECT {RECORD} FROM events WHERE table_id = t.table_id AND version > t.version AND version <= %(version)s
+            ORDER BY version)
+        FROM events t
+        WHERE table_id = %(table_id)s AND version = %(known)s AND record ->> 'hash' = %(hash)s
+          AND version >= {_FOLD_FROM}"""
+    params = {"table_id": head.table_id, "known": head.version, "hash": head.hash, "version": version or ANY_VERSION}
+    rows = await reader.fetch(query, params)
+    return rows[0][0] if rows else None
+
+
+# Versions and positions are dense, so a range finds a page whatever Postgres believes about the table's size.
+
+
+async def of_table(reader: Reader, table_id: str, first_version: int, limit: int) -> list[StoredRecord]:
+    query = f"{SELECT_STORED} WHERE table_id = %s AND version >= %s AND version < %s ORDER BY version"
+    return stored_records(await reader.fetch(query, [table_id, first_version, first_version + limit]))
+
+
+async def receipts_of_table(reader: Reader, table_id: str, first_version: int, last_version: int) -> list[str]:
+    query = """
+        SELECT receipt FROM events WHERE table_id = %s AND version BETWEEN %s AND %s AND receipt IS NOT NULL
+        ORDER BY version"""
+    return [receipt for [receipt] in await reader.fetch(query, [table_id, first_version, last_version])]
+
+
+async def table_has_type(reader: Reader, table_id: str, last_version: int, types: Collection[str]) -> bool:
+    """A long history is searched in parts, so that no query runs out of time."""
+    query = "SELECT FROM events WHERE table_id = %s AND version BETWEEN %s AND %s AND type = ANY (%s::text[]) LIMIT 1"
+    for first in range(1, last_version + 1, _SEARCHED_AT_ONCE):
+        if await reader.fetch(query, [table_id, first, min(first + _SEARCHED_AT_ONCE - 1, last_version), list(types)]):
+            return True
+    return False
+
+
+async def of_feed(reader: Reader, first_position: int, limit: int) -> list[StoredRecord]:
+    query = f"{SELECT_STORED} WHERE position >= %s AND position < %s ORDER BY position"
+    return stored_records(await reader.fetch(query, [first_position, first_position + limit]))
+
+
+async def of_types(reader: Reader, types: Collection[str], first: int, last: int, limit: int) -> list[StoredRecord]:
+    """The feed's records of these types between two positions, and those at both ends of that stretch."""
+    query = f"""
+        {SELECT_STORED} WHERE position BETWEEN %(first)s AND %(last)s AND (
+            type = ANY (%(types)s::text[])
+            OR position IN (%(first)s, least(%(last)s, (SELECT max(position) FROM events))))
+        ORDER BY position LIMIT %(limit)s"""
+    params = {"types": list(types), "first": first, "last": last, "limit": limit}
+    return stored_records(await reader.fetch(query, params))
+
+
+async def last_of_table(reader: Reader, table_id: str) -> StoredRecord | None:
+    rows = await reader.fetch(f"{SELECT_STORED} WHERE table_id = %s ORDER BY version DESC LIMIT 1", [table_id])
+    return stored_records(rows)[0] if rows else None
+
+
+async def last_of_feed(reader: Reader) -> StoredRecord | None:
+    rows = await reader.fetch(f"{SELECT_STORED} ORDER BY position DESC LIMIT 1")
+    return stored_records(rows)[0] if rows else None

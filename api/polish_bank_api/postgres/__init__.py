@@ -1,0 +1,1 @@
+"""Connecting to Postgres, migrating it, and its roles, locks and standby."""

@@ -1,0 +1,39 @@
+"""Indexes on tables that a running release writes to. They are built outside any transaction, so that play goes on."""
+
+import time
+from contextlib import suppress
+
+from psycopg import errors, sql
+
+from polish_bank_api.postgres.connect import Connection, schema, value
+
+_DEFINITIONS = {"commands_by_id": ("commands", "id")}  # for the export's cursor
+
+# Another `migrate` began the same build at the same moment.
+_CLASHES = errors.DeadlockDetected, errors.DuplicateTable, errors.UniqueViolation, errors.UndefinedObject
+
+
+def build_missing(connection: Connection) -> None:
+    """An interrupted build leaves an invalid index, which is dropped and built again."""
+    for name, (table, column) in _DEFINITIONS.items():
+        index, on = sql.Identifier(schema(connection), name), sql.Identifier(schema(connection), table)
+        while not _is_valid(connection, index):
+            if _is_being_built(connection, index):
+                time.sleep(0.2)  # to wait for its lock would be a deadlock, since a build waits for every statement
+                continue
+            with suppress(*_CLASHES):
+                connection.execute(sql.SQL("DROP INDEX CONCURRENTLY IF EXISTS {}").format(index))
+                create = sql.SQL("CREATE INDEX CONCURRENTLY {} ON {} ({})")
+                connection.execute(create.format(sql.Identifier(name), on, sql.Identifier(column)))
+
+
+def _is_valid(connection: Connection, index: sql.Identifier) -> bool:
+    query = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(%s)"
+    return bool(value(connection, query, index.as_string()))
+
+
+def _is_being_built(connection: Connection, index: sql.Identifier) -> bool:
+    query = """
+        SELECT true FROM pg_stat_progress_create_index
+        WHERE datname = current_database() AND index_relid = to_regclass(%s)"""
+    return bool(value(connection, query, index.as_string()))

@@ -1,0 +1,174 @@
+"""The service's connections. Whatever Postgres does, a caller gets rows or a 503 within seconds."""
+
+import asyncio
+import logging
+import select
+import socket
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime
+from functools import partial
+from typing import Any, Protocol, Self, cast
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import AsyncConnectionPool, TooManyRequests
+
+from polish_bank_api.errors import ProblemError, UnusableError
+from polish_bank_api.postgres.connect import HIDDEN_ROWS_ADVICE, OPTIONS, Row, cause, is_outage, is_row_security
+
+log = logging.getLogger(__name__)
+
+WAIT_SECONDS = 2  # for a connection
+QUERY_SECONDS = 4
+MAX_WAITING = 2048
+_LEAD_SECONDS = 0.5  # Postgres gives up on a query this long before we do
+
+AsyncConnection = psycopg.AsyncConnection[Row]
+Params = Sequence[object] | Mapping[str, object]
+Query = tuple[str, Params]
+DatabaseUrl = str | Callable[[], str]  # a function is asked for each new connection, so that a password can change
+
+
+class Reader(Protocol):
+    """Where a query is sent: a `Pool`, or `Confirmed` if its rows are to leave the process."""
+
+    async def fetch(self, query: str, params: Params = ()) -> list[Row]: ...
+
+
+class Pool:
+    def __init__(
+        self, url: DatabaseUrl, size: int, *, kept_open: int = 1, query_seconds: float = QUERY_SECONDS
+    ) -> None:
+        self._query_seconds = query_seconds
+        # Postgres overestimates some of these short queries, and would spend longer compiling than running them.
+        self._settings = (
+            f"SELECT set_config('statement_timeout', '{query_seconds - _LEAD_SECONDS}s', true),"
+            " set_config('jit', 'off', true), set_config('row_security', 'off', true)"
+        )
+        self._pool: AsyncConnectionPool[AsyncConnection] = AsyncConnectionPool(
+            url if isinstance(url, str) else partial(_ask_for, url),
+            connection_class=_LoggingConnection,
+            kwargs=OPTIONS,
+            min_size=kept_open,
+            max_size=size,
+            max_waiting=MAX_WAITING,
+            timeout=WAIT_SECONDS,
+            # Give up early and try again on demand: the default backs off for minutes after an outage.
+            reconnect_timeout=1,
+            open=False,
+        )
+
+    async def __aenter__(self) -> Self:
+        await self._pool.open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._pool.close(timeout=1)
+
+    async def fetch(self, query: str, params: Params = ()) -> list[Row]:
+        [rows] = await self.fetch_each((query, params))
+        return rows
+
+    async def postgres_time(self) -> datetime:
+        [[time]] = await self.fetch("SELECT clock_timestamp()")
+        return cast("datetime", time)
+
+    async def commit_lazily(self, query: str, params: Params) -> list[Row]:
+        """For a change that it is harmless to lose. Its commit waits for neither the disk nor a standby."""
+        _, rows = await self.fetch_each(("SELECT set_config('synchronous_commit', 'off', true)", ()), (query, params))
+        return rows
+
+    async def fetch_each(self, *queries: Query) -> list[list[Row]]:
+        async with self.connection() as connection:
+            return await self.run(connection, *queries)
+
+    async def run(self, connection: AsyncConnection, *queries: Query) -> list[list[Row]]:
+        """Run queries in one transaction and one round trip.
+
+        Postgres does not notice a closed socket while it waits for a lock, so it is given a time limit of its own.
+        The limit is set in each transaction, because session settings do not survive PgBouncer.
+        """
+        async with connection.pipeline():
+            await connection.execute(self._settings)
+            cursors = [await connection.execute(query, params, binary=True) for query, params in queries]
+        return [await cursor.fetchall() if cursor.description is not None else [] for cursor in cursors]
+
+    @asynccontextmanager
+    async def connection(self) -> AsyncIterator[AsyncConnection]:
+        """A connection, which is cut if it is held for too long. The caller must limit its waits on the server."""
+        try:
+            connection = await self._pool.getconn()
+            while _was_hung_up_on(connection):
+                await connection.close()
+                await self._pool.putconn(connection)
+                connection = await self._pool.getconn()
+            # Cancelling would ask a hung server to answer. Cutting the socket needs nothing from it.
+            watchdog = asyncio.get_running_loop().call_later(self._query_seconds, _hang_up, connection)
+            try:
+                yield connection
+            except psycopg.Error as error:
+                if is_row_security(error):
+                    log.error("The database says: %s. %s", cause(error), HIDDEN_ROWS_ADVICE)
+                    raise ProblemError("unavailable", "Row-level security hides rows from this role.") from None
+                if not is_outage(error, connection):
+                    raise
+                if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
+                    await connection.close()  # a standby: the next connection may find the primary
+                raise unavailable(cause(error)) from None
+            finally:
+                watchdog.cancel()
+                await self._pool.putconn(connection)
+        except TooManyRequests:
+            raise ProblemError("overloaded", "Too many requests are waiting for the database. Retry shortly.") from None
+        except psycopg.OperationalError as error:
+            raise unavailable(cause(error)) from None
+
+
+class _LoggingConnection(AsyncConnection):
+    """The pool connects in the background, and tells its callers only that they waited too long."""
+
+    @classmethod
+    async def connect(cls, conninfo: str = "", **kwargs: Any) -> Self:  # noqa: ANN401 (passed on unchanged)
+        try:
+            timeout = conninfo_to_dict(conninfo).get("connect_timeout", WAIT_SECONDS)
+            return await super().connect(conninfo, connect_timeout=timeout, **kwargs)
+        except psycopg.ProgrammingError:  # its message may quote the password
+            log.warning("Cannot connect to the database: its URL is malformed.")
+            raise psycopg.OperationalError("the URL is malformed") from None
+        except psycopg.Error as error:
+            log.warning("Cannot connect to the database: %s", cause(error))
+            raise
+
+
+def _ask_for(url: Callable[[], str]) -> str:
+    try:
+        return url()
+    except (OSError, UnusableError) as error:
+        log.warning("Cannot connect to the database: %s", error)
+        raise
+
+
+def unavailable(reason: str) -> ProblemError:
+    """The reason goes to the log alone, since it may name hosts and roles."""
+    log.warning("The database is unavailable: %s", reason)
+    detail = "The database did not answer. Retry. A POST may have been stored, so keep its Idempotency-Key."
+    return ProblemError("unavailable", detail)
+
+
+def _was_hung_up_on(connection: AsyncConnection) -> bool:
+    """An idle connection has something to read only if the server has ended it, as in a restart."""
+    poll = select.poll()
+    poll.register(connection.fileno(), select.POLLIN)
+    return bool(poll.poll(0))
+
+
+def _hang_up(connection: AsyncConnection) -> None:
+    """This borrows libpq's descriptor, since a process at its limit could not duplicate it."""
+    log.warning("The database did not answer in time. It may be hung, or waiting for a synchronous standby.")
+    with suppress(OSError, psycopg.OperationalError):
+        borrowed = socket.socket(fileno=connection.fileno())
+        try:
+            borrowed.shutdown(socket.SHUT_RDWR)
+        finally:
+            borrowed.detach()

@@ -1,0 +1,23 @@
+"""A process's connections to Postgres, by use. No use can take another's, so a crowd leaves play its own."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from polish_bank_api.feed import stream_reads
+from polish_bank_api.postgres.pool import DatabaseUrl, Pool
+
+
+class Connections:
+    def __init__(self, url: DatabaseUrl) -> None:
+        self.commits = Pool(url, 1)
+        self.play = Pool(url, 3)  # what commands, the clock and readiness read
+        self.api_keys = Pool(url, 1)
+        self.reads = Pool(url, 6, kept_open=0)
+        self.streams = Pool(url, stream_reads.AT_ONCE + 1, kept_open=0)
+        self.checkpoints = Pool(url, 1, kept_open=0)
+        self.background = Pool(url, 3)  # followers and webhooks
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        async with self.commits, self.play, self.api_keys, self.reads, self.streams, self.checkpoints, self.background:
+            yield

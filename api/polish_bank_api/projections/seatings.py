@@ -1,0 +1,86 @@
+"""`seatings`: when each player sat down, paid rake and left. It tells where their chips are, and finds their id."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from polish_bank_api.postgres.connect import Connection
+from polish_bank_api.postgres.pool import Reader
+from polish_bank_api.projections.contract import Positions, Step
+
+# ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
+
+NAME = "seatings"
+TABLES = "seatings"
+
+# NFKD parts a letter from its accent, which is then dropped. A stroke is no accent, so those letters are listed.
+# So are the Latin, Greek and Cyrillic capitals, because what lower() does depends on the database's locale.
+_CAPITALS = "".join(each for each in map(chr, range(0x500)) if each != each.lower() and len(each.lower()) == 1)
+_BARE = r"regexp_replace(normalize({}, NFKD), '[\u0300-\u036f]', '', 'g')"
+_SMALL = f"translate({_BARE}, '{_CAPITALS}', '{''.join(map(str.lower, _CAPITALS))}')"
+_FOLDED = f"""btrim(translate({_SMALL}, 'łøđς', 'lodσ')) COLLATE "C" """  # noqa: RUF001
+# The record that a fold would begin at states the unit.
+_CHANGES = f"""
+    SELECT occurred_at, position, rake, table_id, player, {_FOLDED.format("player")} AS folded, unit, type FROM (
+        SELECT (record ->> 'occurred_at')::timestamptz AS occurred_at, position, table_id, type,
+               coalesce(record #>> '{{event,rake}}', '0')::bigint AS rake,
+               coalesce(record #>> '{{event,player}}', record #>> '{{event,old_banker}}') AS player,
+               (SELECT record #>> '{{event,rules,unit}}' FROM events o
+                WHERE o.table_id = e.table_id AND o.version = e.fold_from) AS unit
+        FROM events e WHERE position > %(after)s AND position <= %(through)s
+          AND type IN ('player_joined', 'player_left', 'bank_handed_over')
+    ) changes WHERE (rake > 0 OR type <> 'bank_handed_over') AND (occurred_at, player, unit) IS NOT NULL"""
+# Its parameters are those of the follower's tail.
+_WITH_ALL = f"""
+    WITH every_seating AS NOT MATERIALIZED (SELECT * FROM seatings WHERE position <= %(after)s UNION ALL {_CHANGES})"""
+
+
+class Stay(Struct, frozen=True, kw_only=True):
+    table_id: str
+    unit: str
+    position: int  # of the record in which the player joined
+    joined_at: datetime
+
+
+async def derive(reader: Reader, positions: Positions) -> Step:
+    return Step(sql=f"added AS (INSERT INTO seatings SELECT c.* FROM moved, ({_CHANGES}) c)", params={})
+
+
+def agrees(connection: Connection, through: int) -> bool:
+    query = f"""
+        WITH expected AS ({_CHANGES})
+        SELECT NOT EXISTS (
+            (TABLE expected EXCEPT ALL TABLE seatings) UNION ALL (TABLE seatings EXCEPT ALL TABLE expected))"""
+    [[is_same]] = connection.execute(query, Positions(after=0, through=through).params())
+    return bool(is_same)
+
+
+async def rake_by_unit(
+    reader: Reader, tail: Positions, player: str, since: datetime, until: datetime
+) -> dict[str, int]:
+    query = f"""{_WITH_ALL} SELECT unit, sum(rake) FROM every_seating
+        WHERE player = %(player)s AND occurred_at >= %(since)s AND occurred_at < %(until)s GROUP BY unit"""
+    rows = await reader.fetch(query, tail.params() | {"player": player, "since": since, "until": until})
+    return {unit: int(rake) for unit, rake in rows}
+
+
+async def stays_at(reader: Reader, tail: Positions, player: str, moment: datetime) -> list[Stay]:
+    """Where the player was seated just before that moment."""
+    query = f"""{_WITH_ALL} SELECT table_id::text, unit, position, occurred_at FROM (
+            SELECT DISTINCT ON (table_id) * FROM every_seating
+            WHERE player = %(player)s AND occurred_at < %(moment)s AND type <> 'bank_handed_over'
+            ORDER BY table_id, position DESC
+        ) latest WHERE type = 'player_joined' ORDER BY position"""
+    rows = await reader.fetch(query, tail.params() | {"player": player, "moment": moment})
+    return [Stay(**dict(zip(Stay.__struct_fields__, row, strict=True))) for row in rows]
+
+
+async def players_like(reader: Reader, tail: Positions, text: str, limit: int) -> list[str]:
+    """Those whose id begins with the text, whatever its capitals and accents. Whole matches come first."""
+    start = _FOLDED.format("%(text)s")
+    matching = f"""
+        SELECT DISTINCT folded, player FROM {{}} s WHERE type = 'player_joined'
+        AND folded >= {start} AND folded < {start} || chr(1114111) ORDER BY folded, player LIMIT %(limit)s"""
+    stored, recent = (matching.replace("{}", each) for each in ("seatings", f"({_CHANGES})"))
+    query = f"({stored}) UNION ({recent}) ORDER BY folded, player LIMIT %(limit)s"
+    return [player for _, player in await reader.fetch(query, tail.params() | {"text": text, "limit": limit})]

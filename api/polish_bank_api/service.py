@@ -1,0 +1,160 @@
+"""The parts of one running process, wired together, and the work that they do unasked."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from polish_bank import Seeds
+from polish_bank_api.access.api_keys import Keyring
+from polish_bank_api.access.secrets import Secrets
+from polish_bank_api.audit.checkpoints import Checkpoints
+from polish_bank_api.clock.time_outs import TICK_SECONDS, Clock
+from polish_bank_api.crowds import Turnstiles
+from polish_bank_api.errors import ProblemError
+from polish_bank_api.feed.streams import Hub
+from polish_bank_api.log.append import Appender
+from polish_bank_api.log.confirmed import Confirmed
+from polish_bank_api.play import recovery
+from polish_bank_api.play.dealer import Dealer
+from polish_bank_api.play.time_sources import GivenTime, SystemTime, TimeSource
+from polish_bank_api.postgres.pool import DatabaseUrl
+from polish_bank_api.postgres.pools import Connections
+from polish_bank_api.projections import following
+from polish_bank_api.sandbox import Sandbox
+from polish_bank_api.tables.folds import Folds
+from polish_bank_api.webhooks import dispatch, storage
+from polish_bank_api.webhooks.storage import Lag, Webhook
+
+log = logging.getLogger(__name__)
+
+BEAT_SECONDS = 0.25
+START_SECONDS = 2  # the longest that the start waits for the database
+REFRESH_SECONDS = 1
+RETRY_SECONDS = 0.5
+
+
+class Service:
+    def __init__(
+        self,
+        database_url: DatabaseUrl,
+        secrets_file: Path,
+        *,
+        now: Callable[[], datetime] | None = None,
+        seeds: Seeds | None = None,
+        sandbox: Sandbox | None = None,
+    ) -> None:
+        """`now` and `seeds` stand in for this machine's time and for seeds that are derived from the secrets."""
+        self._connections = pools = Connections(database_url)
+        self._appender = Appender(pools.commits)
+        confirmed = partial(Confirmed, appender=self._appender)
+        self._tasks: list[asyncio.Task[None]] = []
+        self.sandbox = sandbox
+        self.time: TimeSource = SystemTime(pools.play) if now is None else GivenTime(now)
+        self.reader = confirmed(pools.reads)
+        self.secrets = Secrets(secrets_file)
+        self.keyring = Keyring(pools.api_keys)
+        self.folds = Folds()
+        self.turnstiles = Turnstiles()
+        self.hub = Hub(confirmed(pools.streams), self.folds, self.turnstiles.streams)
+        self.checkpoints = Checkpoints(confirmed(pools.checkpoints), self.secrets)
+        self.dealer = Dealer(
+            pool=pools.play,
+            appender=self._appender,
+            folds=self.folds,
+            secrets=self.secrets,
+            seeds=seeds or self.secrets,
+            time=self.time,
+            on_commit=self.hub.notify,
+            sandbox=sandbox,
+        )
+        self.clock = Clock(pool=pools.play, folds=self.folds, dealer=self.dealer, time=self.time)
+        self.recovery = recovery.Recovery(pool=pools.play, folds=self.folds, dealer=self.dealer)
+        self.following = following.Following(pools.background)
+        self._dispatch = dispatch.Dispatch(
+            pool=pools.background,
+            reader=confirmed(pools.background),
+            secrets=self.secrets,
+            is_sandbox=sandbox is not None,
+        )
+
+    async def webhook_lags(self) -> list[tuple[Webhook, Lag]]:
+        return await storage.with_lags(self._connections.reads)
+
+    async def check_ready(self) -> None:
+        """Raise the problem that a command would meet now, if any."""
+        await self.time.check()
+        await self._appender.commit_nothing()
+        if self._appender.is_failing:
+            raise ProblemError("unavailable", "The database failed to store the latest commands.")
+
+    def connected(self) -> AbstractAsyncContextManager[None]:
+        return self._connections.open()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        jobs: list[tuple[Callable[[], Awaitable[object]], float]] = [
+            (self._beat, BEAT_SECONDS),
+            (self.clock.tick, TICK_SECONDS),
+            (self.recovery.tick, recovery.TICK_SECONDS),
+            (self.time.check, REFRESH_SECONDS),
+            (self._refresh, REFRESH_SECONDS),
+            (self.hub.poll, 0),
+            (self.following.tick, following.TICK_SECONDS),
+            (self._dispatch.tick, dispatch.TICK_SECONDS),
+        ]
+        if self.sandbox:
+            jobs.append((partial(self.clock.tick_ahead, self.sandbox.ahead), TICK_SECONDS))
+        async with self.connected():
+            self._tasks = tasks = [asyncio.create_task(_repeat(job, seconds)) for job, seconds in jobs]
+            try:
+                yield
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.wait(tasks, timeout=5)
+                await self._dispatch.close()
+
+    async def begin_serving(self) -> None:
+        """Players can reach this process from now on. Until then it ends no outage, and no turn."""
+        self._appender.is_serving = True
+        self._tasks.append(taking_stock := asyncio.create_task(self._take_stock()))
+        await asyncio.wait([taking_stock], timeout=START_SECONDS)
+
+    def begin_shutdown(self) -> None:
+        """Players can no longer reach this process. Unless another is serving, an outage begins now."""
+        self._appender.is_serving = False
+        self.hub.close()
+
+    async def _beat(self) -> None:
+        await self.time.now()  # a process whose time is wrong stores no command
+        await self._appender.beat()
+
+    async def _take_stock(self) -> None:
+        """So that the first caller already sees what a restore has voided. The repeated jobs report any failure."""
+        with suppress(Exception):
+            await self._beat()
+            await self.recovery.tick()
+
+    async def _refresh(self) -> None:
+        self.secrets.refresh()
+        revoked = await self.keyring.revoked({stream.key_id for stream in self.hub.streams()})
+        for stream in self.hub.streams():
+            if stream.key_id in revoked:
+                stream.end()
+
+
+async def _repeat(job: Callable[[], Awaitable[object]], seconds: float) -> None:
+    task = asyncio.current_task()
+    while task and not task.cancelling():  # a job may turn its cancellation into a database error
+        try:
+            await job()
+        except ProblemError:  # an outage, which has been logged
+            await asyncio.sleep(RETRY_SECONDS)
+        except Exception:
+            log.exception("A background job failed")
+            await asyncio.sleep(RETRY_SECONDS)
+        await asyncio.sleep(seconds)

@@ -1,1 +1,0 @@
-"""Auditing whole histories: each table's as `verify` would, and whatever is stored beside it against that."""

@@ -1,0 +1,1 @@
+"""A player's money: its totals for a period, and each movement."""

@@ -1,1 +1,0 @@
-"""Postgres. All SQL is here, or in the migrations."""

@@ -1,0 +1,1 @@
+"""Tables as the log gives them: loading one, showing one, and finding one in the lobby."""

@@ -1,0 +1,1 @@
+"""The pages for people. They have no build step."""

@@ -1,0 +1,85 @@
+"""The audit in several processes. What it finds is tested with the disputes, the followers and the witness."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from polish_bank_api import notebook
+from polish_bank_api.access.secrets import Secrets
+from polish_bank_api.audit import database, export_audit, histories
+from polish_bank_api.postgres.connect import connect
+from tests.servers import await_followers, eventually
+
+
+@pytest.fixture
+def tables(bank, monkeypatch):
+    """Enough for many jobs, in the order of their ids."""
+    monkeypatch.setattr(histories, "RECORDS_PER_JOB", 40)
+    server = bank.app()
+    tables = [server.table("ada", turn_seconds=600) for _ in range(12)]
+    for seed, table in enumerate(tables):
+        table.play_at_random(5 * seed, seed)
+    await_followers(bank)
+    return sorted(tables, key=lambda table: table.id)
+
+
+def audit(bank, progress=lambda done, total: None):
+    keys = Secrets(bank.secrets_file).public_keys
+    with connect(bank.url) as connection:
+        return database.audit(connection, bank.url, keys, progress, only_table=None, checkpoints=[], processes=2)
+
+
+def test_every_process_sees_the_moment_at_which_the_audit_began(bank, tables):
+    [(records,)] = bank.sql("SELECT count(*) FROM events")
+
+    def play_on(done, total):
+        for table in tables:
+            table.play_at_random(1, done)
+
+    result = audit(bank, play_on)
+    assert (result.tables, result.records, result.findings) == (12, records, {})
+
+
+def test_no_table_falls_between_two_jobs(bank, tables, tmp_path):
+    bank.tamper(
+        "UPDATE events SET receipt = NULL WHERE version = 1 AND table_id = ANY (%s::uuid[])",
+        [t.id for t in tables[::2]],
+    )
+    bank.sql("DELETE FROM lobby")
+    ghosts = ["00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"]
+    bank.sql("INSERT INTO deadlines SELECT unnest(%s::uuid[]), now() + interval '1 day'", ghosts)
+    lies = {table.id: ["receipt"] for table in tables[::2]}
+    assert codes(audit(bank)) == {id: ["derived"] for id in [*ghosts, *(table.id for table in tables)]} | lies
+
+    notebook.export(tmp_path / "out", database_url=bank.url)
+    export, keys = export_audit.find_signed(tmp_path / "out"), Secrets(bank.secrets_file).public_keys
+    result = export_audit.audit(export, keys, lambda done, total: None, checkpoints=[], processes=2)
+    assert (codes(result), result.tables) == (lies, 12)
+
+
+def codes(result):
+    return {table_id: [finding.code for finding in found] for table_id, found in result.findings.items()}
+
+
+LONG_JOB = """
+import os, time
+from functools import partial
+from polish_bank_api.cores import worker_processes
+with worker_processes(1) as workers:
+    print([workers.start(os.getpid).result()])
+    workers.start(partial(time.sleep, 600)).result()
+"""
+
+
+@pytest.mark.parametrize("signal", [2, 9])
+def test_a_worker_ends_with_its_parent_even_in_the_middle_of_a_job(signal):
+    handled = "import signal; signal.signal(2, signal.default_int_handler)"  # even if the tests run in the background
+    with subprocess.Popen([sys.executable, "-uc", handled + LONG_JOB], stdout=subprocess.PIPE) as parent:
+        [worker] = json.loads(parent.stdout.readline())
+        parent.send_signal(signal)
+        parent.wait(30)
+    status = Path(f"/proc/{worker}/status")
+    eventually(lambda: not status.exists() or "zombie" in status.read_text())

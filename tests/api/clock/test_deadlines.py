@@ -1,0 +1,53 @@
+"""A command writes the table's row in `deadlines` only when it must. That shortcut is tested against the long way."""
+
+from datetime import timedelta
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import polish_bank as pb
+from polish_bank_api.tables import state
+from tests.game import COMMANDS, SIGNER, START, TABLE_ID, Game, as_fields, random_move
+from tests.kernel.test_invariants import house_rules, rules
+from tests.servers import ManualTime
+
+CALLER = state.Caller("test")
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(
+    rules=st.builds(dict.__or__, rules(), st.just({}) | house_rules()),
+    seed=st.integers(0, 2**32),
+    moves=st.lists(st.sampled_from(["play"] * 4 + ["wait", "look", "time out", "restart"]), max_size=60),
+)
+def test_whatever_the_rules_and_the_commands_the_clock_finds_every_table_that_has_a_time_out(rules, seed, moves):
+    game, now, row = Game(seed), START, None
+    step = state.create(TABLE_ID, pb.Rules(**rules), {}, {}, CALLER, now, SIGNER)
+    for move in [*moves, "wait"]:
+        table, derived = step.after.table, step.entry.derived or {}
+        row, step.entry.derived = derived["deadline"] if derived.get("retimed") else row, None
+        assert (row is None) == (table.time_out_at is None)
+        assert row is None or row <= table.time_out_at
+
+        if move == "wait" or table.phase == "closed":
+            now += timedelta(seconds=0.7)
+        elif move == "look":
+            row = table.time_out_at if row and row <= now else row
+        else:
+            if table.is_overdue(now) or (move != "play" and table.time_out_at):
+                now = max(now, table.time_out_at)
+                command = pb.RestartTurn() if move == "restart" and table.deadline else pb.TimeOut()
+            else:
+                offered, seated = list(map(as_fields, pb.actions(table))), [seat.player for seat in table.seats]
+                name, fields = random_move(game.random, offered, seated, table.round, table.rules.deposit)
+                command = COMMANDS[name](**fields)
+            step = state.step(step.after, command, pb.decide(table, command, now, game.seeds), CALLER, now, SIGNER)
+
+
+def test_a_table_that_nobody_plays_at_closes_when_it_has_been_idle(bank):
+    app = bank.app(now=(time := ManualTime()))
+    tables = [app.table(*players, game="polish_bank/2", turn_seconds=1, idle_seconds=3) for players in ([], ["ada"])]
+    bank.run("audit")
+    time.wait(3)
+    app.tick()
+    assert [table.get()["phase"] for table in tables] == ["closed", "closed"]

@@ -1,0 +1,464 @@
+import json
+import re
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from nacl.signing import SigningKey
+from playwright.sync_api import expect
+
+import polish_bank as pb
+from polish_bank.evidence import read_evidence, verify
+from polish_bank.files import UnusableFileError
+from polish_bank.receipts import Signer, base64url, jwks
+from polish_bank.records import Head
+from polish_bank_api.web.files import verifier_page
+from tests import house_lies
+from tests.game import KEYS, TABLE_ID, Game
+from tests.lies import (
+    LIES,
+    every_option,
+    honest,
+    last_round,
+    lie,
+    nudged,
+    places,
+    resign,
+    restart_lies,
+    tampered,
+    with_future_event,
+    with_value,
+)
+from tests.saved_files import as_saved, damaged
+
+JWKS = msgspec.json.encode(jwks(KEYS))
+IN_BROWSER = """async ([evidence, keys, kept]) => {
+  try {
+    const report = await verify(readEvidence(utf8(evidence)), readKeys(utf8(keys)), kept);
+    const pairs = (list) => list.map((each) => [each.code, each.version]);
+    return [report.verdict, pairs(report.findings), pairs(report.caveats)];
+  } catch (error) {
+    if (error instanceof Unusable) return ["unusable", [], []];
+    throw error;
+  }
+}"""
+
+
+@pytest.fixture(scope="module")
+def saved_page(browser, tmp_path_factory):
+    path = tmp_path_factory.mktemp("page") / "verify.html"
+    path.write_text(verifier_page(), encoding="utf-8")
+    page = browser.new_page(offline=True)
+    page.goto(path.as_uri())
+    return page
+
+
+def both(page, evidence, kept=(), keys=KEYS):
+    """Python's and the browser's verdict, findings and caveats."""
+    text = json.dumps(evidence)
+    try:
+        report = verify(read_evidence(text.encode()), keys, kept)
+        pairs = ([[each.code, each.version] for each in notes] for notes in (report.findings, report.caveats))
+        in_python = [report.verdict, *pairs]
+    except UnusableFileError:
+        in_python = ["unusable", [], []]
+    return in_python, page.evaluate(IN_BROWSER, [text, msgspec.json.encode(jwks(keys)).decode(), list(kept)])
+
+
+def drop(page, **files):
+    page.set_input_files("#files", [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()])
+
+
+def test_the_browser_and_python_agree_on_a_thousand_honest_rounds(saved_page):
+    for seed in range(20):
+        evidence = honest(seed, rounds=50)
+        for each in evidence, last_round(evidence):
+            in_python, in_browser = both(saved_page, each)
+            assert in_python == in_browser
+            assert in_browser[0] == "verified"
+
+
+def test_they_agree_on_lost_seeds_resting_clocks_closed_tables_and_open_rounds(saved_page):
+    game = Game(turn_seconds=5).seat("ada", "bo").bet(bo=1)
+    verdicts = [both(saved_page, game.evidence())]
+    game.seeds = pb.KeyedSeeds({"new": b"n"}, game.random.randbytes)
+    while game.table.deadline:
+        game.time_out()
+    game.wait(60)
+    game.play(pb.BuyChips("bo", 1))
+    game.time_out()
+    game.bet(ada=1).play(pb.CloseTable())
+    verdicts += [both(saved_page, game.evidence()), both(saved_page, every_option())]
+    assert [in_python for in_python, _ in verdicts] == [in_browser for _, in_browser in verdicts]
+    assert [in_browser[0] for _, in_browser in verdicts] == ["unfinished", "verified", "verified"]
+
+
+@pytest.mark.parametrize("kind", LIES)
+def test_they_name_the_same_lies(saved_page, kind):
+    for seed in range(6):
+        evidence, code, version = lie(kind, seed, seed)
+        in_python, in_browser = both(saved_page, evidence)
+        assert in_python == in_browser
+        assert in_browser[1][0] == [code, version]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(evidence=tampered())
+def test_they_agree_that_any_changed_value_fails(saved_page, evidence):
+    in_python, in_browser = both(saved_page, evidence)
+    assert in_python[0] == in_browser[0] != "verified"
+
+
+def test_they_agree_on_every_value_changed_and_signed_again(saved_page):
+    evidence = honest(4, rounds=4)
+    for records in evidence["records"], last_round(evidence)["records"]:
+        for path in places(records):
+            for change in (nudged, lambda _: None) if path[1] == "event" else ():
+                in_python, in_browser = both(saved_page, resign(with_value(records, path, change)))
+                assert in_python[0] == in_browser[0], path
+
+
+def test_they_agree_on_kept_receipts(saved_page):
+    evidence, other = honest(1, rounds=2), honest(7, rounds=9)
+    for kept in evidence["receipts"][3], other["receipts"][3], other["receipts"][-1], "a.b.c":
+        in_python, in_browser = both(saved_page, evidence, [kept])
+        assert in_python == in_browser
+        assert in_browser[0] == ("verified" if kept in evidence["receipts"] else "failed")
+
+
+@pytest.mark.parametrize(
+    ("header", "verdict"),
+    [
+        ({"alg": "Ed25519"}, "verified"),
+        ({"alg": "EdDSA", "typ": "JWT"}, "verified"),
+        ({"alg": "Ed448"}, "failed"),
+        ({"alg": ["EdDSA"]}, "failed"),
+        ({"alg": "EdDSA", "crit": ["exp"], "exp": 1}, "failed"),
+        ({"alg": "Ed25519", "crit": []}, "failed"),
+    ],
+)
+def test_they_take_either_name_of_the_algorithm_and_no_critical_extension(saved_page, header, verdict):
+    evidence, key = honest(1, rounds=1), SigningKey(b"k" * 32)
+    signer = Signer(bytes(key))
+    for number, receipt in enumerate(evidence["receipts"]):
+        message = f"{base64url(json.dumps(header | {'kid': signer.kid}).encode())}.{receipt.split('.')[1]}"
+        evidence["receipts"][number] = f"{message}.{base64url(key.sign(message.encode()).signature)}"
+    in_python, in_browser = both(saved_page, evidence, keys={signer.kid: signer.public_key})
+    assert (in_python, in_browser[0]) == (in_browser, verdict)
+
+
+def test_files_verify_the_same_however_they_were_saved(saved_page):
+    evidence = honest(1, rounds=3)
+    files = zip(
+        *(as_saved(value).values() for value in (evidence, json.loads(JWKS), evidence["receipts"][0])), strict=True
+    )
+    for evidence_file, keys_file, receipt_file in files:
+        saved_page.reload()
+        drop(saved_page, keys=keys_file, kept=receipt_file, evidence=evidence_file)
+        expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+        expect(saved_page.locator("#checks")).to_contain_text("receipt that was kept")
+
+
+def as_file(value):
+    return json.dumps(value).encode()
+
+
+def test_a_damaged_file_gets_its_cause_and_no_verdict_and_the_good_files_are_kept(saved_page):
+    evidence = honest(1, rounds=1)
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(evidence))
+    for data, cause in [*damaged(evidence), (b"I bet 20. I was not paid. Please help", "not evidence")]:
+        if data != b'{"keys": []}':
+            expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+            drop(saved_page, damaged=data)
+            expect(saved_page.locator("#problem")).to_contain_text(cause)
+            expect(saved_page.locator("#verdict")).to_be_hidden()
+            expect(saved_page.locator("#held li")).to_have_text(
+                [re.compile(role) for role in ("keys", "evidence", "cannot")]
+            )
+            saved_page.get_by_label("Remove damaged").click()
+            expect(saved_page.locator("#verdict")).to_be_visible()
+
+
+def test_a_corrected_file_of_the_same_name_can_be_picked_again(saved_page, tmp_path):
+    saved_page.reload()
+    drop(saved_page, keys=JWKS)
+    for data, shown in (b"{", "#problem"), (as_file(honest(1, rounds=1)), "#verdict"):
+        (tmp_path / "evidence.json").write_bytes(data)
+        saved_page.set_input_files("#files", tmp_path / "evidence.json")
+        expect(saved_page.locator(shown)).to_be_visible()
+    expect(saved_page.locator("#held li")).to_have_count(2)
+
+
+def won_round():
+    """A bet of 20 that was paid 60, as a file."""
+    game = Game().seat("ada", "bo").bet(bo=20)
+    game.cut("punters")
+    return json.dumps(last_round(game.evidence()))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_forgery_fails_beside_the_genuine_file_in_either_order(saved_page, order):
+    genuine = won_round()
+    files = {"forged": genuine.replace('"returned": 60', '"returned": 600').encode(), "genuine": genuine.encode()}
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, **dict(list(files.items())[::order]))
+    expect(saved_page.locator("#verdict")).to_contain_text(
+        re.compile("Failed.*This is about forged. genuine: verified")
+    )
+    saved_page.get_by_label("Remove forged").click()
+    expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+
+
+@pytest.mark.parametrize(("honest", "edited"), [('"returned": 60', '"returned": 600'), ('"amount": 20', '"amount": 2')])
+def test_what_depends_on_a_changed_record_is_neither_ticked_nor_blamed_nor_drawn(saved_page, honest, edited):
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=won_round().replace(honest, edited).encode())
+    expect(saved_page.locator("#verdict > ul > li")).to_have_text(
+        ["A record in round 1 was changed after it was signed."]
+    )
+    checks = saved_page.locator("#checks li").all_inner_texts()
+    assert [text.endswith(": no" if place == 0 else "(not checked)") for place, text in enumerate(checks)] == [True] * 6
+    shown = saved_page.locator("#result").inner_text()
+    assert not re.search(r"\b600\b|bet 2\.|[0-9a-f]{64}|payouts in round", shown.replace(TABLE_ID, ""))
+    expect(saved_page.locator("#round .card, #round td")).to_have_count(0)
+
+
+@pytest.mark.parametrize("is_signed_again", [False, True])
+def test_a_payout_that_was_edited_and_hashed_again_is_not_drawn_whatever_key_signs_it(saved_page, is_signed_again):
+    game, forger = Game().seat("ada", "bo").bet(bo=50), Signer(b"f" * 32)
+    game.cut("punters")  # which breaks the bank, so the payout is not its command's last record
+    genuine = game.evidence()
+    records = resign(json.loads(json.dumps(genuine["records"]).replace('"returned": 150', '"returned": 777')))[
+        "records"
+    ]
+    forged = genuine | {"records": records}
+    if is_signed_again:
+        forged["receipts"][-1] = forger.sign(Head(TABLE_ID, records[-1]["version"], records[-1]["hash"]))
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(forged))
+    expect(saved_page.locator("#verdict")).to_contain_text(
+        "It is forged" if is_signed_again else "signature is missing"
+    )
+    expect(saved_page.locator("#round")).to_contain_text("bo bet 50.")
+    assert "777" not in saved_page.locator("#result").inner_text()
+
+
+def test_a_signed_lie_is_named_by_its_round_among_the_files_rounds_with_what_it_should_be(saved_page):
+    game = Game().seat("ada", "bo")
+    for winner in "banker", "punters", "banker":
+        game.bet(bo=20).cut(winner)
+    records = json.loads(json.dumps(game.evidence()["records"]).replace('"returned": 60', '"returned": 6'))
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(resign(records)))
+    expect(saved_page.locator("#verdict > ul > li")).to_have_text(
+        ["The payouts in round 2 are wrong. bo should get 60 for 20."]
+    )
+    outcomes = saved_page.locator("#rounds tbody td:last-child")
+    expect(outcomes).to_have_text(["", "the banker won", "failed the checks", "the banker won"])
+    expect(saved_page.locator("#round h2").first).to_contain_text("Round 2")
+    saved_page.get_by_role("button", name="Round 3").click()
+    expect(saved_page.locator("#round h2").first).to_contain_text("Round 3")
+
+
+def test_the_wrong_keys_are_one_sentence_that_says_where_to_get_the_right_ones(saved_page):
+    other = Signer(b"o" * 32)
+    saved_page.reload()
+    drop(
+        saved_page,
+        keys=msgspec.json.encode(jwks({other.kid: other.public_key})),
+        evidence=as_file(honest(1, rounds=30)),
+    )
+    expect(saved_page.locator("#verdict > ul > li")).to_have_text([re.compile("not the keys.*/.well-known/jwks.json")])
+    expect(saved_page.locator("#verdict details li")).to_have_count(1)
+    drop(saved_page, right=JWKS)
+    saved_page.get_by_label("Remove keys").click()
+    expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+
+
+def test_a_receipt_from_the_round_before_is_set_aside_but_a_later_one_shows_a_history_cut_short(saved_page):
+    evidence = honest(1, rounds=3)
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(last_round(evidence)), stale=evidence["receipts"][6].encode())
+    expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+    expect(saved_page.locator("#held")).to_contain_text("another round or table, so it was not used")
+    expect(saved_page.locator("#verdict")).to_contain_text("stale was not checked")
+    expect(saved_page.locator("#checks")).not_to_contain_text("receipt that was kept")
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(honest(1, rounds=2)), stale=evidence["receipts"][-1].encode())
+    expect(saved_page.locator("#verdict")).to_contain_text("cut short")
+
+
+def test_several_rounds_verify_with_their_receipts(saved_page):
+    rounds = [last_round(honest(1, rounds=count)) for count in (1, 2, 3)]
+    saved_page.reload()
+    for number, evidence in enumerate(rounds):
+        drop(saved_page, keys=JWKS, evidence=as_file(evidence), **{f"kept{number}": evidence["receipts"][-1].encode()})
+    expect(saved_page.locator("#held button.plain")).to_have_text(["Verified"] * 3)
+    expect(saved_page.locator("#held li")).to_have_count(7)
+    expect(saved_page.locator("#checks")).to_contain_text("receipt that was kept")
+
+
+def test_no_file_pushes_out_the_trusted_keys_or_a_forgery_of_the_same_name(saved_page):
+    genuine = won_round()
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=genuine.replace('"returned": 60', '"returned": 600').encode())
+    drop(saved_page, evidence=genuine.encode())
+    expect(saved_page.locator("#held button.plain")).to_have_text(["Failed", "Verified"])
+    expect(saved_page.locator("#held button.plain .bad")).to_have_text(["Failed"])
+    drop(saved_page, keys=msgspec.json.encode(jwks({"other": Signer(b"o" * 32).public_key})))
+    expect(saved_page.locator("#problem")).to_contain_text("several sets of keys")
+    expect(saved_page.locator("#verdict")).to_be_hidden()
+
+
+@pytest.mark.parametrize("game", ["polish_bank/1", "polish_bank/2"])
+def test_a_saved_answer_is_checked_whole(saved_page, bank, game):
+    server = bank.app()
+    table = server.table("ada", "bo", game=game, turn_seconds=600)
+    answers = [table.do("open_bank", player="ada"), table.do("start_round", player="ada")]
+    answers.append(table.do("place_bet", player="bo", round=1, amount=17))
+    answers.append(table.do("cut", player="bo", round=1, position=3))
+    keys, evidence = (server.http.get(path).content for path in ("/.well-known/jwks.json", f"{table.path}/evidence"))
+    saved_page.reload()
+    drop(saved_page, keys=keys, evidence=evidence, **{f"answer{n}": as_file(each) for n, each in enumerate(answers)})
+    expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
+    for old, new in ('"stake": 17', '"stake": 71'), ('"chips": 900', '"chips": 9000'):
+        drop(saved_page, edited=json.dumps(answers[-1]).replace(old, new).encode())
+        expect(saved_page.locator("#problem")).to_contain_text("changed after it was saved")
+        saved_page.get_by_label("Remove edited").click()
+        expect(saved_page.locator("#verdict")).to_be_visible()
+
+
+def test_the_largest_stakes_fit_a_phone(browser, saved_page):
+    page = browser.new_page(viewport={"width": 360, "height": 700}, offline=True)
+    page.goto(saved_page.url)
+    drop(page, keys=JWKS, evidence=as_file(last_round(house_lies.huge_rake())))
+    expect(page.locator("#round td").first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, listening):
+    names = ["<script>document.title = 'run'</script>", "</script><img src=x onerror=alert(1)>"]
+    table = listening.table(*names)
+    won = table.round(**{names[1]: 20})["events"][2]["event"]["winner"] == "punters"
+    evidence, keys = (
+        listening.http.get(path).content for path in (f"{table.path}/rounds/1/evidence", "/.well-known/jwks.json")
+    )
+    page, requested = browser.new_page(viewport={"width": 360, "height": 700}), []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(f"{listening.address}/verify")
+    drop(page, evidence=evidence)
+    expect(page.locator("#status")).to_have_text("Now add the keys.")
+    drop(page, keys=keys)
+
+    expect(page.locator("#verdict h2")).to_have_text("Verified")
+    assert set(page.locator("#round bdi").all_inner_texts()) == set(names)
+    assert (page.locator(".card").count(), page.locator(".stabs").count() > 0) == (4, won)
+    assert page.locator("td").all_inner_texts()[1:] == (["20", "60", "+40"] if won else ["20", "0", "−20"])  # noqa: RUF001
+    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.pdf().count(b"/Type /Page\n") in (1, 2)
+    assert requested == [f"{listening.address}/verify"]
+
+
+def test_fields_that_no_check_has_seen_do_not_change_what_is_shown(saved_page):
+    game = Game().seat("ada", "bo").bet(bo=5)
+    game.play(pb.VoidRound(1, "why"))
+    records = game.evidence()["records"]
+    records[-1]["event"] |= {"winner": "punters", "bank": 0}
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=json.dumps(resign(records)).encode())
+    expect(saved_page.locator("#round")).to_contain_text("Round 1: voided")
+    expect(saved_page.locator("#round")).to_contain_text("100 before, and 100 after")
+
+
+def test_an_unknown_game_gets_no_verdict(saved_page):
+    records = honest(1, rounds=1)["records"]
+    records[0]["event"]["rules"]["game"] = "polish_bank/99"
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=json.dumps(resign(records)).encode())
+    expect(saved_page.locator("#problem")).to_contain_text('too old to know the game "polish_bank/99"')
+    expect(saved_page.locator("#verdict")).to_be_hidden()
+
+
+def test_an_unknown_event_gets_no_verdict_unless_it_is_unsigned_or_follows_a_lie(saved_page):
+    signed = with_future_event()
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(signed))
+    expect(saved_page.locator("#problem")).to_contain_text('too old to know the event "side_bet_placed"')
+    expect(saved_page.locator("#verdict")).to_be_hidden()
+    edited = json.loads(json.dumps(signed).replace("side_bet_placed", "other"))
+    signed["records"][3]["event"]["seat"] = 0
+    for evidence in edited, resign(signed["records"]):
+        assert [verdict for verdict, _, _ in both(saved_page, evidence)] == ["failed", "failed"]
+
+
+@pytest.mark.parametrize(("evidence", "code"), restart_lies())
+def test_they_name_the_same_wrong_restarts(saved_page, evidence, code):
+    in_python, in_browser = both(saved_page, evidence)
+    assert (in_python, in_browser[1][0][0]) == (in_browser, code)
+
+
+def test_the_page_tells_a_restarted_turn_and_blames_nobody(saved_page):
+    game = Game(turn_seconds=30).seat("ada", "bo").bet(bo=10)
+    game.restart_turn()
+    game.cut("banker")
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=as_file(last_round(game.evidence())))
+    expect(saved_page.locator("#round")).to_contain_text(
+        re.compile(r"began again\. There was time to cut until \d+:01:00")
+    )
+    expect(saved_page.locator("#round")).not_to_contain_text("ran out")
+    expect(saved_page.locator("#caveats")).to_contain_text("whether a player's cut was dropped")
+
+
+def test_they_agree_on_a_thousand_honest_rounds_of_game_2_and_on_a_huge_rake(saved_page):
+    closed_when_idle = Game(game=house_lies.HOUSE, idle_seconds=60).seat("ada", "bo").bet(bo=1)
+    while closed_when_idle.table.phase != "closed":
+        closed_when_idle.time_out()
+    histories = [house_lies.honest(seed, rounds=50) for seed in range(20)]
+    for evidence in *histories, house_lies.huge_rake(), closed_when_idle.evidence():
+        for each in evidence, last_round(evidence):
+            in_python, in_browser = both(saved_page, each)
+            assert in_python == in_browser
+            assert in_browser[0] == "verified"
+
+
+@pytest.mark.parametrize("lie", house_lies.LIES)
+def test_they_name_the_same_lies_in_game_2(saved_page, lie):
+    evidence, code, version = house_lies.told(lie)
+    in_python, in_browser = both(saved_page, evidence)
+    assert in_python == in_browser
+    assert in_browser[:2] == ["failed", [[code, version]]]
+
+
+def test_they_agree_on_every_value_of_game_2_changed_and_signed_again(saved_page):
+    game = house_lies.table(rake_bps=5000, share_room=True, max_bank_rounds=9, idle_seconds=60)
+    game.play(pb.SitOut("cy"), pb.SitIn("cy"), pb.CashOut("cy", 1, "tx"))
+    game.bet(bo=10).play(pb.Leave("bo", reference="tx"), pb.Leave("ada"))
+    game.cut("banker")
+    game.time_out()
+    for records in game.evidence()["records"], last_round(game.evidence())["records"]:
+        for path in places(records):
+            for change in (nudged, lambda _: None) if path[1] == "event" else ():
+                in_python, in_browser = both(saved_page, resign(with_value(records, path, change)))
+                assert in_python[0] == in_browser[0], path
+
+
+def test_the_page_tells_a_rake_and_a_leaver(saved_page):
+    game = house_lies.table(rake_bps=5000).bet(bo=10)
+    game.play(pb.Leave("ada"))
+    game.cut("banker")
+    saved_page.reload()
+    drop(saved_page, keys=JWKS, evidence=json.dumps(last_round(game.evidence())).encode())
+    for words in "cy passed.", "ada asked to leave after the round.", "The house took a rake of 5.":
+        expect(saved_page.locator("#round")).to_contain_text(words)
+
+
+@pytest.mark.parametrize("player", ["x" * 129, "a\tb", ""])
+def test_they_agree_that_a_round_cannot_open_with_an_impossible_player(saved_page, player):
+    records = last_round(house_lies.table().start().evidence())["records"]
+    records[0]["event"]["seats"][1]["player"] = player
+    in_python, in_browser = both(saved_page, resign(records))
+    assert in_python == in_browser
+    assert in_browser[1][0][0] == "position"
