@@ -1,10 +1,10 @@
-"""Times as people type them. A text must match one of a few forms in full, and mean one moment, or it is refused."""
+"""Times as people type them. dateutil reads them, and whatever it would have to guess is refused."""
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
-from dateutil import tz
+from dateutil import parser, rrule, tz
 from msgspec import Struct
 
 from polish_bank_api.errors import UnusableError
@@ -15,39 +15,31 @@ _AGO = re.compile(
     r"(?P<minus>-)?(?P<count>\d{1,5}) ?(?P<unit>m|mins?|minutes?|h|hours?|d|days?|w|weeks?)(?(minus)| ago)"
 )
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_DAYS_BACK = {"": 0, "today": 0, "yesterday": 1}
+_DAYS_BACK = {"today": 0, "yesterday": 1}
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_SPELLINGS = [
-    (r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)(\d\d)(?=$|[z+-])", r"\1-\2-\3t\4:\5:\6"),  # 20261224214000
-    (r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)(?=$|[z+-])", r"\1-\2-\3t\4:\5"),
-    (r"^(\d{4}-\d\d-\d\d[ t]\d\d)$", r"\1:00"),
-    (r"\b(\d\d?)h(\d\d)\b", r"\1:\2"),  # 21h40
-    (r"\b([ap])\.m\.?|(?<=\d)([ap])\.m\.?", r"\1\2m"),
-    (r"(?<=[a-z])\.|\.(?= [a-z])|(?<!:\d\d),|,(?!\d)", " "),  # Dec. 24, and 24. December
-    (r"\b(at|on|of)\b|(?<=\d)(st|nd|rd|th)\b|(?<=\bsep)t\b", " "),
-    (r"(?<=\d{4}) - (?=\d\d?:)|(?<=[+-]\d{4}) \([a-z]+\)$", " "),  # 24.12.2026 - 21:40, and a mail's +0100 (CET)
-]
-_ZONE_NAME = re.compile(r" (?!oct\b|sat\b)([a-z]{2,4}t)\b")  # such as CET
-_TIME_OF_DAY = re.compile(
-    r"""(?:^|(?<=[ ]))
-    (?P<hour>\d\d?) (?=[:.]\d\d|[ ]?[ap]m)
-    (?: (?: :|\.(?=\d\d(?![.\d/-])) ) (?P<minute>\d\d) (?: :(?P<second>\d\d) (?:[.,](?P<fraction>\d{1,9}))? )? )?
-    (?: [ ]?(?P<half>[ap])m )?
-    (?: [ ]?(?P<utc>z|utc|gmt) )?
-    (?: (?P<gap>[ ])?(?P<sign>[+-])(?P<offset>\d\d?:\d\d|\d{4}|\d\d?) )?
-    (?=$|[ ])""",
-    re.ASCII | re.VERBOSE,
+_FILLER = re.compile(r"\b(at|on|of)\b|(?<=\d)(st|nd|rd|th)\b|(?<!:\d\d),|,(?!\d)|(?<=[a-z]{3})\.|\.(?= [a-z])")
+
+# dateutil finds a meaning for any stray number, and lets a second time replace the first, so it gets only these shapes.
+_CLOCK = re.compile(
+    r"""(^ | [ ] | (?P<iso> (?<=^\d{4}-\d\d-\d\d)t | (?<=^\d{8})t ))
+    (?P<time> (0?[1-9]|1[0-2]) (\.\d\d | (:\d\d){0,2}) [ ]?[ap]\.?m\.?  # 9:40 pm
+            | \d\d?[:.h]\d\d | \d\d?:\d\d:\d\d([.,]\d+)?                # 21:40
+            | (?<=t) (\d\d(?![ ]?-) | \d{4} | \d{6}([.,]\d+)?) )        # t2140
+    ( [ ](?!oct|sat|sept|gmt) (?P<name>[a-z]{2,4}t)                     # cet
+    | (?P<utc>[ ]?(z|utc|gmt))? (?P<offset>[ ]?[+-](0?\d|1[0-4])(:?(00|30|45))?)? )
+    ((?<=[+-]\d{4})[ ]\([a-z]+\))? ($ | [ ])                            # a mail's +0100 (cet)""",
+    re.VERBOSE,
 )
-_NUMERIC_DATES = ["%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d"]
-_NAMED_DAYS = ["%d %b", "%d %B", "%b %d", "%B %d"]
+_YEAR = r"(19|20)\d\d"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY = r"(0?[1-9]|[12]\d|3[01])"
+_WHOLE_MONTH = rf"{_YEAR}[-/]\d\d?|{_MONTH} {_YEAR}"
 _DATES = [
-    *(form.replace("/", separator) for form in _NUMERIC_DATES for separator in "/-."),
-    *(f"{form} %Y" for form in _NAMED_DAYS),
-    *(f"%Y {form}" for form in _NAMED_DAYS),
-    *(form.replace("/", separator) for form in ("%d/%b/%Y", "%d/%b/%y", "%Y/%b/%d") for separator in "/- "),
+    rf"\d{{8}}|\d{{4}}([-/. ])(\d\d?|{_MONTH})\1{_DAY}",  # 2026-12-24
+    rf"{_DAY}/{_DAY}|{_DAY}(?P<mark>[-/.])(\d\d?|{_MONTH})(?P=mark)({_YEAR}|[0-5]\d)",  # 24/12, 24.12.2026
+    rf"({_DAY} {_MONTH}|{_MONTH} {_DAY})( {_YEAR})?",  # 24 dec, dec 24 2026
 ]
-_DATES_WITHOUT_YEAR = [*_NAMED_DAYS, "%d/%m", "%m/%d"]
-_MONTHS = ["%Y-%m", "%Y/%m", "%b %Y", "%B %Y"]
+_DOTTED_DAY = r" \d\d?\.\d\d|(?!today|yesterday)[a-z]+ \d\d?\.(0[1-9]|1[0-2])"  # 10.12 and thu 10.12 may be days
 
 
 class Period(Struct, frozen=True, kw_only=True):
@@ -104,65 +96,40 @@ def parse_time(text: str, zone: tzinfo, now: datetime) -> tuple[datetime, bool]:
 
 
 def _words(text: str) -> str:
-    """In lower case, with other spellings made plain."""
-    words = " ".join(text.lower().split())
-    for pattern, plain in _SPELLINGS:
-        words = re.sub(pattern, plain, words, flags=re.ASCII)
-    return " ".join(words.split())
+    return " ".join(_FILLER.sub(" ", " ".join(text.lower().split())).split())
 
 
 def _moment(words: str, zone: tzinfo, today: date) -> tuple[datetime, bool]:
-    words, is_iso = re.subn(r"^(\d{4}-\d\d-\d\d)t(?=\d)", r"\1 ", words)
-    clock = next((each for each in _TIME_OF_DAY.finditer(words) if each[0] != words or "." not in words[:3]), None)
+    clock = _CLOCK.search(words)
     if clock is None:
         return _start_of(_days(words, today)[0], zone), True
-    name = _ZONE_NAME.match(words, clock.end())
-    rest = f"{words[: clock.start()]} {words[(name or clock).end() :]}"
-    moment = datetime.combine(_day(" ".join(rest.split()), today), _time_of_day(clock), _offset(clock, bool(is_iso)))
-    if name is None:
-        return _in_zone(moment, zone)
-    for fold in 0, 1:
-        named = moment.replace(tzinfo=zone, fold=fold)
-        if not moment.tzinfo and named.tzname() == name[1].upper() and tz.datetime_exists(named):
-            return named.replace(tzinfo=timezone(named.utcoffset() or timedelta())), False
-    raise _RefusedError("names a zone that is ambiguous, or not in use then. Give an offset such as +01:00, or --zone.")
-
-
-def _time_of_day(clock: re.Match[str]) -> time:
-    hour, minute, second = (int(clock[name] or 0) for name in ("hour", "minute", "second"))
-    if clock["half"]:
-        if not 1 <= hour <= 12:
-            raise ValueError(clock[0])
-        hour = hour % 12 + 12 * (clock["half"] == "p")
-    return time(hour, minute, second, int((clock["fraction"] or "").ljust(6, "0")[:6]))
-
-
-def _offset(clock: re.Match[str], is_iso: bool) -> tzinfo | None:
-    if not clock["sign"]:
-        return UTC if clock["utc"] else None
-    digits = clock["offset"].replace(":", "")
-    hours, minutes = (int(digits), 0) if len(digits) <= 2 else divmod(int(digits), 100)
-    if hours > 14 or minutes not in (0, 30, 45):
-        raise ValueError(clock[0])
-    follows_a_year = clock["gap"] and len(digits) == 4 and re.search(r"\b\d{4}[-/. ]", clock.string)
-    if clock["sign"] == "-" and not (is_iso or clock["utc"] or clock["second"] or follows_a_year):
+    rest = f"{words[: clock.start()]} {words[clock.end() :]}".strip()
+    if re.fullmatch(_DOTTED_DAY, f"{rest} {clock['time']}"):
+        raise ValueError(words)
+    # dateutil would take 21.40 for a day, and UTC+2 for two hours west.
+    time_of_day = re.sub(r"^(\d\d?)[.h]", r"\1:", clock["time"])
+    offset = clock["offset"] or ("+00" if clock["utc"] else "")
+    moment = parser.parse(f"{_day(rest or 'today', today)} {time_of_day}{offset}", tzinfos=lambda _, seconds: seconds)
+    # 9:00-10:00 has an offset only if it says UTC, or looks as if a program wrote it.
+    is_set_apart = re.fullmatch(r" -\d\d:?\d\d", offset) and re.search(r"\b\d{4}\b", words[: clock.start()])
+    if "-" in offset and not (clock["iso"] or clock["utc"] or time_of_day.count(":") == 2 or is_set_apart):
         raise _RefusedError(
             "could be a range of times, or have an offset. Give a range as --from and --to, and an offset as UTC-05:00."
         )
-    return timezone(timedelta(hours=hours, minutes=minutes) * (1 if clock["sign"] == "+" else -1))
+    return (moment, False) if offset else (_in_zone(moment, zone, clock["name"]), not clock["name"])
 
 
-def _in_zone(moment: datetime, zone: tzinfo) -> tuple[datetime, bool]:
-    if moment.tzinfo:
-        return moment, False
-    moment = moment.replace(tzinfo=zone)
-    if not tz.datetime_exists(moment):
+def _in_zone(moment: datetime, zone: tzinfo, name: str | None) -> datetime:
+    """Zones share names such as IST, so a name counts only if it is that of `zone` at the time."""
+    folds = [moment.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]
+    readings = [each for each in folds if tz.datetime_exists(each) and (not name or each.tzname() == name.upper())]
+    if name and not readings:
+        raise _RefusedError("names a zone that is ambiguous, or not in use then. Give an offset (+01:00), or --zone.")
+    if not readings:
         raise _RefusedError("does not exist, because the clocks skipped that hour.")
-    if tz.datetime_ambiguous(moment):
-        raise _RefusedError(
-            "is ambiguous, because the clocks went through that hour twice. Add an offset such as +01:00."
-        )
-    return moment, True
+    if readings[0].utcoffset() != readings[-1].utcoffset():
+        raise _RefusedError("is ambiguous, because the clocks repeated that hour. Add an offset such as +01:00.")
+    return readings[0].astimezone(UTC)
 
 
 def _start_of(day: date, zone: tzinfo) -> datetime:
@@ -172,10 +139,8 @@ def _start_of(day: date, zone: tzinfo) -> datetime:
 
 def _days(words: str, today: date) -> tuple[date, date]:
     """The first day of a day or a month, and the day after its last."""
-    if not words:
-        raise ValueError(words)
-    if months := _readings(words, _MONTHS):
-        [first] = months
+    if re.fullmatch(_WHOLE_MONTH, words):
+        first = parser.parse(words).date().replace(day=1)
         return first, (first + timedelta(days=31)).replace(day=1)
     day = _day(words, today)
     return day, day + timedelta(days=1)
@@ -190,23 +155,24 @@ def _day(words: str, today: date) -> date:
         if day.weekday() != weekdays[0]:
             raise _RefusedError(f"contradicts itself: {_in_words(day)} is a {day:%A}.")
         return day
-    days = _readings(words, ["%Y%m%d"] if re.fullmatch(r"\d{8}", words) else _DATES)
-    for form in _DATES_WITHOUT_YEAR:  # the latest such day that has begun
-        years = range(today.year - 8, today.year + 1)
-        past = [day for year in years for day in _readings(f"{words} {year}", [f"{form} %Y"]) if day <= today]
-        days |= set(past[-1:])
+    if not any(re.fullmatch(shape, words) for shape in _DATES):
+        raise ValueError(words)
+    if re.search(r"^\d{4}|[a-z]", words):  # a leading year or a month's name settles the order
+        return _reading(words, today)
+    days = {_reading(words, today, dayfirst=True)}
+    for yearfirst in False, True:
+        with suppress(ValueError):
+            days.add(_reading(words, today, yearfirst=yearfirst))
     if len(days) > 1:
         raise _RefusedError(f"is ambiguous: {' or '.join(map(_in_words, sorted(days)))}. Write it as YYYY-MM-DD.")
-    [day] = days
-    return day
+    return days.pop()
 
 
-def _readings(words: str, forms: list[str]) -> set[date]:
-    days = set()
-    for form in forms:
-        with suppress(ValueError):
-            days.add(datetime.strptime(words, form).date())  # noqa: DTZ007 (only the date is kept)
-    return days
+def _reading(words: str, today: date, *, dayfirst: bool = False, yearfirst: bool = False) -> date:
+    """Two default years, both with a 29 February, show up a day without a year. It is the latest such day."""
+    defaults = [datetime(year, 1, 1, tzinfo=UTC) for year in (2000, 2004)]
+    one, other = (parser.parse(words, default=each, dayfirst=dayfirst, yearfirst=yearfirst).date() for each in defaults)
+    return one if one == other else max(rrule.rrule(rrule.YEARLY, one, until=today)).date()
 
 
 def _in_words(day: date) -> str:
