@@ -48,8 +48,8 @@ soak: .venv/installed-dev
 	$(BIN)/pytest tests/soak -k test_the_harness
 	$(BIN)/python -m tests.soak $(FAULTS)
 
-bench: .venv/installed-dev $(FIRST_RELEASE) $(SECOND_RELEASE)
-	@status=0; for part in audit speed webhooks crowds; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
+bench: .venv/installed-dev $(SECOND_RELEASE)
+	@status=0; for part in speed release webhooks crowds; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
 
 openapi: .venv/installed
 	$(BIN)/python -m polish_bank_api.http.openapi > openapi/openapi.json

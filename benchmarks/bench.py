@@ -5,9 +5,13 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
+from benchmarks.load import Scenario, drive
 from tests.servers import Bank, running_cluster
+
+MANY_REPEATS = 31  # for a ratio that is near its target: a shared machine's speed changes from second to second
 
 
 @contextmanager
@@ -49,3 +53,17 @@ def settle(bank: Bank) -> None:
     """Do now what Postgres would otherwise do in the middle of a measurement."""
     bank.sql("VACUUM ANALYZE")
     bank.sql("CHECKPOINT")
+
+
+def load(bank: Bank, scenario: Scenario, connections: int, servers: slice = slice(None)) -> Callable[[], object]:
+    """One second of it."""
+    return partial(drive, [each.address for each in bank.servers[servers]], bank.key, scenario, connections, 1)
+
+
+def medians(field: str, *results: list) -> list[float]:
+    return [median(each, field) for each in results]
+
+
+def bytes_a_round(bank: Bank, count_rounds: str = "SELECT count(*) FROM events WHERE type = 'round_started'") -> float:
+    [(size,)] = bank.sql("SELECT sum(pg_total_relation_size(relid))::float FROM pg_stat_user_tables")
+    return size / bank.sql(count_rounds)[0][0]

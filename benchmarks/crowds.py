@@ -24,7 +24,7 @@ from msgspec import Struct
 
 from benchmarks.bench import banks, fill
 from benchmarks.load import Game, connect
-from tests.servers import Bank, Server, await_followers
+from tests.servers import Bank, Server, await_projections
 
 STRANGERS, STRANGER_SECONDS = 4000, 20
 STREAMS, STREAM_TABLES, MOVES_AT_A_TABLE, MOST_CATCH_UP_SECONDS = 4800, 40, 60, 15
@@ -158,7 +158,7 @@ def measure(bank: Bank, crowd: Crowd) -> bool:
     server = bank.serve()
     followed = [server.table() for _ in range(STREAM_TABLES)]
     versions = {each.id: each.play_at_random(MOVES_AT_A_TABLE)[-1]["table"]["version"] for each in followed}
-    await_followers(bank, 600)
+    await_projections(bank, 600)
     timed = [server.table(*"abcdefghijkl", seats=12, turn_seconds=3).id for _ in range(20)]
     [(records,)] = bank.sql("SELECT count(*) FROM events")
     scene = Scene(port=httpx.URL(server.address).port, key=bank.key, records=records, versions=versions)

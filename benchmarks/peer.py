@@ -8,6 +8,7 @@ import os
 import threading
 from collections import defaultdict
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -91,6 +92,5 @@ def create_app(url: str) -> Litestar:
 
 
 def serve(url: str) -> None:
-    listener = process.listen("127.0.0.1", 0)
-    print(f"The peer is at http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-    process.run(lambda: create_app(url), listener, 1)
+    with process.reserve("127.0.0.1", 0) as address:
+        process.run(partial(create_app, url), address, 1, lambda: print(f"The peer is at {address.url}", flush=True))

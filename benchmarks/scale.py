@@ -1,4 +1,4 @@
-"""The service at size: python -m benchmarks.scale [streams] [overload] [growth] [lookups]"""
+"""The service at size: python -m benchmarks.scale [streams] [overload] [growth] [searches]"""
 
 import asyncio
 import re
@@ -15,8 +15,7 @@ import uvloop
 
 from benchmarks.bench import banks, fill, interleaved, median, seconds, settle
 from benchmarks.load import Game, connect, one_hot_table, percentiles_ms
-from polish_bank_api.projections import FOLLOWERS
-from tests.servers import POLISH_BANK, Bank, Server, await_followers
+from tests.servers import POLISH_BANK, Bank, Server, await_projections
 
 TABLES, WATCHERS, MOVES = 250, 4, 40
 
@@ -32,7 +31,7 @@ def streams(new_bank: Callable[[], Bank]) -> None:
 
     async def run(playing: Server) -> None:
         games = [await Game().sit_down(await connect(playing.address, bank.key)) for _ in range(TABLES)]
-        sent, delays, before = {game: [] for game in games}, [], resident_mb(watched.process.pid)
+        sent, delays, before = {game: [] for game in games}, [], resident_mb(*watched.workers())
 
         async def open_stream(game: Game) -> tuple:
             reader, writer = await asyncio.open_connection("127.0.0.1", watched.http.base_url.port)
@@ -62,7 +61,7 @@ def streams(new_bank: Callable[[], Bank]) -> None:
         )
         print(
             "p50 {:.1f} ms, p99 {:.1f} ms,".format(*percentiles_ms(delays)),
-            f"{before:.0f} MB to {resident_mb(watched.process.pid):.0f} MB",
+            f"{before:.0f} MB to {resident_mb(*watched.workers()):.0f} MB",
         )
 
     for playing in watched, other:
@@ -93,7 +92,7 @@ def overload(new_bank: Callable[[], Bank]) -> None:
         async def watch() -> None:
             for _ in range(3):
                 await asyncio.sleep(10)
-                memory.append(round(resident_mb(server.process.pid)))
+                memory.append(round(resident_mb(*server.workers())))
 
         await asyncio.gather(watch(), *map(insist, range(len(steps))))
         print(f"{len(stored):,} stored and {len(refused):,} turned away, MB at 10, 20 and 30 s: {memory},", end=" ")
@@ -124,7 +123,7 @@ def growth(new_bank: Callable[[], Bank]) -> None:
         bank = new_bank()
         fill(bank, rounds, rounds_per_table=10)
         (keys := bank.home / "jwks.json").write_bytes(bank.serve().http.get("/.well-known/jwks.json").content)
-        await_followers(bank, seconds=3600)
+        await_projections(bank, seconds=3600)
         bank.close()
         settle(bank)
         commands = {
@@ -139,11 +138,11 @@ def growth(new_bank: Callable[[], Bank]) -> None:
         print("{:20} {:4.0f} MB {:6.1f} s, then {:4.0f} MB {:6.1f} s".format(name, *small, *large))
 
 
-def lookups(new_bank: Callable[[], Bank]) -> None:
+def searches(new_bank: Callable[[], Bank]) -> None:
     """A million rounds at 100,000 closed tables, then 500 open ones. About 40 minutes and 14 GB."""
     bank = new_bank()
     fill(bank, 1_000_000, 10)
-    time_lookups(bank)
+    time_searches(bank)
 
 
 def stored_gb(bank: Bank, tables: list[str]) -> float:
@@ -151,13 +150,13 @@ def stored_gb(bank: Bank, tables: list[str]) -> float:
     return sum(bank.sql("SELECT pg_total_relation_size(%s)", table)[0][0] for table in tables) / 1e9
 
 
-def time_lookups(bank: Bank) -> None:
+def time_searches(bank: Bank) -> None:
     began, server = time.perf_counter(), bank.serve("--quiet")
-    await_followers(bank, seconds=3600)
+    await_projections(bank, seconds=3600)
     [(records,)] = bank.sql("SELECT max(position) FROM events")
-    print(f"The followers took {time.perf_counter() - began:,.0f} s over {records:,} records.")
-    of_followers = stored_gb(bank, [table for each in FOLLOWERS for table in each.TABLES.split(", ")])
-    print(f"Their rows take {of_followers:.1f} GB, and the records {stored_gb(bank, ['events']):.1f} GB.")
+    print(f"The projections took {time.perf_counter() - began:,.0f} s over {records:,} records.")
+    of_projections = stored_gb(bank, [table for [table] in bank.sql("SELECT unnest(sql_tables) FROM projections")])
+    print(f"Their rows take {of_projections:.1f} GB, and the records {stored_gb(bank, ['events']):.1f} GB.")
     for number in range(500):
         table = server.table(f"a{number}", f"b{number}", seats=2 + number % 2, labels={"room": f"r{number % 50}"})
         table.round(**{f"b{number}": 1})
@@ -189,7 +188,7 @@ def time_lookups(bank: Bank) -> None:
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
-    for part in streams, overload, growth, lookups:
+    for part in streams, overload, growth, searches:
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:
                 part(new_bank)

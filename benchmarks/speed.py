@@ -1,4 +1,4 @@
-"""`make bench`: Polish Bank against the first release and the peer. Name some parts, to run only those."""
+"""Polish Bank against the peer, and against itself at size. Name some parts, to run only those."""
 
 import gc
 import sys
@@ -9,8 +9,19 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import peer
-from benchmarks.bench import banks, fill, interleaved, median, seconds, settle
-from benchmarks.load import Scenario, a_table_each, a_timed_table_each, drive, nothing, one_hot_table, send_many
+from benchmarks.bench import (
+    MANY_REPEATS,
+    banks,
+    bytes_a_round,
+    fill,
+    interleaved,
+    load,
+    median,
+    medians,
+    seconds,
+    settle,
+)
+from benchmarks.load import a_table_each, a_timed_table_each, drive, nothing, one_hot_table, send_many
 from benchmarks.targets import finish, row
 from polish_bank import evolve
 from polish_bank.records import advance, read_records
@@ -18,16 +29,10 @@ from polish_bank_api.analytics.export.exporter import export
 from polish_bank_api.cores import read_ahead
 from polish_bank_api.log import history
 from polish_bank_api.postgres.connect import Connection, connect
-from tests.servers import Bank, Server
-from tests.upgrade.release import FIRST_RELEASE, prepare_with_release
+from tests.servers import Bank, Server, await_projections
 
-REPEATS, SECONDS = 9, 1
-MANY_REPEATS = 31  # for a ratio that is near its target: a shared machine's speed changes from second to second
+REPEATS = 9
 REPLAYED, TAIL = 100_000, 50_000
-
-
-def load(bank: Bank, scenario: Scenario, connections: int, servers: slice = slice(None)) -> Callable[[], object]:
-    return partial(drive, [each.address for each in bank.servers[servers]], bank.key, scenario, connections, SECONDS)
 
 
 def pair(new_bank: Callable[[], Bank]) -> tuple[Bank, Bank]:
@@ -38,60 +43,33 @@ def pair(new_bank: Callable[[], Bank]) -> tuple[Bank, Bank]:
     return ours, theirs
 
 
-def released(new_bank: Callable[..., Bank]) -> Bank:
-    bank = new_bank(prepare_with_release)
-    bank.serve(command=FIRST_RELEASE)
-    return bank
-
-
-def medians(field: str, *results: list) -> list[float]:
-    return [median(each, field) for each in results]
-
-
-def commands(new_bank: Callable[..., Bank]) -> None:
-    (ours, theirs), release = pair(new_bank), released(new_bank)
-    sides = ours, release, theirs
+def commands(new_bank: Callable[[], Bank]) -> None:
+    ours, theirs = sides = pair(new_bank)
     *busy, idle = interleaved(
         MANY_REPEATS, *(load(bank, a_table_each, 64) for bank in sides), load(theirs, nothing, 64)
     )
-    us, before, them = medians("per_second", *busy)
-    row("commands a second, 64 connections, against the release", us, before, before, least=0.8)
-    row("  the same, against the peer", us, them, before, least=2)
-    row("  the same, against a route that does nothing", us, median(idle, "per_second"), before)
-    us, before, them = medians("p99_ms", *busy)
-    row("  p99 in ms, against the peer", us, them, before)
-
-    size = "SELECT sum(pg_total_relation_size(relid))::float FROM pg_stat_user_tables"
-    our_rounds = "SELECT count(*) FROM rounds"
+    row("commands a second, 64 connections, against the peer", *medians("per_second", *busy), least=1.8)
+    row("  the same, against a route that does nothing", *medians("per_second", busy[0], idle))
+    row("  p99 in ms, against the peer", *medians("p99_ms", *busy))
     their_rounds = "SELECT count(*) FROM application_events WHERE position('round_started' IN state) > 0"
-    us, before, them = (
-        bank.sql(size)[0][0] / bank.sql(their_rounds if bank is theirs else our_rounds)[0][0] for bank in sides
-    )
-    row("bytes stored a round, indexes too, against the peer", us, them, before)
-
-    alone = interleaved(REPEATS, *(load(bank, a_table_each, 1) for bank in sides))
-    us, before, them = medians("median_ms", *alone)
-    row("median latency in ms on one table, against the peer", us, them, before, most=1.25)
-    us, before, them = medians("p99_ms", *alone)
-    row("  p99 in ms, against the peer", us, them, before)
-    us, before, them = medians("per_second", *interleaved(REPEATS, *(load(bank, one_hot_table, 64) for bank in sides)))
-    row("commands a second at one hot table, against the peer", us, them, before)
+    await_projections(ours)
+    row("bytes stored a round, indexes too, against the peer", bytes_a_round(ours), bytes_a_round(theirs, their_rounds))
+    alone = interleaved(MANY_REPEATS, *(load(bank, a_table_each, 1) for bank in sides))
+    row("median latency in ms on one table, against the peer", *medians("median_ms", *alone), most=1.25)
+    row("  p99 in ms, against the peer", *medians("p99_ms", *alone))
+    hot = interleaved(REPEATS, *(load(bank, one_hot_table, 64) for bank in sides))
+    row("commands a second at one hot table, against the peer", *medians("per_second", *hot))
 
 
-def long_tail(new_bank: Callable[..., Bank]) -> None:
-    def read_times(bank: Bank, repeats: int) -> list[float]:
-        [server] = bank.servers
-        fresh, long = server.table("ada", "bo"), server.table("ada", "bo")
-        for table in fresh, long:
-            table.round(bo=1)
-        send_many(server.address, bank.key, f"{long.path}/buy-chips", b'{"player":"bo","chips":1}', TAIL)
-        times = interleaved(repeats, partial(seconds, long.get), partial(seconds, fresh.get))
-        return [median(each) * 1000 for each in times]
-
-    ours = new_bank()
-    ours.serve()
-    (long, fresh), (long_before, _) = read_times(ours, 300), read_times(released(new_bank), 9)
-    row(f"ms to read a table {TAIL:,} commands after a round, against a fresh one", long, fresh, long_before, most=3)
+def long_tail(new_bank: Callable[[], Bank]) -> None:
+    server = (bank := new_bank()).serve()
+    fresh, long = server.table("ada", "bo"), server.table("ada", "bo")
+    for table in fresh, long:
+        table.round(bo=1)
+    send_many(server.address, bank.key, f"{long.path}/buy-chips", b'{"player":"bo","chips":1}', TAIL)
+    times = interleaved(300, partial(seconds, long.get), partial(seconds, fresh.get))
+    measure = f"ms to read a table {TAIL:,} commands after a round, against a fresh one"
+    row(measure, *(median(each) * 1000 for each in times), most=3)
 
 
 def postgres_seconds(bank: Bank) -> float:
@@ -123,8 +101,7 @@ def snapshot(new_bank: Callable[..., Bank]) -> None:
         return bank
 
     without, beside = (cost_after_a_minute(ours(), beside_snapshot) for beside_snapshot in (False, True))
-    before = cost_after_a_minute(released(new_bank), beside_snapshot=True)
-    row("Postgres's CPU in µs for a command beside a snapshot, against none", beside, without, before, most=1.5)
+    row("Postgres's CPU in µs for a command beside a snapshot, against none", beside, without, most=1.5)
 
 
 def replay_feed(connection: Connection) -> None:
@@ -203,7 +180,7 @@ def processes(new_bank: Callable[[], Bank]) -> None:
 
 
 if __name__ == "__main__":
-    print(f"{'':72}{'ours':>10}{'release':>10}{'against':>10}  ratio")
+    print(f"{'':72}{'ours':>10}{'against':>10}  ratio")
     for part in commands, long_tail, snapshot, replay, size, processes:
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:

@@ -6,9 +6,7 @@ from math import inf
 missed = []
 
 
-def row(
-    measure: str, ours: float, against: float, release: float | None = None, least: float = 0, most: float = inf
-) -> None:
+def row(measure: str, ours: float, against: float, least: float = 0, most: float = inf) -> None:
     """The target is for the ratio of `ours` to `against`."""
     ratio, digits = ours / against, 0 if ours > 100 else 2
     verdict = ""
@@ -17,7 +15,7 @@ def row(
         verdict += ": holds" if least <= ratio <= most else ": MISSED"
     if not least <= ratio <= most:
         missed.append(measure)
-    figures = "".join(f"{'':10}" if each is None else f"{each:10,.{digits}f}" for each in (ours, release, against))
+    figures = "".join(f"{each:10,.{digits}f}" for each in (ours, against))
     print(f"{measure:72}{figures}{ratio:7.2f} x  {verdict}", flush=True)
 
 

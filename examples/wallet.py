@@ -58,9 +58,6 @@ NEVER_HAPPENED = {
 class Wallet:
     def __init__(self, path: str, address: str, key: str) -> None:
         self.db = sqlite3.connect(path, isolation_level=None, timeout=30)
-        columns = [name for [name] in self.db.execute("SELECT name FROM pragma_table_info('transfers')")]
-        if columns and "unit" not in columns:  # such a file may have added one unit to another
-            raise SystemExit(f"{path} is from an older wallet. Cash its players out with that, and start a new file.")
         self.db.executescript(SCHEMA)
         self.api = httpx.Client(base_url=address, headers={"Authorization": f"Bearer {key}"}, timeout=15)
 

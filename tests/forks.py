@@ -11,15 +11,27 @@ import tempfile
 import time
 from pathlib import Path
 
+import click
+
 from polish_bank_api.cli import main
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        *(f"polish_bank_api.cli.{name}" for name in ("administer", "audit", "find", "report", "serve", "simulate")),
-        "polish_bank_api.postgres.migrate",
+        *(f"polish_bank_api.cli.commands.{name}" for name in main.list_commands(None)),
+        *(f"polish_bank_api.analytics.{name}" for name in ("report.page", "simulate.simulator", "export.exporter")),
+        "polish_bank_api.audit.export_audit",
+        "polish_bank_api.service",
     ]
 )
+
+
+def every_command(group=main, words=()):
+    for name in group.list_commands(None):
+        if isinstance(command := group.get_command(None, name), click.Group):
+            yield from every_command(command, (*words, name))
+        else:
+            yield (*words, name), command
 
 
 def run_forked(arguments, env, input):

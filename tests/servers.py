@@ -63,6 +63,18 @@ def running_cluster(folder, settings=""):
             cluster.stop("immediate")  # a checkpoint would sync every file of every test's database
 
 
+def children(pid):
+    found = subprocess.run(["pgrep", "-P", str(pid), "-f", "spawn_main"], capture_output=True)
+    return set(map(int, found.stdout.split()))
+
+
+def patched(folder, code):
+    """`polish-bank`, with this code run first in each of its processes."""
+    script = folder / f"patched_{uuid.uuid4().hex}.py"
+    script.write_text(f"{code}\nif __name__ == '__main__':\n    from polish_bank_api.cli import main\n    main()\n")
+    return [sys.executable, str(script)]
+
+
 def new_database(cluster, options=""):
     name = f"test_{uuid.uuid4().hex[:12]}"
     with psycopg.connect(cluster.url("postgres"), autocommit=True) as connection:
@@ -229,6 +241,10 @@ class Server(Api):
         self.http = httpx.Client(base_url=self.address, headers=headers, timeout=60, limits=limits, trust_env=False)
         self.get("/health/live")
 
+    def workers(self):
+        """The ids of the processes that serve."""
+        return children(self.process.pid)
+
     def stop(self, number=signal.SIGTERM):
         self.process.send_signal(number)
         return self.process.wait(60)
@@ -340,7 +356,7 @@ def messages(response):
                 fields = {}
 
 
-def await_followers(bank, seconds=30):
+def await_projections(bank, seconds=30):
     eventually(
-        lambda: not bank.sql("SELECT 1 FROM followers WHERE position <> (SELECT max(position) FROM events)"), seconds
+        lambda: not bank.sql("SELECT 1 FROM projections WHERE position <> (SELECT max(position) FROM events)"), seconds
     )

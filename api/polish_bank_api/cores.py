@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
+import loky
+
 from polish_bank_api.errors import UnusableError
 
 Result = TypeVar("Result")
@@ -43,8 +45,8 @@ class Workers:
 
 @contextmanager
 def worker_processes(count: int | None = None) -> Iterator[Workers]:
-    """By default, one for each core that this process may use."""
-    count = count or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    """By default, one for each core that this process may use, also under a container's quota."""
+    count = count or loky.cpu_count()
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _set_up_worker) as executor:
         try:

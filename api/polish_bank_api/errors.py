@@ -23,7 +23,6 @@ ServiceCode = Literal[
     "body_too_large",
     "unsupported_media_type",
     "idempotency_key_reused",
-    "headers_too_large",
     "table_unreadable",
     "internal_error",
     "unavailable",

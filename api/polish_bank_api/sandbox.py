@@ -1,6 +1,11 @@
-"""What a sandbox does differently: it picks winners, and moves tables' clocks on. All of that is kept in memory."""
+"""What a sandbox does differently: it moves tables' clocks on, and picks winners. All of that is kept in memory.
+
+It stands around an ordinary dealer, which it gives a clock of its own.
+"""
 
 import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -8,11 +13,15 @@ from msgspec.structs import replace
 
 from polish_bank import Command, Cut, Refusal, RoundSettled, Seeds, Table, decide
 from polish_bank.cards import Winner
-from polish_bank_api.log.idempotency import other_spelling
-from polish_bank_api.tables.state import Caller
-
-API_KEY = "pb_sandbox"
-WEBHOOK_SECRET = "whsec_cG9saXNoLWJhbmstc2FuZGJveC13ZWJob29rcy0wMDE="  # noqa: S105 (published in the manual)
+from polish_bank_api.access.callers import Caller
+from polish_bank_api.clock import deadlines
+from polish_bank_api.clock.time_outs import Clock
+from polish_bank_api.errors import ProblemError
+from polish_bank_api.play.answers import Accepted
+from polish_bank_api.play.dealer import Dealer
+from polish_bank_api.play.time_sources import TimeSource
+from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.tables.folds import Folds
 
 
 class _Wish(Struct):
@@ -20,36 +29,86 @@ class _Wish(Struct):
     round: int | None = None  # once a cut has been steered, after which the wish holds for that round alone
 
 
+class SandboxTime:
+    """The real time, but ahead of it at the tables whose clocks were moved on."""
+
+    is_real = False
+
+    def __init__(self, real: TimeSource) -> None:
+        self._real = real
+        self.ahead: dict[str | None, timedelta] = {}
+        self._standing_at: dict[str | None, datetime] = {}
+
+    async def now(self, table_id: str | None = None) -> datetime:
+        return self._standing_at.get(table_id) or await self._real.now() + self.ahead.get(table_id, timedelta())
+
+    async def check(self) -> datetime:
+        return await self._real.check()
+
+    @asynccontextmanager
+    async def moved_on(self, table_id: str, to: datetime) -> AsyncIterator[None]:
+        """The table's clock stands at that time for the block, and then runs on from there."""
+        now = await self._real.now()
+        self.ahead[table_id] = max(self.ahead.get(table_id, timedelta()), to - now)
+        self._standing_at[table_id] = to
+        try:
+            yield
+        finally:
+            self._standing_at.pop(table_id, None)
+
+
 class Sandbox:
-    def __init__(self) -> None:
-        self.ahead: dict[str, timedelta] = {}  # how far each table's clock is ahead of the real one
+    def __init__(
+        self, *, pool: Pool, folds: Folds, dealer: Dealer, clock: Clock, time: SandboxTime, seeds: Seeds
+    ) -> None:
+        self._pool, self._folds, self._dealer, self._clock = pool, folds, dealer, clock
+        self._time, self._seeds = time, seeds
         self._wishes: dict[str, _Wish] = {}
-        self._tried: dict[tuple[str, frozenset[str], Cut], Cut] = {}  # so that a retry matches its first try
+        self._tried: dict[tuple[str, str, Cut], Cut] = {}  # so that a retry matches its first try
 
     def force_winner(self, table_id: str, winner: Winner) -> None:
         self._wishes[table_id] = _Wish(winner)
 
-    def time_at(self, table_id: str, now: datetime) -> datetime:
-        return now + self.ahead.get(table_id, timedelta())
+    async def play(self, table_id: str, command: Command, caller: Caller) -> Accepted:
+        if isinstance(command, Cut):
+            table = (await self._folds.load(self._pool, table_id)).table
+            command = self._steer(table, command, caller.idempotency_key, await self._time.now(table_id))
+        return await self._dealer.play(table_id, command, caller)
 
-    def move_clock(self, table_id: str, now: datetime, to: datetime) -> None:
-        self.ahead[table_id] = max(self.time_at(table_id, now), to) - now
+    async def time_out_early(self, table_id: str, version: int) -> Accepted:
+        """Move the table's clock on to its time-out, if the table is still at that version."""
+        current = await self._folds.load(self._pool, table_id)
+        if current.head.version != version:
+            raise ProblemError("time_out_not_due", f"The table is at version {current.head.version}, not {version}.")
+        if (at := current.table.time_out_at) is None:
+            raise ProblemError("time_out_not_due", "The table has neither a `deadline` nor a `closes_at`.")
+        async with self._time.moved_on(table_id, to=at):
+            timed_out = await self._dealer.run_clock(table_id)
+        if not timed_out:
+            raise ProblemError("time_out_not_due", f"The table has just moved on from version {version}.")
+        return timed_out
 
-    def steer(self, table: Table, command: Command, caller: Caller, at: datetime, seeds: Seeds) -> Command:
-        """A cut with entropy that gives the wished-for winner. The kernel deals as it always does."""
-        if not isinstance(command, Cut):
-            return command
-        key = caller.idempotency_key
-        asked = (table.id, frozenset([key, other_spelling(key)] if key else []), command)
-        if asked in self._tried:
-            return self._tried[asked]
-        cut, wish = command, self._wishes.get(table.id)
-        if wish and wish.round in (None, table.round) and _winner(table, command, at, seeds):
-            wish.round, cut = table.round, replace(command, entropy=secrets.token_hex(16))
-            while _winner(table, cut, at, seeds) != wish.winner:
-                cut = replace(command, entropy=secrets.token_hex(16))
+    async def tick(self) -> None:
+        """The tables whose clocks were moved on fall due early by the real time, so the clock would miss them."""
+        if not (ahead := self._time.ahead):
+            return
+        now = await self._time.now()
+        due = await deadlines.due(self._pool, now + max(ahead.values()), ignoring=[], limit=None)
+        for table_id, deadline in due.items():
+            if table_id in ahead and deadline <= now + ahead[table_id]:
+                await self._clock.look_at({table_id: deadline}, now + ahead[table_id])
+
+    def _steer(self, table: Table, asked: Cut, key: str | None, at: datetime) -> Cut:
+        """A cut that gives the wished-for winner. No seed could: it is fixed before the cutter sends their entropy."""
+        if key and (table.id, key, asked) in self._tried:
+            return self._tried[table.id, key, asked]
+        cut, wish = asked, self._wishes.get(table.id)
+        if wish and wish.round in (None, table.round) and _winner(table, asked, at, self._seeds):
+            wish.round, cut = table.round, replace(asked, entropy=secrets.token_hex(16))
+            while _winner(table, cut, at, self._seeds) != wish.winner:
+                cut = replace(asked, entropy=secrets.token_hex(16))
         if key:
-            self._tried[asked] = cut
+            self._tried[table.id, key, asked] = cut
         return cut
 
 

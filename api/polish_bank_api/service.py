@@ -10,6 +10,7 @@ from pathlib import Path
 
 from polish_bank import Seeds
 from polish_bank_api.access.api_keys import Keyring
+from polish_bank_api.access.sandbox_keys import WEBHOOK_SECRET
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.audit.checkpoints import Checkpoints
 from polish_bank_api.clock.time_outs import TICK_SECONDS, Clock
@@ -22,9 +23,9 @@ from polish_bank_api.play import recovery
 from polish_bank_api.play.dealer import Dealer
 from polish_bank_api.play.time_sources import GivenTime, SystemTime, TimeSource
 from polish_bank_api.postgres.pool import DatabaseUrl
-from polish_bank_api.postgres.pools import Connections
+from polish_bank_api.postgres.pools import Pools
 from polish_bank_api.projections import following
-from polish_bank_api.sandbox import Sandbox
+from polish_bank_api.sandbox import Sandbox, SandboxTime
 from polish_bank_api.tables.folds import Folds
 from polish_bank_api.webhooks import dispatch, storage
 from polish_bank_api.webhooks.storage import Lag, Webhook
@@ -45,15 +46,15 @@ class Service:
         *,
         now: Callable[[], datetime] | None = None,
         seeds: Seeds | None = None,
-        sandbox: Sandbox | None = None,
+        is_sandbox: bool = False,
     ) -> None:
         """`now` and `seeds` stand in for this machine's time and for seeds that are derived from the secrets."""
-        self._connections = pools = Connections(database_url)
+        self._pools = pools = Pools(database_url)
         self._appender = Appender(pools.commits)
         confirmed = partial(Confirmed, appender=self._appender)
         self._tasks: list[asyncio.Task[None]] = []
-        self.sandbox = sandbox
-        self.time: TimeSource = SystemTime(pools.play) if now is None else GivenTime(now)
+        time = SystemTime(pools.play) if now is None else GivenTime(now)
+        self.time: TimeSource = SandboxTime(time) if is_sandbox else time
         self.reader = confirmed(pools.reads)
         self.secrets = Secrets(secrets_file)
         self.keyring = Keyring(pools.api_keys)
@@ -69,7 +70,6 @@ class Service:
             seeds=seeds or self.secrets,
             time=self.time,
             on_commit=self.hub.notify,
-            sandbox=sandbox,
         )
         self.clock = Clock(pool=pools.play, folds=self.folds, dealer=self.dealer, time=self.time)
         self.recovery = recovery.Recovery(pool=pools.play, folds=self.folds, dealer=self.dealer)
@@ -78,11 +78,23 @@ class Service:
             pool=pools.background,
             reader=confirmed(pools.background),
             secrets=self.secrets,
-            is_sandbox=sandbox is not None,
+            fixed_secret=WEBHOOK_SECRET if is_sandbox else None,
+            backs_off=not is_sandbox,  # where nobody can run `webhooks resume`
         )
+        self.sandbox = None
+        if isinstance(self.time, SandboxTime):
+            self.sandbox = Sandbox(
+                pool=pools.play,
+                folds=self.folds,
+                dealer=self.dealer,
+                clock=self.clock,
+                time=self.time,
+                seeds=self.secrets,
+            )
+        self.play = (self.sandbox or self.dealer).play
 
     async def webhook_lags(self) -> list[tuple[Webhook, Lag]]:
-        return await storage.with_lags(self._connections.reads)
+        return await storage.with_lags(self._pools.reads)
 
     async def check_ready(self) -> None:
         """Raise the problem that a command would meet now, if any."""
@@ -92,7 +104,7 @@ class Service:
             raise ProblemError("unavailable", "The database failed to store the latest commands.")
 
     def connected(self) -> AbstractAsyncContextManager[None]:
-        return self._connections.open()
+        return self._pools.open()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -107,7 +119,7 @@ class Service:
             (self._dispatch.tick, dispatch.TICK_SECONDS),
         ]
         if self.sandbox:
-            jobs.append((partial(self.clock.tick_ahead, self.sandbox.ahead), TICK_SECONDS))
+            jobs.append((self.sandbox.tick, TICK_SECONDS))
         async with self.connected():
             self._tasks = tasks = [asyncio.create_task(_repeat(job, seconds)) for job, seconds in jobs]
             try:

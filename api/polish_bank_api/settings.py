@@ -1,22 +1,19 @@
 """The only reader of the environment, and the way from it to a database."""
 
-import asyncio
 import os
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import platformdirs
 from msgspec import Struct
 
-from polish_bank_api.access import keys, rotation
+from polish_bank_api.access import rotation
+from polish_bank_api.access.generations import known_generations
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.postgres.connect import REVISION, Connection, connect, revision
 from polish_bank_api.postgres.local.home import has_database, local_database
-from polish_bank_api.postgres.pool import Pool
-
-T = TypeVar("T")
+from polish_bank_api.postgres.queries import ask
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -93,7 +90,7 @@ def database_url(settings: Settings, *, create: bool = False) -> Iterator[str]:
                 from polish_bank_api.postgres.migrate import migrate  # Alembic is slow to import
 
                 migrate(connection)
-            if not keys.generations(connection):
+            if not ask(connection, known_generations):
                 rotation.prepare(connection, settings.secrets_file)
         yield url
 
@@ -108,16 +105,6 @@ def database_and_url(*, create: bool = False) -> Iterator[tuple[str, Connection]
 def database(*, create: bool = False) -> Iterator[Connection]:
     with database_and_url(create=create) as (_, connection):
         yield connection
-
-
-def reading(url: str, work: Callable[[Pool], Awaitable[T]]) -> T:
-    """Run one of the service's queries."""
-
-    async def run() -> T:
-        async with Pool(url, 1, query_seconds=600) as pool:
-            return await work(pool)
-
-    return asyncio.run(run())
 
 
 def _path(name: str) -> Path | None:

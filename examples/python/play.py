@@ -22,7 +22,7 @@ def accepted(answer: models.Answer | models.Problem | None) -> models.Answer:
 
 def main(address: str, key: str) -> None:
     client = AuthenticatedClient(address, key)
-    rules = models.NewRules(deposit=100, unit="example")
+    rules = models.RequestedRules(deposit=100, unit="example")
     table = accepted(create_table.sync(client=client, body=models.CreateTable(rules))).table
 
     def send(operation: object, body: object) -> models.Answer:

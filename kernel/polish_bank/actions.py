@@ -24,7 +24,8 @@ from polish_bank.commands import (
     SurrenderBank,
     VoidRound,
 )
-from polish_bank.games import Rulebook, rulebook_of
+from polish_bank.games import rulebook_of
+from polish_bank.games.rulebook import Rulebook
 from polish_bank.table import Table
 from polish_bank.values import MAX_AMOUNT, PlayerId
 

@@ -133,7 +133,8 @@ def _read(raw: RawRecord) -> tuple[Record, str]:
     rules = getattr(record.event, "rules", None)
     if rules is not None:
         stated = raw["event"]["rules"]
-        if any(name not in stated or stated[name] != getattr(rules, name) for name in rulebook_of(rules).rule_fields):
+        # A stored `rules` states everything, so that no reader need know the defaults.
+        if any(stated.get(name, UNSET) != getattr(rules, name) for name in rules.__struct_fields__):
             raise ValueError("`rules` lacks a field")
     return record, true_hash(raw)
 

@@ -1,10 +1,11 @@
 """Double-entry bookkeeping: how each event moves chips between accounts. The export and statements both use it."""
 
-from typing import Literal
+from typing import Literal, assert_never
 
 from msgspec import Struct
 
-from polish_bank import Event, events
+from polish_bank import events
+from polish_bank.events import Event
 
 Account = Literal["wallet", "chips", "stake", "bank", "house"]
 
@@ -40,7 +41,9 @@ def postings(event: Event, banker: str | None) -> list[Posting]:
             return _payouts(event)
         case events.BankOpened():
             return _transfer(event.banker, "chips", "bank", event.deposit)
-        case events.BankHandedOver() if event.paid_out or event.reason == "broken":  # any other bank was never opened
+        case events.BankHandedOver():
+            if not (event.paid_out or event.reason == "broken"):  # the bank was never opened
+                return []
             paid = _transfer(event.old_banker, "bank", "chips", event.paid_out)
             if event.rake:
                 paid += Posting(event.old_banker, "bank", -event.rake), Posting(None, "house", event.rake)
@@ -49,8 +52,22 @@ def postings(event: Event, banker: str | None) -> list[Posting]:
             return _transfer(event.player, "wallet", "chips", event.chips, event.reference)
         case events.PlayerLeft() | events.ChipsCashedOut():
             return _transfer(event.player, "chips", "wallet", event.chips, event.reference)
-        case _:
+        case (
+            events.RoundStarted()
+            | events.BettingClosed()
+            | events.PackCut()
+            | events.CardsDealt()
+            | events.PunterPassed()
+            | events.PlayerSatOut()
+            | events.PlayerSatIn()
+            | events.LeaveRequested()
+            | events.TurnRestarted()
+            | events.TableCreated()
+            | events.TableClosed()
+        ):
             return []
+        case _:
+            assert_never(event)
 
 
 def _transfer(

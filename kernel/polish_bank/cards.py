@@ -23,8 +23,5 @@ def beats(card: Card, banker_card: Card) -> bool:
     return card[1] == banker_card[1] and RANKS.index(card[0]) > RANKS.index(banker_card[0])
 
 
-stabs = beats  # its name in the first release
-
-
 def winner(banker_card: Card, punter_cards: Iterable[Card]) -> Winner:
     return "punters" if any(beats(card, banker_card) for card in punter_cards) else "banker"

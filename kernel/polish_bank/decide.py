@@ -2,10 +2,11 @@
 
 from datetime import datetime
 
-from polish_bank.commands import Command, RestartTurn, TimeOut, well_formed
+from polish_bank.commands import COMMAND_NAMES, Command, Join, RestartTurn, TimeOut, well_formed
 from polish_bank.events import Event
 from polish_bank.games import rulebook_of
-from polish_bank.refusals import Refusal, refusal
+from polish_bank.games.rulebook import Guards
+from polish_bank.refusals import Refusal
 from polish_bank.shuffle import Seeds
 from polish_bank.table import Table
 
@@ -16,7 +17,7 @@ def decide(table: Table, command: Command, now: datetime, seeds: Seeds) -> list[
     From `table.time_out_at` on, only `TimeOut` is accepted, or `RestartTurn` if that time is a turn's `deadline`.
     """
     command, rulebook = well_formed(command), rulebook_of(table.rules)
-    if refused := _out_of_time(table, command, now) or refusal(table, command, rulebook.guards):
+    if refused := _out_of_time(table, command, now) or _refusal(table, command, rulebook.guards):
         return refused
     return rulebook.consequences(table, command, now, seeds)
 
@@ -27,3 +28,16 @@ def _out_of_time(table: Table, command: Command, now: datetime) -> Refusal | Non
         is_due = overdue and (isinstance(command, TimeOut) or table.deadline is not None)
         return None if is_due else Refusal("time_out_not_due", "No deadline has passed.")
     return Refusal("time_out_due", "The deadline has passed. Decide a TimeOut first.") if overdue else None
+
+
+def _refusal(table: Table, command: Command, guards: Guards) -> Refusal | None:
+    if table.phase == "closed":
+        return Refusal("table_closed", "The table is closed for good. Play at another.")
+    if (guard := guards.get(type(command))) is None:
+        return Refusal(
+            "wrong_game", f"This table plays {table.rules.game}, which has no {COMMAND_NAMES[type(command)]}."
+        )
+    player = getattr(command, "player", None)
+    if player is not None and type(command) is not Join and table.seat_of(player) is None:
+        return Refusal("not_seated", f"{player} is not at this table. Join it first.")
+    return guard(table, command)

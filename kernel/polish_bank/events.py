@@ -1,4 +1,4 @@
-"""What has happened at a table. These are stored contracts: `games.py` says how they may grow."""
+"""What has happened at a table. These are stored contracts: `games/__init__.py` says how they may grow."""
 
 from typing import Annotated, Literal
 

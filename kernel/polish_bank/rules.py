@@ -1,17 +1,17 @@
 """What a table's players agree before they sit down. This is a stored contract."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType
-from msgspec.structs import force_setattr
+from msgspec.structs import fields, force_setattr
 
 from polish_bank.cards import Pack, Winner
+from polish_bank.games import GAMES, Game, rulebook_named
 from polish_bank.values import MAX_AMOUNT, MAX_SEATS, Amount, Unit
 
 WINNINGS_PER_CHIP = 2
 LAST_ROUND_MULTIPLE = 3
 
-Game = Literal["polish_bank/1", "polish_bank/2"]
 Deposit = Annotated[
     int, Meta(ge=2, le=MAX_AMOUNT, description="What a banker puts up: at least twice `min_bet`.", examples=[100])
 ]
@@ -32,8 +32,6 @@ RakeBps = Annotated[
 IdleSeconds = Annotated[
     int, Meta(ge=1, le=2_592_000, description="Game 2: close a table that has had no record for this long.")
 ]
-HOUSE_DEFAULTS = {"min_buy_in": 0, "share_room": False, "max_bank_rounds": None, "rake_bps": 0, "idle_seconds": None}
-HOUSE_TURN_SECONDS = 30
 
 
 class Rules(Struct, frozen=True, kw_only=True):
@@ -61,28 +59,22 @@ class Rules(Struct, frozen=True, kw_only=True):
             raise ValueError(f"`deposit` must be at least twice `min_bet`: {self.smallest_bank} or more")
         if self.max_bet is not None and self.max_bet < self.min_bet:
             raise ValueError(f"`max_bet` must be at least `min_bet`: {self.min_bet} or more")
-        if self.has_house_rules:
-            self._complete_house_rules()
-        elif named := [name for name in HOUSE_DEFAULTS if getattr(self, name) is not UNSET]:
-            raise ValueError(f"`{named[0]}` is a house rule, so `game` must be polish_bank/2")
-
-    def _complete_house_rules(self) -> None:
-        for name, default in HOUSE_DEFAULTS.items():
-            if getattr(self, name) is UNSET:
-                force_setattr(self, name, default)
-        turn_seconds = HOUSE_TURN_SECONDS if self.turn_seconds is None else self.turn_seconds
-        force_setattr(self, "turn_seconds", turn_seconds)
-        if self.idle_seconds and self.idle_seconds < turn_seconds:
-            raise ValueError(f"`idle_seconds` must be at least `turn_seconds`: {turn_seconds} or more")
-
-    @property
-    def has_house_rules(self) -> bool:
-        return self.game == "polish_bank/2"
+        game = rulebook_named(self.game)
+        for name in _OPTIONAL:
+            if name in game.own_rules and getattr(self, name) is UNSET:
+                force_setattr(self, name, game.own_rules[name])
+            elif name not in game.own_rules and getattr(self, name) is not UNSET:
+                having = " or ".join(each for each in GAMES if name in rulebook_named(each).own_rules)
+                raise ValueError(f"`{name}` is not a rule of {self.game}, so `game` must be {having}")
+        game.complete_rules(self)
 
     @property
     def smallest_bank(self) -> int:
         """The least that can pay the smallest bet."""
         return WINNINGS_PER_CHIP * self.min_bet
+
+
+_OPTIONAL = [each.name for each in fields(Rules) if each.default is UNSET]  # each game says which of these it has
 
 
 def returned_for(stake: int, won_by: Winner | None) -> int:
@@ -95,8 +87,3 @@ def returned_for(stake: int, won_by: Winner | None) -> int:
 def bank_gain(staked: int, won_by: Winner) -> int:
     """What a round adds to the bank. It is negative if the punters win."""
     return staked - returned_for(staked, won_by)
-
-
-def rake_on(bank: int, rules: Rules) -> int:
-    """What the house keeps when a bank of that size is handed over."""
-    return max(0, bank - rules.deposit) * (rules.rake_bps or 0) // 10_000

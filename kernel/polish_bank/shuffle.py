@@ -9,8 +9,7 @@ from typing import Protocol
 import msgspec
 from msgspec import Struct
 
-from polish_bank.cards import PACKS, PUNTER_CARDS, Card, Pack
-from polish_bank.table import Table
+from polish_bank.cards import PACKS, Card, Pack
 
 NONCE_BYTES = 16
 
@@ -63,13 +62,6 @@ def shuffle(pack: Pack, seed: bytes, table_id: str, round: int, entropy: Sequenc
         last, drawn = choices - 1, byte % choices
         cards[last], cards[drawn] = cards[drawn], cards[last]
     return cards
-
-
-def deal(table: Table, seed: bytes, position: int = 0, entropy: str | None = None) -> tuple[Card, tuple[Card, ...]]:
-    """The banker's card and the punters' in the open round, after a cut. The defaults leave the pack uncut."""
-    cards = shuffle(table.rules.pack, seed, table.id, table.round, [*(bet.entropy for bet in table.bets), entropy])
-    cut = cards[position:] + cards[:position]
-    return cut[0], tuple(cut[1 : 1 + PUNTER_CARDS])
 
 
 def _derive(key: bytes, table_id: str, round: int, seed_ref: str) -> bytes:

@@ -1,12 +1,13 @@
 """A table's state, and what can be read off it."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
 
 from polish_bank.events import LeaveRequested, Seat
+from polish_bank.games import rulebook_named
 from polish_bank.rules import LAST_ROUND_MULTIPLE, WINNINGS_PER_CHIP, Rules
 from polish_bank.values import CHIP_LIMIT, Chips, PlayerId
 
@@ -41,8 +42,8 @@ class Table(Struct, frozen=True):
     seed_ref: str | None = None
     bets: tuple[Bet, ...] = ()
     cutter: str | None = None
+    # A game leaves alone whichever of these it does not use.
     idle_turns: int = 0  # handovers in a row that the clock made
-    # Only game 2 uses the rest.
     undecided: tuple[str, ...] = ()  # the punters whom the betting waits for, by seat
     leave_requests: tuple[LeaveRequested, ...] = ()
     bank_rounds: int = 0  # how many this bank has settled
@@ -55,8 +56,7 @@ class Table(Struct, frozen=True):
     @property
     def last_round(self) -> bool:
         """Whether the open round, or else the next, is this banker's last."""
-        most = self.rules.max_bank_rounds
-        return self.bank_has_tripled or bool(self.bank and most and self.bank_rounds >= most - 1)
+        return rulebook_named(self.rules.game).is_last_round(self)
 
     @property
     def bank_has_tripled(self) -> bool:
@@ -79,41 +79,18 @@ class Table(Struct, frozen=True):
         return 0 if self.phase == "closed" else self.rules.seats - len(self.seats)
 
     @property
-    def clock_rests(self) -> bool:
-        """Whether everyone seated has let their turn at the bank go by, so that an abandoned table stops growing."""
-        return self.idle_turns >= len(self.seats)
-
-    @property
-    def able_punters(self) -> tuple[str, ...]:
-        """In game 2, those who could take part in a round, by seat."""
-        return tuple(
-            seat.player
-            for seat in self.seats
-            if seat.status == "playing" and seat.player != self.banker and seat.chips >= self.rules.min_bet
-        )
-
-    @property
-    def turn_clock_runs(self) -> bool:
-        if self.rules.has_house_rules:  # a banker is hurried only if someone is waiting to play
-            return self.round_is_open or (self.banker is not None and bool(self.able_punters))
-        return not self.clock_rests
-
-    @property
     def deadline(self) -> datetime | None:
-        if self.rules.turn_seconds is None or not self.turn_clock_runs:
-            return None
-        return self.turn_began + timedelta(seconds=self.rules.turn_seconds)
+        """When the clock ends the turn."""
+        return rulebook_named(self.rules.game).deadline(self)
 
     @property
     def closes_at(self) -> datetime | None:
-        """In game 2, when the clock closes the table if nothing happens."""
-        if not (self.rules.idle_seconds and self.last_record_at) or self.turn_clock_runs or self.phase == "closed":
-            return None
-        return self.last_record_at + timedelta(seconds=self.rules.idle_seconds)
+        """When the clock closes the table, if nothing happens."""
+        return rulebook_named(self.rules.game).closes_at(self)
 
     @property
     def time_out_at(self) -> datetime | None:
-        return None if self.rules.turn_seconds is None else self.deadline or self.closes_at
+        return self.deadline or self.closes_at
 
     def is_overdue(self, now: datetime) -> bool:
         time_out_at = self.time_out_at

@@ -8,7 +8,7 @@ import pytest
 
 from polish_bank.evidence import read_keys
 from tests.programs import run_go
-from tests.servers import await_followers
+from tests.servers import await_projections
 
 
 def test_gos_libraries_verify_the_checkpoints_and_the_proofs(bank, tmp_path):
@@ -20,7 +20,7 @@ def test_gos_libraries_verify_the_checkpoints_and_the_proofs(bank, tmp_path):
         bank.run("simulate", "--rounds", rounds, "--seed", rounds, "--database")
     bank.run("secrets", "rotate")
     keys = read_keys(server.http.get("/.well-known/jwks.json").content)
-    await_followers(bank)
+    await_projections(bank)
     server.table("ada")
     notes.append(server.http.get("/v1/checkpoint").text)
     leaves = [bytes.fromhex(record["hash"]) for record in server.pages("/v1/events", limit=1000)[0]]

@@ -74,7 +74,7 @@ def wallet_at(file, address, key):
         command = [sys.executable, ROOT / "examples/wallet.py", file, address, key, *arguments]
         done = subprocess.run(command, capture_output=True, text=True, env=clean_environment())
         assert done.returncode == status, done.stderr
-        return done.stdout
+        return done.stderr if status else done.stdout
 
     return wallet
 
@@ -129,9 +129,9 @@ def test_two_wallets_that_fund_one_player_in_turn_are_each_paid_their_own_stay(b
     assert (one("sync"), other("sync")) == ("ada 100 chips\n", "ada 900 chips\n")
 
     one("join", "again", table.id, "ada", "60")
-    other("buy-chips", "not-its-stay", table.id, "ada", "5", status=1)
+    assert "has not seated" in other("buy-chips", "not-its-stay", table.id, "ada", "5", status=1)
     assert [one("buy-chips", "more", table.id, "ada", "30") for _ in range(2)] == ["ada 10 chips\n"] * 2
-    one("buy-chips", "more", table.id, "ada", "1", status=1)
+    assert "a different transfer" in one("buy-chips", "more", table.id, "ada", "1", status=1)
     assert one("buy-chips", "refused", table.id, "ada", "0") == "ada 10 chips\n"
     assert table.do("leave", player="ada")["events"][-1]["event"]["chips"] == 90
     assert (one("sync"), other("sync")) == ("ada 100 chips\n", "ada 900 chips\n")
@@ -181,7 +181,7 @@ def test_units_are_never_mixed(bank, tmp_path):
         server.table(),
     )
     wallet("deposit", "ada", "500")
-    wallet("join", "no-euros", euros.id, "ada", "100", status=1)
+    assert "does not have 100 EUR" in wallet("join", "no-euros", euros.id, "ada", "100", status=1)
     wallet("deposit", "ada", "300", "EUR")
     wallet("join", "one", euros.id, "ada", "100")
     wallet("join", "other", plain.id, "ada", "50")
@@ -199,12 +199,6 @@ def test_buying_chips_leaves_the_cursor_to_a_receiver_that_takes_only_what_follo
     assert wallet("buy-chips", "more", table.id, "ada", "50") == "ada 350 chips\n"
     with closing(sqlite3.connect(tmp_path / "wallet.db")) as books:
         assert books.execute("SELECT cursor FROM feed").fetchall() == [("",)]
-
-
-def test_a_file_that_knows_nothing_of_units_is_refused(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "old.db")) as old:
-        old.execute("CREATE TABLE transfers (id, table_id, player, chips, state, command)")
-    wallet_at(tmp_path / "old.db", "http://127.0.0.1:1", "key")("deposit", "ada", "1", status=1)
 
 
 def test_the_receiver_pays_out_unasked_once_beside_polling_and_stops_at_a_restore(bank, tmp_path):

@@ -30,11 +30,6 @@ def test_the_database_and_secrets_migrate_audit_and_play_on_and_the_export_conti
         assert repeated["table"].items() >= given["bet"]["table"].items()
         assert table.do("cut", player="bo", round=2, position=17)["events"][1]["event"] == given["deal"]
 
-        house = {"rules": {"deposit": 10, "game": "polish_bank/2"}}
-        assert "polish-bank games enable polish_bank/2" in server.http.post("/v1/tables", json=house).json()["detail"]
-        assert "is off" in bank.run("simulate", "--database", "--game", "polish_bank/2", status=2).stderr
-        assert bank.run("games", "list").stdout == "polish_bank/1  enabled\npolish_bank/2  off\n"
-        bank.run("games", "enable", "polish_bank/2")
         server.table("ada", "bo", game="polish_bank/2", turn_seconds=600).round(bo=1)
 
         continued = shutil.copytree(FROZEN / "export", tmp_path / "continued")

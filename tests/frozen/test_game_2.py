@@ -7,8 +7,11 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
-from polish_bank_api.postgres.connect import connect
-from polish_bank_api.postgres.migrate import migrate
+from alembic.command import upgrade
+from alembic.config import Config
+
+from polish_bank_api.postgres.connect import MIGRATIONS, connect
+from polish_bank_api.postgres.migrate import for_alembic
 from tests.exports import everything
 from tests.servers import Bank, Table, run
 
@@ -18,9 +21,12 @@ FROZEN = Path(__file__).with_name("game-2")
 def test_the_rows_and_secrets_audit_and_play_on_and_the_export_continues(cluster, tmp_path):
     given = json.loads((FROZEN / "answers.json").read_bytes())
     with closing(Bank(cluster, tmp_path)) as bank:
-        with connect(bank.url, migrated=False) as connection:
-            migrate(connection)
+        with connect(bank.url, migrated=False) as connection, for_alembic(connection) as borrowed:
+            config = Config(attributes={"connection": borrowed, "schema": "public"})
+            config.set_main_option("script_location", str(MIGRATIONS))
+            upgrade(config, "0002")
         bank.restore(gzip.decompress((FROZEN / "rows.sql.gz").read_bytes()))
+        bank.run("migrate")
         shutil.copy(FROZEN / "secrets.json", bank.secrets_file)
         bank.run("audit", "--keys", FROZEN / "jwks.json")
 

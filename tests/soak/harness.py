@@ -21,7 +21,7 @@ from tests.soak.world import PROCESSES, World, crash, processes_of, signal_all
 
 def kill_service(world, clients, rng):
     number = rng.randrange(PROCESSES)
-    os.kill(world.servers[number].process.pid, signal.SIGKILL)
+    os.killpg(world.servers[number].process.pid, signal.SIGKILL)
     world.servers[number] = world.serve(number)
 
 
@@ -156,7 +156,7 @@ def fail_over_where_commits_are_set_not_to_wait(world, clients, rng):
 def restore_snapshot(world, clients, rng):
     """It cannot be told from a crash, so no process may run until `recover` has."""
     with losing_records(world, clients, rng, back_up=world.copy_of_primary) as snapshot:
-        serving = [server.process.pid for server in world.servers]
+        serving = [worker for server in world.servers for worker in server.workers()]
         signal_all(serving, signal.SIGSTOP)
         world.start_from(snapshot)
         world.bank.run("recover")

@@ -7,6 +7,7 @@ import pytest
 from tests.servers import Bank, eventually, run
 from tests.upgrade.release import FIRST_RELEASE, SECOND_RELEASE, prepare_with_release
 
+BOTH_WAYS = {"twice": 2, '"twice"': 3}  # which the first release took for two keys
 either_release = pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE], ids=["first", "second"])
 
 
@@ -95,21 +96,13 @@ def test_what_default_privileges_gave_is_taken_back_and_grants_by_hand_are_left(
     assert (bank.rights_of(anon), bank.rights_of(importer)) == (set(), {("events", "INSERT")})
 
 
-def test_game_2_is_off_after_an_upgrade_from_the_first_release_until_the_operator_enables_it(bank):
-    prepare_with_release(bank).run("migrate")
-    server = bank.serve()
-    refused = server.http.post("/v1/tables", json={"rules": {"deposit": 10, "game": "polish_bank/2"}})
-    assert refused.json()["code"] == "invalid_rules"
-    bank.run("games", "enable", "polish_bank/2")
-    server.table("ada", "bo", game="polish_bank/2").round(bo=1)
-
-
 def test_a_key_that_the_first_release_stored_with_its_quotes_is_recognised_either_way(bank):
     table = prepare_with_release(bank).serve(command=FIRST_RELEASE).table("ada")
     once = table.do("buy_chips", '"once"', player="ada", chips=1)
-    twice = {key: table.do("buy_chips", key, player="ada", chips=1) for key in ("twice", '"twice"')}
+    twice = {key: table.do("buy_chips", key, player="ada", chips=chips) for key, chips in BOTH_WAYS.items()}
     bank.close()
     bank.run("migrate")
     table = table.via(bank.serve())
     assert [table.do("buy_chips", key, player="ada", chips=1) for key in ('"once"', "once")] == [once, once]
-    assert {key: table.do("buy_chips", key, player="ada", chips=1) for key in twice} == twice
+    assert {key: table.do("buy_chips", key, player="ada", chips=chips) for key, chips in BOTH_WAYS.items()} == twice
+    assert bank.sql("SELECT count(*) FROM commands WHERE name = 'buy_chips'") == [(3,)]

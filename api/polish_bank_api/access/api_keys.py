@@ -3,19 +3,17 @@
 import hashlib
 import secrets
 from collections.abc import Iterable
-from typing import Literal
 
 import msgspec
 
 from polish_bank.values import Player
 from polish_bank_api.access import keys
+from polish_bank_api.access.callers import Caller, Scope
 from polish_bank_api.access.keys import ApiKey
 from polish_bank_api.crowds import SharedWork
 from polish_bank_api.errors import ProblemError, UnusableError
 from polish_bank_api.postgres.connect import Connection
 from polish_bank_api.postgres.pool import Pool
-
-Scope = Literal["read", "play", "manage"]
 
 
 def create_key(connection: Connection, name: str, scopes: Iterable[Scope]) -> tuple[str, str]:
@@ -42,23 +40,21 @@ class Keyring:
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._seen: dict[bytes, ApiKey] = {}
+        self._seen: dict[bytes, Caller] = {}
         self._asked_for: set[bytes] = set()
         self._looking_up = SharedWork(at_once=1)
 
-    async def authorize(self, token: bytes, scope: Scope) -> ApiKey:
+    async def identify(self, token: bytes, *, for_command: bool) -> Caller:
         sha256 = digest(token)
-        key = None if scope == "read" else self._seen.get(sha256)
-        if key is None:
+        caller = self._seen.get(sha256) if for_command else None
+        if caller is None:
             self._asked_for.add(sha256)
             key = (await self._looking_up.run("keys", self._look_up)).get(sha256)
             if key is None:
                 self._seen.pop(sha256, None)
                 raise unauthorized()
-            self._seen[sha256] = key
-        if scope != "read" and scope not in key.scopes:
-            raise ProblemError("forbidden", f"This needs a key with the scope `{scope}`.")
-        return key
+            caller = self._seen[sha256] = Caller(name=key.name, key_id=key.id, scopes=tuple(key.scopes))
+        return caller
 
     async def _look_up(self) -> dict[bytes, ApiKey]:
         """One query serves every caller who is waiting, so a crowd with wrong keys cannot keep a right one out."""
@@ -67,7 +63,7 @@ class Keyring:
 
     async def revoked(self, in_use: set[str]) -> set[str]:
         """Forget the keys that are no longer live, and say which of `in_use` are among them."""
-        ids = in_use | {key.id for key in self._seen.values()}
+        ids = in_use | {caller.key_id for caller in self._seen.values() if caller.key_id}
         dead = ids - await keys.still_live(self._pool, list(ids)) if ids else set()
-        self._seen = {sha256: key for sha256, key in self._seen.items() if key.id not in dead}
+        self._seen = {sha256: caller for sha256, caller in self._seen.items() if caller.key_id not in dead}
         return dead & in_use

@@ -1,12 +1,11 @@
-"""API keys, as hashes, and the names of the secrets that belong to this database."""
+"""API keys as they are stored: by their hashes."""
 
-from collections.abc import Mapping
 from datetime import datetime
 
 from msgspec import Struct
 
 from polish_bank_api.postgres.connect import Connection, Row, value
-from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.postgres.queries import Reader
 
 # ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
 
@@ -41,33 +40,11 @@ def revoke_key(connection: Connection, id: str) -> bool:
     return bool(value(connection, query, id))
 
 
-def is_live(connection: Connection, sha256: bytes) -> bool:
-    return bool(value(connection, "SELECT revoked_at IS NULL FROM api_keys WHERE sha256 = %s", sha256))
-
-
-async def live_keys(pool: Pool, digests: list[bytes]) -> dict[bytes, ApiKey]:
+async def live_keys(reader: Reader, digests: list[bytes]) -> dict[bytes, ApiKey]:
     query = f"SELECT sha256, {_COLUMNS} FROM api_keys WHERE sha256 = ANY (%s::bytea[]) AND revoked_at IS NULL"
-    return {row[0]: _api_key(row[1:]) for row in await pool.fetch(query, [digests])}
+    return {row[0]: _api_key(row[1:]) for row in await reader.fetch(query, [digests])}
 
 
-async def still_live(pool: Pool, ids: list[str]) -> set[str]:
+async def still_live(reader: Reader, ids: list[str]) -> set[str]:
     query = "SELECT id FROM api_keys WHERE id = ANY (%s::text[]) AND revoked_at IS NULL"
-    return {id for [id] in await pool.fetch(query, [ids])}
-
-
-def generations(connection: Connection) -> dict[str, datetime]:
-    """When each generation of secrets came, or comes, into use."""
-    return dict(connection.execute("SELECT id, active_from FROM secret_generations").fetchall())
-
-
-def add_generations(connection: Connection, active_from: Mapping[str, datetime]) -> None:
-    query = "INSERT INTO secret_generations (id, active_from) VALUES (%s, %s) ON CONFLICT DO NOTHING"
-    connection.cursor().executemany(query, active_from.items())
-
-
-def forget_generations(connection: Connection) -> None:
-    connection.execute("DELETE FROM secret_generations")
-
-
-async def has_generation(pool: Pool, id: str) -> bool:
-    return bool(await pool.fetch("SELECT FROM secret_generations WHERE id = %s", [id]))
+    return {id for [id] in await reader.fetch(query, [ids])}

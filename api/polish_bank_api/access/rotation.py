@@ -9,25 +9,26 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from polish_bank.receipts import PublicKeys
-from polish_bank_api.access import keys
+from polish_bank_api.access.generations import add_generations, forget_generations, known_generations
 from polish_bank_api.access.secrets_file import IF_LOST, Generation, SecretsFile, public_keys, read, write
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.postgres.connect import Connection, postgres_time
+from polish_bank_api.postgres.connect import Connection
 from polish_bank_api.postgres.locks import lock
+from polish_bank_api.postgres.queries import ask, postgres_time
 
 _NONE = SecretsFile(format=1, generations=[], lost_generations=[], retired_public_keys={})
 
 
 def require_matching(connection: Connection, path: Path) -> SecretsFile:
     """The file, if it holds every generation that this database has in use."""
-    known = keys.generations(connection)
+    known = ask(connection, known_generations)
     if not known:
         raise UnusableError("The database has no secrets yet. Run `polish-bank migrate` first.")
     file = read(path)
     held = file.ids
     if held.isdisjoint(known):
         raise UnusableError(f"The secrets at {path} do not belong to this database. {IF_LOST}")
-    now = postgres_time(connection)
+    now = ask(connection, postgres_time)
     if any(id not in held and active_from <= now for id, active_from in known.items()):
         raise UnusableError(f"The secrets at {path} are from before a rotation. {IF_LOST}")
     return file
@@ -36,7 +37,7 @@ def require_matching(connection: Connection, path: Path) -> SecretsFile:
 def prepare(connection: Connection, path: Path) -> None:
     """Give a new database its secrets. Otherwise check them, and record any rotation that a restore has forgotten."""
     with _alone(connection):
-        if keys.generations(connection):
+        if ask(connection, known_generations):
             _register(connection, require_matching(connection, path))
         elif path.exists():
             _register(connection, read(path))
@@ -52,7 +53,7 @@ def rotate(connection: Connection, path: Path, delay: timedelta) -> Generation:
 def adopt(connection: Connection, path: Path, old_public_keys: PublicKeys) -> bool:
     """Declare lost whatever the file lacks, and add a new generation. False if it lacks nothing but public keys."""
     with _alone(connection):
-        old, known = read(path) if path.exists() else _NONE, keys.generations(connection).keys()
+        old, known = read(path) if path.exists() else _NONE, ask(connection, known_generations).keys()
         retired = {**old_public_keys, **old.retired_public_keys}
         if known <= old.ids:
             if not (known and old.lost_generations and old_public_keys):
@@ -61,7 +62,7 @@ def adopt(connection: Connection, path: Path, old_public_keys: PublicKeys) -> bo
             write(path, replace(old, retired_public_keys=retired))
             return False
         lost = sorted({*old.lost_generations, *known} - old.ids)
-        keys.forget_generations(connection)
+        forget_generations(connection)
         _extend(connection, path, replace(old, lost_generations=lost, retired_public_keys=retired), timedelta())
         return True
 
@@ -81,7 +82,7 @@ def _alone(connection: Connection) -> Iterator[None]:
 
 def _extend(connection: Connection, path: Path, old: SecretsFile, delay: timedelta) -> Generation:
     generation = Generation(
-        signing_key=os.urandom(32), seed_key=os.urandom(32), active_from=postgres_time(connection) + delay
+        signing_key=os.urandom(32), seed_key=os.urandom(32), active_from=ask(connection, postgres_time) + delay
     )
     file = replace(old, generations=[*old.generations, generation])
     _register(connection, file)  # first, since a running process uses whatever the file holds
@@ -90,4 +91,4 @@ def _extend(connection: Connection, path: Path, old: SecretsFile, delay: timedel
 
 
 def _register(connection: Connection, file: SecretsFile) -> None:
-    keys.add_generations(connection, {generation.id: generation.active_from for generation in file.generations})
+    add_generations(connection, {generation.id: generation.active_from for generation in file.generations})

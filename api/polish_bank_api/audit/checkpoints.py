@@ -8,7 +8,7 @@ from polish_bank.checkpoints import Checkpoint, sign_checkpoint
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.crowds import SharedWork
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.postgres.pool import Reader
+from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.projections import following, tree
 
 
@@ -26,13 +26,13 @@ class Checkpoints:
         return await self._proving.run((old_size, size), partial(self._prove, old_size, size))
 
     async def _sign(self) -> bytes:
-        tail = await following.tail_of(self._reader, tree)
+        tail = await following.tail_of(self._reader, tree.PROJECTION)
         [root] = await self._hashes([range(tail.through)], stored_through=tail.after)
         checkpoint = Checkpoint(origin=await tree.origin(self._reader), size=tail.through, root=root)
         return sign_checkpoint(checkpoint, self._secrets.signer)
 
     async def _prove(self, old_size: int, size: int) -> list[bytes]:
-        tail = await following.tail_of(self._reader, tree)
+        tail = await following.tail_of(self._reader, tree.PROJECTION)
         if not old_size <= size <= tail.through:
             raise ProblemError("invalid_size", f"`old` must be at most `size`, and `size` at most {tail.through}.")
         return await self._hashes(merkle.proof_ranges(old_size, size), stored_through=tail.after)

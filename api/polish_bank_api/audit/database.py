@@ -1,23 +1,26 @@
 """Auditing the database. Workers take ranges of tables, and they all read one snapshot."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 
 from msgspec import Struct
 
+from polish_bank import Table, TableCreated
 from polish_bank.audit import Finding
 from polish_bank.checkpoints import Checkpoint
 from polish_bank.receipts import PublicKeys
 from polish_bank_api.audit import histories
+from polish_bank_api.audit.histories import Checked
 from polish_bank_api.audit.result import Audit
-from polish_bank_api.audit.summaries import Expected, Stored, Summaries, compare
-from polish_bank_api.cores import Workers
 from polish_bank_api.feed.pages import FEED
-from polish_bank_api.log import history
+from polish_bank_api.log import commands, history, table_rows
 from polish_bank_api.log.history import TableRange
 from polish_bank_api.postgres.connect import Connection, connect
-from polish_bank_api.projections import FOLLOWERS, contract, movements, tree
+from polish_bank_api.postgres.queries import ask
+from polish_bank_api.projections import following, tree
+from polish_bank_api.projections.contract import Positions, all_projections
 from polish_bank_api.tables.state import table_not_found
 
 
@@ -31,23 +34,39 @@ class _Snapshot(Struct, frozen=True, kw_only=True):
             yield connection
 
 
-class _Done(Struct, kw_only=True):
-    tables: TableRange
+class _Done(Struct, frozen=True, kw_only=True):
     result: Audit
-    expected: dict[str, Summaries]
-    movements: int = 0
+    checksums: Counter[str]  # of the rows that these tables should have, by projection
 
 
-class _FollowersCheck:
-    def __init__(self, workers: Workers, snapshot: _Snapshot) -> None:
-        self._agree = [workers.start(partial(_follower_agrees, snapshot, place)) for place in range(len(FOLLOWERS))]
-        self._stored_movements = workers.start(partial(_stored_movements, snapshot))
+class _Expected:
+    """What should be stored beside one table's records, worked out as its commands are checked."""
 
-    def findings(self, expected_movements: int) -> Iterator[Finding]:
-        for follower, agrees in zip(FOLLOWERS, self._agree, strict=True):
-            has_wrong_rows = follower is movements and self._stored_movements.result() != expected_movements
-            if has_wrong_rows or not agrees.result():
-                yield Finding("derived", 0, f"The look-up `{follower.NAME}` does not follow from the log.")
+    def __init__(self, projected_through: Mapping[str, int]) -> None:
+        self.commands, self.checksums = 0, Counter[str]()
+        self._projected_through = projected_through
+        self._created: tuple[int, dict[str, str]] = 0, {}  # the first record's position, and the labels
+        self._table: Table | None = None
+
+    @property
+    def row(self) -> table_rows.Placed | None:
+        position, labels = self._created
+        return (position, table_rows.row_of(self._table, labels)) if self._table else None
+
+    def add(self, batch: list[Checked]) -> None:
+        for each in batch:
+            if isinstance(created := each.records[0].event, TableCreated):
+                self._created = each.rows[0].position, created.labels
+            self._table = each.after
+            self.commands += commands.expected_checksum(each.command, each.records)
+        for name, through in self._projected_through.items():
+            if checksum := all_projections()[name].checksum:
+                self.checksums[name] += sum(
+                    checksum.of_record(record, row.position, each.before)
+                    for each in batch
+                    for row, record in zip(each.rows, each.records, strict=True)
+                    if each.before and row.position <= through
+                )
 
 
 def audit(
@@ -75,55 +94,56 @@ def audit(
 
         with histories.workers_for(total, processes) as workers:
             # These read the whole database in another order, so they take longest and start first.
-            followers = None if only_table else _FollowersCheck(workers, snapshot)
+            projections = {} if only_table else all_projections()
+            stored = {name: workers.start(partial(_check_projection, snapshot, name)) for name in projections}
             roots = workers.start(partial(_roots, snapshot, {each.size for each in checkpoints if each.size <= total}))
-            moved_through, moved = contract.status_now(connection, movements.NAME).tail.after, 0
-            stored = Stored(connection, only_table)
-            jobs = (partial(_check_tables, snapshot, each, keys, moved_through) for each in ranges)
-            for checked in workers.results(jobs):
-                result.add(checked.result)
-                _compare_summaries(checked, stored.take_through(checked.tables.last), result)
-                moved += checked.movements
+            through = {name: ask(connection, following.status, each).tail.after for name, each in projections.items()}
+            expected = Counter[str]()
+            for done in workers.results(partial(_check_tables, snapshot, each, keys, through) for each in ranges):
+                result.add(done.result)
+                expected.update(done.checksums)
                 progress(result.records, total)
-            # Followers are derived from the records, so they are judged only if the records are sound and understood.
-            if followers and not result.too_new and len(result.rebuildable()) == len(result.findings):
-                result.note(FEED, followers.findings(expected_movements=moved))
+            # Projections are derived from the records, so they are judged only if the records are sound and understood.
+            if not result.too_new and len(result.rebuildable()) == len(result.findings):
+                wrong = (name for name, checksum in stored.items() if checksum.result() != expected[name])
+                result.note(FEED, (_does_not_follow(f"The projection `{name}`") for name in wrong))
             result.check_roots(checkpoints, roots.result(), total)
     if only_table and not (total or result.findings):
         raise table_not_found()
     return result
 
 
-def _check_tables(snapshot: _Snapshot, tables: TableRange, keys: PublicKeys, movements_through: int) -> _Done:
-    checked = _Done(tables=tables, result=Audit(), expected={})
+def _check_tables(snapshot: _Snapshot, tables: TableRange, keys: PublicKeys, through: Mapping[str, int]) -> _Done:
+    done, expected = _Done(result=Audit(), checksums=Counter()), dict[str, _Expected]()
     with snapshot.join() as connection, closing(history.rows_of_tables(connection, tables)) as rows:
+        lobby, logged = table_rows.stored_rows(connection, tables), commands.stored_checksums(connection, tables)
         for table_id, its_rows in histories.by_table(rows):
-            expected = Expected(movements_through)
-            checked.result.add(histories.check_history(table_id, its_rows, keys, expected.add))
-            checked.expected[table_id] = expected.summaries
-            checked.movements += expected.movements
-    return checked
+            due = expected[table_id] = _Expected(through)
+            done.result.add(histories.check_history(table_id, its_rows, keys, due.add))
+            done.checksums.update(due.checksums)
+    # Either side may lack a table: its row or its commands may be gone, or its history.
+    for table_id in sorted({*expected, *lobby, *logged} - done.result.findings.keys() - done.result.too_new):
+        due = expected.get(table_id) or _Expected(through)
+        if not table_rows.agrees(lobby.get(table_id), due.row):
+            done.result.note(table_id, [_does_not_follow("The table's row in `lobby`")])
+        if logged.get(table_id, 0) != due.commands:
+            message = "The accepted commands and the records differ: one or the other was changed."
+            done.result.note(table_id, [Finding("chain", 0, message)])
+    return done
 
 
-def _compare_summaries(checked: _Done, stored: dict[str, Summaries], result: Audit) -> None:
-    """Either side may lack a table: its look-ups may be gone, or its history."""
-    for table_id in sorted(stored.keys() | checked.expected.keys()):
-        if table_id not in result.findings and table_id not in checked.result.too_new:
-            result.note(
-                table_id, compare(stored.get(table_id, Summaries()), checked.expected.get(table_id, Summaries()))
-            )
-
-
-def _follower_agrees(snapshot: _Snapshot, place: int) -> bool:
-    follower = FOLLOWERS[place]  # a module cannot be sent to another process
+def _check_projection(snapshot: _Snapshot, name: str) -> int | None:
+    """The checksum of its rows, which is 0 if it uses none. None if they are wrong already."""
+    projection = all_projections()[name]
     with snapshot.join() as connection:
-        status = contract.status_now(connection, follower.NAME)
-        return status.is_intact and follower.agrees(connection, status.tail.after)
+        status = ask(connection, following.status, projection)
+        if not (status.is_intact and projection.agrees(connection, Positions(after=0, through=status.tail.after))):
+            return None
+        return projection.checksum.stored(connection) if projection.checksum else 0
 
 
-def _stored_movements(snapshot: _Snapshot) -> int:
-    with snapshot.join() as connection:
-        return movements.stored_checksum(connection)
+def _does_not_follow(what: str) -> Finding:
+    return Finding("derived", 0, f"{what} does not follow from the log.")
 
 
 def _roots(snapshot: _Snapshot, sizes: set[int]) -> dict[int, bytes]:

@@ -76,5 +76,5 @@ class Audit(Struct):
         return self.unknown_games.keys() | self.unknown_events.keys()
 
     def rebuildable(self) -> list[str]:
-        """The tables whose history is sound, and whose look-ups are not. "feed" stands for the followers."""
+        """The tables whose history is sound, and whose rows in the lobby are not. "feed" stands for the projections."""
         return [table for table, found in self.findings.items() if all(each.code == "derived" for each in found)]

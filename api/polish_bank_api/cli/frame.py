@@ -1,9 +1,11 @@
 """What holds for every command: no input is dropped, and exit 1 means a finding and nothing else."""
 
+import ast
 import os
 import sys
 import traceback
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -12,6 +14,7 @@ from polish_bank_api.cli.interrupts import quiet_interrupts
 from polish_bank_api.errors import ProblemError, UnusableError
 
 FINDING, NO_VERDICT, BROKEN_PIPE = 1, 2, 141
+_COMMANDS = Path(__file__).with_name("commands")
 
 
 class Command(click.Command):
@@ -29,7 +32,21 @@ class Group(click.Group):
 
 
 class Main(Group):
-    group_class = Group
+    """It imports only the command that is run, so that --help is quick."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(each.stem for each in _COMMANDS.glob("[a-z]*.py"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(import_module(f"{__package__}.commands.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sources = {name: (_COMMANDS / f"{name}.py").read_bytes() for name in self.list_commands(ctx)}
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, ast.get_docstring(ast.parse(each)) or "") for name, each in sources.items()])
 
     def invoke(self, ctx: click.Context) -> None:
         """Run a command. One that gives False has made a finding."""

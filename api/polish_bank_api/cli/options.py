@@ -6,10 +6,19 @@ from typing import TypeVar
 
 import click
 
+from polish_bank.games import GAMES
+from polish_bank.values import MAX_EXACT
+
 Command = TypeVar("Command", bound=Callable[..., object])
 
 FILE = click.Path(dir_okay=False, path_type=Path)
-GAME = click.Choice(["polish_bank/1", "polish_bank/2"])  # not imported, so that --help is instant
+GAME = click.Choice(list(GAMES))
+ROUND = click.IntRange(1, MAX_EXACT)
+format_option = click.option(
+    "--format",
+    type=click.Choice(["parquet", "csv", "jsonl", "delta"]),
+    help="[default: what DIR holds; else parquet, or delta in S3]",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
 

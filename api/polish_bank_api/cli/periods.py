@@ -7,7 +7,7 @@ from msgspec import Struct
 from polish_bank_api.cli.terminal import say
 from polish_bank_api.cli.times import find_zone, parse_period
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.tables.queries import in_utc
+from polish_bank_api.log.cursors import in_utc
 
 
 class AskedPeriod(Struct, frozen=True, kw_only=True):

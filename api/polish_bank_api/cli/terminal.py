@@ -20,10 +20,6 @@ def say_json(value: object) -> None:
     click.echo(as_ascii(msgspec.json.format(msgspec.json.encode(value), indent=2)))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     """A function to call with how much is done, and of how much. The bar goes to stderr."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from polish_bank_api.clock import deadlines
@@ -34,21 +33,12 @@ class Clock:
             self._set_aside = {table_id: until for table_id, until in self._set_aside.items() if until > now}
             while due := await deadlines.due(self._pool, now, list(self._set_aside), AT_ONCE):
                 self._set_aside |= dict.fromkeys(due, now + RETRY_AFTER)
-                await self._look_at(due, now)
+                await self.look_at(due, now)
                 if len(due) < AT_ONCE:
                     return
 
-    async def tick_ahead(self, ahead: Mapping[str, timedelta]) -> None:
-        """The same for a sandbox's tables whose clocks were moved on, which fall due early by the real time."""
-        if not ahead:
-            return
-        now = await self._time.now()
-        due = await deadlines.due(self._pool, now + max(ahead.values()), ignoring=[], limit=None)
-        for table_id, deadline in due.items():
-            if table_id in ahead and deadline <= now + ahead[table_id]:
-                await self._look_at({table_id: deadline}, now + ahead[table_id])
-
-    async def _look_at(self, due: dict[str, datetime], now: datetime) -> None:
+    async def look_at(self, due: dict[str, datetime], now: datetime) -> None:
+        """Time out those of the tables that are overdue, and postpone the rest."""
         overdue, too_early = [], []
         for table_id, loaded in (await self._folds.load_each(self._pool, list(due))).items():
             try:

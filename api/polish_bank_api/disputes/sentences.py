@@ -7,7 +7,8 @@ from msgspec import UNSET
 
 from polish_bank import Event, Rules, events
 from polish_bank.cards import beats
-from polish_bank_api.cli.terminal import counted
+from polish_bank.games import rulebook_of
+from polish_bank_api.words import counted
 
 _SUITS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
 _HANDOVERS: dict[events.HandoverReason, str] = {
@@ -30,7 +31,9 @@ def sentence(event: Event) -> str:
     match event:
         case events.TableCreated(rules=rules):
             opening = f"The table opens: a deposit of {rules.deposit} {rules.unit}, and {rules.pack} cards."
-            return f"{opening} House rules: {', '.join(_house_rules(rules))}." if rules.has_house_rules else opening
+            return (
+                f"{opening} House rules: {', '.join(_house_rules(rules))}." if rulebook_of(rules).own_rules else opening
+            )
         case events.PlayerJoined():
             return f"{event.player} takes seat {event.seat} with {event.chips}{_reference(event.reference)}."
         case events.ChipsBought():

@@ -8,8 +8,8 @@ import msgspec
 
 from polish_bank import Event, Record, Table, events
 from polish_bank.cards import winner
+from polish_bank.games import rulebook_of
 from polish_bank.records import advance
-from polish_bank.shuffle import deal
 from polish_bank_api.disputes.sentences import card, sentence
 from polish_bank_api.log.commands import StoredCommand
 
@@ -137,7 +137,7 @@ def _about_void(actor: str | None, event: events.RoundVoided, table: Table) -> I
     if event.seed is None:
         yield "The seed was not published, so nobody can say what the cards would have been."
     elif table.bets:
-        banker_card, cards = deal(table, bytes.fromhex(event.seed))
+        banker_card, cards = rulebook_of(table.rules).deal(table, bytes.fromhex(event.seed))
         hands = f"{card(banker_card)} against {' '.join(map(card, cards))}"
         yield f"Uncut, the cards would have been {hands}: a win for the {winner(banker_card, cards)}."
         yield _UNCUT_MEANS

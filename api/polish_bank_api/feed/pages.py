@@ -4,14 +4,15 @@ from collections.abc import Collection
 from typing import Annotated
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 from polish_bank.values import MAX_EXACT
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log import records
-from polish_bank_api.log.cursors import read_cursor
+from polish_bank_api.log.cursors import read_cursor, write_cursor
 from polish_bank_api.log.records import StoredRecord
-from polish_bank_api.postgres.pool import Reader
+from polish_bank_api.log.views import Cursor, HasMore, RecordJson
+from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.tables.state import table_not_found
 
 Source = str  # a table's id, or FEED; a cursor holds it, so it is a stored contract
@@ -103,3 +104,22 @@ def _feed_items(page: list[StoredRecord]) -> list[Item]:
         mark = Mark(stored.position, _read_link(stored.record).hash)
         items.append(Item(stored=stored, mark=mark, follows=items[-1].mark.hash if items else None))
     return items
+
+
+class RecordPage(Struct, frozen=True):
+    """Part of a list, oldest first."""
+
+    items: list[RecordJson]
+    cursor: Cursor
+    has_more: HasMore
+
+
+class StreamStart(Struct, frozen=True):
+    """Where a stream of the feed began. It is no record."""
+
+    cursor: Cursor
+
+
+def record_page(source: Source, stretch: Stretch) -> RecordPage:
+    items = [Raw(item.stored.record) for item in stretch.items]
+    return RecordPage(items=items, cursor=write_cursor(source, stretch.end), has_more=stretch.has_more)

@@ -6,16 +6,15 @@ from functools import partial
 from polish_bank_api.crowds import SharedWork
 from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import Mark, Source, Stretch
-from polish_bank_api.postgres.pool import Reader
+from polish_bank_api.postgres.pools import STREAM_READS
+from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.tables.folds import Folds
 from polish_bank_api.tables.state import State
-
-AT_ONCE = 2
 
 
 class StreamReads:
     def __init__(self, reader: Reader, folds: Folds) -> None:
-        self._reader, self._folds, self._work = reader, folds, SharedWork(AT_ONCE)
+        self._reader, self._folds, self._work = reader, folds, SharedWork(STREAM_READS)
 
     async def latest(self, source: Source) -> Mark:
         return await self._work.run(("latest", source), partial(pages.latest, self._reader, source))

@@ -15,7 +15,8 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import FEED, Item, Mark, Source, Stretch
 from polish_bank_api.feed.stream_reads import StreamReads
-from polish_bank_api.postgres.pool import WAIT_SECONDS, Reader
+from polish_bank_api.postgres.pool import WAIT_SECONDS
+from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.tables.folds import Folds
 
 POLL_SECONDS = 0.025

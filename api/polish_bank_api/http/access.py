@@ -5,6 +5,7 @@ from typing import Any, cast
 from litestar import Request
 from litestar.datastructures import MutableScopeHeaders
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
+from msgspec.structs import replace
 
 from polish_bank_api.crowds import Turnstiles
 from polish_bank_api.errors import ProblemError
@@ -13,7 +14,6 @@ from polish_bank_api.http.parsing import NoParams, read_query
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.log import idempotency
 from polish_bank_api.service import Service
-from polish_bank_api.tables.state import Caller
 
 _ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*, Authorization"}
 
@@ -25,11 +25,12 @@ async def admit(connection: Request[Any, Any, Any]) -> object:
     handler, method = scope["route_handler"], scope["method"]
     if method != "OPTIONS":
         if key_scope := handler.opt["key_scope"]:
-            key = await request.service.keyring.authorize(_token(visit.headers), key_scope)
-            idempotency_key = _idempotency_key(scope) if method == "POST" else None
-            visit.caller = Caller(name=key.name, key_id=key.id, idempotency_key=idempotency_key)
-            visit.scopes = key.scopes
-            if method != "POST":
+            caller = await request.service.keyring.identify(_token(visit.headers), for_command=method == "POST")
+            caller.require(key_scope)
+            if method == "POST":
+                visit.caller = replace(caller, idempotency_key=_idempotency_key(scope))
+            else:
+                visit.caller = caller
                 turnstiles = request.service.turnstiles
                 await (turnstiles.streams if handler.opt.get("follows_play") else turnstiles.reads).wait()
         if scope["query_string"] and "params" not in handler.parsed_fn_signature.parameters:
@@ -89,7 +90,6 @@ def _idempotency_key(scope: Scope) -> str | None:
         return None
     if len(headers) > 1:
         raise ProblemError("invalid_request", "The request has more than one `Idempotency-Key` header. Send one.")
-    key = headers[0].decode("latin-1").strip(" \t")
-    if not idempotency.is_valid(key):
+    if (key := idempotency.read_key(headers[0].decode("latin-1").strip(" \t"))) is None:
         raise ProblemError("invalid_request", "An `Idempotency-Key` is 1 to 128 visible ASCII characters, no spaces.")
     return key

@@ -20,7 +20,6 @@ from polish_bank_api.http.access import slow_down_strangers
 from polish_bank_api.http.observe import Observer, RequestLog, log_with_logging
 from polish_bank_api.http.routes import api_router
 from polish_bank_api.postgres.pool import DatabaseUrl
-from polish_bank_api.sandbox import Sandbox
 from polish_bank_api.service import Service
 
 
@@ -44,10 +43,10 @@ class PolishBank(InitPlugin):
         request_log: RequestLog | None = log_with_logging,
         now: Callable[[], datetime] | None = None,
         seeds: Seeds | None = None,
-        _sandbox: Sandbox | None = None,  # not public: only `serve --sandbox` makes sure of a scratch database
+        _is_sandbox: bool = False,  # not public: only `serve --sandbox` makes sure of a scratch database
     ) -> None:
-        self._new_service = partial(Service, database_url, secrets_file, now=now, seeds=seeds, sandbox=_sandbox)
-        self._is_sandbox = _sandbox is not None
+        self._new_service = partial(Service, database_url, secrets_file, now=now, seeds=seeds, is_sandbox=_is_sandbox)
+        self._is_sandbox = _is_sandbox
         self._prefix, self._observer = prefix, Observer(request_log)
 
     def on_app_init(self, app_config: AppConfig) -> AppConfig:

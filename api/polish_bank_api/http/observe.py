@@ -16,8 +16,8 @@ from litestar.types import Message, Scope
 from msgspec import Struct
 from prometheus_client import Histogram
 
+from polish_bank_api.access.callers import Caller
 from polish_bank_api.http.parsing import TABLE_ID
-from polish_bank_api.tables.state import Caller
 
 log = logging.getLogger("polish_bank_api.requests")
 
@@ -39,7 +39,6 @@ class Visit(Struct, kw_only=True):
     began: float
     headers: dict[bytes, bytes]
     caller: Caller | None = None
-    scopes: Sequence[str] = ()  # of the caller's key
     code: str | None = None  # of the problem that it was answered with
 
 
@@ -66,13 +65,11 @@ def visit_of(scope: Scope) -> Visit:
     if visit is None:
         headers = dict(scope["headers"])
         given_id = headers.get(b"x-request-id")
-        request_id = given_id.decode() if given_id and _REQUEST_ID.fullmatch(given_id) else new_request_id()
+        request_id = (
+            given_id.decode() if given_id and _REQUEST_ID.fullmatch(given_id) else f"{_PROCESS}-{next(_requests)}"
+        )
         visit = scope["state"]["polish_bank"] = Visit(request_id=request_id, began=time.perf_counter(), headers=headers)
     return visit
-
-
-def new_request_id() -> str:
-    return f"{_PROCESS}-{next(_requests)}"
 
 
 def log_with_logging(lines: Sequence[RequestLine]) -> None:

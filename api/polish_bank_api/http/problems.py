@@ -16,7 +16,7 @@ MEDIA_TYPE = "application/problem+json"
 
 CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "invalid_request": (400, "The body, a parameter or a header is malformed or outside the schema."),
-    "invalid_rules": (400, "The rules contradict each other, or their game is not enabled."),
+    "invalid_rules": (400, "The rules contradict each other."),
     "invalid_cursor": (400, "The cursor is not one that this list gave."),
     "invalid_period": (400, "A statement's `from` is after its `to`, or the period's totals pass 2^53."),
     "invalid_size": (400, "`old` is larger than `size`, or `size` is larger than the feed."),
@@ -28,7 +28,7 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "round_not_found": (404, "The table has not started that round."),
     "version_not_found": (404, "The table has not reached that version."),
     "method_not_allowed": (405, "The route does not take that method."),
-    "request_timeout": (408, "The request did not arrive whole within 10 seconds."),
+    "request_timeout": (408, "The body did not arrive whole within 10 seconds."),
     "history_changed": (409, "The cursor's record was lost in a restore. Reconcile before reading on."),
     "table_closed": (409, "The table is closed for good."),
     "not_seated": (409, "The player is not at the table."),
@@ -59,7 +59,6 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "body_too_large": (413, "The body is larger than 16 KiB."),
     "unsupported_media_type": (415, "The body is not plain `application/json` in UTF-8."),
     "idempotency_key_reused": (422, "The `Idempotency-Key` was used for a different request."),
-    "headers_too_large": (431, "The URL and headers are larger than 32 KiB."),
     "table_unreadable": (500, "The table's stored history is damaged, or comes from a newer release."),
     "internal_error": (500, "A fault in the server. Quote the `X-Request-Id` header to its operator."),
     "unavailable": (
@@ -81,7 +80,6 @@ TITLES = {
     413: "Request Entity Too Large",
     415: "Unsupported Media Type",
     422: "Unprocessable Entity",
-    431: "Request Header Fields Too Large",
     500: "Internal Server Error",
     503: "Service Unavailable",
 }

@@ -11,15 +11,17 @@ from litestar.types import Empty, Receive, Scope, Send
 
 from polish_bank import strict_json
 from polish_bank.values import MAX_EXACT
+from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import TABLE_ID, read_query, shaped
 from polish_bank_api.service import Service
-from polish_bank_api.tables.state import Caller, table_not_found
+from polish_bank_api.tables.state import table_not_found
 
 T = TypeVar("T")
 
 MAX_BODY_BYTES = 16 * 1024
+BODY_SECONDS = 10
 _JSON_TYPE = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?', re.IGNORECASE)
 
 
@@ -96,15 +98,20 @@ class BankRequest(Request[Any, Any, Any]):
             pass
 
     async def _receive_body(self) -> bytes:
-        """It stops as soon as it is past the limit."""
-        if float(self.visit.headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
+        """It stops as soon as the body is whole, or past the limit."""
+        announced = float(self.visit.headers.get(b"content-length", "nan"))
+        if announced > MAX_BODY_BYTES:
             raise _too_large()
         body, more = b"", True
-        while more and len(body) <= MAX_BODY_BYTES:
-            message = await self.receive()
-            if message["type"] != "http.request":
-                raise ProblemError("invalid_request", "The client hung up before the body was whole.")
-            body, more = body + message.get("body", b""), message.get("more_body", False)
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                while more and len(body) != announced and len(body) <= MAX_BODY_BYTES:
+                    message = await self.receive()
+                    if message["type"] != "http.request":
+                        raise ProblemError("invalid_request", "The client hung up before the body was whole.")
+                    body, more = body + message.get("body", b""), message.get("more_body", False)
+        except TimeoutError:
+            raise ProblemError("request_timeout", f"The body did not arrive within {BODY_SECONDS} seconds.") from None
         return body
 
 

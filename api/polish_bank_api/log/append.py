@@ -13,6 +13,7 @@ import psycopg
 from msgspec import Struct
 
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.log.table_rows import TableRow
 from polish_bank_api.postgres.connect import Connection, Row, cause, value
 from polish_bank_api.postgres.pool import Pool, unavailable
 from polish_bank_api.postgres.standby import cancelled_waits
@@ -47,7 +48,6 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     reference: str | None = None
     key_scope: str | None = None
     idempotency_key: str | None = None
-    other_spelling: str | None = None  # of that key
     code: str | None = None
     detail: str | None = None
 
@@ -55,13 +55,13 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     types: list[str] | None = None
     fold_from: int | None = None
     receipt: str | None = None
-    derived: dict[str, object] | None = None
+    table_row: TableRow | None = None
 
 
-def append_now(connection: Connection, entries: Sequence[Entry]) -> list[Outcome]:
-    """Append one batch, with at most one entry for each table, and wait for it."""
+def append_in_bulk(connection: Connection, entries: Sequence[Entry]) -> list[Outcome]:
+    """One batch, with at most one entry for each table, as part of the caller's transaction if it has one."""
     with connection.transaction():
-        outcomes: list[Outcome] = value(connection, "SELECT append(%s::jsonb)", _json(entries, beat=None))
+        outcomes: list[Outcome] = value(connection, "SELECT append(%s::jsonb, NULL)", _json(entries))
     return outcomes
 
 
@@ -149,7 +149,7 @@ class Appender:
     async def _commit(self, entries: list[Entry]) -> list[Outcome]:
         beat = self._take_beat(entries)
         try:
-            outcomes, history, last_position = await self._call(_json(entries, beat))
+            outcomes, history, last_position = await self._call(_json(entries), beat)
         except Exception:
             if entries:
                 self._failing_until = time.monotonic() + FAILING_SECONDS
@@ -169,13 +169,13 @@ class Appender:
             return None
         return "after_outage" if self._has_seen_outage else "alive"
 
-    async def _call(self, batch: str) -> Row:
+    async def _call(self, entries: str, beat: Beat | None) -> Row:
         """Two faults stop every process's commands, and yet let beats through. They are reported as outages."""
         async with self._pool.connection() as connection:
             try:
                 with cancelled_waits(connection) as cancelled:
-                    call = "CALL append_durably(%s::jsonb, NULL, NULL, NULL)"
-                    cursor = await connection.execute(call, [batch], binary=True)
+                    call = "CALL append_durably(%s::jsonb, %s, NULL, NULL, NULL)"
+                    cursor = await connection.execute(call, [entries, beat], binary=True)
             except psycopg.Error as error:
                 self._has_seen_outage |= (error.sqlstate or "").startswith(_OUT_OF_RESOURCES)
                 raise
@@ -186,8 +186,8 @@ class Appender:
         return row
 
 
-def _json(entries: Sequence[Entry], beat: Beat | None) -> str:
-    return msgspec.json.encode({"entries": entries, "beat": beat}).decode()
+def _json(entries: Sequence[Entry]) -> str:
+    return msgspec.json.encode(entries).decode()
 
 
 def _fail(batch: list[_Waiting], error: Exception) -> None:

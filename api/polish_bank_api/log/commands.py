@@ -10,11 +10,11 @@ from msgspec import Struct
 from polish_bank import Command, Record
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank_api.log.append import Entry
-from polish_bank_api.log.checksums import TableSums, checksum, milliseconds, sql_checksum, sums_by_table
-from polish_bank_api.log.history import PAGE
+from polish_bank_api.log.checksums import checksum, milliseconds, sql_checksum
+from polish_bank_api.log.history import PAGE, TableRange
 from polish_bank_api.log.search import Search, order_of, where
 from polish_bank_api.postgres.connect import Connection, Row, value
-from polish_bank_api.postgres.pool import Reader
+from polish_bank_api.postgres.queries import Reader
 
 _REQUEST_FIELDS = ("player", "reference", "chips", "round", "amount", "position", "entropy", "note")
 
@@ -61,17 +61,15 @@ async def find(reader: Reader, search: Search, after: tuple[datetime, int] | Non
 
 
 async def by_key(reader: Reader, entry: Entry) -> StoredCommand | None:
-    """The command that had the entry's idempotency key. If both spellings were stored, each keeps its own."""
+    """The first command that had the entry's idempotency key. Earlier releases stored it in the quotes that it came in.
+
+    The first release could store it both with and without. Then it is the one with the entry's request, if either is.
+    """
     query = f"""
-        {_SELECT} WHERE key_scope = %(scope)s AND actor = %(actor)s AND idempotency_key IN (%(key)s, %(other)s)
-        ORDER BY idempotency_key = %(key)s DESC"""
-    params = {
-        "scope": entry.key_scope,
-        "actor": entry.actor,
-        "key": entry.idempotency_key,
-        "other": entry.other_spelling,
-    }
-    rows = await reader.fetch(query, params)
+        {_SELECT} WHERE key_scope = %(key_scope)s AND actor = %(actor)s
+          AND idempotency_key IN (%(idempotency_key)s::text, to_json(%(idempotency_key)s::text)::text)
+        ORDER BY (name, request::jsonb) = (%(name)s, %(request)s::jsonb) DESC, id"""
+    rows = await reader.fetch(query, msgspec.structs.asdict(entry))
     return _stored(rows[0]) if rows else None
 
 
@@ -124,11 +122,14 @@ def checksum_of(connection: Connection, id: int) -> int:
     return checksum(row) if row else 0
 
 
-def stored_summaries(connection: Connection, only_table: str | None) -> TableSums:
+def stored_checksums(connection: Connection, tables: TableRange) -> dict[str, int]:
     """For each table, the sum of its accepted commands' checksums."""
     asked = ", ".join(f"request ->> '{name}'" for name in _REQUEST_FIELDS)
     columns = f"version, events, {milliseconds('occurred_at')}, actor, name, player, reference, {asked}"
-    return sums_by_table(connection, "commands", sql_checksum(columns), only_table, condition="events > 0")
+    query = f"""
+        SELECT table_id::text, sum({sql_checksum(columns)}) FROM commands c
+        WHERE events > 0 AND c.table_id BETWEEN %s AND %s GROUP BY c.table_id"""  # noqa: S608 (constants)
+    return {table_id: int(total) for table_id, total in connection.execute(query, [tables.first, tables.last])}
 
 
 def expected_checksum(command: Command | None, records: list[Record]) -> int:

@@ -1,12 +1,15 @@
-"""Reads whose rows may leave the process, because no failover can lose them. `standby.py` explains why."""
+"""Reads whose rows may leave the process, because no failover can lose them. `postgres/standby.py` explains why."""
 
 from polish_bank_api.log.append import Appender, Extent
 from polish_bank_api.postgres.connect import Row
-from polish_bank_api.postgres.pool import Params, Pool, unavailable
+from polish_bank_api.postgres.pool import Pool, unavailable
+from polish_bank_api.postgres.queries import Params
 from polish_bank_api.postgres.standby import EXTENT
 
 
 class Confirmed:
+    is_patient = False
+
     def __init__(self, pool: Pool, appender: Appender) -> None:
         self._pool, self._appender = pool, appender
         self._has_standby = False

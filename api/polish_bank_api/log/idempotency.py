@@ -7,10 +7,8 @@ KEY = re.compile(r"[!-~]{1,128}")
 _QUOTED = re.compile(r'"(?:[!#-\[\]-~]|\\["\\]){1,128}"')  # in visible ASCII, JSON has the same two escapes
 
 
-def is_valid(key: str) -> bool:
-    return bool(KEY.fullmatch(key) or _QUOTED.fullmatch(key))
-
-
-def other_spelling(key: str) -> str:
-    """`abc` for `"abc"`, and the reverse. The two are one key."""
-    return str(json.loads(key)) if _QUOTED.fullmatch(key) else json.dumps(key)
+def read_key(header: str) -> str | None:
+    """The key without any quotes, or None if it is malformed."""
+    if _QUOTED.fullmatch(header):
+        return str(json.loads(header))
+    return header if KEY.fullmatch(header) else None

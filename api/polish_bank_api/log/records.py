@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from polish_bank.records import Head
 from polish_bank_api.postgres.connect import Row
-from polish_bank_api.postgres.pool import Reader
+from polish_bank_api.postgres.queries import Reader
 
 # ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
 
@@ -19,6 +19,16 @@ _SEARCHED_AT_ONCE = 20_000
 _FOLD_FROM = """(
     SELECT greatest(fold_from, 2) FROM events WHERE table_id = t.table_id AND version <= %(version)s
     ORDER BY version DESC LIMIT 1)"""
+
+
+# The records of the round that starts at r.version, through the last of the command that ended it, which has a receipt.
+IN_ROUND = f"""
+    table_id = r.table_id AND version BETWEEN r.version AND coalesce((
+        SELECT version FROM events WHERE table_id = r.table_id AND receipt IS NOT NULL AND version >= (
+            SELECT version FROM events
+            WHERE table_id = r.table_id AND version > r.version AND type IN ('round_settled', 'round_voided')
+            ORDER BY version LIMIT 1)
+        ORDER BY version LIMIT 1), {ANY_VERSION})"""
 
 
 class StoredRecord(Struct, frozen=True, gc=False):
@@ -68,6 +78,29 @@ async def to_fold_after(reader: Reader, head: Head, version: int | None = None) 
 async def of_table(reader: Reader, table_id: str, first_version: int, limit: int) -> list[StoredRecord]:
     query = f"{SELECT_STORED} WHERE table_id = %s AND version >= %s AND version < %s ORDER BY version"
     return stored_records(await reader.fetch(query, [table_id, first_version, first_version + limit]))
+
+
+async def of_round(reader: Reader, table_id: str, round: int) -> list[StoredRecord]:
+    """The round's start is found by halving the table's versions, so that its evidence depends on no projection."""
+    query = f"""
+        WITH RECURSIVE halving (low, high) AS (
+            SELECT 1::bigint, max(version) FROM events WHERE table_id = %(table_id)s
+            UNION ALL
+            SELECT CASE WHEN has_started THEN low ELSE (low + high) / 2 + 1 END,
+                   CASE WHEN has_started THEN (low + high) / 2 ELSE high END
+            FROM halving LEFT JOIN LATERAL (
+                SELECT (record #>> '{{event,round}}')::bigint >= %(round)s AS has_started FROM events
+                WHERE table_id = %(table_id)s AND version = (
+                    SELECT fold_from FROM events WHERE table_id = %(table_id)s AND version <= (low + high) / 2
+                    ORDER BY version DESC LIMIT 1)
+                OFFSET 0) middle ON true
+            WHERE low < high
+        ), r AS MATERIALIZED (
+            SELECT table_id, version FROM events
+            WHERE table_id = %(table_id)s AND version = (SELECT low FROM halving WHERE low = high)
+              AND type = 'round_started' AND record #>> '{{event,round}}' = %(round)s::text)
+        SELECT e.* FROM r, LATERAL ({SELECT_STORED} WHERE {IN_ROUND} ORDER BY version) e ORDER BY e.version"""
+    return stored_records(await reader.fetch(query, {"table_id": table_id, "round": round}))
 
 
 async def receipts_of_table(reader: Reader, table_id: str, first_version: int, last_version: int) -> list[str]:

@@ -23,11 +23,6 @@ class Search(Struct, frozen=True, kw_only=True):
     reference: str | None = None
     refused: bool | None = None
 
-    @property
-    def needs_spans(self) -> bool:
-        """Whether it asks how or when rounds ended."""
-        return self.status is not None or (self.overlaps and self.since is not None)
-
 
 class Order(Struct, frozen=True, kw_only=True):
     """The SQL for a list's direction."""

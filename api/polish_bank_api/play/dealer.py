@@ -13,25 +13,25 @@ from functools import partial
 from typing import cast
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from polish_bank import Command, RestartTurn, Rules, Seeds, TimeOut, VoidRound, decide
 from polish_bank.shuffle import seed_key_id
-from polish_bank_api.access import keys
 from polish_bank_api.access.api_keys import unauthorized
+from polish_bank_api.access.callers import CLOCK, Caller, scope_for
+from polish_bank_api.access.generations import known_generations
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.errors import ProblemCode, ProblemError
 from polish_bank_api.log import commands, records
 from polish_bank_api.log.append import Appender, Entry, Outcome
-from polish_bank_api.play import exposure, games
+from polish_bank_api.play import exposure, steps
+from polish_bank_api.play.answers import Accepted
+from polish_bank_api.play.steps import Step
 from polish_bank_api.play.table_queues import TableQueues
 from polish_bank_api.play.time_sources import TimeSource
 from polish_bank_api.postgres.pool import Pool
-from polish_bank_api.sandbox import Sandbox
-from polish_bank_api.tables import state
 from polish_bank_api.tables.folds import Folds
-from polish_bank_api.tables.state import CLOCK, Caller, State, Step
+from polish_bank_api.tables.state import State
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +39,6 @@ CACHED_TABLES = 10_000
 SERVER = Caller("polish-bank serve")
 # An outage is seen to end a moment late, and by Postgres's clock. A turn that began in that moment is a whole one.
 OUTAGE_SLACK = timedelta(milliseconds=250)
-
-
-class Accepted(Struct, frozen=True):
-    records: list[bytes]
-    state: State
-    receipt: str
 
 
 class Dealer:
@@ -58,55 +52,38 @@ class Dealer:
         seeds: Seeds,
         time: TimeSource,
         on_commit: Callable[[], None],
-        sandbox: Sandbox | None,
     ) -> None:
         self._pool, self._appender, self._folds = pool, appender, folds
         self._secrets, self._seeds, self._time, self._on_commit = secrets, seeds, time, on_commit
-        self._sandbox = sandbox
         self._cache: OrderedDict[str, State] = OrderedDict()
         self._queues = TableQueues(pool)
 
     async def create(self, rules: Rules, labels: dict[str, str], request: object, caller: Caller) -> Accepted:
         """Create a table. `request` is what the caller sent, which a repeat of its idempotency key must match."""
-        if not await games.is_enabled(self._pool, rules.game):
-            raise ProblemError("invalid_rules", games.why_not_enabled(rules.game))
+        caller.require("play")
         now = await self._time.now()
-        step = state.create(str(uuid.uuid4()), rules, labels, request, caller, now, self._secrets.signer)
+        step = steps.create(str(uuid.uuid4()), rules, labels, request, caller, now, self._secrets.signer)
         return await self._queues.run(step.entry.table_id, partial(self._store, step))
 
     def play(self, table_id: str, command: Command, caller: Caller) -> Awaitable[Accepted]:
         """Run a command, and answer once it is durable. A refusal is raised, also once it is durable."""
+        caller.require(scope_for(command))
         return self._queues.run(table_id, partial(self._play, table_id, command, caller))
 
-    async def run_clock(self, table_id: str) -> None:
+    async def run_clock(self, table_id: str) -> Accepted | None:
         """End the table's turn, unless someone else has. Nothing is appended then, so the cache cannot be used."""
 
-        async def attempt(claimed: bool) -> object:
+        async def attempt(claimed: bool) -> Accepted | State | None:
             current = await self._load(table_id)
             at = await self._time_at(current)
             return await self._end_turn(current, at, claimed) if current.table.is_overdue(at) else current
 
-        await self._queues.run(table_id, attempt)
+        outcome = await self._queues.run(table_id, attempt)
+        return outcome if isinstance(outcome, Accepted) else None
 
     async def void_if_exposed(self, table_id: str, caller: Caller) -> bool:
         """Whether the table had an open round whose seed may be public."""
         return await self._queues.run(table_id, partial(self._void_if_exposed, table_id, caller))
-
-    async def time_out_early(self, table_id: str, version: int, sandbox: Sandbox) -> Accepted:
-        """Move the table's clock on to its time-out, if the table is still at that version."""
-
-        async def attempt(claimed: bool) -> Accepted | None:
-            current = await self._load(table_id)
-            if current.head.version != version:
-                raise ProblemError(
-                    "time_out_not_due", f"The table is at version {current.head.version}, not {version}."
-                )
-            if (at := current.table.time_out_at) is None:
-                raise ProblemError("time_out_not_due", "The table has neither a `deadline` nor a `closes_at`.")
-            sandbox.move_clock(table_id, await self._time.now(), to=at)
-            return await self._store(self._decide(current, TimeOut(), CLOCK, at), claimed)
-
-        return await self._queues.run(table_id, attempt)
 
     async def _play(self, table_id: str, command: Command, caller: Caller, claimed: bool) -> Accepted | None:
         current = self._cache.get(table_id) or await self._load(table_id)
@@ -115,8 +92,6 @@ class Dealer:
             if not (ended := await self._end_turn(current, at, claimed)):
                 return None
             current, at = ended.state, ended.state.occurred_at
-        if self._sandbox:
-            command = self._sandbox.steer(current.table, command, caller, at, self._seeds)
         return await self._store(self._decide(current, command, caller, at), claimed)
 
     async def _end_turn(self, current: State, at: datetime, claimed: bool) -> Accepted | None:
@@ -151,10 +126,7 @@ class Dealer:
 
     async def _time_at(self, current: State) -> datetime:
         """A table's time never runs backwards."""
-        now = await self._time.now()
-        if self._sandbox:
-            now = self._sandbox.time_at(current.table.id, now)
-        return max(now, current.occurred_at)
+        return max(await self._time.now(current.table.id), current.occurred_at)
 
     async def _load(self, table_id: str, version: int | None = None) -> State:
         return await self._folds.load(self._pool, table_id, version)
@@ -162,7 +134,7 @@ class Dealer:
     def _decide(self, current: State, command: Command, caller: Caller, at: datetime) -> Step:
         table = current.table
         decided = decide(table, command, at, self._seeds)
-        step = state.step(current, command, decided, caller, at, self._secrets.signer)
+        step = steps.step(current, command, decided, caller, at, self._secrets.signer)
         voided = "round_voided" in (step.entry.types or ())
         if voided and table.seed_ref and self._seeds.reveal(table.id, table.round, table.seed_ref) is None:
             return replace(step, lost_seed=table.seed_ref)
@@ -173,7 +145,7 @@ class Dealer:
         return await self._answer(step, await self._append(step, claimed))
 
     async def _append(self, step: Step, claimed: bool) -> Outcome:
-        if step.lost_seed and await keys.has_generation(self._pool, seed_key_id(step.lost_seed)):
+        if step.lost_seed and seed_key_id(step.lost_seed) in await known_generations(self._pool):
             # The key is not lost at all: a rotation has yet to reach this machine.
             raise ProblemError("unavailable", "This server lacks the newest secrets. Nothing was stored: retry.")
         step.entry.claimed = claimed

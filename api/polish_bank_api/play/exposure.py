@@ -8,6 +8,7 @@ from msgspec import Struct
 from polish_bank_api.postgres.connect import Connection
 from polish_bank_api.postgres.locks import lock
 from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.postgres.queries import commit_lazily
 
 
 class Exposure(Struct, frozen=True, kw_only=True):
@@ -37,4 +38,4 @@ async def why_exposed(pool: Pool, table_id: str, started_version: int) -> str | 
 
 async def mark_dealt_with(pool: Pool, exposure: Exposure) -> None:
     query = "UPDATE recovery SET voided_through = exposed_through WHERE exposed_through = %s RETURNING true"
-    await pool.commit_lazily(query, [exposure.through])
+    await commit_lazily(pool, query, [exposure.through])

@@ -4,13 +4,14 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 
+from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.play import exposure
 from polish_bank_api.play.dealer import SERVER, Dealer
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.tables import lobby
 from polish_bank_api.tables.folds import Folds
-from polish_bank_api.tables.state import Caller, State
+from polish_bank_api.tables.state import State
 
 log = logging.getLogger(__name__)
 

@@ -4,14 +4,27 @@ import logging
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Protocol
 
 from polish_bank_api.crowds import SharedWork
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.postgres.queries import postgres_time
 
 log = logging.getLogger(__name__)
 
 TOLERANCE = timedelta(seconds=5)
+
+
+class TimeSource(Protocol):
+    is_real: bool  # only then can an outage be told
+
+    async def now(self, table_id: str | None = None) -> datetime:
+        """The time at one table, if it is named."""
+
+    async def check(self) -> datetime:
+        """The same, but raises the problem if the time cannot be trusted."""
 
 
 class SystemTime:
@@ -28,7 +41,7 @@ class SystemTime:
         self._is_wrong = False
         self._asking = SharedWork(at_once=1)
 
-    async def now(self) -> datetime:
+    async def now(self, table_id: str | None = None) -> datetime:
         reading = _read()
         if self._is_wrong or abs(reading - self._postgres_time) > TOLERANCE:
             return await self.check()
@@ -36,7 +49,7 @@ class SystemTime:
 
     async def check(self) -> datetime:
         """Ask Postgres for its time, and give ours if the two agree."""
-        self._postgres_time = await self._asking.run("time", self._pool.postgres_time)
+        self._postgres_time = await self._asking.run("time", partial(postgres_time, self._pool))
         reading, was_wrong = _read(), self._is_wrong
         ahead = reading - self._postgres_time
         self._is_wrong = abs(ahead) > TOLERANCE
@@ -58,15 +71,12 @@ class GivenTime:
     def __init__(self, read: Callable[[], datetime]) -> None:
         self._read = read
 
-    async def now(self) -> datetime:
+    async def now(self, table_id: str | None = None) -> datetime:
         reading = self._read().astimezone(UTC)
         return reading.replace(microsecond=reading.microsecond // 1000 * 1000)
 
     async def check(self) -> datetime:
         return await self.now()
-
-
-TimeSource = SystemTime | GivenTime
 
 
 def _read() -> datetime:

@@ -1,8 +1,9 @@
 """One blocking connection, for set-up and for jobs that read the whole log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from itertools import chain
+from pathlib import Path
 from typing import Any, cast
 
 import psycopg
@@ -10,21 +11,24 @@ from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.postgres.tables import TABLES
+from polish_bank_api.postgres.tables import CORE_TABLES, projected_tables
 
 Row = tuple[Any, ...]
 Connection = psycopg.Connection[Row]
 
-REVISION = "0003"
+_INSTALLED = Path(__file__).parents[1] / "migrations"
+MIGRATIONS = _INSTALLED if _INSTALLED.exists() else Path(__file__).parents[3] / "migrations"
+REVISION = max(path.name[:4] for path in MIGRATIONS.glob("versions/*.py"))
 
 # No prepared statements: they do not survive PgBouncer's transaction mode. The hot path's plans live in append().
 OPTIONS: dict[str, Any] = {"autocommit": True, "prepare_threshold": None, "client_encoding": "UTF8"}
 
 HIDDEN_ROWS_ADVICE = "Turn it off with ALTER TABLE ... DISABLE ROW LEVEL SECURITY, or give the role BYPASSRLS."
 # Hosts set limits on a role that would end a long job. Row security would hide rows from it, and is made an error.
+# Postgres overestimates some of these queries, and would spend longer compiling than running them.
 _FOR_LONG_READS = """
     SELECT set_config(name, CASE name WHEN 'row_security' THEN 'off' ELSE '0' END, %s) FROM pg_settings
-    WHERE name IN ('row_security', 'statement_timeout', 'transaction_timeout', 'idle_session_timeout',
+    WHERE name IN ('row_security', 'jit', 'statement_timeout', 'transaction_timeout', 'idle_session_timeout',
                    'idle_in_transaction_session_timeout')"""
 
 
@@ -93,17 +97,11 @@ def value(connection: Connection, query: str, *params: object) -> Any:  # noqa: 
     return row and row[0]
 
 
-def postgres_time(connection: Connection) -> datetime:
-    """The one time that every machine agrees on."""
-    time: datetime = value(connection, "SELECT clock_timestamp()")
-    return time.astimezone(UTC)
-
-
 def our_schemas(connection: Connection) -> dict[str, bool]:
     """The schemas that hold Polish Bank, each with whether this role's search path leads to it."""
     query = """
         SELECT nspname, pg_function_is_visible(p.oid) FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace
-        WHERE proname = 'append' AND proargnames = '{batch}'
+        WHERE proname = 'refuse_change'
           AND EXISTS (SELECT FROM pg_class WHERE relnamespace = n.oid AND relname = 'secret_generations')"""
     return dict(connection.execute(query).fetchall())
 
@@ -157,12 +155,16 @@ def _require_schema(connection: Connection) -> None:
     if schemas and not any(schemas.values()):
         advice = search_path_advice(connection, value(connection, "SELECT current_user"), min(schemas))
         raise UnusableError(f"{advice}. If it is there already, grant the role its rights with `polish-bank migrate`.")
+    if schemas:
+        _require_whole_view(connection, chain(*CORE_TABLES.values()))
+    if revision(connection) != REVISION:
+        raise UnusableError("The database is not migrated. Run `polish-bank migrate` first.")
+    _require_whole_view(connection, chain(*projected_tables(connection).values()))
+
+
+def _require_whole_view(connection: Connection, tables: Iterable[str]) -> None:
     hiding = """
         SELECT string_agg(name, ', ') FROM unnest(%s::text[]) AS name, to_regclass(%s || '.' || name) AS oid
         WHERE row_security_active(oid) AND has_table_privilege(oid, 'SELECT')"""
-    if any(schemas.values()) and (
-        names := value(connection, hiding, TABLES, sql.Identifier(schema(connection)).as_string())
-    ):
+    if names := value(connection, hiding, list(tables), sql.Identifier(schema(connection)).as_string()):
         raise UnusableError(f"Row-level security hides rows of {names} from this role. {HIDDEN_ROWS_ADVICE}")
-    if revision(connection) != REVISION:
-        raise UnusableError("The database is not migrated. Run `polish-bank migrate` first.")

@@ -1,4 +1,4 @@
-"""Indexes on tables that a running release writes to. They are built outside any transaction, so that play goes on."""
+"""Indexes on the log. They are built after the migration's commit, so that play need not wait for them."""
 
 import time
 from contextlib import suppress

@@ -1,18 +1,17 @@
 """Bring a database to this release's schema, and give roles their rights."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import alembic.command
 import alembic.config
 import sqlalchemy
 from psycopg import sql
 
-from polish_bank.games import RULEBOOKS
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.play import games
 from polish_bank_api.postgres import indexes, rights
 from polish_bank_api.postgres.connect import (
+    MIGRATIONS,
     REVISION,
     Connection,
     prepare_for_long_reads,
@@ -23,12 +22,31 @@ from polish_bank_api.postgres.connect import (
 )
 from polish_bank_api.postgres.locks import migrating_alone
 
-_INSTALLED = Path(__file__).parents[1] / "migrations"
-MIGRATIONS = _INSTALLED if _INSTALLED.exists() else Path(__file__).parents[3] / "migrations"
-
 
 def migrate(connection: Connection, service_role: str | None = None, reader_role: str | None = None) -> list[str]:
-    """Gives what the operator should know about rights.
+    """Gives what the operator should know about rights."""
+    with changing_schema(connection, service_role, reader_role) as (borrowed, notes):
+        config = alembic.config.Config(attributes={"connection": borrowed, "schema": schema(connection)})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        alembic.command.upgrade(config, "head")
+    return notes
+
+
+@contextmanager
+def for_alembic(connection: Connection) -> Iterator[sqlalchemy.Connection]:
+    """The same connection, in a transaction."""
+    engine = sqlalchemy.create_engine(
+        "postgresql+psycopg://", creator=lambda: connection, poolclass=sqlalchemy.StaticPool
+    )
+    with engine.connect() as borrowed, borrowed.begin(), connection.transaction():
+        yield borrowed
+
+
+@contextmanager
+def changing_schema(
+    connection: Connection, service_role: str | None = None, reader_role: str | None = None
+) -> Iterator[tuple[sqlalchemy.Connection, list[str]]]:
+    """All that goes with running the migrations, whoever runs them. The list gains the notes on rights at the end.
 
     All but the `indexes` is done in one transaction under a lock, so that two at once are safe.
     """
@@ -36,39 +54,28 @@ def migrate(connection: Connection, service_role: str | None = None, reader_role
         raise UnusableError("Polish Bank needs Postgres 15 or newer.")
     if (encoding := value(connection, "SHOW server_encoding")) != "UTF8":
         raise UnusableError(f"The database's encoding is {encoding}. Create one with ENCODING 'UTF8'.")
-    engine = sqlalchemy.create_engine(
-        "postgresql+psycopg://", creator=lambda: connection, poolclass=sqlalchemy.StaticPool
-    )
-    with engine.connect() as borrowed, borrowed.begin(), connection.transaction(), migrating_alone(connection):
+    notes: list[str] = []
+    with for_alembic(connection) as borrowed, migrating_alone(connection):
         # New objects go beside the old ones, even if a schema has since appeared before theirs on the search path.
         connection.execute(sql.SQL("SET LOCAL search_path = {}").format(sql.Identifier(schema(connection))))
         prepare_for_long_reads(connection)
         found = revision(connection)
         roles = list(rights.our_roles(connection, found).items()) if found else []
-        if found != REVISION:
-            _upgrade(borrowed, schema(connection))
-        if found is None:  # a new database has no older readers
-            for game in RULEBOOKS:
-                games.enable(connection, game)
+        try:
+            yield borrowed, notes
+        except sqlalchemy.exc.DBAPIError as error:
+            reason = str(error.orig).partition("\n")[0]
+            advice = "Give Polish Bank a database of its own, and connect as its owner."
+            raise UnusableError(f"The migration failed and changed nothing: {reason}. {advice}") from None
+        if revision(connection) != REVISION:
+            raise UnusableError(f"This release runs only on the schema {REVISION}, so nothing was changed.")
         named: list[tuple[str | None, rights.Kind]] = [(service_role, "service"), (reader_role, "reader")]
         for role, kind in named:
             if role is not None:
                 rights.require_limitable(connection, role)
                 roles.append((role, kind))
-        notes = rights.set_rights(connection, roles)
+        notes += rights.set_rights(connection, roles)
     indexes.build_missing(connection)
-    return notes
-
-
-def _upgrade(connection: sqlalchemy.Connection, schema: str) -> None:
-    config = alembic.config.Config(attributes={"connection": connection, "schema": schema})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    try:
-        alembic.command.upgrade(config, "head")
-    except sqlalchemy.exc.DBAPIError as error:
-        reason = str(error.orig).partition("\n")[0]
-        advice = "Give Polish Bank a database of its own, and connect as its owner."
-        raise UnusableError(f"The migration failed and changed nothing: {reason}. {advice}") from None
 
 
 def search_path_warnings(connection: Connection, roles: Iterable[str]) -> list[str]:

@@ -4,11 +4,10 @@ import asyncio
 import logging
 import select
 import socket
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from datetime import datetime
 from functools import partial
-from typing import Any, Protocol, Self, cast
+from typing import Any, Self
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -16,6 +15,7 @@ from psycopg_pool import AsyncConnectionPool, TooManyRequests
 
 from polish_bank_api.errors import ProblemError, UnusableError
 from polish_bank_api.postgres.connect import HIDDEN_ROWS_ADVICE, OPTIONS, Row, cause, is_outage, is_row_security
+from polish_bank_api.postgres.queries import Params, Query
 
 log = logging.getLogger(__name__)
 
@@ -24,28 +24,19 @@ QUERY_SECONDS = 4
 MAX_WAITING = 2048
 _LEAD_SECONDS = 0.5  # Postgres gives up on a query this long before we do
 
+# Postgres overestimates some of these short queries, and would spend longer compiling than running them.
+_SETTINGS = f"""
+    SELECT set_config('statement_timeout', '{QUERY_SECONDS - _LEAD_SECONDS}s', true),
+           set_config('jit', 'off', true), set_config('row_security', 'off', true)"""
+
 AsyncConnection = psycopg.AsyncConnection[Row]
-Params = Sequence[object] | Mapping[str, object]
-Query = tuple[str, Params]
 DatabaseUrl = str | Callable[[], str]  # a function is asked for each new connection, so that a password can change
 
 
-class Reader(Protocol):
-    """Where a query is sent: a `Pool`, or `Confirmed` if its rows are to leave the process."""
-
-    async def fetch(self, query: str, params: Params = ()) -> list[Row]: ...
-
-
 class Pool:
-    def __init__(
-        self, url: DatabaseUrl, size: int, *, kept_open: int = 1, query_seconds: float = QUERY_SECONDS
-    ) -> None:
-        self._query_seconds = query_seconds
-        # Postgres overestimates some of these short queries, and would spend longer compiling than running them.
-        self._settings = (
-            f"SELECT set_config('statement_timeout', '{query_seconds - _LEAD_SECONDS}s', true),"
-            " set_config('jit', 'off', true), set_config('row_security', 'off', true)"
-        )
+    is_patient = False
+
+    def __init__(self, url: DatabaseUrl, size: int, *, kept_open: int = 1) -> None:
         self._pool: AsyncConnectionPool[AsyncConnection] = AsyncConnectionPool(
             url if isinstance(url, str) else partial(_ask_for, url),
             connection_class=_LoggingConnection,
@@ -70,15 +61,6 @@ class Pool:
         [rows] = await self.fetch_each((query, params))
         return rows
 
-    async def postgres_time(self) -> datetime:
-        [[time]] = await self.fetch("SELECT clock_timestamp()")
-        return cast("datetime", time)
-
-    async def commit_lazily(self, query: str, params: Params) -> list[Row]:
-        """For a change that it is harmless to lose. Its commit waits for neither the disk nor a standby."""
-        _, rows = await self.fetch_each(("SELECT set_config('synchronous_commit', 'off', true)", ()), (query, params))
-        return rows
-
     async def fetch_each(self, *queries: Query) -> list[list[Row]]:
         async with self.connection() as connection:
             return await self.run(connection, *queries)
@@ -90,7 +72,7 @@ class Pool:
         The limit is set in each transaction, because session settings do not survive PgBouncer.
         """
         async with connection.pipeline():
-            await connection.execute(self._settings)
+            await connection.execute(_SETTINGS)
             cursors = [await connection.execute(query, params, binary=True) for query, params in queries]
         return [await cursor.fetchall() if cursor.description is not None else [] for cursor in cursors]
 
@@ -104,7 +86,7 @@ class Pool:
                 await self._pool.putconn(connection)
                 connection = await self._pool.getconn()
             # Cancelling would ask a hung server to answer. Cutting the socket needs nothing from it.
-            watchdog = asyncio.get_running_loop().call_later(self._query_seconds, _hang_up, connection)
+            watchdog = asyncio.get_running_loop().call_later(QUERY_SECONDS, _hang_up, connection)
             try:
                 yield connection
             except psycopg.Error as error:

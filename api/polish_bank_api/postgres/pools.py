@@ -3,19 +3,20 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from polish_bank_api.feed import stream_reads
 from polish_bank_api.postgres.pool import DatabaseUrl, Pool
 
+STREAM_READS = 2  # at once, besides the poller's
 
-class Connections:
+
+class Pools:
     def __init__(self, url: DatabaseUrl) -> None:
         self.commits = Pool(url, 1)
         self.play = Pool(url, 3)  # what commands, the clock and readiness read
         self.api_keys = Pool(url, 1)
         self.reads = Pool(url, 6, kept_open=0)
-        self.streams = Pool(url, stream_reads.AT_ONCE + 1, kept_open=0)
+        self.streams = Pool(url, STREAM_READS + 1, kept_open=0)
         self.checkpoints = Pool(url, 1, kept_open=0)
-        self.background = Pool(url, 3)  # followers and webhooks
+        self.background = Pool(url, 3)  # projections and webhooks
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:

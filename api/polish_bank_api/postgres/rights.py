@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -9,8 +10,7 @@ from psycopg import sql
 
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.postgres.connect import REVISION, Connection, schema, value
-from polish_bank_api.postgres.tables import TABLES, TABLES_BY_REVISION
-from polish_bank_api.webhooks import storage
+from polish_bank_api.postgres.tables import all_tables, projected_tables
 
 Kind = Literal["service", "reader"]
 
@@ -25,59 +25,63 @@ def _rights(privileges: str, tables: str) -> set[Right]:
     return {Right(table, privilege) for privilege in privileges.split() for table in tables.split()}
 
 
-_APPENDED = "events commands lobby deadlines rounds round_players"
-_FOLLOWED = "tree_nodes movements movement_days round_spans"
-_READER_1 = _rights("SELECT", f"alembic_version {_APPENDED}")
-_READER_2 = _READER_1 | _rights("SELECT", f"enabled_games log_origin followers {_FOLLOWED}")
-_SERVICE_1 = (
-    _READER_1
-    | _rights("SELECT", "api_keys secret_generations")
-    | _rights("INSERT", _APPENDED)
-    | _rights("UPDATE", "lobby deadlines")
-)
-_SERVICE_2 = (
-    _SERVICE_1
-    | _READER_2
-    | _rights("SELECT", "webhooks")
-    | _rights("UPDATE", "followers")
-    | _rights("INSERT UPDATE TRUNCATE", _FOLLOWED)
-    | {Right("webhooks", "UPDATE", column) for column in [*storage.Progress.__struct_fields__, "lease", "leased_until"]}
-)
-_READER_3 = _READER_2 | _rights("SELECT", "seatings")
-_SERVICE_3 = (
-    _SERVICE_2
-    | _READER_3
-    | _rights("INSERT UPDATE TRUNCATE", "seatings")
-    | _rights("SELECT UPDATE", "locks claims heartbeat recovery")
-    | _rights("INSERT DELETE", "recovery")
-)
+Given = dict[Kind, set[Right]]
 
-# What `migrate` gives on each revision of the schema. A role is ours if it holds exactly that.
-_GIVEN: dict[str, dict[Kind, set[Right]]] = {
-    "0001": {"service": _SERVICE_1, "reader": _READER_1},
-    "0002": {"service": _SERVICE_2, "reader": _READER_2},
-    "0003": {"service": _SERVICE_3, "reader": _READER_3},
-}
+_WEBHOOK_PROGRESS = "position hash last_cursor batch_end failures last_error paused lease leased_until"
+
+
+def _columns(table: str, columns: str) -> set[Right]:
+    return {Right(table, "UPDATE", column) for column in columns.split()}
+
+
+def _given(connection: Connection, revision: str) -> Given:
+    """What `migrate` gives on a revision of the schema. A role is ours if it holds exactly that."""
+    if revision < "0003":
+        return _given_by_release(revision)
+    projected = " ".join(chain(*projected_tables(connection).values()))
+    reader = _rights("SELECT", f"alembic_version events commands lobby log_origin projections {projected}")
+    service = (
+        _rights("SELECT", "api_keys secret_generations webhooks")
+        | _rights("INSERT", "events commands lobby")
+        | _rights("UPDATE", "lobby")
+        | _rights("SELECT UPDATE", "locks claims heartbeat recovery")
+        | _rights("INSERT DELETE", "recovery")
+        | _rights("INSERT UPDATE TRUNCATE", projected)
+        | _columns("projections", "position hash")
+        | _columns("webhooks", _WEBHOOK_PROGRESS)
+    )
+    return {"reader": reader, "service": reader | service}
+
+
+def _given_by_release(revision: str) -> Given:
+    """So that an upgrade knows the roles of a stored database."""
+    appended = "events commands lobby deadlines rounds round_players"
+    followed = "tree_nodes movements movement_days round_spans"
+    reader = _rights("SELECT", f"alembic_version {appended}")
+    service = _rights("SELECT", "api_keys secret_generations") | _rights("INSERT", appended)
+    service |= _rights("UPDATE", "lobby deadlines")
+    if revision == "0002":
+        reader |= _rights("SELECT", f"enabled_games log_origin followers {followed}")
+        service |= _rights("SELECT", "webhooks") | _columns("webhooks", _WEBHOOK_PROGRESS)
+        service |= _rights("UPDATE", "followers") | _rights("INSERT UPDATE TRUNCATE", followed)
+    return {"reader": reader, "service": reader | service}
+
+
 ROUTINES = [
     "append",
     "append_durably",
     "beat",
     "claim_slot",
     "database_identity",
-    "derive",
     "end_of_latest_outage",
     "expose_open_rounds",
     "log_extent",
     "refuse_change",
+    "store_table_rows",
 ]
 _MAY_EXECUTE: dict[Kind, list[str]] = {"service": ROUTINES, "reader": ["log_extent"]}  # hosts may keep it from PUBLIC
 
-# Objects that came into being together, and so got the same defaults. pg_default_acl has the letters.
-_MADE_TOGETHER = [
-    *((revision, "TABLE", "r", tables) for revision, tables in TABLES_BY_REVISION.items()),
-    ("0001", "SEQUENCE", "S", ["commands_id_seq"]),
-    ("0003", "ROUTINE", "f", ROUTINES),
-]
+_SEQUENCE = "commands_id_seq"
 _WRITING = {"INSERT", "UPDATE", "DELETE", "TRUNCATE"}
 _PUBLIC = "PUBLIC"
 _ROLE_NAME = f"CASE grantee WHEN 0 THEN '{_PUBLIC}' ELSE pg_get_userbyid(grantee) END"
@@ -87,22 +91,25 @@ Held = Mapping[str, set[Right]]  # by role
 
 def our_roles(connection: Connection, revision: str) -> dict[str, Kind]:
     """The roles that an earlier `migrate` set up. Ask before the schema changes."""
+    given = _given(connection, revision)
     return {
         role: kind
-        for role, rights in _on_tables(_held(connection)).items()
-        for kind, given in _GIVEN[revision].items()
-        if rights == given and role != _PUBLIC
+        for role, rights in _held(connection, {right.on for right in given["service"]}).items()
+        for kind in given
+        if rights == given[kind] and role != _PUBLIC
     }
 
 
 def set_rights(connection: Connection, roles: Iterable[tuple[str, Kind]]) -> list[str]:
     """Take back what default privileges gave, and give the roles their rights. It gives notes for the operator."""
-    before, ours = _held(connection), list(roles)
-    _revoke_defaults(connection, before)
-    for role, kind in ours:
-        _grant(connection, role, kind)
-    after = _held(connection)
-    return [*_revocations(before, after), *_unrecognised_writers(after)]
+    tables, given = all_tables(connection), _given(connection, REVISION)
+    names = {name for *_, group in _made_together(tables) for name in group}
+    before = _held(connection, names)
+    _revoke_defaults(connection, tables, before)
+    for role, kind in roles:
+        _grant(connection, role, given[kind], _MAY_EXECUTE[kind])
+    after = _held(connection, names)
+    return [*_revocations(before, after), *_unrecognised_writers(after, given["service"])]
 
 
 def require_limitable(connection: Connection, role: str) -> None:
@@ -114,8 +121,17 @@ def require_limitable(connection: Connection, role: str) -> None:
         raise UnusableError(f"The role {role!r} is a superuser or owns the log, so it cannot be limited. Use another.")
 
 
-def _held(connection: Connection) -> Held:
-    """Every right on our objects, but for their owner's."""
+def _made_together(tables: Mapping[str, list[str]]) -> list[tuple[str, str, str, list[str]]]:
+    """Objects that came into being together, and so got the same defaults. pg_default_acl has the letters."""
+    return [
+        *((revision, "TABLE", "r", names) for revision, names in tables.items()),
+        ("0001", "SEQUENCE", "S", [_SEQUENCE]),
+        ("0003", "ROUTINE", "f", ROUTINES),
+    ]
+
+
+def _held(connection: Connection, names: set[str]) -> Held:
+    """Every right on these objects, but for their owner's."""
     query = f"""
         WITH objects (name, column_name, owner, acl, schema) AS (
             SELECT relname, '', relowner, relacl, relnamespace FROM pg_class
@@ -125,15 +141,10 @@ def _held(connection: Connection) -> Held:
         SELECT {_ROLE_NAME}, name::text, privilege_type, column_name::text FROM objects, aclexplode(acl)
         WHERE schema = (SELECT oid FROM pg_namespace WHERE nspname = %s) AND name = ANY (%s::text[])
           AND grantee <> owner"""  # noqa: S608 (a constant)
-    names = [name for *_, group in _MADE_TOGETHER for name in group]
     held = defaultdict(set)
-    for role, *right in connection.execute(query, [schema(connection), names]):
+    for role, *right in connection.execute(query, [schema(connection), list(names)]):
         held[role].add(Right(*right))
     return held
-
-
-def _on_tables(held: Held) -> Held:
-    return {role: {right for right in rights if right.on in TABLES} for role, rights in held.items()}
 
 
 def _defaults(connection: Connection, letter: str) -> dict[str, list[str]]:
@@ -146,13 +157,13 @@ def _defaults(connection: Connection, letter: str) -> dict[str, list[str]]:
     return dict(connection.execute(query, [letter]).fetchall())
 
 
-def _revoke_defaults(connection: Connection, held: Held) -> None:
+def _revoke_defaults(connection: Connection, tables: Mapping[str, list[str]], held: Held) -> None:
     """Once for each object, so again only after a migration or a restore has made it."""
     clear = """
         INSERT INTO cleared_of_defaults SELECT unnest(%s::text[]), database_identity() - 'timeline'
         ON CONFLICT DO NOTHING RETURNING revision"""
-    uncleared = {revision for [revision] in connection.execute(clear, [list(TABLES_BY_REVISION)])}
-    for revision, keyword, letter, names in _MADE_TOGETHER:
+    uncleared = {revision for [revision] in connection.execute(clear, [list(tables)])}
+    for revision, keyword, letter, names in _made_together(tables):
         for role, privileges in _defaults(connection, letter).items() if revision in uncleared else ():
             if _came_from_default(held.get(role, set()), privileges, names):
                 statement = sql.SQL("REVOKE {} ON {} {} FROM {} CASCADE").format(
@@ -176,12 +187,12 @@ def _came_from_default(rights: set[Right], privileges: list[str], names: list[st
     return False
 
 
-def _grant(connection: Connection, role: str, kind: Kind) -> None:
+def _grant(connection: Connection, role: str, on_tables: set[Right], routines: list[str]) -> None:
     rights = [
         sql.SQL("USAGE ON SCHEMA {}").format(sql.Identifier(schema(connection))),
-        sql.SQL(f"EXECUTE ON ROUTINE {', '.join(_MAY_EXECUTE[kind])}"),
+        sql.SQL(f"EXECUTE ON ROUTINE {', '.join(routines)}"),
     ]
-    for right in sorted(_GIVEN[REVISION][kind]):
+    for right in sorted(on_tables):
         rights.append(sql.SQL(f"{right.privilege} {right.column and f'({right.column})'} ON {right.on}"))
     for each in rights:
         connection.execute(sql.SQL("GRANT {} TO {}").format(each, sql.Identifier(role)))
@@ -197,10 +208,10 @@ def _revocations(before: Held, after: Held) -> Iterator[str]:
             )
 
 
-def _unrecognised_writers(held: Held) -> Iterator[str]:
-    for role, rights in sorted(_on_tables(held).items()):
-        written = sorted({each.on for each in rights if each.privilege in _WRITING})
-        if written and not rights >= _GIVEN[REVISION]["service"]:
+def _unrecognised_writers(held: Held, service: set[Right]) -> Iterator[str]:
+    for role, rights in sorted(held.items()):
+        written = sorted({each.on for each in rights if each.privilege in _WRITING and each.on != _SEQUENCE})
+        if written and not rights >= service:
             yield (
                 f"{role} may write to {', '.join(written)}, but not by a grant of `migrate`, so that is unchanged. "
                 "If it is to serve, name it with --service-role."

@@ -14,7 +14,8 @@ from psycopg.errors import Diagnostic
 
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.postgres.connect import Connection, Row, value
-from polish_bank_api.postgres.pool import QUERY_SECONDS, Params, Pool, unavailable
+from polish_bank_api.postgres.pool import QUERY_SECONDS, Pool, unavailable
+from polish_bank_api.postgres.queries import Params
 
 CANCELLED = "the wait for the synchronous standby was cancelled"
 EXTENT = "SELECT history, last_position FROM log_extent()"

@@ -1,27 +1,22 @@
-"""The names of our SQL tables."""
+"""The names of our SQL tables, by the revision of the schema that made them."""
 
-TABLES_BY_REVISION = {  # of the migration that made them
-    "0001": [
-        "alembic_version",
-        "events",
-        "commands",
-        "api_keys",
-        "secret_generations",
-        "lobby",
-        "deadlines",
-        "rounds",
-        "round_players",
-    ],
-    "0002": [
-        "followers",
-        "log_origin",
-        "tree_nodes",
-        "movements",
-        "movement_days",
-        "round_spans",
-        "enabled_games",
-        "webhooks",
-    ],
-    "0003": ["locks", "claims", "heartbeat", "recovery", "cleared_of_defaults", "seatings"],
+from typing import Any
+
+import psycopg
+
+CORE_TABLES = {
+    "0001": ["alembic_version", "events", "commands", "api_keys", "secret_generations", "lobby"],
+    "0002": ["log_origin", "webhooks"],
+    "0003": ["locks", "claims", "heartbeat", "recovery", "cleared_of_defaults", "projections"],
 }
-TABLES = [table for tables in TABLES_BY_REVISION.values() for table in tables]
+
+
+def projected_tables(connection: psycopg.Connection[Any]) -> dict[str, list[str]]:
+    """A projection's migration names its own."""
+    query = "SELECT made_in, array_agg(each) FROM projections, unnest(sql_tables) AS each GROUP BY made_in"
+    return dict(connection.execute(query).fetchall())
+
+
+def all_tables(connection: psycopg.Connection[Any]) -> dict[str, list[str]]:
+    projected = projected_tables(connection)
+    return {each: CORE_TABLES.get(each, []) + projected.get(each, []) for each in CORE_TABLES | projected}

@@ -1,10 +1,5 @@
-"""Look-ups that follow the feed. Each has a module here, and its own position, so that none can hold up another.
+"""Projections: SQL tables that are derived from the feed, for finding things quickly. No command waits for them.
 
-No command waits for them, and they see what an earlier release appends too. A query reads a follower's rows and then
-the short tail of the feed beyond them, so its answer is never behind.
+Each has one module here, and its own position, so that none can hold up another. A query reads a projection's rows and
+then the short tail of the feed beyond them, so its answer is never behind.
 """
-
-from polish_bank_api.projections import movements, round_spans, seatings, tree
-from polish_bank_api.projections.contract import Follower
-
-FOLLOWERS: tuple[Follower, ...] = (tree, movements, round_spans, seatings)

@@ -1,14 +1,16 @@
-"""What each follower's module provides, and the position that they all keep in the same way."""
+"""What a projection provides. Any module in this package that has a `PROJECTION` is one."""
 
-from collections.abc import Iterator, Mapping
-from typing import Protocol
+import pkgutil
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from pathlib import Path
 
 from msgspec import Struct
 
-from polish_bank_api.postgres.connect import Connection, Row
-from polish_bank_api.postgres.pool import Pool, Reader
-
-# ruff: noqa: S608 (queries are joined from the followers' constants; every value is a parameter)
+from polish_bank import Record, Table
+from polish_bank_api.postgres.connect import Connection
+from polish_bank_api.postgres.queries import Reader
 
 PAGE = 2048  # records, in one step
 
@@ -30,77 +32,33 @@ class Positions(Struct, frozen=True, kw_only=True):
         return {"after": self.after, "through": self.through}
 
 
-class Status(Struct, frozen=True, kw_only=True):
-    tail: Positions  # what the follower has yet to see
-    is_intact: bool  # whether the last record that it saw is still in its place
-    may_advance: bool  # not on a replica, or under the reader role
-
-
 class Step(Struct, frozen=True, kw_only=True):
     """How to store what some records give: SQL for a WITH clause, which must write nothing unless `moved` has a row."""
 
     sql: str
-    params: Mapping[str, object]
+    params: Mapping[str, object] = {}
 
 
-class Follower(Protocol):
-    NAME: str
-    TABLES: str  # the SQL tables that it fills
+class Checksum(Struct, frozen=True, kw_only=True):
+    """For rows that Python derives. The audit adds up those of the records as it goes, and so reads them only once."""
 
-    async def derive(self, reader: Reader, positions: Positions) -> Step:
-        """Raises `ValueError` if the records are damaged."""
-
-    def agrees(self, connection: Connection, through: int) -> bool:
-        """Whether its rows are those that the feed gives up to that position."""
+    stored: Callable[[Connection], int]
+    of_record: Callable[[Record, int, Table], int]  # given its position, and the table before its command
 
 
-_HASH_AT = "(SELECT record ->> 'hash' FROM events WHERE position = {})"
-_STATUS = f"""
-    SELECT position, last_position,
-           position <= last_position AND hash IS NOT DISTINCT FROM {_HASH_AT.format("f.position")},
-           has_table_privilege('followers', 'UPDATE') AND current_setting('transaction_read_only') = 'off'
-    FROM followers f, coalesce((SELECT max(position) FROM events), 0) AS last_position WHERE name = %(name)s"""
-_REWIND = "UPDATE followers SET position = 0, hash = NULL WHERE name = %(name)s RETURNING true"
+class Projection(Struct, frozen=True, kw_only=True):
+    name: str  # of its row in the SQL table `projections`
+    derive: Callable[[Reader, Positions], Awaitable[Step]]  # raises `ValueError` if the records are damaged
+    agrees: Callable[[Connection, Positions], bool]  # whether its rows are those that these records give
+    checksum: Checksum | None = None
 
 
-async def status(reader: Reader, name: str) -> Status:
-    return _status(await reader.fetch(_STATUS, {"name": name}))
+@cache
+def all_projections() -> dict[str, Projection]:
+    modules = (import_module(f"{__package__}.{each.name}") for each in pkgutil.iter_modules([Path(__file__).parent]))
+    return {module.PROJECTION.name: module.PROJECTION for module in modules if hasattr(module, "PROJECTION")}
 
 
-def status_now(connection: Connection, name: str) -> Status:
-    return _status(connection.execute(_STATUS, {"name": name}).fetchall())
-
-
-async def advance(pool: Pool, follower: Follower, positions: Positions) -> bool:
-    """False if another process has done it first, or if the history has changed meanwhile.
-
-    The commit need not wait for the disk. It comes after the records' own, so it cannot outlive them.
-    """
-    [[end_hash]] = await pool.fetch(f"SELECT {_HASH_AT.format('%s')}", [positions.through])
-    step = await follower.derive(pool, positions)
-    query = f"""
-        WITH moved AS (
-            UPDATE followers SET position = %(through)s, hash = %(end_hash)s
-            WHERE name = %(name)s AND position = %(after)s AND hash IS NOT DISTINCT FROM {_HASH_AT.format("%(after)s")}
-              AND %(end_hash)s IS NOT DISTINCT FROM {_HASH_AT.format("%(through)s")}
-            RETURNING true
-        ), {step.sql}
-        SELECT FROM moved"""
-    params = {**step.params, **positions.params(), "name": follower.NAME, "end_hash": end_hash}
-    return bool(await pool.commit_lazily(query, params))
-
-
-async def start_again(pool: Pool, follower: Follower) -> None:
-    await pool.fetch_each((f"TRUNCATE {follower.TABLES}", ()), (_REWIND, {"name": follower.NAME}))
-
-
-def start_again_now(connection: Connection, follower: Follower) -> None:
-    with connection.transaction():
-        connection.execute(f"TRUNCATE {follower.TABLES}")
-        connection.execute(_REWIND, {"name": follower.NAME})
-
-
-def _status(rows: list[Row]) -> Status:
-    [[position, last_position, is_intact, may_advance]] = rows
-    tail = Positions(after=position if is_intact else 0, through=last_position)
-    return Status(tail=tail, is_intact=is_intact, may_advance=may_advance)
+def same_rows(table: str, expected: str) -> str:
+    """An SQL condition: that a table has exactly the rows of a query."""
+    return f"NOT EXISTS ((({expected}) EXCEPT ALL TABLE {table}) UNION ALL (TABLE {table} EXCEPT ALL ({expected})))"

@@ -12,14 +12,12 @@ from polish_bank_api.log.checksums import checksum, milliseconds, sql_checksum
 from polish_bank_api.log.records import RECORD
 from polish_bank_api.log.search import order_of, where
 from polish_bank_api.postgres.connect import Connection, Row, value
-from polish_bank_api.postgres.pool import Reader
-from polish_bank_api.projections.contract import Positions, Step
+from polish_bank_api.postgres.queries import Reader
+from polish_bank_api.projections.contract import Checksum, Positions, Projection, Step, same_rows
 from polish_bank_api.projections.seatings import Stay
 
 # ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
 
-NAME = "movements"
-TABLES = "movements, movement_days"
 
 Place = tuple[datetime, int, int]  # in a player's list
 
@@ -94,7 +92,7 @@ async def from_records(reader: Reader, positions: Positions) -> list[MovementRow
     return list(_movements(await reader.fetch(_RECORDS, positions.params() | {"types": TYPES})))
 
 
-async def derive(reader: Reader, positions: Positions) -> Step:
+async def _derive(reader: Reader, positions: Positions) -> Step:
     insert = f"""
         added AS (
             INSERT INTO movements SELECT m.* FROM moved, json_populate_recordset(NULL::movements, %(rows)s::json) m
@@ -106,14 +104,13 @@ async def derive(reader: Reader, positions: Positions) -> Step:
     return Step(sql=insert, params={"rows": msgspec.json.encode(await from_records(reader, positions)).decode()})
 
 
-def agrees(connection: Connection, through: int) -> bool:
+def _agrees(connection: Connection, positions: Positions) -> bool:
     """Whether the days' sums follow from the rows. The rows are checked by the two checksums below."""
     days = _DAYS.format("movements")
-    days_differ = f"SELECT EXISTS (({days} EXCEPT TABLE movement_days) UNION ALL (TABLE movement_days EXCEPT {days}))"
-    return not value(connection, days_differ)
+    return bool(value(connection, f"WITH days AS ({days}) SELECT {same_rows('movement_days', 'TABLE days')}"))
 
 
-def stored_checksum(connection: Connection) -> int:
+def _stored_checksum(connection: Connection) -> int:
     """The sum of one checksum for each record's rows."""
     of_record = f"{milliseconds('occurred_at')}, position, table_id, version, replace(unit, chr(9), chr(10))"
     # No true value has a tab or a line feed, so one with a tab cannot stand in for several.
@@ -127,8 +124,7 @@ def stored_checksum(connection: Connection) -> int:
     return int(value(connection, query))
 
 
-def expected_checksum(record: Record, position: int, before: Table) -> int:
-    """That of one record's rows. The audit adds these up as it goes, and so need not read the feed again."""
+def _expected_checksum(record: Record, position: int, before: Table) -> int:
     entries: list[object] = []
     for place, each in enumerate(postings(record.event, before.banker)):
         if each.player is not None:
@@ -170,9 +166,9 @@ async def sums(reader: Reader, player: str, since: datetime, until: datetime) ->
                 SELECT * FROM movements WHERE player = %(player)s
                 AND occurred_at >= edge AND occurred_at < least(edge + interval '24 hours', %(until)s) OFFSET 0) m
         )
-        SELECT position, totals.* FROM followers LEFT JOIN (
+        SELECT position, totals.* FROM projections LEFT JOIN (
             SELECT unit, at >= %(since)s, sum(held), sum(bought_in), sum(cashed_out) FROM entries GROUP BY 1, 2
-        ) totals ON true WHERE name = '{NAME}'"""
+        ) totals ON true WHERE name = 'movements'"""
     first_day, last_day = _day_of(since), _day_of(until)
     days = {"first_day": first_day, "last_day": last_day, "edges": list({first_day, last_day})}
     rows = await reader.fetch(query, {"player": player, "since": since, "until": until} | days)
@@ -224,3 +220,11 @@ def _movements(rows: list[Row]) -> Iterator[MovementRow]:
                     amount=posting.amount,
                     reference=posting.reference,
                 )
+
+
+PROJECTION = Projection(
+    name="movements",
+    derive=_derive,
+    agrees=_agrees,
+    checksum=Checksum(stored=_stored_checksum, of_record=_expected_checksum),
+)

@@ -5,13 +5,11 @@ from datetime import datetime
 from msgspec import Struct
 
 from polish_bank_api.postgres.connect import Connection
-from polish_bank_api.postgres.pool import Reader
-from polish_bank_api.projections.contract import Positions, Step
+from polish_bank_api.postgres.queries import Reader
+from polish_bank_api.projections.contract import Positions, Projection, Step, same_rows
 
 # ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
 
-NAME = "seatings"
-TABLES = "seatings"
 
 # NFKD parts a letter from its accent, which is then dropped. A stroke is no accent, so those letters are listed.
 # So are the Latin, Greek and Cyrillic capitals, because what lower() does depends on the database's locale.
@@ -30,7 +28,7 @@ _CHANGES = f"""
         FROM events e WHERE position > %(after)s AND position <= %(through)s
           AND type IN ('player_joined', 'player_left', 'bank_handed_over')
     ) changes WHERE (rake > 0 OR type <> 'bank_handed_over') AND (occurred_at, player, unit) IS NOT NULL"""
-# Its parameters are those of the follower's tail.
+# Its parameters are those of the projection's tail.
 _WITH_ALL = f"""
     WITH every_seating AS NOT MATERIALIZED (SELECT * FROM seatings WHERE position <= %(after)s UNION ALL {_CHANGES})"""
 
@@ -42,16 +40,13 @@ class Stay(Struct, frozen=True, kw_only=True):
     joined_at: datetime
 
 
-async def derive(reader: Reader, positions: Positions) -> Step:
-    return Step(sql=f"added AS (INSERT INTO seatings SELECT c.* FROM moved, ({_CHANGES}) c)", params={})
+async def _derive(reader: Reader, positions: Positions) -> Step:
+    return Step(sql=f"added AS (INSERT INTO seatings SELECT c.* FROM moved, ({_CHANGES}) c)")
 
 
-def agrees(connection: Connection, through: int) -> bool:
-    query = f"""
-        WITH expected AS ({_CHANGES})
-        SELECT NOT EXISTS (
-            (TABLE expected EXCEPT ALL TABLE seatings) UNION ALL (TABLE seatings EXCEPT ALL TABLE expected))"""
-    [[is_same]] = connection.execute(query, Positions(after=0, through=through).params())
+def _agrees(connection: Connection, positions: Positions) -> bool:
+    query = f"WITH expected AS ({_CHANGES}) SELECT {same_rows('seatings', 'TABLE expected')}"
+    [[is_same]] = connection.execute(query, positions.params())
     return bool(is_same)
 
 
@@ -84,3 +79,6 @@ async def players_like(reader: Reader, tail: Positions, text: str, limit: int) -
     stored, recent = (matching.replace("{}", each) for each in ("seatings", f"({_CHANGES})"))
     query = f"({stored}) UNION ({recent}) ORDER BY folded, player LIMIT %(limit)s"
     return [player for _, player in await reader.fetch(query, tail.params() | {"text": text, "limit": limit})]
+
+
+PROJECTION = Projection(name="seatings", derive=_derive, agrees=_agrees)

@@ -5,11 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from polish_bank import merkle
 from polish_bank.merkle import Frontier, Subtree
 from polish_bank_api.postgres.connect import Connection, Row, value
-from polish_bank_api.postgres.pool import Reader
-from polish_bank_api.projections.contract import Positions, Step
+from polish_bank_api.postgres.queries import Reader
+from polish_bank_api.projections.contract import Positions, Projection, Step
 
-NAME = "tree"
-TABLES = "tree_nodes"
 LOWEST_LEVEL = 6  # smaller subtrees are computed from the records, so the tree adds a row for every 32 of them
 
 _ORIGIN = "SELECT origin FROM log_origin"
@@ -41,7 +39,7 @@ async def hashes(reader: Reader, wanted: Collection[Subtree], stored_through: in
     return {subtree: hash_of(subtree) for subtree in wanted}
 
 
-async def derive(reader: Reader, positions: Positions) -> Step:
+async def _derive(reader: Reader, positions: Positions) -> Step:
     peaks = await hashes(reader, list(merkle.subtrees(range(positions.after))), stored_through=positions.after)
     [[texts]] = await reader.fetch(_LEAVES_BETWEEN, positions.params())
     nodes = _grow(Frontier(positions.after, list(peaks.values())), _leaves(texts, len(positions)))
@@ -53,12 +51,12 @@ async def derive(reader: Reader, positions: Positions) -> Step:
     return Step(sql=insert, params={"levels": levels, "indexes": indexes, "hashes": list(nodes.values())})
 
 
-def agrees(connection: Connection, through: int) -> bool:
+def _agrees(connection: Connection, positions: Positions) -> bool:
     frontier, count = Frontier(), 0
     query = """
         SELECT hash FROM unnest(%s::int[], %s::bigint[]) WITH ORDINALITY AS wanted (level, index)
         JOIN tree_nodes USING (level, index) ORDER BY ordinality"""
-    for leaves in _pages_of_leaves(connection, through):
+    for leaves in _pages_of_leaves(connection, positions.through):
         nodes = _grow(frontier, leaves)
         stored = connection.execute(query, [[each.level for each in nodes], [each.index for each in nodes]])
         if [hash for [hash] in stored] != list(nodes.values()):
@@ -139,3 +137,6 @@ def leaf_of(stated_hash: str | None) -> bytes:
         return bytes.fromhex(stated_hash or "")
     except ValueError:
         return b""
+
+
+PROJECTION = Projection(name="tree", derive=_derive, agrees=_agrees)

@@ -1,1 +1,1 @@
-"""What `polish-bank serve` puts around the application: the socket, processes, signals and limits."""
+"""What `polish-bank serve` puts around the application: Granian, workers, the log, signals and limits."""

@@ -4,129 +4,76 @@ import atexit
 import logging
 import os
 import select
-import stat
 import sys
-import threading
 import time
-import traceback
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from logging.handlers import QueueHandler, QueueListener
+from queue import Full, Queue
 
 import msgspec
 from prometheus_client import Counter
 
 from polish_bank_api.json_lines import escape_separators
 
-MAX_WAITING_BYTES = 4 * 2**20
+log = logging.getLogger(__name__)
+
+MAX_WAITING = 2000  # messages, each of which may have the lines of a batch of requests
 FLUSH_SECONDS = 1
-PAUSE_SECONDS = 0.05  # between writes: each time the thread wakes, it takes the interpreter from the requests
 
 _DROPPED = Counter("polish_bank_log_lines_dropped", "Log lines that stderr did not take in time")
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def log_as_json() -> None:
-    logging.basicConfig(level=logging.WARNING, handlers=[_JsonLines()], force=True)
+    waiting: Queue[logging.LogRecord] = Queue(MAX_WAITING)
+    handler = _DroppingHandler(waiting)
+    handler.setFormatter(_JsonLines())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    logging.getLogger("psycopg").setLevel(logging.ERROR)  # the store logs each outage itself, without details
+    logging.getLogger("psycopg").setLevel(logging.ERROR)  # we log each outage ourselves, without details
+    log.setLevel(logging.INFO)
+    QueueListener(waiting, _Stderr()).start()
+    atexit.register(_flush, waiting)
 
 
-def write_lines(lines: Sequence[object]) -> None:
-    """Log these values as they are. For a line about each request, `logging` would cost as much as the command."""
-    _writer().put(escape_separators(_encode_lines(lines)))
+def log_requests(lines: Sequence[object]) -> None:
+    log.info("requests", extra={"lines": lines})
 
 
-class _JsonLines(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        write_lines([_fields(record)])
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return escape_separators(_encode_lines(getattr(record, "lines", None) or [self._fields(record)])).decode()
+
+    def _fields(self, record: logging.LogRecord) -> dict[str, object]:
+        fields = {
+            "time": datetime.now(UTC),
+            "level": record.levelname.lower(),
+            "message": _printable(record.getMessage()),
+            "logger": record.name,
+            "request_id": getattr(record, "request_id", None),
+        }
+        return fields | {"traceback": _printable(self.formatException(record.exc_info))} if record.exc_info else fields
 
 
-def _fields(record: logging.LogRecord) -> dict[str, object]:
-    fields = {
-        "time": datetime.now(UTC),
-        "level": record.levelname.lower(),
-        "message": _printable(record.getMessage()),
-        "logger": record.name,
-        "request_id": getattr(record, "request_id", None),
-    }
-    if record.exc_info:
-        fields["traceback"] = _printable("".join(traceback.format_exception(record.exc_info[1])))
-    return fields
+class _DroppingHandler(QueueHandler):
+    def enqueue(self, record: logging.LogRecord) -> None:
+        try:
+            super().enqueue(record)
+        except Full:
+            _DROPPED.inc(record.message.count("\n"))
 
 
-def _printable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
-
-
-class _Writer:
-    """A thread does the writing, since a write to a full pipe or a hung disk blocks."""
-
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._waiting = bytearray()
-        self._unreported_drops = 0
-        self._is_closing = False
-        self._thread = threading.Thread(target=self._run, name="log", daemon=True)
-        self._thread.start()
-        atexit.register(self._close)
-
-    def put(self, lines: bytes) -> None:
-        with self._changed:
-            if len(self._waiting) + len(lines) > MAX_WAITING_BYTES:
-                self._drop(lines)
-                return
-            self._waiting += lines
-            self._changed.notify()
-
-    def _drop(self, lines: bytes) -> None:
-        count = lines.count(b"\n")
-        _DROPPED.inc(count)
-        with self._changed:
-            self._unreported_drops += count
-
-    def _run(self) -> None:
-        while lines := self._take():
-            try:
-                _write(lines)
-                self._report_drops()
-            except OSError:  # a full disk, or a closed pipe
-                self._drop(lines)
-            time.sleep(PAUSE_SECONDS)
-
-    def _take(self) -> bytes:
-        """Nothing only when the process is ending."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._is_closing)
-            lines, self._waiting = bytes(self._waiting), bytearray()
-            return lines
-
-    def _report_drops(self) -> None:
-        if count := self._unreported_drops:
-            message = f"{count} log lines were dropped, because stderr did not take them."
-            report = logging.makeLogRecord({"name": __name__, "levelname": "WARNING", "msg": message})
-            _write(_encode_lines([_fields(report)]))
-            with self._changed:
-                self._unreported_drops -= count
-
-    def _close(self) -> None:
-        with self._changed:
-            self._is_closing = True
-            self._changed.notify()
-        self._thread.join(FLUSH_SECONDS)
-
-
-@cache
-def _writer() -> _Writer:
-    return _Writer()
-
-
-def _write(lines: bytes) -> None:
-    """To the descriptor: a thread that is blocked inside `sys.stderr` holds its lock, which Python needs to exit."""
-    descriptor = sys.stderr.fileno()
-    for part in [lines] if stat.S_ISREG(os.fstat(descriptor).st_mode) else _atomic_parts(lines):
-        while part:
-            part = part[os.write(descriptor, part) :]
+class _Stderr(logging.Handler):
+    def handle(self, record: logging.LogRecord) -> bool:
+        """With no lock, and to the descriptor: if the write blocks, Python must still be able to exit."""
+        try:
+            for part in _atomic_parts(record.message.encode()):
+                while part:
+                    part = part[os.write(sys.stderr.fileno(), part) :]
+        except OSError:  # a full disk, or a closed pipe
+            _DROPPED.inc(record.message.count("\n"))
+        return True
 
 
 def _atomic_parts(lines: bytes) -> Iterator[bytes]:
@@ -136,3 +83,13 @@ def _atomic_parts(lines: bytes) -> Iterator[bytes]:
         end = lines.rfind(b"\n", start, start + select.PIPE_BUF) + 1 or lines.index(b"\n", start) + 1
         yield lines[start:end]
         start = end
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _flush(waiting: Queue[logging.LogRecord]) -> None:
+    give_up = time.monotonic() + FLUSH_SECONDS
+    while waiting.unfinished_tasks and time.monotonic() < give_up:
+        time.sleep(0.01)

@@ -1,117 +1,115 @@
-"""Running an application under uvicorn, in one process or several."""
+"""Running an application under Granian, which supervises one worker process or several."""
 
-import asyncio
-import gc
+import multiprocessing
 import os
 import resource
 import signal
 import socket
-import sys
 import tempfile
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
-from pathlib import Path
-from types import FrameType
+from typing import TYPE_CHECKING
 
-import uvicorn
-from litestar import Litestar
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces, Loops
+from granian.http import HTTP1Settings
+from granian.log import LogLevels
+from msgspec import Struct
 
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.http.app import PolishBank, app_for
-from polish_bank_api.postgres.pool import DatabaseUrl
-from polish_bank_api.sandbox import Sandbox
-from polish_bank_api.server.logs import log_as_json, write_lines
-from polish_bank_api.server.protocol import MAX_CONNECTIONS, BoundedHttp
-from polish_bank_api.server.workers import Supervisor, stop_with_supervisor
+from polish_bank_api.server import worker
+from polish_bank_api.server.connections import Limits
+from polish_bank_api.server.logs import log_as_json
+
+if TYPE_CHECKING:
+    from litestar import Litestar
 
 DRAIN_SECONDS = 10
 BACKLOG = 4096
+MAX_CONNECTIONS = 10_000
+SPARE_DESCRIPTORS = 64  # for the database and the secrets
+MAX_HEAD_BYTES = 32 * 1024
 IDLE_SECONDS = 75  # longer than a proxy's usual 60, so that it is never we who close first
+UNREAD_SECONDS = 60
 
 
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=BACKLOG)
-    except OSError as error:
-        reason = (error.strerror or str(error)).partition(" (")[0]
-        raise UnusableError(f"Cannot listen on {host}:{port}: {reason}. Choose another --host or --port.") from None
+class Address(Struct, frozen=True, kw_only=True):
+    ip: str
+    port: int
+    url: str
 
 
-def address_of(host: str, listener: socket.socket) -> str:
-    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+@contextmanager
+def reserve(host: str, port: int) -> Iterator[Address]:
+    """Find the port free, and hold it. Granian would share one that another server is listening on."""
+    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            holder.bind((host, port))
+        except OSError as error:
+            reason = error.strerror or str(error)
+            raise UnusableError(f"Cannot listen on {host}:{port}: {reason}. Choose another --host or --port.") from None
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        ip, port, *_ = holder.getsockname()
+        yield Address(ip=ip, port=port, url=f"http://{f'[{host}]' if ':' in host else host}:{port}")
 
 
-def bank_app(database_url: DatabaseUrl, secrets_file: Path, quiet: bool, sandbox: Sandbox | None = None) -> Litestar:
-    """The application as `serve` runs it: its request log goes to stderr, and a signal ends its streams."""
-    bank = PolishBank(database_url, secrets_file, request_log=None if quiet else write_lines, _sandbox=sandbox)
-    app = app_for(bank)
-    app.on_startup.append(lambda: _on_shutdown_signal(bank.end_streams))
-    return app
-
-
-def run(create_app: Callable[[], Litestar], listener: socket.socket, workers: int) -> None:
-    """Serve until SIGINT or SIGTERM, then finish what is in flight."""
-    log_as_json()
-    _allow_more_descriptors()
-    config = uvicorn.Config(
-        partial(_start_worker, create_app),
-        factory=True,
+def run(
+    create_app: Callable[[], "Litestar"], address: Address, workers: int, when_listening: Callable[[], None]
+) -> None:
+    """Serve until a signal to stop, then finish what is in flight. `create_app` is pickled, and run in each worker."""
+    limits = Limits(port=address.port, most=_allow_connections(), unread_seconds=UNREAD_SECONDS)
+    multiprocessing.set_start_method("spawn", force=True)  # this process has threads, which a fork would break
+    server = Granian(
+        "polish-bank",
+        address=address.ip,
+        port=address.port,
+        interface=Interfaces.ASGI,
+        loop=Loops.uvloop,
+        http=HTTPModes.http1,
+        websockets=False,
         workers=workers,
-        loop="uvloop",
-        http=BoundedHttp,
-        ws="none",
-        lifespan="on",
+        respawn_failed_workers=True,
+        workers_kill_timeout=DRAIN_SECONDS,
         backlog=BACKLOG,
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        timeout_keep_alive=IDLE_SECONDS,
-        timeout_graceful_shutdown=DRAIN_SECONDS,
-        timeout_worker_healthcheck=30,
+        backpressure=limits.most,
+        http1_settings=HTTP1Settings(header_read_timeout=IDLE_SECONDS * 1000, max_buffer_size=MAX_HEAD_BYTES),
+        log_level=LogLevels.warning,
+        log_dictconfig={"handlers": {}, "loggers": {}},  # so that its lines go to our log
     )
-    if workers == 1:
-        for number in signal.SIGINT, signal.SIGTERM:  # uvicorn raises the signal again once it has shut down
-            signal.signal(number, lambda *_: sys.exit(0))
-        uvicorn.Server(config).run([listener])
-        return
-    with tempfile.TemporaryDirectory(prefix="polish-bank-metrics-") as folder:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        Supervisor(config, [listener]).run()
+    log_as_json()
+    stop_on_hang_up()
+    # Granian is about to take a hang-up for a request to reload.
+    server.on_startup(partial(signal.signal, signal.SIGHUP, signal.getsignal(signal.SIGHUP)))
+    threading.Thread(target=_await_listening, args=[address, when_listening], daemon=True).start()
+    with tempfile.TemporaryDirectory(prefix="polish-bank-metrics-") if workers > 1 else nullcontext() as folder:
+        if folder:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        server.serve(target_loader=partial(worker.start, create_app, limits), wrap_loader=False)
 
 
-def _allow_more_descriptors() -> None:
-    """The usual soft limit of 1,024 would turn callers away long before the server's own limit does."""
+def stop_on_hang_up() -> None:
+    """Unless it is ignored, as under nohup."""
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+
+
+def _allow_connections() -> int:
+    """How many a worker may have. The usual soft limit of 1,024 descriptors would allow too few, so it is raised."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 2 * MAX_CONNECTIONS if hard == resource.RLIM_INFINITY else min(2 * MAX_CONNECTIONS, hard)
     if soft != resource.RLIM_INFINITY and soft < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return min(MAX_CONNECTIONS, max(wanted - SPARE_DESCRIPTORS, wanted // 2))
 
 
-def _start_worker(create_app: Callable[[], Litestar]) -> Litestar:
-    log_as_json()
-    stop_with_supervisor()
-    app = create_app()
-    app.on_startup.append(_tune_collector)
-    return app
-
-
-def _tune_collector() -> None:
-    """Most objects alive now live for ever. Sparing the collector from walking them halves the slowest answers."""
-    gc.freeze()
-    gc.set_threshold(20_000)
-
-
-def _on_shutdown_signal(callback: Callable[[], None]) -> None:
-    """Call back as well as uvicorn, whose handlers are in place by now."""
-    loop = asyncio.get_running_loop()
-    for number in signal.SIGINT, signal.SIGTERM:
-
-        def handle(number: int, frame: FrameType | None, uvicorns: object = signal.getsignal(number)) -> None:
-            if not loop.is_closed():
-                loop.call_soon_threadsafe(callback)
-            if callable(uvicorns):
-                uvicorns(number, frame)
-
-        signal.signal(number, handle)
+def _await_listening(address: Address, then: Callable[[], None]) -> None:
+    """A worker listens only once its application has started."""
+    while True:
+        with suppress(OSError), socket.create_connection((address.ip, address.port)):
+            break
+        time.sleep(0.02)
+    then()

@@ -1,40 +1,22 @@
-"""A player's money: their movements, and the sums for a period. These are contracts on the wire."""
+"""Summing a player's money for a period. These are contracts on the wire."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
-from polish_bank.bookkeeping import Account
-from polish_bank.records import TableId, Time, Version, timestamp
+from polish_bank.records import TableId, timestamp
 from polish_bank.values import MAX_EXACT, PlayerId
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.log.cursors import read_cursor, write_cursor
-from polish_bank_api.postgres.pool import Reader
+from polish_bank_api.log.cursors import EARLIEST, LATEST
+from polish_bank_api.log.views import Timestamp
+from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.projections import following, movements, seatings
 from polish_bank_api.projections.contract import Positions
-from polish_bank_api.projections.movements import MovementRow, MovementSearch, Sums
-from polish_bank_api.tables.queries import Number, in_utc, list_name
-from polish_bank_api.tables.views import Page, Timestamp
-
-MOST_SUGGESTED = 10
-_EARLIEST, _LATEST = (in_utc(end.replace(tzinfo=UTC)) for end in (datetime.min, datetime.max))  # noqa: DTZ901
-
-
-class Movement(Struct, frozen=True, kw_only=True):
-    """One side of a transfer between a player's accounts. A buy-in is negative in `wallet`, and a cash-out positive."""
-
-    table_id: TableId
-    version: Version
-    occurred_at: Timestamp
-    unit: str
-    player: PlayerId
-    account: Account
-    amount: int
-    reference: str | None
+from polish_bank_api.projections.movements import MovementRow, Sums
+from polish_bank_api.statements.movements import in_tail
 
 
 class Holding(Struct, frozen=True, kw_only=True):
@@ -69,27 +51,21 @@ class Statement(Struct, frozen=True, kw_only=True, rename={"since": "from", "unt
     units: list[UnitStatement]
 
 
-class Players(Struct, frozen=True):
-    players: list[PlayerId]
-
-
-async def statement(
-    reader: Reader, player: str, since: datetime | None, until: datetime | None, *, patient: bool = False
-) -> Statement:
-    start, end = since or _EARLIEST, until or _LATEST
+async def statement(reader: Reader, player: str, since: datetime | None, until: datetime | None) -> Statement:
+    start, end = since or EARLIEST, until or LATEST
     if start > end:
         raise ProblemError("invalid_period", "`from` must not be after `to`.")
-    tail = await following.tail_of(reader, movements, patient=patient)
+    tail = await following.tail_of(reader, movements.PROJECTION)
     by_unit, summed_through = await movements.sums(reader, player, start, end)
-    if summed_through and not tail.after:  # the follower has only just begun, or its rows are of a changed history
+    if summed_through and not tail.after:  # the projection has only just begun, or its rows are of a changed history
         by_unit, summed_through = {}, 0
     through = max(summed_through, tail.through)  # every figure is of the feed up to this one position
-    beyond = _beyond(reader, Positions(after=summed_through, through=through), player)
+    beyond = in_tail(reader, Positions(after=summed_through, through=through), player)
     recent = [row async for row in beyond if row.occurred_at < end]
     for row in recent:
         _add(by_unit.setdefault(row.unit, Sums()), row, is_in_period=row.occurred_at >= start)
 
-    seated_through = (await following.tail_of(reader, seatings, patient=patient)).after
+    seated_through = (await following.tail_of(reader, seatings.PROJECTION)).after
     seated_tail = Positions(after=min(seated_through, through), through=through)
     rake = await seatings.rake_by_unit(reader, seated_tail, player, start, end)
     holdings = defaultdict[str, list[Holding]](list)
@@ -117,37 +93,6 @@ async def statement(
     return Statement(player=player, since=shown_since, until=shown_until, units=units)
 
 
-async def players_like(reader: Reader, text: str, *, patient: bool = False) -> Players:
-    tail = await following.tail_of(reader, seatings, patient=patient)
-    return Players(players=await seatings.players_like(reader, tail, text, MOST_SUGGESTED))
-
-
-async def list_movements(
-    reader: Reader, search: MovementSearch, cursor: str | None, limit: int, *, patient: bool = False
-) -> Page[Movement]:
-    name = list_name("movements", search.newest_first)
-    place = read_cursor(name, cursor, tuple[Time, Number, Number])
-    after = place and (in_utc(place[0]), place[1], place[2])
-    tail = await following.tail_of(reader, movements, patient=patient)
-    found = await movements.find(reader, search, after, tail.after, limit + 1)
-    found += [row async for row in _beyond(reader, tail, search.player) if _matches(row, search, after)]
-    found.sort(key=lambda row: row.place_in_list, reverse=search.newest_first)
-    shown = found[:limit]
-    last = shown[-1].place_in_list if shown else after
-    return Page(items=list(map(_view, shown)), cursor=write_cursor(name, last), has_more=len(found) > limit)
-
-
-async def _beyond(reader: Reader, tail: Positions, player: str) -> AsyncIterator[MovementRow]:
-    for page in tail.pages():
-        try:
-            rows = await movements.from_records(reader, page)
-        except ValueError as error:
-            raise following.damaged(error) from None
-        for row in rows:
-            if row.player == player:
-                yield row
-
-
 def _add(sums: Sums, row: MovementRow, *, is_in_period: bool) -> None:
     sums.has_moved |= is_in_period
     if row.account != "wallet" and is_in_period:
@@ -162,24 +107,3 @@ def _add(sums: Sums, row: MovementRow, *, is_in_period: bool) -> None:
 def _held_in(rows: list[MovementRow], stay: seatings.Stay) -> int:
     of_stay = (row for row in rows if row.table_id == stay.table_id and row.position >= stay.position)
     return sum(row.amount for row in of_stay if row.account != "wallet")
-
-
-def _matches(row: MovementRow, search: MovementSearch, after: movements.Place | None) -> bool:
-    in_period = (search.since or _EARLIEST) <= row.occurred_at < (search.until or _LATEST)
-    is_later_in_list = after is None or (
-        row.place_in_list < after if search.newest_first else row.place_in_list > after
-    )
-    return in_period and is_later_in_list and search.account in (None, row.account)
-
-
-def _view(row: MovementRow) -> Movement:
-    return Movement(
-        table_id=row.table_id,
-        version=row.version,
-        occurred_at=timestamp(row.occurred_at),
-        unit=row.unit,
-        player=row.player,
-        account=row.account,
-        amount=row.amount,
-        reference=row.reference,
-    )

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log import records
-from polish_bank_api.postgres.pool import Reader
+from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.tables import state
 from polish_bank_api.tables.state import State
 

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import FEED, Item, Mark, Stretch
-from polish_bank_api.postgres.pool import Pool, Reader
+from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.webhooks import deliveries, storage
 from polish_bank_api.webhooks.sending import Failure, Sender
 from polish_bank_api.webhooks.storage import Webhook

@@ -13,7 +13,7 @@ from standardwebhooks import Webhook as Signer
 from polish_bank_api.access.secrets_file import Generation
 from polish_bank_api.feed.pages import FEED, Item, mark_of
 from polish_bank_api.log.cursors import write_cursor
-from polish_bank_api.tables.views import RecordJson, Timestamp
+from polish_bank_api.log.views import RecordJson, Timestamp
 from polish_bank_api.webhooks.storage import Webhook
 
 MAX_BODY_BYTES = 20_000  # as Standard Webhooks advises

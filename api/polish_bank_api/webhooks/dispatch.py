@@ -7,8 +7,8 @@ from functools import partial
 
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.postgres.pool import Pool, Reader
-from polish_bank_api.sandbox import WEBHOOK_SECRET
+from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.webhooks import deliveries, storage
 from polish_bank_api.webhooks.courier import Courier
 
@@ -18,10 +18,11 @@ TICK_SECONDS = 1
 
 
 class Dispatch:
-    def __init__(self, *, pool: Pool, reader: Reader, secrets: Secrets, is_sandbox: bool) -> None:
-        self._pool, self._secrets, self._is_sandbox = pool, secrets, is_sandbox
-        # In a sandbox nobody can run `webhooks resume`, so retries do not slow down.
-        self._new_courier = partial(Courier, pool=pool, reader=reader, backs_off=not is_sandbox)
+    def __init__(
+        self, *, pool: Pool, reader: Reader, secrets: Secrets, fixed_secret: str | None, backs_off: bool
+    ) -> None:
+        self._pool, self._secrets, self._fixed_secret = pool, secrets, fixed_secret
+        self._new_courier = partial(Courier, pool=pool, reader=reader, backs_off=backs_off)
         self._couriers: dict[str, asyncio.Task[None]] = {}  # by lease
 
     async def tick(self) -> None:
@@ -38,7 +39,7 @@ class Dispatch:
         for lease in leased.keys() - self._couriers.keys():
             webhook = leased[lease]
             own_secret = deliveries.secret_of(generations[webhook.generation], webhook.id, webhook.url)
-            courier = self._new_courier(webhook, lease, secret=WEBHOOK_SECRET if self._is_sandbox else own_secret)
+            courier = self._new_courier(webhook, lease, secret=self._fixed_secret or own_secret)
             self._couriers[lease] = asyncio.create_task(courier.run())
 
     async def close(self) -> None:

@@ -10,7 +10,7 @@ from polish_bank_api.errors import UnusableError
 from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import FEED, Mark
 from polish_bank_api.log.cursors import write_cursor
-from polish_bank_api.postgres.pool import Reader
+from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.webhooks.storage import Progress, Webhook
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from polish_bank_api.postgres.connect import Connection, Row, value
 from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.postgres.queries import Reader, commit_lazily
 from polish_bank_api.postgres.standby import commit_durably
 
 # ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
@@ -85,10 +86,10 @@ def pause_all(connection: Connection, why: str) -> int:
     return connection.execute(f"UPDATE webhooks SET paused = true, last_error = %s, {_END_LEASE}", [why]).rowcount
 
 
-async def with_lags(pool: Pool) -> list[tuple[Webhook, Lag]]:
+async def with_lags(reader: Reader) -> list[tuple[Webhook, Lag]]:
     return [
         (_webhook(row), Lag(records=records, seconds=max(seconds or 0.0, 0.0)))
-        for records, seconds, *row in await pool.fetch(_WITH_LAGS)
+        for records, seconds, *row in await reader.fetch(_WITH_LAGS)
     ]
 
 
@@ -107,12 +108,12 @@ async def lease(pool: Pool, held: Collection[str], generations: Collection[str])
         UPDATE webhooks SET leased_until = now() + interval '{LEASE_SECONDS} seconds',
             lease = CASE WHEN lease = ANY (%(held)s::text[]::uuid[]) THEN lease ELSE gen_random_uuid() END
         WHERE {wanted} RETURNING lease::text, {_COLUMNS}"""
-    return {lease: _webhook(row) for lease, *row in await pool.commit_lazily(update, params)}
+    return {lease: _webhook(row) for lease, *row in await commit_lazily(pool, update, params)}
 
 
 async def release(pool: Pool, held: Collection[str]) -> None:
     query = f"UPDATE webhooks SET {_END_LEASE} WHERE lease = ANY (%s::text[]::uuid[]) RETURNING true"
-    await pool.commit_lazily(query, [list(held)])
+    await commit_lazily(pool, query, [list(held)])
 
 
 async def save(pool: Pool, id: str, lease: str, progress: Progress) -> bool:

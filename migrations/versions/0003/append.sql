@@ -1,16 +1,16 @@
-DROP FUNCTION respell_keys;
+DROP ROUTINE append, append_durably, derive, respell_keys;
 
--- Stores a batch: {"entries": [...], "beat": ...}. The entries are decided commands, at most one for each table. Each
--- gets the first of these outcomes that applies:
+-- Stores a batch of decided commands, at most one for each table, and any heartbeat. Each entry gets the first of these
+-- outcomes that applies:
 --   revoked      its API key is no longer good
---   repeated     its idempotency key is in the log already, with or without quotes
+--   repeated     its idempotency key is in the log already; earlier releases stored one in the quotes that it came in
 --   stale        it was decided on a head that is not the table's, or another process has claimed the table
 --   exposed      it was decided in a round whose seed may be public
 --   interrupted  it is a time-out, and an outage took part of the turn
 --   stored       its records, receipt and idempotency key are in the log
 -- The function's plans last as long as the connection. With sequential scans off, one that was made while the tables
 -- were empty is still good when they are huge.
-CREATE OR REPLACE FUNCTION append(batch jsonb) RETURNS text[] LANGUAGE plpgsql
+CREATE FUNCTION append(entries jsonb, beat text) RETURNS text[] LANGUAGE plpgsql
 SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan SET lock_timeout = '3s'
 SET row_security = off AS $$
 DECLARE
@@ -19,13 +19,10 @@ DECLARE
     found_now jsonb;
     last_exposed bigint;
     outcomes text[];
-    changes jsonb;
+    table_rows jsonb;
 BEGIN
     IF current_setting('transaction_isolation') <> 'read committed' THEN
         RAISE EXCEPTION 'append() needs READ COMMITTED, to see what was committed while it waited for its lock';
-    END IF;
-    IF NOT batch ? 'entries' THEN
-        RAISE EXCEPTION 'the batch has no entries: stop any process of an earlier release';
     END IF;
     IF current_setting('synchronous_commit') = 'off' THEN
         PERFORM set_config('synchronous_commit', 'on', true);
@@ -44,8 +41,8 @@ BEGIN
         SELECT exposed_through INTO last_exposed FROM recovery;
     END IF;
 
-    IF batch ->> 'beat' IS NOT NULL THEN
-        PERFORM beat(is_after_outage => batch ->> 'beat' = 'after_outage');
+    IF beat IS NOT NULL THEN
+        PERFORM beat(is_after_outage => beat = 'after_outage');
     END IF;
 
     WITH entry AS MATERIALIZED (
@@ -55,7 +52,7 @@ BEGIN
                 THEN 'revoked'
             WHEN e.idempotency_key IS NOT NULL AND EXISTS (
                 SELECT FROM commands c WHERE c.key_scope = e.key_scope AND c.actor = e.actor
-                AND c.idempotency_key IN (e.idempotency_key, e.other_spelling) OFFSET 0)
+                AND c.idempotency_key IN (e.idempotency_key, to_json(e.idempotency_key)::text) OFFSET 0)
                 THEN 'repeated'
             WHEN e.expected_hash IS DISTINCT FROM (
                 SELECT record ->> 'hash' FROM events h WHERE h.table_id = e.table_id ORDER BY h.version DESC LIMIT 1)
@@ -70,12 +67,12 @@ BEGIN
                 THEN 'interrupted'
             ELSE 'stored'
         END AS outcome
-        FROM ROWS FROM (jsonb_to_recordset(batch -> 'entries') AS (
+        FROM ROWS FROM (jsonb_to_recordset(entries) AS (
             table_id uuid, expected_hash text, claimed boolean, key_id text,
             open_round_version bigint, turn_had_begun_at timestamptz,
             occurred_at timestamptz, version bigint, name text, actor text, request text, player text, reference text,
-            key_scope uuid, idempotency_key text, other_spelling text, code text, detail text,
-            fold_from bigint, types text[], records text[], receipt text, derived jsonb)) WITH ORDINALITY AS e
+            key_scope uuid, idempotency_key text, code text, detail text,
+            fold_from bigint, types text[], records text[], receipt text, table_row jsonb)) WITH ORDINALITY AS e
     ), asked AS (
         INSERT INTO commands (occurred_at, version, table_id, key_scope, events, name, actor, request,
                               player, reference, idempotency_key, code, detail)
@@ -90,15 +87,12 @@ BEGIN
         FROM entry e, generate_subscripts(e.records, 1) AS n WHERE e.outcome = 'stored'
     )
     SELECT array_agg(outcome ORDER BY ordinality),
-           jsonb_agg(derived) FILTER (WHERE outcome = 'stored' AND derived IS NOT NULL)
-    INTO outcomes, changes FROM entry;
+           jsonb_agg(table_row) FILTER (WHERE outcome = 'stored' AND table_row IS NOT NULL)
+    INTO outcomes, table_rows FROM entry;
 
-    IF outcomes IS NULL THEN
-        -- This changes no row, but needs the same rights and locks as a command that changes every look-up.
-        changes := '[{"version": null, "player": null, "open": null, "retimed": null}]';
-    END IF;
-    IF changes IS NOT NULL THEN
-        PERFORM derive(changes);
+    -- An empty batch tests that a write would succeed, so it too needs the rights and the locks for this.
+    IF table_rows IS NOT NULL OR outcomes IS NULL THEN
+        PERFORM store_table_rows(coalesce(table_rows, '[]'));
     END IF;
     RETURN coalesce(outcomes, '{}');
 END $$;
@@ -106,7 +100,8 @@ END $$;
 -- Calls append() in a transaction whose commit waits for the disk and for any synchronous standby, and gives the
 -- outcomes and the log's extent. A batch with no entries tests that a write would succeed.
 -- It is a procedure so that it can begin its own transaction: session settings do not survive PgBouncer.
-CREATE OR REPLACE PROCEDURE append_durably(batch jsonb, OUT outcomes text[], OUT history text, OUT last_position bigint)
+CREATE PROCEDURE append_durably(
+    entries jsonb, beat text, OUT outcomes text[], OUT history text, OUT last_position bigint)
 LANGUAGE plpgsql AS $$
 BEGIN
     IF current_setting('transaction_isolation') <> 'read committed' THEN
@@ -120,6 +115,6 @@ BEGIN
     SET LOCAL client_min_messages = warning;
     SET LOCAL lock_timeout = '3s';
 
-    outcomes := append(batch);
+    outcomes := append(entries, beat);
     SELECT * INTO history, last_position FROM log_extent();
 END $$;

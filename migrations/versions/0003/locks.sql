@@ -1,5 +1,5 @@
 -- Rows that exist only to be locked. Any role may take an advisory lock, and the whole database shares those. To lock
--- one of these rows takes the right to update it. See store/locks.py.
+-- one of these rows takes the right to update it. See postgres/locks.py.
 CREATE TABLE locks (name text PRIMARY KEY);
 INSERT INTO locks VALUES ('feed'), ('secrets');
 

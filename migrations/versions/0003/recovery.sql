@@ -8,7 +8,7 @@ BEGIN
         'copy', ARRAY[(SELECT oid FROM pg_database WHERE datname = current_database()), 'events'::regclass::oid]);
 END $$;
 
--- A round is exposed if its seed may have been published in records that are lost. See store/recovery.py.
+-- A round is exposed if its seed may have been published in records that are lost. See play/exposure.py.
 -- There is one row. A dump that is loaded into a database which was already migrated adds another, and is seen by it.
 CREATE TABLE recovery (
     identity        jsonb PRIMARY KEY,

@@ -1,4 +1,4 @@
-"""The audit in several processes. What it finds is tested with the disputes, the followers and the witness."""
+"""The audit in several processes. What it finds is tested with the disputes, the projections and the witness."""
 
 import json
 import subprocess
@@ -11,7 +11,7 @@ from polish_bank_api import notebook
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.audit import database, export_audit, histories
 from polish_bank_api.postgres.connect import connect
-from tests.servers import await_followers, eventually
+from tests.servers import await_projections, eventually
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def tables(bank, monkeypatch):
     tables = [server.table("ada", turn_seconds=600) for _ in range(12)]
     for seed, table in enumerate(tables):
         table.play_at_random(5 * seed, seed)
-    await_followers(bank)
+    await_projections(bank)
     return sorted(tables, key=lambda table: table.id)
 
 
@@ -50,7 +50,7 @@ def test_no_table_falls_between_two_jobs(bank, tables, tmp_path):
     )
     bank.sql("DELETE FROM lobby")
     ghosts = ["00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"]
-    bank.sql("INSERT INTO deadlines SELECT unnest(%s::uuid[]), now() + interval '1 day'", ghosts)
+    bank.sql("INSERT INTO lobby SELECT unnest(%s::uuid[]), 1, true, 1, '{}', '{}'", ghosts)
     lies = {table.id: ["receipt"] for table in tables[::2]}
     assert codes(audit(bank)) == {id: ["derived"] for id in [*ghosts, *(table.id for table in tables)]} | lies
 

@@ -1,7 +1,5 @@
 import json
 import re
-from datetime import datetime
-from uuid import UUID
 
 import pytest
 from playwright.sync_api import expect
@@ -116,19 +114,26 @@ def test_a_tail_removed_without_trace_is_found_only_by_a_kept_receipt(bank, play
     assert "cut short" in run("verify", file, "--keys", keys, "--receipt", kept, status=1).stdout
 
 
-def test_audit_finds_wrong_lookups_and_rebuilds_them_as_they_were(bank, played):
-    played[0].server.table(labels={"b": "2", "a": "1"}).play_at_random(80)
-    names = ["lobby", "deadlines", "rounds", "round_players"]
-    before = [sorted(bank.sql(f"SELECT * FROM {name}")) for name in names]
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE lobby SET players = '{}'",
+        "UPDATE lobby SET labels = '{a:1}'",
+        "UPDATE lobby SET position = position + 1",
+        "UPDATE lobby SET deadline = NULL",
+        "DELETE FROM lobby",
+        "INSERT INTO lobby VALUES (gen_random_uuid(), 1, true, 1, '{ghost}', '{}')",
+    ],
+)
+def test_audit_finds_a_wrong_row_in_the_lobby_and_rebuilds_it_as_it_was(bank, played, damage):
+    played[0].server.table("ada", labels={"b": "2", "a": "1"})
     # A stored deadline may be early. A rebuilt one is the table's own.
-    before[1] = [(UUID(played[0].id), datetime.fromisoformat(played[0].get()["deadline"]))]
-    assert "No findings" in bank.run("audit").stdout
-    bank.sql("UPDATE lobby SET players = '{}'; DELETE FROM deadlines; DELETE FROM rounds WHERE round = 2")
-    bank.sql("INSERT INTO round_players VALUES (now(), 1, gen_random_uuid(), 'ghost')")
-    told = bank.run("audit", status=1).stdout
-    assert all(f"`{name}` does not follow" in told for name in names)
+    bank.sql("UPDATE lobby SET deadline = %s WHERE table_id = %s", played[0].get()["deadline"], played[0].id)
+    before = bank.sql("SELECT * FROM lobby ORDER BY position")
+    bank.sql(damage)
+    assert "`lobby` does not follow" in bank.run("audit", status=1).stdout
     bank.run("audit", "--rebuild")
-    assert [sorted(bank.sql(f"SELECT * FROM {name}")) for name in names] == before
+    assert bank.sql("SELECT * FROM lobby ORDER BY position") == before
     assert "1 table, 2 rounds" in bank.run("audit", "--table", played[0].id).stdout
 
 

@@ -14,22 +14,15 @@ import pytest
 from click.testing import CliRunner
 
 from polish_bank_api.cli import main, witness
+from tests.forks import every_command
 from tests.servers import POLISH_BANK, ROOT, clean_environment, free_port, run
 
 KEYS = ROOT / "tests/frozen/format-1/jwks.json"
 
 
-def commands_under(group, words=()):
-    for name, command in group.commands.items():
-        if isinstance(command, click.Group):
-            yield from commands_under(command, (*words, name))
-        else:
-            yield (*words, name), command
-
-
 SINGLE_VALUED = [
     (*words, option.opts[0])
-    for words, command in commands_under(main)
+    for words, command in every_command()
     for option in command.params
     if isinstance(option, click.Option) and not (option.multiple or option.is_flag)
 ]
@@ -51,10 +44,10 @@ class Panic(BaseException):
     ("arguments", "broken"),
     [
         (["verify", KEYS, "--keys", KEYS], "polish_bank.evidence.read_evidence"),
-        (["audit"], "polish_bank_api.cli.audit.read_settings"),
+        (["audit"], "polish_bank_api.cli.commands.audit.read_settings"),
         (["audit", "--export", "out", "--keys", KEYS], "polish_bank_api.audit.export_audit.find_signed"),
-        (["witness", "http://127.0.0.1:9", "--keys", KEYS, "--state", "none"], "polish_bank_api.cli.witness._get"),
-        (["report", "out"], "polish_bank_api.cli.report.find_export"),
+        (["witness", "http://127.0.0.1:9", "--keys", KEYS, "--state", "none"], "polish_bank_api.audit.witness._get"),
+        (["report", "out"], "polish_bank_api.analytics.export.reader.find_export"),
     ],
 )
 def test_a_crash_is_no_finding(monkeypatch, arguments, broken, crash):

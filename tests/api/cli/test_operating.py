@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -11,10 +12,10 @@ import psycopg
 import pytest
 from alembic.script import ScriptDirectory
 
-from polish_bank_api.cli import main
 from polish_bank_api.play.table_queues import MAX_AT_ONE_TABLE
 from polish_bank_api.postgres.connect import REVISION
 from polish_bank_api.postgres.migrate import MIGRATIONS
+from tests.forks import every_command
 from tests.servers import (
     LOCK_THE_FEED,
     POLISH_BANK,
@@ -66,12 +67,19 @@ def test_the_demo_plays_game_2(bank):
 
 
 def test_help_imports_nothing_heavy_and_covers_every_option():
-    script = "import sys; from polish_bank_api.cli import main; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"litestar", "psycopg", "pyarrow", "rich", "alembic"} & set(loaded)
-    commands = [
-        each for command in main.commands.values() for each in getattr(command, "commands", {0: command}).values()
-    ]
+    script = (
+        "import atexit, sys; from polish_bank_api.cli import main; atexit.register(lambda: print(*sys.modules)); main()"
+    )
+    for words, unwanted in (
+        ([], {"psycopg", "msgspec"}),
+        (["verify"], {"psycopg"}),
+        (["serve"], set()),
+        (["report"], set()),
+    ):
+        loaded = subprocess.check_output([sys.executable, "-c", script, *words, "--help"], text=True).split()
+        assert not {"litestar", "pyarrow", "rich", "alembic", *unwanted} & set(loaded), words
+    commands, listed = [command for _, command in every_command()], run("--help").stdout
+    assert all(re.search(rf"^  {words[0]} +\w", listed, re.MULTILINE) for words, _ in every_command())
     assert all(command.help for command in commands)
     assert all(each.help for command in commands for each in command.params if each.param_type_name == "option")
     assert "6327/20825 (30.38%)" in run("odds").stdout
@@ -87,8 +95,8 @@ def test_keys_are_printed_once_listed_and_revoked(bank):
     server.table()
     bank.run("keys", "revoke", id)
     assert problem(server.http.post("/v1/tables", json={"rules": {"deposit": 2}})) == (401, "unauthorized")
-    bank.run("keys", "revoke", "nope", status=2)
-    bank.run("keys", "create", "a\nb", "--scope", "read", status=2)
+    assert "No key has that id" in bank.run("keys", "revoke", "nope", status=2).stderr
+    assert "control character" in bank.run("keys", "create", "a\nb", "--scope", "read", status=2).stderr
 
 
 def test_a_database_that_cannot_be_used_gets_one_line_without_the_password(cluster, bank):
@@ -147,7 +155,8 @@ def test_a_service_role_serves_but_cannot_touch_the_log_and_a_reader_only_reads(
         "DROP FUNCTION append",
     ]
     forbidden += ["ALTER TABLE events DISABLE TRIGGER ALL", "UPDATE api_keys SET revoked_at = NULL"]
-    for role, statements in (service, forbidden), (reader, [*forbidden, "SELECT append('{\"entries\": []}')"]):
+    forbidden += ["UPDATE projections SET sql_tables = '{api_keys}'"]  # which the next `migrate` would open to it
+    for role, statements in (service, forbidden), (reader, [*forbidden, "SELECT append('[]', NULL)"]):
         with psycopg.connect(urls[role], autocommit=True) as connection:
             for statement in statements:
                 with pytest.raises(psycopg.errors.InsufficientPrivilege):

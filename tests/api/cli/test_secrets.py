@@ -59,7 +59,7 @@ def test_lost_secrets_are_never_replaced_quietly_and_adopting_returns_the_stakes
     lost_file = bank.secrets_file.rename(tmp_path / "lost.json")
     assert "secrets adopt" in bank.run("serve", "--port", 0, status=2).stderr
     assert "will not start" in bank.run("migrate").stderr
-    bank.run("secrets", "adopt", status=2)  # unconfirmed
+    assert "Nothing was changed" in bank.run("secrets", "adopt", status=2).stderr  # unconfirmed
     assert not bank.secrets_file.exists()
 
     assert "Voided 1 open round" in bank.run("secrets", "adopt", "--yes", "--keys", old_keys).stdout
@@ -111,7 +111,7 @@ def test_recover_voids_every_open_round_even_one_that_the_clock_would_deal(bank)
 def test_a_rotation_that_the_database_refuses_leaves_the_file_alone(bank):
     before = bank.secrets_file.read_bytes()
     bank.sql(f"ALTER DATABASE {bank.name} SET default_transaction_read_only = on")
-    bank.run("secrets", "rotate", status=2)
+    assert "read-only transaction" in bank.run("secrets", "rotate", status=2).stderr
     assert bank.secrets_file.read_bytes() == before
 
 

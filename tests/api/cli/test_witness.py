@@ -6,7 +6,7 @@ import pytest
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, record_hash
 from polish_bank_api.access import secrets_file
-from tests.servers import Bank, await_followers, clean_environment, free_port, run
+from tests.servers import Bank, await_projections, clean_environment, free_port, run
 
 RENUMBER = """
     UPDATE events e SET position = -n FROM (SELECT position, row_number() OVER (ORDER BY position) AS n FROM events) o
@@ -35,7 +35,7 @@ def witnessed(bank, tmp_path):
     tables = [server.table("ada", "bo") for _ in range(3)]
     for table in tables:
         table.play_at_random(45)
-    await_followers(bank)
+    await_projections(bank)
     witness = Witness(server, tmp_path)
     assert "first checkpoint" in witness.look()
     return tables, witness

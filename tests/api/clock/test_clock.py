@@ -41,20 +41,20 @@ def test_two_instances_time_each_turn_out_once_and_then_let_the_clock_rest(bank,
 def test_commands_leave_the_stored_deadline_alone_and_the_clock_postpones_it(bank, time):
     app = bank.app(now=time)
     table = app.table("ada", "bo", turn_seconds=30)
-    first = bank.sql("SELECT xmin::text, deadline FROM deadlines")
+    first = bank.sql("SELECT xmin::text, deadline FROM lobby")
     time.wait(20)
     deadline = datetime.fromisoformat(table.bet(bo=1)["deadline"])
-    assert bank.sql("SELECT xmin::text, deadline FROM deadlines") == first
+    assert bank.sql("SELECT xmin::text, deadline FROM lobby") == first
     bank.run("audit")
 
     time.wait(29.999)
     app.tick()
-    assert (kinds(table), bank.sql("SELECT deadline FROM deadlines")) == ([], [(deadline,)])
+    assert (kinds(table), bank.sql("SELECT deadline FROM lobby")) == ([], [(deadline,)])
     time.wait(1)
     app.tick()
     assert kinds(table)[0] == "pack_cut"
-    bank.sql("UPDATE deadlines SET deadline = deadline + interval '1 hour'")
-    assert "`deadlines` does not follow" in bank.run("audit", status=1).stdout
+    bank.sql("UPDATE lobby SET deadline = deadline + interval '1 hour'")
+    assert "`lobby` does not follow" in bank.run("audit", status=1).stdout
 
 
 def test_deadlines_survive_a_restart_and_a_broken_table_stops_no_other_clock(bank, time, caplog):
@@ -64,20 +64,20 @@ def test_deadlines_survive_a_restart_and_a_broken_table_stops_no_other_clock(ban
     app.kill()
     last_moment = """regexp_replace(record::text, 'at":"[^"]*', 'at":"9999-12-31T23:59:59.999Z')::json"""
     bank.tamper(f"UPDATE events SET record = {last_moment} WHERE table_id = %s", past_the_calendar.id)
-    bank.sql("DELETE FROM lobby WHERE table_id = %s", past_the_calendar.id)
+    bank.sql("UPDATE lobby SET open = false WHERE table_id = %s", past_the_calendar.id)
     bank.tamper("UPDATE events SET record = '{}' WHERE table_id = %s AND version = 2", broken.id)
     time.wait(30)
     app = bank.app(now=time)
     app.tick()
     assert kinds(sound.via(app)) == ["timed_out"]
     assert problem(app.http.get(broken.path)) == (500, "table_unreadable")
-    assert [table["id"] for table in app.get("/v1/tables")["items"]] == [sound.id]
+    assert [table["id"] for table in app.get("/v1/tables", open=True)["items"]] == [sound.id]
     assert f"The clock cannot run at table {broken.id}" in caplog.messages
 
 
 def test_a_late_command_meets_the_table_as_the_clock_left_it(bank, time):
     table = bank.app(now=time).table("ada", "bo", turn_seconds=30)
-    bank.sql("DELETE FROM deadlines")  # so that only the command can set the clock off
+    bank.sql("UPDATE lobby SET deadline = NULL")  # so that only the command can set the clock off
     time.wait(30)
     assert problem(table.send("open_bank", player="ada")) == (409, "not_banker")
     assert kinds(table) == ["timed_out"]
@@ -86,7 +86,8 @@ def test_a_late_command_meets_the_table_as_the_clock_left_it(bank, time):
 def test_many_deadlines_that_never_clear_do_not_starve_a_real_one(bank, time):
     app = bank.app(now=time)
     table = app.table("ada", turn_seconds=30)
-    bank.sql("INSERT INTO deadlines SELECT gen_random_uuid(), '2000-01-01' FROM generate_series(1, %s)", 2 * AT_ONCE)
+    ghosts = "SELECT gen_random_uuid(), 0, true, 0, '{}', '{}', '2000-01-01' FROM generate_series(1, %s)"
+    bank.sql(f"INSERT INTO lobby {ghosts}", 2 * AT_ONCE)
     time.wait(30)
     app.tick()
     assert kinds(table) == ["timed_out"]

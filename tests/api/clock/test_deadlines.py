@@ -1,17 +1,20 @@
-"""A command writes the table's row in `deadlines` only when it must. That shortcut is tested against the long way."""
+"""A command writes the table's row in `lobby` only when it must. That shortcut is tested against the long way."""
 
 from datetime import timedelta
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import polish_bank as pb
-from polish_bank_api.tables import state
+from polish_bank_api.access.callers import Caller
+from polish_bank_api.log import table_rows
+from polish_bank_api.play import steps
 from tests.game import COMMANDS, SIGNER, START, TABLE_ID, Game, as_fields, random_move
 from tests.kernel.test_invariants import house_rules, rules
 from tests.servers import ManualTime
 
-CALLER = state.Caller("test")
+CALLER = Caller("test")
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
@@ -20,12 +23,14 @@ CALLER = state.Caller("test")
     seed=st.integers(0, 2**32),
     moves=st.lists(st.sampled_from(["play"] * 4 + ["wait", "look", "time out", "restart"]), max_size=60),
 )
-def test_whatever_the_rules_and_the_commands_the_clock_finds_every_table_that_has_a_time_out(rules, seed, moves):
+def test_whatever_the_rules_and_the_commands_the_row_is_right_and_the_clock_finds_every_time_out(rules, seed, moves):
     game, now, row = Game(seed), START, None
-    step = state.create(TABLE_ID, pb.Rules(**rules), {}, {}, CALLER, now, SIGNER)
+    step = steps.create(TABLE_ID, pb.Rules(**rules), {}, {}, CALLER, now, SIGNER)
     for move in [*moves, "wait"]:
-        table, derived = step.after.table, step.entry.derived or {}
-        row, step.entry.derived = derived["deadline"] if derived.get("retimed") else row, None
+        table, written, step.entry.table_row = step.after.table, step.entry.table_row, None
+        if written:
+            row, stored = written.deadline, written
+        assert replace(stored, deadline=None) == replace(table_rows.row_of(table, {}), deadline=None)
         assert (row is None) == (table.time_out_at is None)
         assert row is None or row <= table.time_out_at
 
@@ -41,7 +46,7 @@ def test_whatever_the_rules_and_the_commands_the_clock_finds_every_table_that_ha
                 offered, seated = list(map(as_fields, pb.actions(table))), [seat.player for seat in table.seats]
                 name, fields = random_move(game.random, offered, seated, table.round, table.rules.deposit)
                 command = COMMANDS[name](**fields)
-            step = state.step(step.after, command, pb.decide(table, command, now, game.seeds), CALLER, now, SIGNER)
+            step = steps.step(step.after, command, pb.decide(table, command, now, game.seeds), CALLER, now, SIGNER)
 
 
 def test_a_table_that_nobody_plays_at_closes_when_it_has_been_idle(bank):

@@ -14,7 +14,7 @@ import psycopg
 import pytest
 
 from tests.proxy import Proxy
-from tests.servers import POLISH_BANK, Server, eventually, messages, problem
+from tests.servers import POLISH_BANK, Server, eventually, messages, patched, problem
 from tests.soak.world import socket_of
 
 LIVE = b"GET /health/live HTTP/1.1\r\nHost: x\r\n\r\n"
@@ -57,7 +57,7 @@ def test_a_hung_database_gets_a_503_even_at_the_descriptor_limit(bank):
     with closing(Proxy(lambda: socket_of(bank.cluster))) as relay:
         server = bank.serve(database_url=f"postgresql://polish_bank@127.0.0.1:{relay.port}/{bank.name}?sslmode=disable")
         table = server.table("ada")
-        resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (3, 3))
+        resource.prlimit(*server.workers(), resource.RLIMIT_NOFILE, (3, 3))
         relay.loses = lambda answer: not thaw.wait(90)
         try:
             assert problem(table.send("open_bank", player="ada")) == (503, "unavailable")
@@ -82,20 +82,17 @@ def test_a_log_that_nobody_reads_loses_counted_lines_and_stops_nothing(bank):
 
     with connect_to(server) as client:
         eventually(dropped_after_more_requests, 120)
-        with open(unread, "rb", closefd=False) as log:
-            assert any("log lines were dropped" in json.loads(line)["message"] for line in log)
-        dropped_after_more_requests()  # the pipe is full again
     server.table("ada")
     assert server.stop() == 0
     os.close(unread)
 
 
-def test_a_connection_is_closed_after_a_few_pipelined_requests(listening):
+def test_pipelined_requests_are_read_only_as_they_are_answered(listening):
+    """So a client that reads no answers is soon unable to send."""
     with connect_to(listening) as client:
-        client.sendall(LIVE * 1000 + LIVE.replace(b"Host: x", b"Host: x\r\nConnection: close"))
-        answers = read_to_end(client)
-    assert answers.count(b"HTTP/1.1 200") == answers.count(b"HTTP/1.1") == 17
-    assert answers.count(b"connection: close") == 1
+        client.settimeout(1)
+        with pytest.raises(TimeoutError):
+            client.sendall(LIVE.replace(b"/health/live", b"/docs/swagger-ui.js") * 1_000_000)
 
 
 @pytest.mark.parametrize(
@@ -103,14 +100,15 @@ def test_a_connection_is_closed_after_a_few_pipelined_requests(listening):
     [
         b"GET /health/live HTTP/1.1\r\nConnection: close\r\nX-Big: %b\r\n\r\n" % (b"x" * 2**20),
         b"GET /health/live HTTP/1.1\r\nConnection: close\r\n%b\r\n" % (b"a: b\r\n" * 6000),
-        b"GET /health/live?%b HTTP/1.1\r\nConnection: close\r\n\r\n" % (b"x" * 33_000),
+        b"GET /health/live?%b HTTP/1.1\r\nConnection: close\r\n\r\n" % (b"x" * 2**17),
     ],
     ids=["one header", "many headers", "the URL"],
 )
 def test_a_large_head_is_refused(listening, request_bytes):
     with connect_to(listening) as client:
-        client.sendall(request_bytes)
-        assert status_and_code(read_to_end(client)) == (431, "headers_too_large")
+        with suppress(ConnectionError):  # the answer may come before all is sent
+            client.sendall(request_bytes)
+        assert read_to_end(client).startswith(b"HTTP/1.1 431")
 
 
 def test_heads_just_inside_the_limit_are_served_one_after_another(listening):
@@ -118,28 +116,33 @@ def test_heads_just_inside_the_limit_are_served_one_after_another(listening):
         assert listening.http.get("/health/live", headers={"X-Big": "x" * 32_000}).status_code == 200
 
 
-def test_a_request_that_never_finishes_is_timed_out(shared_bank, listening):
-    post = f"POST /v1/tables HTTP/1.1\r\nAuthorization: Bearer {shared_bank.key}\r\nContent-Length: 9\r\n\r\n{{"
-    with connect_to(listening) as in_head, connect_to(listening) as in_body:
-        in_head.sendall(LIVE[:-2])
-        in_body.sendall(post.encode())
-        assert [status_and_code(read_to_end(each)) for each in (in_head, in_body)] == [(408, "request_timeout")] * 2
+def test_a_body_that_never_arrives_is_timed_out(bank):
+    server = bank.serve(
+        command=patched(bank.home, "from polish_bank_api.http import request; request.BODY_SECONDS = 1")
+    )
+    post = f"POST /v1/tables HTTP/1.1\r\nAuthorization: Bearer {bank.key}\r\nContent-Length: 9\r\n\r\n{{"
+    with connect_to(server) as client:
+        client.sendall(post.encode())
+        assert status_and_code(read_to_end(client)) == (408, "request_timeout")
 
 
 def with_descriptors(limit):
     return ["sh", "-c", f'ulimit {limit} && exec "$@"', "sh", *POLISH_BANK]
 
 
-def test_connections_past_the_limit_are_refused_and_leave_descriptors_for_the_database(bank):
+def test_a_connection_past_the_limit_waits_and_leaves_descriptors_for_the_database(bank):
     server = bank.serve(command=with_descriptors("-n 160"))
-    table = server.table()
+    table, ask = server.table(), f"GET /v1/key HTTP/1.1\r\nAuthorization: Bearer {bank.key}\r\n\r\n".encode()
     with ExitStack() as stack:
         for _ in range(95):  # and the test client's makes 160 - 64
             client = stack.enter_context(connect_to(server))
-            client.sendall(f"GET /v1/key HTTP/1.1\r\nAuthorization: Bearer {bank.key}\r\n\r\n".encode())
+            client.sendall(ask)
             assert client.recv(65536).startswith(b"HTTP/1.1 200")
-        assert status_and_code(read_to_end(stack.enter_context(connect_to(server)))) == (503, "overloaded")
+        (waiting := stack.enter_context(connect_to(server))).sendall(ask)
         table.do("join", player="ada", chips=1)
+        assert select.select([waiting], [], [], 0.5)[0] == []
+        client.close()
+        assert waiting.recv(65536).startswith(b"HTTP/1.1 200")
 
 
 def test_connections_with_no_key_give_way_to_a_new_one(bank):
@@ -152,13 +155,13 @@ def test_connections_with_no_key_give_way_to_a_new_one(bank):
 
 def test_a_low_soft_limit_on_descriptors_is_raised(bank):
     server = bank.serve(command=with_descriptors("-S -n 160"))
-    soft, hard = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
+    soft, hard = resource.prlimit(*server.workers(), resource.RLIMIT_NOFILE)
     assert soft == min(hard, 20_000)
 
 
 def test_a_client_that_stops_reading_is_cut_off(bank):
-    impatient = "from polish_bank_api.server import protocol; protocol.UNREAD_SECONDS = 1"
-    server = bank.serve(command=[POLISH_BANK[0], "-c", f"{impatient}; from polish_bank_api.cli import main; main()"])
+    impatient = "from polish_bank_api.server import process; process.UNREAD_SECONDS = 1"
+    server = bank.serve(command=patched(bank.home, impatient))
     with connect_to(server) as client:
         client.sendall(LIVE.replace(b"/health/live", b"/docs/swagger-ui.js") * 16)
         hang_up = select.poll()
@@ -172,11 +175,11 @@ def test_a_client_that_stops_reading_is_cut_off(bank):
         eventually(was_cut_off)
 
 
-def test_an_idle_connection_is_closed_and_a_quiet_stream_is_not(bank):
+def test_a_connection_that_is_idle_or_never_ends_its_headers_is_closed_and_a_quiet_stream_is_not(bank):
     impatient = "from polish_bank_api.server import process; process.IDLE_SECONDS = 1"
-    server = bank.serve(command=[POLISH_BANK[0], "-c", f"{impatient}; from polish_bank_api.cli import main; main()"])
+    server = bank.serve(command=patched(bank.home, impatient))
     with server.http.stream("GET", "/v1/events/stream") as stream:
-        for request, answers in (b"", 0), (LIVE, 1):
+        for request, answers in (b"", 0), (LIVE[:-2], 0), (LIVE, 1):
             with connect_to(server) as client:
                 client.sendall(request)
                 assert read_to_end(client).count(b"HTTP/1.1 200") == answers

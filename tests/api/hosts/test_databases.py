@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import re
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,10 +14,10 @@ import pytest
 
 from polish_bank_api.log import history
 from polish_bank_api.postgres import rights
-from polish_bank_api.postgres.connect import connect
+from polish_bank_api.postgres.connect import REVISION, connect
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.postgres.tables import TABLES
-from tests.servers import LOCK_THE_FEED, Bank, eventually, problem
+from tests.servers import LOCK_THE_FEED, ROOT, Bank, eventually, problem
 
 
 @pytest.fixture
@@ -78,7 +79,7 @@ def test_a_host_that_keeps_functions_from_the_public_works(empty):
     play(empty, database_url=url)
 
 
-@pytest.mark.parametrize("right", ["INSERT ON events", "UPDATE ON deadlines"])
+@pytest.mark.parametrize("right", ["INSERT ON events", "UPDATE ON lobby"])
 def test_a_server_that_may_not_write_is_unready_and_logs_why(bank, right):
     role, url = bank.new_role()
     bank.run("migrate", "--service-role", role)
@@ -265,3 +266,17 @@ def test_a_user_with_no_home_needs_none_if_the_database_and_the_secrets_are_give
     command = [sys.executable, "-c", f"{homeless}; from polish_bank_api.cli import main; main()"]
     bank.serve(command=command, home="", secrets_file=bank.secrets_file).table("ada")
     assert "no home folder" in bank.run("serve", "--port", 0, status=2, program=command, home="").stderr
+
+
+def test_plain_alembic_migrates_a_checkouts_database_and_says_where_it_is(empty):
+    def alembic(*arguments, status=0, **settings):
+        command = [sys.executable, "-m", "alembic", *arguments]
+        done = subprocess.run(command, cwd=ROOT, env=empty.environment(**settings), capture_output=True, text=True)
+        assert (done.returncode == 0, "Traceback" in done.stderr) == (status == 0, False), done.stderr
+        return done.stdout
+
+    assert alembic("current") == ""
+    alembic("upgrade", "head")
+    assert alembic("current") == f"{REVISION} (head)\n"
+    assert empty.run("keys", "list").stdout.startswith("ID")
+    assert "Set POLISH_BANK_DATABASE_URL" in alembic("current", status=1, database_url="")

@@ -127,7 +127,7 @@ def test_a_late_bet_is_taken_after_the_restart_and_its_round_is_still_found_by_i
     table = server.table("ada", "bo", **HOUSE)
     deadline = table.start()["deadline"]
     server.kill()
-    bank.sql("DELETE FROM deadlines")  # so that only the command can set the clock off
+    bank.sql("UPDATE lobby SET deadline = NULL")  # so that only the command can set the clock off
     sleep_past(deadline)
     table = table.via(server := bank.serve())
     table.do("place_bet", player="bo", round=1, amount=5)

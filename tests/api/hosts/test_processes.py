@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 import psycopg
 import pytest
 
-from tests.servers import POLISH_BANK, Server, clean_environment, eventually, run
+from tests.servers import POLISH_BANK, Server, children, clean_environment, eventually, run
 
 SIGNALS = pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
 # A signal can land inside a library, whose clean-up then fails with an error of its own.
@@ -57,11 +57,6 @@ def assert_stops_quietly(process, number):
     _, stderr = process.communicate(timeout=60)
     assert process.returncode == 128 + number, stderr
     assert [line for line in stderr.splitlines() if line and "━" not in line and "0/" not in line] == []
-
-
-def children(pid):
-    found = subprocess.run(["pgrep", "-P", str(pid), "-f", "spawn_main"], capture_output=True)
-    return set(map(int, found.stdout.split()))
 
 
 @SIGNALS
@@ -123,10 +118,10 @@ def test_a_local_database_that_dies_is_started_again(tmp_path):
 def test_a_workers_death_is_logged_and_workers_do_not_outlive_their_supervisor(bank):
     server = bank.serve("--workers", "2")
     try:
-        victim = min(children(server.process.pid))
+        victim = min(server.workers())
         os.kill(victim, signal.SIGKILL)
-        eventually(lambda: f"Worker {victim} died (signal 9" in server.log.read_text(), 45)
-        assert len(children(server.process.pid)) == 2
+        eventually(lambda: len(server.workers() - {victim}) == 2)
+        eventually(lambda: [line for line in server.log_lines() if line["level"] == "error"])
 
         def port_is_free():
             with suppress(OSError), closing(socket.create_server(("127.0.0.1", server.http.base_url.port))):
@@ -137,3 +132,8 @@ def test_a_workers_death_is_logged_and_workers_do_not_outlive_their_supervisor(b
     finally:
         with suppress(ProcessLookupError):
             os.killpg(server.process.pid, signal.SIGKILL)
+
+
+def test_a_second_server_does_not_share_the_port(bank):
+    port = bank.serve().http.base_url.port
+    assert "Cannot listen" in bank.run("serve", "--port", port, status=2).stderr

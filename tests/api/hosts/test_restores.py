@@ -1,21 +1,18 @@
 """A round whose seed may have been published in lost records is never dealt, and nobody has to remember a step."""
 
 import subprocess
-import sys
 from datetime import UTC, datetime
 
 import pytest
 
-from tests.servers import POLISH_BANK, ManualTime, eventually, new_database, problem
+from tests.servers import POLISH_BANK, ManualTime, eventually, new_database, patched, problem
 from tests.soak.world import World, crash
 
 WITHOUT_THE_SWEEP = """
-from polish_bank_api.cli import main
 from polish_bank_api.play.recovery import Recovery
 
 async def nothing(self): pass
 Recovery.tick = nothing
-main()
 """
 CUT = {"player": "bo", "round": 1, "position": 17}
 
@@ -59,7 +56,7 @@ def test_whatever_comes_first_after_a_restore_finds_the_round_voided(bank, first
     bank.close()
     bank.restore(bank.dump())
     restored_at = datetime.now(UTC)
-    table = table.via(bank.serve(command=[sys.executable, "-c", WITHOUT_THE_SWEEP]))
+    table = table.via(bank.serve(command=patched(bank.home, WITHOUT_THE_SWEEP)))
     if first == "cut":
         assert round_1(table)["status"] == "open"
         assert problem(table.send("cut", **CUT)) == (409, "wrong_round")

@@ -1,25 +1,21 @@
 """A process whose clock is far from Postgres's writes nothing, says so, and is unready."""
 
-import sys
-
 import pytest
 
-from tests.servers import eventually, problem
+from tests.servers import eventually, patched, problem
 
 WITH_SHIFTED_CLOCK = """
 import pathlib, time
-from polish_bank_api.cli import main
 
 true_time = time.time_ns
 time.time_ns = lambda: true_time() + int(pathlib.Path({!r}).read_text() or 0) * 10**9
-main()
 """
 
 
 @pytest.mark.parametrize(("seconds", "words"), [(86_400, "86,400 s ahead"), (-600, "600 s behind")])
 def test_a_wrong_clock_deals_no_round_and_stores_no_command(bank, tmp_path, seconds, words):
     (shift := tmp_path / "shift").write_text("0")
-    server = bank.serve(command=[sys.executable, "-c", WITH_SHIFTED_CLOCK.format(str(shift))])
+    server = bank.serve(command=patched(tmp_path, WITH_SHIFTED_CLOCK.format(str(shift))))
     table = server.table("ada", "bo", turn_seconds=600)
     before = table.bet(bo=5)
 

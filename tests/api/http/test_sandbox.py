@@ -142,11 +142,15 @@ def test_it_opens_nothing_that_is_configured_delivers_with_the_manuals_secret_an
 
 
 @pytest.mark.parametrize(
-    "options",
-    [["--sandbox", "--workers", "2"], ["--webhook", "http://127.0.0.1:1"], ["--sandbox", "--webhook", "here"]],
+    ("options", "cause"),
+    [
+        (["--sandbox", "--workers", "2"], "takes no --workers"),
+        (["--webhook", "http://127.0.0.1:1"], "--webhook is for --sandbox"),
+        (["--sandbox", "--webhook", "here"], "starts with https://"),
+    ],
 )
-def test_options_that_do_not_go_together_are_refused(options, tmp_path):
-    run("serve", "--port", "0", *options, status=2, env=clean_environment(home=tmp_path))
+def test_options_that_do_not_go_together_are_refused(options, cause, tmp_path):
+    assert cause in run("serve", "--port", "0", *options, status=2, env=clean_environment(home=tmp_path)).stderr
 
 
 def test_the_example_tests_pass_in_a_project_of_their_own(tmp_path):

@@ -6,24 +6,25 @@ import pytest
 from msgspec.structs import replace
 
 import polish_bank as pb
+from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.log.append import Appender, append_now
+from polish_bank_api.log.append import Appender, append_in_bulk
+from polish_bank_api.play import steps
 from polish_bank_api.postgres.connect import connect
 from polish_bank_api.postgres.pool import Pool
-from polish_bank_api.tables import state
 from tests.game import SIGNER, START, Game
 from tests.servers import eventually
 
-CALLER = state.Caller("test")
+CALLER = Caller("test")
 
 
 def creation():
-    return state.create(str(uuid.uuid4()), pb.Rules(deposit=10), {}, {}, CALLER, START, SIGNER)
+    return steps.create(str(uuid.uuid4()), pb.Rules(deposit=10), {}, {}, CALLER, START, SIGNER)
 
 
 def joining(before, player, caller=CALLER):
     join = pb.Join(player, 1)
-    return state.step(
+    return steps.step(
         before.after, join, pb.decide(before.after.table, join, START, Game().seeds), caller, START, SIGNER
     )
 
@@ -38,18 +39,18 @@ def test_the_log_cannot_be_changed_even_by_a_superuser(shared_bank, statement, t
 
 def test_each_entry_of_a_batch_gets_its_own_outcome_and_positions_stay_dense(bank):
     tables = [creation() for _ in range(5)]
-    keyed = state.Caller("test", idempotency_key="k")
+    keyed = Caller("test", idempotency_key="k")
     with connect(bank.url) as connection:
-        assert append_now(connection, [table.entry for table in tables]) == ["stored"] * 5
-        assert append_now(connection, [joining(tables[1], "ada", keyed).entry]) == ["stored"]
+        assert append_in_bulk(connection, [table.entry for table in tables]) == ["stored"] * 5
+        assert append_in_bulk(connection, [joining(tables[1], "ada", keyed).entry]) == ["stored"]
         batch = [
             replace(joining(tables[0], "ada").entry, expected_hash="the same version of another history"),
             joining(tables[1], "ada", keyed).entry,
             joining(tables[2], "ada").entry,
-            joining(tables[3], "ada", state.Caller("test", key_id="unknown")).entry,
+            joining(tables[3], "ada", Caller("test", key_id="unknown")).entry,
             joining(joining(tables[4], "ada"), "too far ahead").entry,
         ]
-        assert append_now(connection, batch) == ["stale", "repeated", "stored", "revoked", "stale"]
+        assert append_in_bulk(connection, batch) == ["stale", "repeated", "stored", "revoked", "stale"]
     assert bank.sql("SELECT position FROM events ORDER BY 1") == [(n,) for n in range(1, 10)]
     assert bank.sql("SELECT count(*) FROM commands") == [(7,)]
 
@@ -85,7 +86,7 @@ def test_a_commit_waits_for_the_disk_even_if_postgres_is_set_not_to(bank):
     with connect(bank.url) as connection:
         connection.execute("SET synchronous_commit = off")
         with connection.transaction():
-            append_now(connection, [creation().entry])
+            append_in_bulk(connection, [creation().entry])
             assert connection.execute("SHOW synchronous_commit").fetchone() == ("on",)
 
 
@@ -93,7 +94,7 @@ def test_a_database_that_defaults_to_another_isolation_level_still_serves(bank):
     bank.sql(f"ALTER DATABASE {bank.name} SET default_transaction_isolation = 'serializable'")
     assert bank.app().table("ada").get()["version"] == 3
     with pytest.raises(psycopg.errors.RaiseException, match="READ COMMITTED"):
-        bank.sql("SELECT append('[]')")
+        bank.sql("SELECT append('[]', NULL)")
 
 
 def test_a_lost_connection_is_an_outage_whatever_psycopg_calls_it(bank):

@@ -12,7 +12,7 @@ from polish_bank.checkpoints import open_checkpoint
 from polish_bank.evidence import read_keys
 from polish_bank.records import timestamp
 from polish_bank_api.projections import contract, following
-from tests.servers import ManualTime, await_followers, problem
+from tests.servers import ManualTime, await_projections, problem
 
 RAKE = """
     SELECT coalesce(sum(amount), 0) FROM movements WHERE account = 'house' AND time >= $1 AND time < $2 AND unit = $4
@@ -32,7 +32,7 @@ STATEMENT = """
 
 @pytest.fixture(autouse=True)
 def only_when_told(monkeypatch):
-    """The followers move in small pages, and only on `follow`."""
+    """The projections move in small pages, and only on `follow`."""
     monkeypatch.setattr(following, "TICK_SECONDS", 3600)
     monkeypatch.setattr(contract, "PAGE", 50)
 
@@ -50,7 +50,7 @@ def play_for_days(server, time, rng, tables, turns):
 
 @pytest.fixture
 def played(bank):
-    """Both games over several days, of which the followers have seen the first part."""
+    """Both games over several days, of which the projections have seen the first part."""
     time, rng = ManualTime(), random.Random(1)
     server = bank.app(now=time)
     house = {"game": "polish_bank/2", "rake_bps": 5000, "max_bank_rounds": 2, "turn_seconds": 30_000}
@@ -121,7 +121,11 @@ def test_every_statement_and_list_agrees_with_the_export_for_any_period(bank, pl
 
 def test_a_round_is_found_by_its_status_and_by_any_time_that_it_was_open(played):
     server, times = played
-    everything, _ = server.pages("/v1/rounds")
+    started = server.pages("/v1/events", type="round_started")[0]
+    started.sort(key=lambda each: (each["occurred_at"], each["table_id"], each["version"]))
+    everything = [server.get(f"/v1/tables/{each['table_id']}/rounds/{each['event']['round']}") for each in started]
+    assert [each["first_version"] for each in everything] == [each["version"] for each in started]
+    assert server.pages("/v1/rounds")[0] == everything
     assert {each["status"] for each in everything} >= {"settled", "voided"}
     rng = random.Random(3)
     for number, period in enumerate(periods(times, 80)):
@@ -129,7 +133,7 @@ def test_a_round_is_found_by_its_status_and_by_any_time_that_it_was_open(played)
             follow(server)
         sample = rng.choice(everything)
         choices = {
-            "player": sample["banker"],
+            "player": rng.choice([sample["banker"], *(bet["player"] for bet in sample["bets"])]),
             "table_id": sample["table_id"],
             "order": "newest",
             "status": sample["status"],
@@ -146,7 +150,7 @@ def test_a_round_is_found_by_its_status_and_by_any_time_that_it_was_open(played)
         assert found == (expected[::-1] if "order" in filters else expected)
 
 
-def test_checkpoints_and_proofs_are_right_wherever_the_follower_has_got_to(bank):
+def test_checkpoints_and_proofs_are_right_wherever_the_projection_has_got_to(bank):
     server, frontier, roots = bank.app(), merkle.Frontier(), [merkle.join([])]
     keys, rng = read_keys(server.http.get("/.well-known/jwks.json").content), random.Random(1)
 
@@ -184,11 +188,11 @@ def test_during_a_long_catch_up_only_those_routes_say_503_and_two_processes_coun
     servers = bank.app(), bank.app()
     bank.run("simulate", "--rounds", 100, "--seed", 1, "--database")
     assert [problem(servers[0].http.get(path)) for path in FOLLOWED] == [(503, "unavailable")] * 4
-    servers[0].table("ada", "bo").round(bo=1)
-    servers[0].get("/v1/rounds")
+    (table := servers[0].table("ada", "bo")).round(bo=1)
+    assert servers[0].get(f"{table.path}/rounds/1/evidence")["records"] == table.records()[5:]
     ticks = [each.http.blocking_portal.start_task_soon(each.service.following.tick) for each in servers]
     assert [tick.result() for tick in ticks] == [None, None]
-    await_followers(bank)
+    await_projections(bank)
     assert [servers[1].http.get(path).status_code for path in FOLLOWED] == [200] * 4
     bank.run("audit")
 
@@ -198,9 +202,9 @@ def test_a_damaged_record_stops_statements_but_no_checkpoint(bank):
     server.table("ada", "bo").round(bo=1)
     bank.tamper("""UPDATE events SET record = '{"version": 3}' WHERE type = 'bet_placed'""")
     follow(server)
-    assert dict(bank.sql("SELECT name, position > 1 FROM followers")) == {
+    assert dict(bank.sql("SELECT name, position > 1 FROM projections")) == {
         "tree": True,
-        "round_spans": True,
+        "rounds": True,
         "seatings": True,
         "movements": False,
     }
@@ -223,11 +227,12 @@ def test_a_damaged_record_stops_statements_but_no_checkpoint(bank):
                FROM movements m
                WHERE version = 5 AND (d.player, d.day) = ('ada', date_trunc('day', occurred_at, 'UTC'))""",
         ),
-        ("round_spans", "DELETE FROM round_spans WHERE round = 2"),
+        ("rounds", "DELETE FROM rounds WHERE round = 2"),
+        ("rounds", "INSERT INTO round_players VALUES (now(), 1, gen_random_uuid(), 'ghost')"),
         ("seatings", "UPDATE seatings SET rake = 1"),
     ],
 )
-def test_the_audit_finds_a_wrong_follower_and_has_it_start_again(bank, name, damage):
+def test_the_audit_finds_a_wrong_projection_and_has_it_start_again(bank, name, damage):
     server = bank.app()
     table = server.table("ada", "bo")
     for _ in range(12):
@@ -247,13 +252,13 @@ def test_the_reader_role_gets_a_whole_statement_and_advances_nothing_and_the_ser
     bank.run("migrate", "--service-role", service, "--reader-role", reader)
     server, url_of = bank.app(), lambda role: bank.url.replace("//polish_bank@", f"//{role}@")
     server.table("ada", "bo").round(bo=1)
-    before = bank.sql("TABLE followers")
+    before = bank.sql("TABLE projections")
     printed = bank.run("statement", "--player", "bo", "--json", database_url=url_of(reader)).stdout
     assert json.loads(printed) == server.get("/v1/statement", player="bo")
     assert "1 round" in bank.run("rounds", "--from", "1 hour ago", database_url=url_of(reader)).stdout
-    assert bank.sql("TABLE followers") == before
+    assert bank.sql("TABLE projections") == before
     bank.serve(database_url=url_of(service))
-    await_followers(bank)
+    await_projections(bank)
     bank.run("audit", database_url=url_of(reader))
 
 

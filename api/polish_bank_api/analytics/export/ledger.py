@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from operator import attrgetter
+from typing import assert_never
 
 import msgspec
 import numpy as np
@@ -13,7 +14,7 @@ from polish_bank import Record, Table, events, evolve
 from polish_bank.bookkeeping import postings
 from polish_bank.cards import Winner, winner
 from polish_bank.evolve import begin
-from polish_bank.shuffle import deal
+from polish_bank.games import rulebook_of
 from polish_bank_api.analytics.export.datasets import (
     COLUMNS,
     INT,
@@ -138,18 +139,34 @@ class Ledger:
             case events.BankOpened():
                 carried.tenure += 1
                 carried.bank_is_open, carried.rounds, carried.voided, carried.tripled = True, 0, 0, False
-            case events.BankHandedOver() if carried.bank_is_open:
-                self._end_tenure(index, event, carried)
+            case events.BankHandedOver():
+                if carried.bank_is_open:
+                    self._end_tenure(index, event, carried)
             case events.PlayerJoined():
                 carried.stays[event.player] = Stay(joined_at=record.occurred_at, bought_in=event.chips)
-            case events.ChipsBought() if event.player in carried.stays:
-                carried.stays[event.player].bought_in += event.chips
-            case events.ChipsCashedOut() if event.player in carried.stays:
-                carried.stays[event.player].cashed_out += event.chips
-            case events.PlayerLeft() if event.player in carried.stays:
-                self._end_session(index, event, carried)
+            case events.ChipsBought():
+                if stay := carried.stays.get(event.player):
+                    stay.bought_in += event.chips
+            case events.ChipsCashedOut():
+                if stay := carried.stays.get(event.player):
+                    stay.cashed_out += event.chips
+            case events.PlayerLeft():
+                if event.player in carried.stays:
+                    self._end_session(index, event, carried)
             case events.TableClosed():
                 del self.open_tables[record.table_id]
+            case (
+                events.BettingClosed()
+                | events.PunterPassed()
+                | events.PlayerSatOut()
+                | events.PlayerSatIn()
+                | events.LeaveRequested()
+                | events.TurnRestarted()
+                | events.TableCreated()
+            ):
+                pass
+            case _:
+                assert_never(event)
 
     def _end_session(self, index: int, event: events.PlayerLeft, carried: OpenTable) -> None:
         stay = carried.stays.pop(event.player)
@@ -237,7 +254,7 @@ def _uncut_winner(table: Table, seed: str | None) -> Winner | None:
     """Who would have won a voided round, had the clock cut it."""
     if seed is None or not table.bets:
         return None
-    banker_card, punter_cards = deal(table, bytes.fromhex(seed))
+    banker_card, punter_cards = rulebook_of(table.rules).deal(table, bytes.fromhex(seed))
     return winner(banker_card, punter_cards)
 
 

@@ -17,19 +17,21 @@ from polish_bank.commands import COMMAND_NAMES
 from polish_bank.events import TableCreated
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, seal
+from polish_bank_api.access.callers import CLOCK, Caller
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.analytics.export.datasets import SCHEMAS
 from polish_bank_api.analytics.export.ledger import Ledger
 from polish_bank_api.analytics.export.manifest import SIMULATION, Cursor, Format, Mark
 from polish_bank_api.analytics.export.places import Place
 from polish_bank_api.analytics.export.targets import Target, format_for, writing
+from polish_bank_api.analytics.simulate.playing import Move, Playing
 from polish_bank_api.analytics.simulate.tally import Tally
-from polish_bank_api.bots import Bots, Move, Style
+from polish_bank_api.bots import Style
 from polish_bank_api.cores import worker_processes, worker_thread
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.log.append import MAX_BATCH, Entry, append_now
+from polish_bank_api.log.append import MAX_BATCH, Entry, append_in_bulk
+from polish_bank_api.play import steps
 from polish_bank_api.postgres.connect import connect
-from polish_bank_api.tables import state
 
 ACTOR = "polish-bank simulate"
 LABELS = {"simulated": "true"}
@@ -108,20 +110,20 @@ def _run(plan: Plan, numbers: range) -> _Done:
     for number in numbers:
         first_round = number * plan.rounds_per_table
         start = START + timedelta(seconds=first_round)
-        bots = Bots(plan.rules, plan.styles, f"{plan.seed}/{number}/{_describe(plan.rules)}/{plan.styles}", start)
+        playing = Playing(plan.rules, plan.styles, f"{plan.seed}/{number}/{_describe(plan.rules)}/{plan.styles}", start)
         try:
-            moves = list(bots.play(min(plan.rounds_per_table, plan.rounds - first_round)))
-            sequel = list(bots.play_on(PLAY_ON_TIMES * plan.rounds_per_table))
+            moves = list(playing.play(min(plan.rounds_per_table, plan.rounds - first_round)))
+            sequel = list(playing.play_on(PLAY_ON_TIMES * plan.rounds_per_table))
         except ValueError as error:
             raise UnusableError(f"The bots cannot play on. {error} Lower --rounds-per-table.") from None
         tally.add(plan.rules, [event for move in moves[:-1] for event in move.events], sequel)
-        played.append((bots, start, moves))
+        played.append((playing, start, moves))
         if plan.out:
-            pages.append(_page(bots, start, moves))
+            pages.append(_page(playing, start, moves))
     if plan.database:
         url, secrets_file = plan.database
         signer = Secrets(secrets_file).signer
-        _fill(url, [_entries(bots, start, moves, signer) for bots, start, moves in played])
+        _fill(url, [_entries(playing, start, moves, signer) for playing, start, moves in played])
     return _Done(tally, pages)
 
 
@@ -130,9 +132,9 @@ def _describe(rules: Rules) -> str:
     return f"Rules({', '.join(f'{name}={value!r}' for name, value in msgspec.to_builtins(rules).items())})"
 
 
-def _page(bots: Bots, start: datetime, moves: Iterable[Move]) -> _Page:
+def _page(playing: Playing, start: datetime, moves: Iterable[Move]) -> _Page:
     """Nobody signs these records, so they have no receipts."""
-    stored, head = seal(Head(bots.table.id), [TableCreated(rules=bots.table.rules, labels=LABELS)], start, ACTOR)
+    stored, head = seal(Head(playing.table.id), [TableCreated(rules=playing.table.rules, labels=LABELS)], start, ACTOR)
     commands: list[dict[str, object]] = [
         {"version": 1, "occurred_at": start, "actor": ACTOR, "command": "create_table"}
     ]
@@ -149,15 +151,15 @@ def _page(bots: Bots, start: datetime, moves: Iterable[Move]) -> _Page:
     return _Page(rows=rows | {"commands": pa.Table.from_pylist(numbered, SCHEMAS["commands"])}, last_hash=head.hash)
 
 
-def _entries(bots: Bots, start: datetime, moves: Iterable[Move], signer: Signer) -> Iterator[Entry]:
-    rules, caller = bots.table.rules, state.Caller(ACTOR)
-    step = state.create(bots.table.id, rules, LABELS, {"rules": rules, "labels": LABELS}, caller, start, signer)
+def _entries(playing: Playing, start: datetime, moves: Iterable[Move], signer: Signer) -> Iterator[Entry]:
+    rules, caller = playing.table.rules, Caller(ACTOR)
+    step = steps.create(playing.table.id, rules, LABELS, {"rules": rules, "labels": LABELS}, caller, start, signer)
     yield step.entry
     for move in moves:
-        by = state.CLOCK if isinstance(move.command, TimeOut) else caller
-        step = state.step(step.after, move.command, move.events, by, move.at, signer)
-        if step.entry.derived:  # these times are long past, so a running server's clock would act on any deadline
-            step.entry.derived.pop("retimed", None)
+        by = CLOCK if isinstance(move.command, TimeOut) else caller
+        step = steps.step(step.after, move.command, move.events, by, move.at, signer)
+        if step.entry.table_row:  # these times are long past, so a running server's clock would act on any deadline
+            step.entry.table_row.deadline = None
         yield step.entry
 
 
@@ -166,5 +168,5 @@ def _fill(url: str, tables: list[Iterator[Entry]]) -> None:
     with connect(url) as connection:
         while some := list(islice(batches, BATCHES_PER_COMMIT)):
             with connection.transaction():
-                if any(outcome != "stored" for batch in some for outcome in append_now(connection, batch)):
+                if any(outcome != "stored" for batch in some for outcome in append_in_bulk(connection, batch)):
                     raise UnusableError("The database holds this simulation already. Use another --seed.")

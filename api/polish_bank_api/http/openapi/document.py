@@ -6,12 +6,12 @@ from importlib.metadata import version
 
 import msgspec
 
+from polish_bank_api.disputes.evidence import EvidenceView
 from polish_bank_api.http import problems
 from polish_bank_api.http.openapi import schemas
 from polish_bank_api.http.openapi.operations import find_routes, operation
 from polish_bank_api.http.openapi.schemas import STRING, Json
-from polish_bank_api.http.routes.tables import NewRules
-from polish_bank_api.tables.views import EvidenceView
+from polish_bank_api.http.routes.tables import RequestedRules
 from polish_bank_api.web.files import static_text
 from polish_bank_api.webhooks import deliveries, sending
 
@@ -43,7 +43,9 @@ def _document() -> Json:
     routes = list(find_routes())
     shapes: list[object] = [EvidenceView, problems.Problem, deliveries.Delivery]
     shapes += [shape for route in routes for shape in (route.input, *route.outputs)]
-    ref_of, named = schemas.components(shapes, inputs={route.input.__name__ for route in routes} | {NewRules.__name__})
+    ref_of, named = schemas.components(
+        shapes, inputs={route.input.__name__ for route in routes} | {RequestedRules.__name__}
+    )
     paths: Json = {}
     for route in routes:
         paths.setdefault(route.path, {})[route.method.lower()] = operation(route, routes, ref_of, named)

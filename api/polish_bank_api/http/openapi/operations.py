@@ -20,7 +20,7 @@ from polish_bank_api.http.openapi.schemas import STRING, Json, parameter
 from polish_bank_api.http.parsing import NoParams
 from polish_bank_api.http.routes import api_router
 from polish_bank_api.log import idempotency
-from polish_bank_api.tables.views import Answer
+from polish_bank_api.play.answers import Answer
 
 _EXAMPLE_KEY = "00000000-0000-4000-8000-000000000000"  # /docs sends a new one in its place
 _NEXT_MOVES = {

@@ -34,13 +34,9 @@ def components(shapes: Sequence[object], inputs: Collection[str]) -> tuple[dict[
 
 
 def _suit_go_clients(schemas: Json) -> None:
-    """Two things that OpenAPI Generator's Go client needs, and that mean nothing new to any other."""
-    # It ignores the discriminator and enums when it tells events apart, but it does check patterns.
+    """OpenAPI Generator's Go client tells events apart by patterns alone, and not by the discriminator or enums."""
     for tag, ref in schemas["Event"]["discriminator"]["mapping"].items():
         schemas[ref.rpartition("/")[2]]["properties"]["type"]["pattern"] = f"^{tag}$"
-    # There, `NewRules` is also the constructor of `Rules`. The released name stays as an alias.
-    schemas["RequestedRules"] = {key: value for key, value in schemas["NewRules"].items() if key != "title"}
-    schemas["NewRules"] = {"$ref": _REF.format(name="RequestedRules")}
 
 
 def parameter(name: str, place: str, schema: Json, *, required: bool = False) -> Json:

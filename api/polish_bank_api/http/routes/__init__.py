@@ -10,7 +10,17 @@ from litestar.di import Provide
 
 from polish_bank_api.http.access import admit
 from polish_bank_api.http.request import BankRequest, provide_params
-from polish_bank_api.http.routes import about, audit, checkpoints, commands, events, money, sandbox, streams, tables
+from polish_bank_api.http.routes import (
+    about,
+    checkpoints,
+    commands,
+    disputes,
+    events,
+    sandbox,
+    statements,
+    streams,
+    tables,
+)
 
 
 def api_router() -> Router:
@@ -20,8 +30,8 @@ def api_router() -> Router:
             tables.router,
             *commands.HANDLERS,
             events.router,
-            audit.router,
-            money.router,
+            disputes.router,
+            statements.router,
             checkpoints.router,
             streams.router,
             sandbox.router,

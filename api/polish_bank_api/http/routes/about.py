@@ -81,7 +81,7 @@ async def check_ready(request: BankRequest) -> Health:
 @get_or_head("/v1/key")
 async def get_own_key(request: BankRequest) -> OwnKey:
     """The name and scopes of the API key that asks. Every key may read."""
-    return OwnKey(name=request.caller.name or "", scopes=list(request.visit.scopes))
+    return OwnKey(name=request.caller.name or "", scopes=list(request.caller.scopes))
 
 
 @get_or_head("/metrics", media_type="text/plain; version=0.0.4")

@@ -6,17 +6,17 @@ from litestar.params import JSONBody
 
 import polish_bank as pb
 from polish_bank.commands import COMMAND_NAMES
+from polish_bank_api.access.callers import scope_for
 from polish_bank_api.errors import ProblemCode
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import TABLE
-from polish_bank_api.tables import views
-from polish_bank_api.tables.views import Answer
+from polish_bank_api.play.answers import Answer, answer
 
 
 def command(example: pb.Command, *refusals: ProblemCode) -> post:
     """The route of the example's command. `refusals` are those that its fields do not imply."""
     fields = msgspec.structs.asdict(example)
-    key_scope = "play" if "player" in fields else "manage"
+    key_scope = scope_for(example)
     problems: list[ProblemCode] = ["table_closed", *refusals]
     if "player" in fields and not isinstance(example, pb.Join):
         problems.append("not_seated")
@@ -33,7 +33,7 @@ def command(example: pb.Command, *refusals: ProblemCode) -> post:
 
 
 async def play(request: BankRequest, command: pb.Command) -> Answer:
-    return views.answer(await request.service.dealer.play(request.table_id, command, request.caller))
+    return answer(await request.service.play(request.table_id, command, request.caller))
 
 
 @command(

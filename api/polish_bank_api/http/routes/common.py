@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from polish_bank.events import EVENT_TYPES
 from polish_bank.records import Time
 from polish_bank.values import MAX_EXACT
-from polish_bank_api.tables.queries import in_utc
+from polish_bank_api.log.cursors import in_utc
 
 TABLE = "/v1/tables/{table_id:str}"
 

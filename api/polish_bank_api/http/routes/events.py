@@ -7,11 +7,9 @@ from litestar.di import NamedDependency
 from msgspec import Meta, field
 
 from polish_bank_api.feed import pages
-from polish_bank_api.feed.pages import FEED, Mark, mark_of
+from polish_bank_api.feed.pages import FEED, Mark, RecordPage, mark_of
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import TABLE, After, Paged, Start, Types, get_or_head
-from polish_bank_api.tables import queries
-from polish_bank_api.tables.views import RecordPage
 
 Wait = Annotated[
     int, Meta(ge=0, le=30, description="Hold the answer for up to this many seconds, until it has an item.")
@@ -33,7 +31,7 @@ async def list_table_events(request: BankRequest, params: NamedDependency[Events
     """A table's records, in order."""
     table_id = request.table_id
     after = mark_of(table_id, params.cursor) or Mark(params.after)
-    return queries.record_page(table_id, await pages.read(request.service.reader, table_id, after, params.limit))
+    return pages.record_page(table_id, await pages.read(request.service.reader, table_id, after, params.limit))
 
 
 @get_or_head("/v1/events", opt={"problems": ["history_changed"], "follows_play": True})
@@ -47,9 +45,9 @@ async def list_events(request: BankRequest, params: NamedDependency[FeedQuery]) 
     if after is None:
         after = await service.hub.reads.latest(FEED) if params.start == "now" else Mark()
     if not params.wait:
-        return queries.record_page(FEED, await pages.read(service.reader, FEED, after, params.limit, params.type))
+        return pages.record_page(FEED, await pages.read(service.reader, FEED, after, params.limit, params.type))
     waiting = service.hub.poll_feed(after, request.key_id, params.type, params.limit, params.wait)
-    return queries.record_page(FEED, await request.unless_hung_up(waiting))
+    return pages.record_page(FEED, await request.unless_hung_up(waiting))
 
 
 router = Router("/", route_handlers=[list_table_events, list_events], tags=["events"])

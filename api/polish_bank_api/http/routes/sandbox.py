@@ -12,9 +12,8 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed import pages
 from polish_bank_api.http.access import admit
 from polish_bank_api.http.request import BankRequest
+from polish_bank_api.play.answers import Answer, answer
 from polish_bank_api.sandbox import Sandbox
-from polish_bank_api.tables import views
-from polish_bank_api.tables.views import Answer
 
 
 class NextDeal(Struct, frozen=True, forbid_unknown_fields=True):
@@ -52,8 +51,7 @@ async def choose_next_deal(request: BankRequest, data: JSONBody[NextDeal]) -> Ch
 
 @post("/time-out", status_code=200, opt={"example": {"version": 4}, "problems": ["time_out_not_due"]})
 async def force_time_out(request: BankRequest, data: JSONBody[ForceTimeOut]) -> Answer:
-    dealer = request.service.dealer
-    return views.answer(await dealer.time_out_early(request.table_id, data.version, _sandbox_of(request)))
+    return answer(await _sandbox_of(request).time_out_early(request.table_id, data.version))
 
 
 def _sandbox_of(request: BankRequest) -> Sandbox:

@@ -14,14 +14,14 @@ from msgspec import Struct, field
 from polish_bank import Record
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed import pages
-from polish_bank_api.feed.pages import FEED, Item, Mark, Source
+from polish_bank_api.feed.pages import FEED, Item, Mark, Source, StreamStart
 from polish_bank_api.http import sse
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import TABLE, After, Cursor, Start, Types
 from polish_bank_api.log.cursors import write_cursor
 from polish_bank_api.tables import state, views
 from polish_bank_api.tables.state import State
-from polish_bank_api.tables.views import StreamStart, TableView
+from polish_bank_api.tables.views import TableView
 
 _HOW = (
     "Read it with a library for server-sent events, since the response never ends. The schema is that of each "
@@ -88,7 +88,7 @@ async def stream_table_events(request: BankRequest, params: NamedDependency[Tabl
 @get(
     "/v1/events/stream",
     media_type=sse.MEDIA_TYPE,
-    description=f"Follow the feed, as server-sent events.\n\n{_HOW}\n\nWith that header and `start=now`, the first "
+    description=f"Follow the feed, as server-sent events.\n\n{_HOW}\n\nWith `start=now`, the first "
     "message is named `start`, and its `data` is a `StreamStart`.",
     opt={"problems": ["history_changed"], "streams": [Record, StreamStart]},
 )
@@ -96,7 +96,7 @@ async def stream_events(request: BankRequest, params: NamedDependency[FeedStream
     after, opening = _resumed_at(request, FEED, params), sse.OPEN
     if after is None and params.start == "now":
         after = await request.service.hub.reads.latest(FEED)
-        opening = sse.start_at(request, write_cursor(FEED, after))
+        opening = sse.start_at(write_cursor(FEED, after))
     chunks = _chunks(request, FEED, after or Mark(), opening, lambda item: _record_message(FEED, item), params.type)
     return await _respond(chunks)
 
@@ -116,7 +116,7 @@ async def _chunks(
     async with request.service.hub.open(source, after, request.key_id, types) as stream:
         yield opening + b"".join(map(messages, await stream.next(0)))
         while not stream.has_ended:
-            yield b"".join(map(messages, await stream.next(sse.KEEP_ALIVE_SECONDS))) or sse.keep_alive(request)
+            yield b"".join(map(messages, await stream.next(sse.KEEP_ALIVE_SECONDS))) or sse.KEEP_ALIVE
 
 
 async def _respond(chunks: AsyncGenerator[bytes]) -> Stream:

@@ -10,31 +10,25 @@ from msgspec import Meta, Struct, field
 
 import polish_bank as pb
 from polish_bank.cards import Pack
+from polish_bank.games import Game
 from polish_bank.records import Version
-from polish_bank.rules import (
-    Deposit,
-    Game,
-    IdleSeconds,
-    MaxBankRounds,
-    MinBuyIn,
-    RakeBps,
-    SeatCount,
-    ShareRoom,
-    TurnSeconds,
-)
+from polish_bank.rules import Deposit, IdleSeconds, MaxBankRounds, MinBuyIn, RakeBps, SeatCount, ShareRoom, TurnSeconds
 from polish_bank.values import MAX_LABELS, MAX_SEATS, Amount, Labels, Player, Unit
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.parsing import LABEL_FILTER
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import TABLE, Ordered, address_of, get_or_head
-from polish_bank_api.tables import queries, views
+from polish_bank_api.log.views import Page
+from polish_bank_api.play import answers
+from polish_bank_api.play.answers import Answer
+from polish_bank_api.tables import lobby, views
 from polish_bank_api.tables.lobby import TableSearch
-from polish_bank_api.tables.views import Answer, Page, TableView
+from polish_bank_api.tables.views import TableView
 
 PastVersion = Annotated[Version, Meta(description="A past version. It is rounded down to a command's end.")]
 
 
-class NewRules(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class RequestedRules(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A new table's rules. What is absent or null takes its default.
 
     The defaults are `unit` chips, `pack` 52, `seats` 8, `min_bet` 1, no `max_bet` and no clock.
@@ -63,7 +57,7 @@ class NewRules(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
 class CreateTable(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Create an empty table. Its rules and labels are fixed for its life."""
 
-    rules: NewRules
+    rules: RequestedRules
     labels: Labels | None = None
 
 
@@ -97,7 +91,7 @@ async def create_table(request: BankRequest, data: JSONBody[CreateTable]) -> Res
         rules = pb.Rules(**asked["rules"])
     except ValueError as error:
         raise ProblemError("invalid_rules", f"In `rules`, {error}.") from None
-    answer = views.answer(await request.service.dealer.create(rules, data.labels or {}, asked, request.caller))
+    answer = answers.answer(await request.service.dealer.create(rules, data.labels or {}, asked, request.caller))
     return Response(
         answer,
         headers={"Location": address_of(f"/v1/tables/{answer.table.id}", seen_from="/v1/tables", request=request)},
@@ -114,7 +108,7 @@ async def list_tables(request: BankRequest, params: NamedDependency[LobbyQuery])
         labels=params.label,
         newest_first=params.order == "newest",
     )
-    return await queries.list_tables(request.service.reader, request.service.folds, search, params.cursor, params.limit)
+    return await lobby.list_tables(request.service.reader, request.service.folds, search, params.cursor, params.limit)
 
 
 @get_or_head(TABLE, opt={"problems": ["version_not_found"]})

@@ -1,0 +1,66 @@
+"""Rotate or replace the signing and seed keys."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from polish_bank.evidence import read_keys
+from polish_bank.records import timestamp
+from polish_bank_api.access import rotation
+from polish_bank_api.cli.files import read_file
+from polish_bank_api.cli.frame import Group
+from polish_bank_api.cli.options import FILE
+from polish_bank_api.cli.terminal import say
+from polish_bank_api.cli.voiding import void_open_rounds
+from polish_bank_api.postgres.standby import await_standby
+from polish_bank_api.settings import database, database_and_url, read_settings
+from polish_bank_api.words import counted
+
+
+@click.group(cls=Group)
+def secrets() -> None:
+    """Rotate or replace the signing and seed keys."""
+
+
+@secrets.command()
+@click.option(
+    "--after",
+    default=0,
+    type=click.IntRange(0, 10**5),
+    metavar="MINUTES",
+    help="Wait this long before using them, to give the file time to reach other machines.",
+)
+def rotate(after: int) -> None:
+    """Add new keys, while play goes on.
+
+    Old receipts still verify, and open rounds still deal.
+    """
+    path = read_settings().secrets_file
+    with database() as connection:
+        generation = rotation.rotate(connection, path, timedelta(minutes=after))
+        await_standby(connection)
+    say(f"Added new signing and seed keys to {path}, in use from {timestamp(generation.active_from)}.")
+    say("Back the file up, and copy it to any other machine that serves. No restart is needed.")
+
+
+@secrets.command()
+@click.option("--keys", type=FILE, metavar="JWKS", help="A saved copy of the old public keys, to go on serving.")
+@click.confirmation_option(prompt="This gives up the lost secrets for good, and voids every open round. Go on?")
+def adopt(keys: Path | None) -> None:
+    """Replace secrets that are lost for good.
+
+    Every open round is voided, and its stakes are returned.
+    """
+    settings = read_settings()
+    public_keys = read_file(keys, read_keys) if keys else {}
+    with database_and_url() as (url, connection):
+        replaced = rotation.adopt(connection, settings.secrets_file, public_keys)
+        say(f"The database now goes with the secrets in {settings.secrets_file}. Back them up.")
+        if missing := rotation.lost_public_keys(settings.secrets_file):
+            advice = "If you find a JWKS that has them, run this again with --keys."
+            say(f"Warning: the JWKS lacks {counted(missing, 'old key')}, whose receipts cannot be checked. {advice}")
+        if replaced:
+            void_open_rounds(
+                connection, url, settings, "polish-bank secrets adopt", "The operator's secrets were lost."
+            )

@@ -1,0 +1,73 @@
+"""Each table's row in `lobby`, by which it is found: its free seats, players and labels, and when its time is up.
+
+The row is stored in the same commit as a command, but only if it must be. Nearly every command moves the deadline
+later. If each updated the row, Postgres would keep every old version for as long as a snapshot such as pg_dump's is
+open, and walk them all on every command. So the row's deadline may be early, and the clock then postpones it.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polish_bank import Table
+from polish_bank_api.log.history import TableRange
+from polish_bank_api.postgres.connect import Connection
+
+
+class TableRow(Struct, kw_only=True):
+    table_id: str
+    open: bool
+    free_seats: int
+    players: list[str]
+    labels: list[str]  # each KEY:VALUE
+    deadline: datetime | None  # when the clock must next look at the table
+
+
+Placed = tuple[int, TableRow]  # with the position of the table's first record
+
+
+def row_of(table: Table, labels: Mapping[str, str]) -> TableRow:
+    return TableRow(
+        table_id=table.id,
+        open=table.phase != "closed",
+        free_seats=table.free_seats,
+        players=[seat.player for seat in table.seats],
+        labels=[f"{key}:{value}" for key, value in sorted(labels.items())],
+        deadline=table.time_out_at,
+    )
+
+
+def must_be_stored(before: Table, after: Table) -> bool:
+    """Whether a command has changed what the row is searched by. No command both seats and unseats."""
+    has_changed_seats = len(after.seats) != len(before.seats) or after.phase == "closed"
+    return has_changed_seats or not _is_in_time(before.time_out_at, after.time_out_at)
+
+
+def agrees(stored: Placed | None, expected: Placed | None) -> bool:
+    if stored is None or expected is None:
+        return stored is expected
+    (position, row), (due_position, due) = stored, expected
+    is_same = (position, replace(row, deadline=due.deadline)) == (due_position, due)
+    return is_same and _is_in_time(row.deadline, due.deadline)
+
+
+def stored_rows(connection: Connection, tables: TableRange) -> dict[str, Placed]:
+    query = """
+        SELECT position, table_id::text, open, free_seats, players, labels, deadline FROM lobby
+        WHERE lobby.table_id BETWEEN %s AND %s"""
+    return {
+        row[0]: (position, TableRow(**dict(zip(TableRow.__struct_fields__, row, strict=True))))
+        for position, *row in connection.execute(query, [tables.first, tables.last], binary=True)
+    }
+
+
+def replace_rows(connection: Connection, table_ids: Sequence[str], rows: Sequence[TableRow]) -> None:
+    connection.execute("DELETE FROM lobby WHERE table_id = ANY (%s::text[]::uuid[])", [list(table_ids)])
+    connection.execute("SELECT store_table_rows(%s::jsonb)", [msgspec.json.encode(rows).decode()])
+
+
+def _is_in_time(look_at: datetime | None, time_out_at: datetime | None) -> bool:
+    return look_at == time_out_at if look_at is None or time_out_at is None else look_at <= time_out_at

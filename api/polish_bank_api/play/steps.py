@@ -1,0 +1,84 @@
+"""One step from a table's state: a decided command, sealed and signed. No I/O."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec import Struct
+
+from polish_bank import Command, Event, Refusal, Rules, fold, new_table
+from polish_bank.commands import COMMAND_NAMES
+from polish_bank.events import RoundStarted, TableCreated, event_type
+from polish_bank.receipts import Signer
+from polish_bank.records import Head, canonical_json, seal
+from polish_bank_api.access.callers import Caller
+from polish_bank_api.log import table_rows
+from polish_bank_api.log.append import CREATION_SCOPE, Entry
+from polish_bank_api.tables.state import State
+
+
+class Step(Struct, frozen=True):
+    """What a command comes to, if the log takes its entry."""
+
+    entry: Entry
+    records: list[bytes]
+    after: State
+    lost_seed: str | None = None  # the `seed_ref` of a round that it voids for want of the key
+
+
+def create(
+    table_id: str, rules: Rules, labels: dict[str, str], request: object, caller: Caller, now: datetime, signer: Signer
+) -> Step:
+    before = State(
+        table=new_table(table_id, rules, now),
+        labels=labels,
+        head=Head(table_id),
+        occurred_at=now,
+        fold_from=1,
+    )
+    entry = _entry(before, "create_table", request, caller, now, CREATION_SCOPE)
+    return _accept(before, entry, [TableCreated(rules=rules, labels=labels)], signer)
+
+
+def step(
+    before: State, command: Command, decided: Sequence[Event] | Refusal, caller: Caller, now: datetime, signer: Signer
+) -> Step:
+    """A decided command, ready for the log. A refusal is a step too, since the log keeps it."""
+    request = {name: value for name in command.__struct_fields__ if (value := getattr(command, name)) is not None}
+    entry = _entry(before, COMMAND_NAMES[type(command)], request, caller, now, before.table.id)
+    entry.player, entry.reference = request.get("player"), request.get("reference")
+    if isinstance(decided, Refusal):
+        entry.code, entry.detail = decided.code, decided.detail
+        return Step(entry=entry, records=[], after=before)
+    return _accept(before, entry, decided, signer)
+
+
+def _entry(before: State, name: str, request: object, caller: Caller, now: datetime, key_scope: str) -> Entry:
+    return Entry(
+        table_id=before.head.table_id,
+        expected_hash=before.head.hash,
+        key_id=caller.key_id,
+        open_round_version=before.fold_from if before.table.round_is_open else None,
+        occurred_at=now,
+        version=before.head.version,
+        name=name,
+        actor=caller.name,
+        request=canonical_json(request).decode(),
+        key_scope=None if caller.idempotency_key is None else key_scope,
+        idempotency_key=caller.idempotency_key,
+        records=[],
+    )
+
+
+def _accept(before: State, entry: Entry, events: Sequence[Event], signer: Signer) -> Step:
+    now = entry.occurred_at
+    records, head = seal(before.head, events, now, entry.actor)
+    table = fold(before.table, events, now)
+    entry.version = head.version
+    entry.fold_from = fold_from = head.version if isinstance(events[0], RoundStarted) else before.fold_from
+    entry.records = [record.decode() for record in records]
+    entry.types = [event_type(event) for event in events]
+    entry.receipt = signer.sign(head)
+    if not before.head.version or table_rows.must_be_stored(before.table, table):
+        entry.table_row = table_rows.row_of(table, before.labels)
+    after = State(table=table, labels=before.labels, head=head, occurred_at=now, fold_from=fold_from)
+    return Step(entry=entry, records=records, after=after)

@@ -1,0 +1,119 @@
+"""Against the latest release, so that nothing gets slower unnoticed. Name some parts, to run only those."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks.bench import MANY_REPEATS, banks, bytes_a_round, interleaved, load, median, medians, seconds, settle
+from benchmarks.load import a_table_each
+from benchmarks.targets import finish, row
+from tests.servers import POLISH_BANK, Bank, await_projections, eventually
+from tests.upgrade.release import SECOND_RELEASE as RELEASE
+from tests.upgrade.release import prepare_with_release
+
+REPEATS, ROUNDS, ROUNDS_TO_UPGRADE = 5, 20_000, 275_000
+# By public names alone, so that either version can run it.
+REPLAY = """
+import sys, time, psycopg
+from polish_bank import read_record, replay
+
+query = "SELECT array_agg(convert_to(record::text, 'UTF8') ORDER BY version) FROM events GROUP BY table_id"
+tables = psycopg.connect(sys.argv[1]).execute(query, binary=True).fetchall()
+began = time.perf_counter()
+for [stored] in tables:
+    replay(map(read_record, stored))
+print(time.perf_counter() - began)
+"""
+
+
+def released(new_bank: Callable[..., Bank], rounds: int = 0) -> Bank:
+    bank = new_bank(partial(prepare_with_release, release=RELEASE))
+    if rounds:
+        bank.run("simulate", "--database", "--rounds", rounds, "--rounds-per-table", 50, program=RELEASE)
+    return bank
+
+
+def await_followers(release: Bank) -> None:
+    eventually(
+        lambda: not release.sql("SELECT 1 FROM followers WHERE position < (SELECT max(position) FROM events)"), 900
+    )
+
+
+def commands(new_bank: Callable[..., Bank]) -> None:
+    ours, release = sides = new_bank(), released(new_bank)
+    ours.serve()
+    release.serve(command=RELEASE)
+    busy = interleaved(MANY_REPEATS, *(load(bank, a_table_each, 64) for bank in sides))
+    row("commands a second, 64 connections", *medians("per_second", *busy), least=0.85)
+    await_projections(ours)
+    await_followers(release)
+    row("bytes stored a round, indexes too", *map(bytes_a_round, sides), most=1)
+    alone = interleaved(MANY_REPEATS, *(load(bank, a_table_each, 1) for bank in sides))
+    row("median latency in ms on one table", *medians("median_ms", *alone), most=1.15)
+
+
+def history(new_bank: Callable[..., Bank]) -> None:
+    """The same records on both sides, each with all that it derives from them."""
+    release = released(new_bank, ROUNDS)
+    (keys := release.home / "jwks.json").write_bytes(
+        release.serve(command=RELEASE).http.get("/.well-known/jwks.json").content
+    )
+    await_followers(release)
+    release.close()
+    ours = new_bank(lambda bank: bank)
+    ours.restore(release.dump())
+    ours.key, ours.secrets_file = release.key, release.secrets_file
+    ours.run("migrate", secrets_file=release.secrets_file)
+    ours.serve(secrets_file=release.secrets_file)
+    await_projections(ours, seconds=900)
+    ours.close()
+    for bank in ours, release:
+        settle(bank)
+    [(records,)] = ours.sql("SELECT count(*) FROM events")
+    ours.run("export", exported := ours.home / "export")
+
+    def replay(bank: Bank, program: list[str]) -> float:
+        python = Path(program[0]).with_name("python")
+        return float(subprocess.check_output([python, "-c", REPLAY, bank.url]))
+
+    def export(bank: Bank, program: list[str]) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            return seconds(lambda: bank.run("export", Path(folder, "export"), program=program))
+
+    def audit(*options: object) -> Callable[[Bank, list[str]], float]:
+        return lambda bank, program: seconds(lambda: bank.run("audit", "--keys", keys, *options, program=program))
+
+    for measure, work, repeats, least in [
+        ("replayed", replay, 3 * REPEATS, 0.95),
+        ("exported", export, 2 * REPEATS, 0.95),
+        ("audited in the database", audit(), REPEATS, 0.95),
+        ("audited in an export, of which the release checks only `events`", audit("--export", exported), 3, 0.6),
+    ]:
+        times = interleaved(repeats, partial(work, ours, POLISH_BANK), partial(work, release, RELEASE))
+        row(f"records a second {measure}", *(records / median(each) for each in times), least=least)
+
+
+def upgrade(new_bank: Callable[..., Bank]) -> None:
+    bank = released(new_bank, ROUNDS_TO_UPGRADE)
+    table = (old := bank.serve(command=RELEASE)).table("ada", "bo")
+    table.bet(bo=1)
+    await_followers(bank)
+    [(records,)] = bank.sql("SELECT max(position) FROM events")
+    began = time.perf_counter()
+    old.stop()
+    bank.run("migrate", program=POLISH_BANK)
+    table.via(bank.serve()).do("cut", player="bo", round=1, position=1)
+    row(f"seconds from the stop to the next deal, with {records:,} records", time.perf_counter() - began, 10, most=1)
+
+
+if __name__ == "__main__":
+    print(f"{'':72}{'ours':>10}{'release':>10}  ratio")
+    for part in commands, history, upgrade:
+        if part.__name__ in sys.argv or not sys.argv[1:]:
+            with banks() as new_bank:
+                part(new_bank)
+    finish()

@@ -1,1 +1,0 @@
-"""`polish_bank/2`: the traditional game with house rules, for players who are not in one room."""
