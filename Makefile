@@ -6,8 +6,13 @@ FIRST_RELEASE := .venv/release-5248e53/installed
 SECOND_RELEASE := .venv/release-cbb5449/installed
 # Many tests wait for a time-out, so there are more processes than a small machine has cores.
 IN_PARALLEL := --numprocesses 4 --dist worksteal
+# Between them, these use every dependency.
+CROSS_SECTION := tests/frozen tests/test_docs.py tests/api/http/test_spec.py tests/api/cli/test_times.py \
+	tests/api/hosts/test_bounds.py::test_connections_with_no_key_give_way_to_a_new_one \
+	tests/api/hosts/test_databases.py::test_plain_alembic_migrates_a_checkouts_database_and_says_where_it_is \
+	tests/api/cli/test_exit_statuses.py tests/api/webhooks/test_webhook_sending.py
 
-.PHONY: serve analytics test test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python soak bench openapi constraints browser
+.PHONY: serve analytics test test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies soak bench openapi constraints browser
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
@@ -43,6 +48,13 @@ test-newest-python: .venv/installed-dev
 	.venv/newest/bin/python --version
 	.venv/newest/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	.venv/newest/bin/pytest $(IN_PARALLEL) tests/kernel tests/api/http/test_spec.py
+
+test-oldest-dependencies: .venv/installed-dev
+	$(BIN)/python -m venv --clear --without-pip .venv/oldest
+	$(BIN)/python -m tests.oldest > .venv/oldest/constraints.txt
+	$(BIN)/python -m pip --python .venv/oldest/bin/python install --quiet --constraint .venv/oldest/constraints.txt \
+		--editable ".[analytics]" pytest pytest-xdist hypothesis playwright httpx-sse uvicorn
+	.venv/oldest/bin/pytest $(IN_PARALLEL) $(CROSS_SECTION)
 
 soak: .venv/installed-dev
 	$(BIN)/pytest tests/soak -k test_the_harness

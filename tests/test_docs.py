@@ -67,7 +67,7 @@ def guides_answers():
 
 def test_the_guides_queries_match_the_api(bank, tmp_path, monkeypatch):
     time = ManualTime()
-    table = bank.app(now=time).table("ada", "bo", deposit=1000, labels={"room": "main"})
+    table = bank.app(now=time).table("ada", "bo", deposit=1000, labels={"club": "main"})
     table.start()
     time.wait(90)
     table.send("place_bet", player="bo", round=1, amount=501)
@@ -78,12 +78,12 @@ def test_the_guides_queries_match_the_api(bank, tmp_path, monkeypatch):
     cash = table.do("leave", player="bo")["events"][-1]["event"]["chips"]
     bank.run("export", tmp_path / "history")
     monkeypatch.chdir(tmp_path / "history")
-    net, banks, edge, chips, rooms, stays, waits, refusals, _ = guides_answers()
+    net, banks, edge, chips, clubs, stays, waits, refusals, _ = guides_answers()
     assert set(net) == {("chips", "bo", cash - 1000), ("chips", "ada", 1000 - cash)}
     assert banks == [(table.id, 1, "chips", "ada", bank_after - 1000, 2, "surrendered")]
     assert edge == [("chips", 52, 2, (bank_after - 1000) / 40)]
     assert chips == [("chips", 2000, cash, 0, table.get()["seats"][0]["chips"])]
-    assert (rooms, stays, waits) == ([("main", "chips", 2, 40, bank_after - 1000)], [(1, 1.5, 2)], [("bo", 45)])
+    assert (clubs, stays, waits) == ([("main", "chips", 2, 40, bank_after - 1000)], [(1, 1.5, 2)], [("bo", 45)])
     assert refusals[:2] == [("lobby", "place_bet", 3, 1 / 3, "bet_too_large"), (ANY, ANY, ANY, 0, None)]
 
 

@@ -36,8 +36,8 @@ Entropy = Annotated[
     ),
 ]
 Labels = Annotated[
-    dict[Annotated[str, _text(40, "A label's key.", "room", LABEL_KEY)], Annotated[str, _text(128, "Its value.", "a")]],
-    Meta(max_length=MAX_LABELS, description="The creator's own tags.", examples=[{"room": "Kraków"}]),
+    dict[Annotated[str, _text(40, "A label's key.", "club", LABEL_KEY)], Annotated[str, _text(128, "Its value.", "a")]],
+    Meta(max_length=MAX_LABELS, description="The creator's own tags.", examples=[{"club": "Kraków"}]),
 ]
 
 Amount = Annotated[int, Meta(ge=1, le=MAX_AMOUNT, description="A number of chips.", examples=[20])]

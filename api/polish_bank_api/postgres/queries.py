@@ -1,9 +1,8 @@
 """Where a query is sent. Each is written once, as a coroutine; a server gives it a pool, and a command uses `ask`."""
 
-import asyncio
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 from polish_bank_api.postgres.connect import Connection, Row, prepare_for_long_reads
 
@@ -47,8 +46,16 @@ def ask(
     *args: P.args,
     **kwargs: P.kwargs,
 ) -> T:
-    """Run a query on a blocking connection, and so within any transaction that is open there."""
-    return asyncio.run(query(_Blocking(connection), *args, **kwargs))
+    """Run a query on a blocking connection, and so within any transaction that is open there.
+
+    It never has to wait for an event loop, so it starts none, and works under a notebook's too.
+    """
+    running = query(_Blocking(connection), *args, **kwargs)
+    try:
+        while True:
+            running.send(None)
+    except StopIteration as done:
+        return cast("T", done.value)
 
 
 async def commit_lazily(writer: Writer, query: str, params: Params) -> list[Row]:

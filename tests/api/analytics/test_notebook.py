@@ -1,3 +1,5 @@
+import asyncio
+import os
 from datetime import datetime
 from pathlib import Path
 
@@ -6,7 +8,7 @@ import pytest
 
 import polish_bank as pb
 from polish_bank_api import notebook
-from tests.servers import ManualTime, run
+from tests.servers import ManualTime, clean_environment, run
 
 
 @pytest.fixture(scope="module", params=["polish_bank/1", "polish_bank/2"])
@@ -76,3 +78,13 @@ def test_what_does_not_fit_in_memory_spills_into_a_private_folder(tmp_path, monk
     [[spill]] = notebook.open_export("out").sql("SELECT current_setting('temp_directory')").fetchall()
     assert not Path(spill).resolve().is_relative_to(tmp_path)
     assert Path(spill).parent.stat().st_mode & 0o777 == 0o700
+
+
+def test_the_local_database_is_exported_from_inside_a_notebooks_event_loop(tmp_path, monkeypatch):
+    run("simulate", "--database", "--rounds", 1, env=clean_environment(home=tmp_path))
+    monkeypatch.setattr(os, "environ", clean_environment(home=tmp_path))
+
+    async def cell():
+        return notebook.export(tmp_path / "history")
+
+    assert asyncio.run(cell()) == len(list(notebook.records(tmp_path / "history"))) > 0

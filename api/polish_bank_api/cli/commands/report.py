@@ -99,7 +99,7 @@ def _parse_labels(texts: tuple[str, ...]) -> dict[str, str]:
     labels: dict[str, str] = {}
     for text in texts:
         if not (found := _LABEL.fullmatch(text)):
-            raise UnusableError(f"Cannot read the label {text!r}. Write it as KEY:VALUE, like room:main.")
+            raise UnusableError(f"Cannot read the label {text!r}. Write it as KEY:VALUE, like club:main.")
         key, value = found.groups()
         if labels.setdefault(key, value) != value:
             raise UnusableError(f"A table must have every --label, and none has two values of {key}. Report on each.")

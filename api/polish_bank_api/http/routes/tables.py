@@ -81,7 +81,7 @@ class TableQuery(Struct, frozen=True, forbid_unknown_fields=True):
     tags=["play"],
     opt={
         "key_scope": "play",
-        "example": {"rules": {"deposit": 100}, "labels": {"room": "main"}},
+        "example": {"rules": {"deposit": 100}, "labels": {"club": "main"}},
         "problems": ["invalid_rules"],
     },
 )
