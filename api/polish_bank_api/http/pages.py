@@ -12,7 +12,7 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import openapi
 from polish_bank_api.http.access import open_to_all
 from polish_bank_api.http.routes.common import address_of, get_or_head, has_trailing_slash
-from polish_bank_api.web.files import console_files, static_text, verifier_page
+from polish_bank_api.web.files import browser_files, static_text, verifier_page
 
 _CONSOLE_HEADERS = {
     "Content-Security-Policy": (
@@ -36,12 +36,13 @@ async def console(request: Request[Any, Any, Any]) -> Response[Any]:
     return _page(request, "/console", static_text("console/page.html"))
 
 
-@get_or_head("/console/{name:str}", response_headers=_CONSOLE_HEADERS)
+@get_or_head("/console/{name:path}", response_headers=_CONSOLE_HEADERS)
 async def console_file(request: Request[Any, Any, Any]) -> Response[str]:
-    name = request.path_params["name"]
-    if name not in console_files():
+    """The files keep their folders, so that a module's relative imports hold here as they do on disk."""
+    name = request.path_params["name"].removeprefix("/")
+    if name not in browser_files():
         raise ProblemError("not_found", "The console has no such file.")
-    return Response(console_files()[name], media_type=MediaType.CSS if name.endswith(".css") else "text/javascript")
+    return Response(browser_files()[name], media_type=MediaType.CSS if name.endswith(".css") else "text/javascript")
 
 
 @get_or_head("/docs", media_type=MediaType.HTML)

@@ -1,14 +1,16 @@
-"""The pages' files, and the verifier that is put together from them."""
+"""The pages' files, and the verifier as one file that works offline."""
 
 import base64
 import hashlib
 import json
+import posixpath
+import re
 from functools import cache
 from pathlib import Path
 
 _STATIC = Path(__file__).parent
-_CHECKS = ["verify/files.js", "verify/rules.js", "verify/house.js", "verify/audit.js"]
-_DRAWING = ["common/dom.js", "common/story.js", "common/round.js", "common/verdict.js"]
+_VERIFIER = "verify/page.js"
+_RELATIVE_IMPORT = re.compile(r'^(?P<start>import\b[^";]*|export\b[^";]*\bfrom )"(?P<path>\.[^"]+)";', re.MULTILINE)
 
 
 @cache
@@ -17,30 +19,62 @@ def static_text(name: str) -> str:
 
 
 @cache
-def console_files() -> dict[str, str]:
-    """By name. The console checks and draws a round with the verifier's own code."""
-    own = {
-        path.name: static_text(f"console/{path.name}")
-        for path in (_STATIC / "console").iterdir()
-        if path.suffix in (".js", ".css")
-    }
-    return own | {"common.js": _joined(*_CHECKS, *_DRAWING), "common.css": static_text("common/style.css")}
+def browser_files() -> dict[str, str]:
+    """Every script and style sheet, by its path in this folder. A request is looked up here, and never on disk."""
+    names = (path.relative_to(_STATIC).as_posix() for path in _STATIC.rglob("*") if path.suffix in (".js", ".css"))
+    return {name: static_text(name) for name in names}
 
 
 def verifier_page(**files: bytes | list[bytes]) -> str:
     """The verifier as one file, with any `evidence`, `keys` and `receipts` inside it.
 
     They go in as base64, so the page reads the very bytes that were given and none of them can be taken for markup.
+
+    Each module is a `data:` address in an import map. The policy allows those modules by their hashes, and not `data:`
+    as a whole. A browser compares such a hash with the `integrity` that the map gives for the address.
     """
-    script = _joined(*_CHECKS, *_DRAWING, "verify/held.js", "verify/page.js")
-    parts = {
-        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        "style": _joined("common/style.css", "verify/page.css"),
-        "files": json.dumps(files, default=lambda data: base64.b64encode(data).decode()),
-        "script": script,
-    }
-    return static_text("verify/page.html").format_map(parts)
+    modules = _modules_from(_VERIFIER)
+    addresses = {name: f"data:text/javascript;base64,{_base64(text.encode())}" for name, text in modules.items()}
+    integrity = {addresses[name]: _hash(text) for name, text in modules.items()}
+    import_map = json.dumps({"imports": addresses, "integrity": integrity}, indent=1)
+    script = f'import "{_VERIFIER}";'
+    style = static_text("common/style.css") + static_text("verify/page.css")
+    script_hashes = " ".join(f"'{_hash(text)}'" for text in (import_map, script, *modules.values()))
+    policy = (
+        f"default-src 'none'; script-src {script_hashes}; style-src '{_hash(style)}'; img-src data:; base-uri 'none'; "
+        "form-action 'none'; require-trusted-types-for 'script'"
+    )
+    return static_text("verify/page.html").format(
+        policy=policy, style=style, files=json.dumps(files, default=_base64), import_map=import_map, script=script
+    )
 
 
-def _joined(*names: str) -> str:
-    return "\n".join(map(static_text, names))
+def _modules_from(entry: str) -> dict[str, str]:
+    """A module and all that it imports, by path."""
+    modules: dict[str, str] = {}
+    wanted = [entry]
+    while wanted:
+        name = wanted.pop()
+        if name not in modules:
+            modules[name], imported = _with_imports_by_path(name)
+            wanted += imported
+    return modules
+
+
+def _with_imports_by_path(name: str) -> tuple[str, list[str]]:
+    """A module's text and imports. Nothing is relative to a `data:` address, so each import becomes a key of the map."""
+    imported: list[str] = []
+
+    def by_path(statement: re.Match[str]) -> str:
+        imported.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), statement["path"])))
+        return f'{statement["start"]}"{imported[-1]}";'
+
+    return _RELATIVE_IMPORT.sub(by_path, static_text(name)), imported
+
+
+def _hash(text: str) -> str:
+    return f"sha256-{_base64(hashlib.sha256(text.encode()).digest())}"
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()

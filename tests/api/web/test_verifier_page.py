@@ -33,6 +33,9 @@ from tests.saved_files import as_saved, damaged
 
 JWKS = msgspec.json.encode(jwks(KEYS))
 IN_BROWSER = """async ([evidence, keys, kept]) => {
+  const { verify } = await import("verify/audit.js");
+  const { Unusable, readEvidence, readKeys } = await import("verify/files.js");
+  const utf8 = (text) => new TextEncoder().encode(text);
   try {
     const report = await verify(readEvidence(utf8(evidence)), readKeys(utf8(keys)), kept);
     const pairs = (list) => list.map((each) => [each.code, each.version]);
@@ -355,7 +358,7 @@ def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, listen
     assert set(page.locator("#round bdi").all_inner_texts()) == set(names)
     assert (page.locator(".card").count(), page.locator(".stabs").count() > 0) == (4, won)
     assert page.locator("td").all_inner_texts()[1:] == (["20", "60", "+40"] if won else ["20", "0", "−20"])  # noqa: RUF001
-    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+    assert (page.locator("script").count(), page.locator("img").count()) == (3, 0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.pdf().count(b"/Type /Page\n") in (1, 2)
     assert requested == [f"{listening.address}/verify"]

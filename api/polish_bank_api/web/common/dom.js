@@ -7,7 +7,7 @@
  * @param {...(Child | Child[] | Child[][])} children
  * @returns {HTMLElement}
  */
-function element(tagAndClasses, ...children) {
+export function element(tagAndClasses, ...children) {
   const [tag, ...classes] = tagAndClasses.split(".");
   const node = document.createElement(tag);
   node.classList.add(...classes.filter(Boolean));
@@ -19,40 +19,40 @@ function element(tagAndClasses, ...children) {
  * @param {Element} node
  * @param {...(Child | Child[] | Child[][])} children
  */
-function fill(node, ...children) {
+export function fill(node, ...children) {
   node.replaceChildren();
   for (const child of children.flat(2)) if (child) node.append(child);
 }
 
 /** @param {string} id */
-const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /**
  * @param {Child | Child[]} label
  * @param {() => unknown} onclick
  * @param {string} [classes]
  */
-const button = (label, onclick, classes = "") =>
+export const button = (label, onclick, classes = "") =>
   Object.assign(element(`button.${classes}`, label), { type: "button", onclick });
 
 /**
  * Isolated, so that a name in a right-to-left script cannot reorder the numbers beside it.
  * @param {unknown} player
  */
-const who = (player) => element("bdi", String(player));
+export const who = (player) => element("bdi", String(player));
 
 /** @param {number} number */
-const chips = (number) => number.toLocaleString("en");
+export const chips = (number) => number.toLocaleString("en");
 
 /** @param {number} number */
-const signed = (number) => (number > 0 ? "+" : number < 0 ? "−" : "") + chips(Math.abs(number));
+export const signed = (number) => (number > 0 ? "+" : number < 0 ? "−" : "") + chips(Math.abs(number));
 
 /**
  * A table whose rows become small blocks on a phone, so that no number is ever cut off.
  * @param {string[]} headings those that begin with # are of numbers
  * @param {(Child | Child[])[][]} rows
  */
-function drawTable(headings, rows) {
+export function drawTable(headings, rows) {
   /** @type {(tag: string, column: number, content: Child | Child[]) => HTMLElement} */
   const cell = (tag, column, content) => {
     const node = element(headings[column].startsWith("#") ? `${tag}.number` : tag, content);
@@ -86,7 +86,7 @@ const timeFormats = new Map();
  * @param {"clock" | "dated" | "full"} style
  * @param {string} [zone] by default the device's
  */
-function timeText(at, style, zone) {
+export function timeText(at, style, zone) {
   const name = `${style} ${zone}`;
   const format = timeFormats.get(name) ?? new Intl.DateTimeFormat("en-GB", { ...TIME_STYLES[style], timeZone: zone });
   timeFormats.set(name, format);

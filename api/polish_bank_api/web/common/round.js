@@ -1,5 +1,15 @@
 // One round: its cards, stakes and story.
 
+import { shuffled, stabs } from "../games/cards.js";
+import { recordOf } from "../verify/rounds.js";
+import { chips, drawTable, element, signed, timeText, who } from "./dom.js";
+import { REASONS, SUITS, cardText, drawTimeline } from "./story.js";
+
+/** @import { Judgement } from "../verify/judgement.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Telling } from "./story.js" */
+/** @import { Json } from "./values.js" */
+
 /** @type {Record<string, string>} */
 const RANK_NAMES = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
 const MOST_LINES = 200;
@@ -7,29 +17,8 @@ const MOST_LINES = 200;
 /** @param {string} card */
 const cardName = ([rank, suit]) => `the ${RANK_NAMES[rank] ?? rank} of ${SUITS[suit][1]}`;
 
-/**
- * @param {Json[]} records
- * @param {...string} types
- * @returns {Json | undefined}
- */
-const recordOf = (records, ...types) => records.find(({ event }) => types.includes(event.type));
-
-/**
- * The records from each round_started up to the next, after any that come before the first.
- * @param {Json[]} records
- */
-function splitIntoRounds(records) {
-  /** @type {Json[][]} */
-  const rounds = [];
-  for (const record of records) {
-    if (!rounds.length || record.event.type === "round_started") rounds.push([]);
-    rounds[rounds.length - 1].push(record);
-  }
-  return rounds;
-}
-
 /** @param {Json[]} records */
-function outcomeOf(records) {
+export function outcomeOf(records) {
   // By its type alone: a record may carry fields that no check has seen.
   const ended = recordOf(records, "round_settled", "round_voided")?.event;
   return !ended ? "still open" : ended.type === "round_voided" ? "voided" : `the ${ended.winner} won`;
@@ -52,7 +41,7 @@ function drawCard(card, wins) {
  * @param {string} banker
  * @param {Json} dealt
  */
-function drawDeal(banker, { banker_card, punter_cards }) {
+export function drawDeal(banker, { banker_card, punter_cards }) {
   const winning = punter_cards.filter((/** @type {string} */ card) => stabs(card, banker_card));
   const why = winning.length
     ? `${winning.map(cardText).join(" and ")} beat ${cardText(banker_card)}: the same suit, and a higher rank.`
@@ -143,7 +132,7 @@ function drawStakes(started, bets, ended) {
  * @param {Telling} [telling]
  * @returns {Promise<Child[]>}
  */
-async function drawRound(records, judgement, telling = {}) {
+export async function drawRound(records, judgement, telling = {}) {
   const started = recordOf(records, "round_started")?.event;
   const name = started ? `Round ${started.round}` : "Before the first round";
   const isUnsigned = records.some(({ version }) => judgement.unsigned.has(version));

@@ -1,9 +1,14 @@
 // Records in words, with the deadlines and refusals in their places.
 
+import { chips, element, timeText, who } from "./dom.js";
+
+/** @import { Child } from "./dom.js" */
+/** @import { Json } from "./values.js" */
+
 /** @type {Record<string, [string, string]>} */
-const SUITS = { c: ["♣", "clubs"], d: ["♦", "diamonds"], h: ["♥", "hearts"], s: ["♠", "spades"] };
+export const SUITS = { c: ["♣", "clubs"], d: ["♦", "diamonds"], h: ["♥", "hearts"], s: ["♠", "spades"] };
 /** @type {Record<string, string>} */
-const REASONS = {
+export const REASONS = {
   broken: "the bank is empty",
   last_round: "that was its last round",
   exhausted: "it cannot cover the smallest bet",
@@ -16,7 +21,7 @@ const REASONS = {
   seed_lost: "the operator lost the seed",
 };
 /** @type {Record<string, string>} */
-const TURNS = {
+export const TURNS = {
   awaiting_deposit: "to open the bank",
   between_rounds: "to start a round",
   betting: "to bet",
@@ -33,7 +38,7 @@ const PHASE_OF_COMMAND = {
 };
 
 /** @param {string} card */
-const cardText = ([rank, suit]) => (rank === "T" ? "10" : rank) + SUITS[suit][0];
+export const cardText = ([rank, suit]) => (rank === "T" ? "10" : rank) + SUITS[suit][0];
 
 /** @param {Json} event */
 const referenceOf = ({ reference }) => (reference ? [" Reference ", element("code", reference), "."] : []);
@@ -119,7 +124,7 @@ function sentence(event) {
  * @param {Json} logged
  * @returns {Child[]}
  */
-function commandInWords({ actor, command, request }) {
+export function commandInWords({ actor, command, request }) {
   const fields = Object.entries(request).filter(
     ([name, value]) => !["player", "entropy"].includes(name) && typeof value !== "object",
   );
@@ -144,7 +149,7 @@ function commandInWords({ actor, command, request }) {
  * @param {Json[]} records
  * @param {Telling} telling
  */
-function drawTimeline(records, { zone, refusals = [], turnSeconds, endedTurns, doubted, unsigned, version }) {
+export function drawTimeline(records, { zone, refusals = [], turnSeconds, endedTurns, doubted, unsigned, version }) {
   /** @type {Turn[]} */
   let missed = [];
   /** @type {HTMLElement[]} */

@@ -1,18 +1,18 @@
-// What the checks found, in plain words. A finding that only follows from a changed record is not one of its own.
+// What the checks found, in plain words.
 
-/** @typedef {{ code: string, version: number, message: string, recorded: any, expected: any }} Finding */
-/** @typedef {{ verdict: "verified" | "unfinished" | "failed", findings: Finding[], caveats: Json[] }} Outcome */
-/**
- * @typedef {Outcome & { unsigned: Set<number>, rounds: Json[][] }} Judgement
- * `unsigned` has the versions that no valid signature covers.
- */
+import { Unusable } from "../verify/files.js";
+import { chips, element, fill, who } from "./dom.js";
+import { cardText } from "./story.js";
 
-const VERDICTS = {
+/** @import { Finding, Judgement } from "../verify/judgement.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Json } from "./values.js" */
+
+export const VERDICTS = {
   verified: ["Verified", "The records are signed by these keys, and the cards and chips follow from them."],
   unfinished: ["Unfinished", "The evidence stops inside a round, so that round is not verified."],
   failed: ["Failed", "The evidence did not pass every check."],
 };
-const ABOUT_THE_RECORDS = ["malformed", "hash", "chain", "receipt", "kept_receipt"];
 const NOT_SIGNED = ["receipt", "keys", "some_keys"];
 /** @type {[string, string[]][]} */
 const RULE_CHECKS = [
@@ -60,61 +60,6 @@ const CAVEATS = {
   turn_restarted: "A turn began again after an outage. The record cannot show whether a player's cut was dropped.",
 };
 const MOST_DETAILS = 50;
-
-/** @param {Finding} found */
-const namesUnknownKey = ({ code, message }) => code === "receipt" && message.includes("not among the keys");
-
-/**
- * The versions that no valid signature covers. A receipt covers its record, and the earlier ones that are linked to it.
- * @param {Json[]} records
- * @param {Finding[]} findings
- */
-function unsignedVersions(records, findings) {
-  /** @type {(...codes: string[]) => Set<number>} */
-  const versionsWith = (...codes) =>
-    new Set(findings.filter(({ code }) => codes.includes(code)).map(({ version }) => version));
-  const [changed, unlinked, badReceipt] = [
-    versionsWith("malformed", "hash"),
-    versionsWith("chain"),
-    versionsWith("receipt"),
-  ];
-  const unsigned = new Set();
-  let isCoveredByNext = false;
-  for (const { version, ends_command } of records.toReversed()) {
-    /** @type {boolean} */
-    const isSigned = !changed.has(version) && (isCoveredByNext || (ends_command && !badReceipt.has(version)));
-    if (!isSigned) unsigned.add(version);
-    isCoveredByNext = isSigned && !unlinked.has(version);
-  }
-  return unsigned;
-}
-
-/**
- * @param {Json} evidence
- * @param {Map<string, string>} keys
- * @param {string[]} [keptReceipts]
- * @returns {Promise<Judgement>}
- */
-async function judge(evidence, keys, keptReceipts = []) {
-  const outcome = await verify(evidence, keys, keptReceipts);
-  const rounds = splitIntoRounds(evidence.records);
-  const unsigned = unsignedVersions(evidence.records, outcome.findings);
-  const broken = new Set([
-    ...unsigned,
-    ...outcome.findings.filter(({ code }) => code === "chain").map(({ version }) => version),
-  ]);
-  // The rules are played again from a round's start, and through the next one's, which restates the balances.
-  const spoiled = new Set();
-  for (const [place, records] of rounds.entries()) {
-    if (!records.some(({ version }) => broken.has(version))) continue;
-    for (const { version } of [...records, ...(rounds[place + 1]?.slice(0, 1) ?? [])]) spoiled.add(version);
-  }
-  const keyCode = outcome.findings.filter(namesUnknownKey).length === evidence.receipts.length ? "keys" : "some_keys";
-  const findings = outcome.findings
-    .filter(({ code, version }) => ABOUT_THE_RECORDS.includes(code) || !spoiled.has(version))
-    .map((found) => (namesUnknownKey(found) ? Object.assign(found, { code: keyCode }) : found));
-  return { ...outcome, findings, unsigned, rounds };
-}
 
 /**
  * Such as "in rounds 2 and 5".
@@ -166,7 +111,7 @@ function drawDetail({ version, message, recorded, expected }) {
  * @param {HTMLElement} box
  * @param {Judgement} judgement
  */
-function showVerdict(box, { verdict, findings, rounds }) {
+export function showVerdict(box, { verdict, findings, rounds }) {
   /** @type {Map<string, Finding[]>} */
   const byCause = new Map();
   for (const found of findings) {
@@ -206,7 +151,7 @@ function drawCheck(words, failed, unproved) {
  * @param {Judgement} judgement
  * @param {number} keptReceipts how many were checked
  */
-function drawChecks({ findings, rounds }, keptReceipts = 0) {
+export function drawChecks({ findings, rounds }, keptReceipts = 0) {
   /** @param {string[]} codes */
   const has = (codes) => findings.some((each) => codes.includes(each.code));
   const events = rounds.flat().map(({ event }) => event);
@@ -231,7 +176,7 @@ function drawChecks({ findings, rounds }, keptReceipts = 0) {
  * @param {Judgement} judgement
  * @param {Json[]} shown the records of the round that is drawn
  */
-function drawCaveats({ caveats }, shown) {
+export function drawCaveats({ caveats }, shown) {
   const here = caveats.filter(
     (each) => each.code === "stated_balances" || shown.some(({ version }) => version === each.version),
   );
@@ -245,7 +190,7 @@ function drawCaveats({ caveats }, shown) {
 }
 
 /** @param {unknown} error from `judge` */
-function whyNotChecked(error) {
+export function whyNotChecked(error) {
   if (error instanceof Unusable) return `There is no verdict: ${error.message}.`;
   if (crypto.subtle && error instanceof Error && error.name !== "NotSupportedError") return error.message;
   return "The checks need a browser with Ed25519 in WebCrypto, and the page opened over HTTPS, from localhost or from a saved file.";

@@ -1,6 +1,9 @@
 // Every view has an address after the #, such as #/tables/ID/rounds/3?zone=UTC, which can go in a ticket.
 
+import { element } from "../common/dom.js";
 import { queryOf } from "./api.js";
+
+/** @import { Child } from "../common/dom.js" */
 
 export function currentAddress() {
   const [path, ...query] = location.hash.slice(1).split("?");

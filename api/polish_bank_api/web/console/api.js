@@ -1,5 +1,9 @@
 // The public API. Addresses are relative to the page, so the console works under any prefix.
 
+import { toHex } from "../common/bytes.js";
+
+/** @import { Json } from "../common/values.js" */
+
 const KEY_NAME = `polish-bank key for ${location.pathname}`;
 const PATIENCE_MS = 20_000;
 const QUIET_STREAM_MS = 25_000; // the server sends something every 10 s
@@ -30,8 +34,7 @@ export const apiKey = {
 };
 
 /** For an idempotency key, or for entropy. */
-export const fresh = () =>
-  [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+export const fresh = () => toHex(crypto.getRandomValues(new Uint8Array(16)));
 
 /** @param {Record<string, unknown>} params of which the empty ones are left out */
 export function queryOf(params) {

@@ -1,15 +1,21 @@
 // From a complaint to the statement, the rounds and the refusals.
 
+import { button, chips, drawTable, element, fill, signed, who } from "../common/dom.js";
+import { commandInWords } from "../common/story.js";
 import { addressOf, link, tableLink, zone } from "./address.js";
 import { get } from "./api.js";
 import { drawList, drawProblem, field, form, input, loaded, submit, timeOf } from "./parts.js";
 import { momentOf, usualPeriods, wallTime } from "./times.js";
 
+/** @import { Child } from "../common/dom.js" */
+/** @import { Json } from "../common/values.js" */
+/** @import { Visit } from "./parts.js" */
+
 /** @typedef {Record<string, string>} Filters as the API takes them: player, table_id, from and to */
 
 const EPOCH = "1970-01-01T00:00:00Z";
 
-/** @param {import("./parts.js").Visit} visit */
+/** @param {Visit} visit */
 export function findView({ params }) {
   const { player, table, reference, from, to } = params;
   const intro = element("p.quiet", "Give a player and a time, or a table, or a payment's reference.");

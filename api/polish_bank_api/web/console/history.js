@@ -1,6 +1,10 @@
 // The part of a table's history that is around one version.
 
+import { element } from "../common/dom.js";
 import { get } from "./api.js";
+
+/** @import { Turn } from "../common/story.js" */
+/** @import { Json } from "../common/values.js" */
 
 const BEFORE = 60;
 const AFTER = 15;

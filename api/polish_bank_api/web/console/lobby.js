@@ -1,11 +1,16 @@
 // The tables, and a form to create one.
 
+import { chips, element, fill, who } from "../common/dom.js";
+import { RULEBOOKS } from "../games/registry.js";
 import { addressOf, tableLink } from "./address.js";
 import { command } from "./api.js";
 import { drawList, drawProblem, field, form, input, submit } from "./parts.js";
 import { PHASES } from "./position.js";
 
-/** @param {import("./parts.js").Visit} visit */
+/** @import { Json } from "../common/values.js" */
+/** @import { Visit } from "./parts.js" */
+
+/** @param {Visit} visit */
 export function lobbyView({ scopes }) {
   const mayPlay = scopes.includes("play");
   const tables = drawList({
@@ -37,7 +42,7 @@ export function lobbyView({ scopes }) {
 
 function drawCreation() {
   const game = Object.assign(document.createElement("select"), { name: "game" });
-  game.append(new Option("Traditional", "polish_bank/1"), new Option("House rules", "polish_bank/2"));
+  for (const { title, name } of RULEBOOKS.values()) game.append(new Option(title, name));
   const trouble = element("div");
   let isBusy = false;
 

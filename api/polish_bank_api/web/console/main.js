@@ -1,5 +1,6 @@
 // The console's frame: the key, the zone, and which view an address means.
 
+import { button, byId, element, fill, timeText, who } from "../common/dom.js";
 import { addressOf, currentAddress, link, zone } from "./address.js";
 import { apiKey, get } from "./api.js";
 import { findView } from "./find.js";
@@ -8,7 +9,11 @@ import { drawProblem, field, form, input, loaded, submit } from "./parts.js";
 import { roundView } from "./round.js";
 import { tableView } from "./table.js";
 
-/** @type {[RegExp, string, (visit: import("./parts.js").Visit) => Child[] | Promise<Child[]>][]} */
+/** @import { Child } from "../common/dom.js" */
+/** @import { Json } from "../common/values.js" */
+/** @import { Visit } from "./parts.js" */
+
+/** @type {[RegExp, string, (visit: Visit) => Child[] | Promise<Child[]>][]} */
 const VIEWS = [
   [/^\/tables$/, "Tables", lobbyView],
   [/^\/find$/, "Find", findView],

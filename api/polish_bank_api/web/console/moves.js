@@ -1,7 +1,10 @@
 // A table's `actions` as buttons. The console knows no rules: it offers what the table does.
 
+import { element, fill, who } from "../common/dom.js";
 import { command, fresh } from "./api.js";
 import { drawProblem, form, input, keyed, submit } from "./parts.js";
+
+/** @import { Json } from "../common/values.js" */
 
 /**
  * Each command's label, the name of its number, and whether it is about a round.

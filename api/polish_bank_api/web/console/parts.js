@@ -1,7 +1,11 @@
 // What the views are made of, with their loading, empty and error states.
 
+import { button, drawTable, element, fill, timeText } from "../common/dom.js";
 import { zone } from "./address.js";
 import { Problem, get } from "./api.js";
+
+/** @import { Child } from "../common/dom.js" */
+/** @import { Json } from "../common/values.js" */
 
 const PAGE = 25;
 

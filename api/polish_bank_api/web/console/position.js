@@ -1,7 +1,12 @@
 // A table at one version: the bank, the cards, the clock and the seats.
 
+import { chips, drawTable, element, timeText, who } from "../common/dom.js";
+import { drawDeal } from "../common/round.js";
+import { TURNS } from "../common/story.js";
 import { link, zone } from "./address.js";
 import { badge, keyed } from "./parts.js";
+
+/** @import { Json } from "../common/values.js" */
 
 /** @type {Record<string, string>} */
 export const PHASES = {

@@ -1,11 +1,18 @@
 // One round, checked in the browser as it is opened.
 
+import { button, element, fill } from "../common/dom.js";
+import { drawRound, outcomeOf } from "../common/round.js";
+import { drawCaveats, drawChecks, showVerdict, whyNotChecked } from "../common/verdict.js";
+import { readEvidence, readKeys } from "../verify/files.js";
+import { judge } from "../verify/judgement.js";
 import { link, shortId, zone } from "./address.js";
 import { request } from "./api.js";
 import { moreRefusals, refusalsFrom } from "./history.js";
 import { drawProblem } from "./parts.js";
 
-/** @param {import("./parts.js").Visit} visit */
+/** @import { Visit } from "./parts.js" */
+
+/** @param {Visit} visit */
 export async function roundView({ ids: [tableId, number] }) {
   const path = `v1/tables/${tableId}`;
   const [file, keysFile] = await Promise.all(

@@ -1,5 +1,7 @@
 // One table: live from its stream, or at any past version.
 
+import { button, chips, element, fill, timeText } from "../common/dom.js";
+import { drawTimeline } from "../common/story.js";
 import { addressOf, link, shortId, zone } from "./address.js";
 import { followTable, get, request } from "./api.js";
 import { History, moreRefusals } from "./history.js";
@@ -8,7 +10,10 @@ import { badge, drawProblem, input, keyed, redraw } from "./parts.js";
 import { drawPosition, tickClocks } from "./position.js";
 import { save } from "./round.js";
 
-/** @param {import("./parts.js").Visit} visit */
+/** @import { Json } from "../common/values.js" */
+/** @import { Visit } from "./parts.js" */
+
+/** @param {Visit} visit */
 export async function tableView({ ids: [id], params, scopes, signal }) {
   if (params.version && !/^[1-9]\d*$/.test(params.version))
     throw new Error("The version in this address is not a number.");

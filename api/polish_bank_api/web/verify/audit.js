@@ -1,13 +1,18 @@
-// The checks: hashes, chain and receipts, and then each command played again by rules.js.
+// @ts-nocheck
+// The checks: hashes, chain and receipts, and then each command played again by its game's rulebook.
+
+import { digest, fromBase64url, sha256, toBase64url, utf8 } from "../common/bytes.js";
+import { isObject, isString, isText, within } from "../common/values.js";
+import { DEFAULT_RULEBOOK, EVENT_TYPES, RULEBOOKS, readRules } from "../games/registry.js";
+import { Refused, decide } from "../games/rulebook.js";
+import { Unusable, parseJson } from "./files.js";
 
 const finding = (code, version, message, recorded = null, expected = null) => ({ code, version, message, recorded, expected });
-const digest = async (bytes) => new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
-const sha256 = async (bytes) => [...(await digest(bytes))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
-const fingerprint = async (x) => toBase64url(await digest(utf8(canonical({ crv: "Ed25519", kty: "OKP", x }))));
+export const fingerprint = async (x) => toBase64url(await digest(utf8(canonical({ crv: "Ed25519", kty: "OKP", x }))));
 const iso = (time) => new Date(time).toISOString();
 
 // RFC 8785.
-function canonical(value) {
+export function canonical(value) {
   if (Array.isArray(value)) return `[${value.map(canonical)}]`;
   if (isObject(value)) return `{${Object.keys(value).sort().map((key) => `${canonical(key)}:${canonical(value[key])}`)}}`;
   if (Math.abs(value) === Infinity && !isString(value)) throw new Error("a number is not exact");
@@ -24,7 +29,7 @@ function matches(expected, recorded) {
   return isObject(recorded) && Object.keys(expected).every((key) => matches(expected[key], recorded[key]));
 }
 
-async function checkRecord(record, last) {
+export async function checkRecord(record, last) {
   const { hash, ...fields } = record;
   const { version, occurred_at, actor, previous_hash } = record;
   let trueHash;
@@ -85,151 +90,103 @@ async function checkKept(receipt, records, keys) {
   return message && finding("kept_receipt", signed.version, message, record?.hash, signed.hash);
 }
 
-// The table that a history opens with, or else a finding.
+// The `table` that a history opens with, or else a `fault`, which is a finding.
 function openingTable([{ table_id, version, occurred_at, previous_hash, event }, ...others]) {
   const created = event.type === "table_created";
   if (others.length || !(created || event.type === "round_started") || created !== (version === 1) || created !== (previous_hash === null)) {
-    return finding("chain", version, "The history does not begin with table_created or round_started.");
+    return { fault: finding("chain", version, "The history does not begin with table_created or round_started.") };
   }
   const isLabel = ([key, value]) => /^[a-z0-9_.-]{1,40}$/.test(key) && isText(value);
   const areLabels = (labels) => isObject(labels) && Object.keys(labels).length <= 16 && Object.entries(labels).every(isLabel);
-  const game = GAMES.get(event.rules?.game);
-  if (!game?.areRules(event.rules) || (created && !areLabels(event.labels))) {
-    return finding("malformed", version, "The table's rules or labels are not allowed.");
+  const rules = readRules(event.rules);
+  if (!rules || (created && !areLabels(event.labels))) {
+    return { fault: finding("malformed", version, "The table's rules or labels are not allowed.") };
   }
-  const table = new game.Table(table_id, event.rules, Date.parse(occurred_at));
-  if (created) return table;
-
-  const { round, banker, bank, commitment } = event;
-  const seats = Array.isArray(event.seats) ? event.seats.map((each) => ({ seat: each?.seat, player: each?.player, chips: each?.chips, status: each?.status })) : [];
-  Object.assign(table, { phase: "betting", round, banker, bank, commitment, seats });
-  const isSeat = ({ seat, player, chips }, n) =>
-    within(seat, n && seats[n - 1].seat + 1, table.rules.seats - 1) && isText(player) && within(chips, 0, CHIP_LIMIT);
-  const players = new Set(seats.map((seat) => seat.player));
-  const possible = seats.every(isSeat) && players.size === seats.length && players.has(banker) &&
-    within(round, 1, Number.MAX_SAFE_INTEGER) && within(bank, 2 * table.rules.min_bet, CHIP_LIMIT) && table.chips <= CHIP_LIMIT &&
-    table.resume(event) && table.isLastRound === event.last_round && isString(commitment) && isString(event.seed_ref);
-  return possible ? table : finding("position", version, "The round opens with an impossible position.");
+  const rulebook = RULEBOOKS.get(rules.game);
+  const empty = rulebook.newTable(table_id, rules, Date.parse(occurred_at));
+  const table = created ? empty : rulebook.openingPosition(empty, event);
+  return table ? { table } : { fault: finding("position", version, "The round opens with an impossible position.") };
 }
-
-function playAgain(table, recorded) {
-  const [first, last] = [recorded[0], recorded.at(-1)];
-  if (last.type === "table_closed") return table.closeTable();
-  if (last.type === "player_left") return table.leave(last);
-  switch (first.type) {
-    case "player_joined": return table.join(first);
-    case "chips_bought": return table.buyChips(first);
-    case "bank_opened": return table.openBank(first);
-    case "round_started": return table.startRound(first);
-    case "bet_placed": return table.placeBet(first);
-    case "betting_closed": return table.closeBetting(first);
-    case "pack_cut": return table.cut(first);
-    case "round_voided": return first.reason === "operator" ? table.voidRound(first) : table.surrenderBank();
-    case "bank_handed_over": return table.surrenderBank();
-    default: throw new Refused("No command begins with this event.");
-  }
-}
-
-// A table's `rules.game` chooses its rules here, and nowhere else.
-const GAMES = new Map([
-  ["polish_bank/1", { areRules: areTraditionalRules, Table, playAgain }],
-  ["polish_bank/2", { areRules: areHouseRules, Table: HouseTable, playAgain: playHouseCommandAgain }],
-]);
 
 const FIELD_CODES = { cutter: "cutter", banker_card: "cards", punter_cards: "cards", winner: "winner", payouts: "payouts", bank: "bank" };
 
+// The `table` after a command's records, or else a `fault`, which is a finding.
 async function checkRules(table, records) {
   const { version, occurred_at, actor } = records[0];
   const recorded = records.map((record) => record.event);
-  const published = records.find(({ event }) => ["cards_dealt", "round_voided"].includes(event.type) && event.seed !== null);
-  const seed = published?.event.seed ?? null;
-  if (published && table.isOpen) {
-    const hash = isString(seed) && /^[0-9a-f]{64}$/.test(seed) ? await sha256(fromHex(seed)) : null;
-    const message = "The seed is not the one committed to before the bets. These are the SHA-256 values.";
-    if (hash !== table.commitment) return finding("seed", published.version, message, hash, table.commitment);
-  }
+  const rulebook = RULEBOOKS.get(table.rules.game);
+  const wrong = await rulebook.deal.checkSeed(table, records);
+  if (wrong) return { fault: finding("seed", wrong.version, wrong.message, wrong.recorded, wrong.expected) };
 
-  const isRestart = actor === null && recorded[0].type === "turn_restarted";
-  const [now, deadline] = [Date.parse(occurred_at), isRestart ? table.turnDeadline : table.deadline];
+  const byClock = actor === null;
+  const command = rulebook.recognise(recorded, byClock, table);
+  const [now, deadline] = [Date.parse(occurred_at), rulebook.clock.deadline(table, command)];
   const overdue = deadline !== null && now >= deadline;
   if (actor === null && !overdue) {
-    return finding("early_time_out", version, "The clock acted before the deadline.", occurred_at, deadline ? iso(deadline) : "no deadline");
+    return { fault: finding("early_time_out", version, "The clock acted before the deadline.", occurred_at, deadline ? iso(deadline) : "no deadline") };
   }
   if (actor !== null && overdue) {
-    return finding("missed_time_out", version, "A command was taken after the deadline.", occurred_at, `before ${iso(deadline)}`);
+    return { fault: finding("missed_time_out", version, "A command was taken after the deadline.", occurred_at, `before ${iso(deadline)}`) };
   }
+  let decided;
   try {
-    table.begin(now, seed, actor === null);
-    await (isRestart ? table.restartTurn() : actor === null ? table.timeOut() : GAMES.get(table.rules.game).playAgain(table, recorded));
-    table.finish();
+    decided = await decide(rulebook, table, command, { now, seed: rulebook.deal.seedIn(records), byClock });
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    return finding("illegal_command", version, `The rules refuse this command. ${error.message}`, recorded[0]);
+    return { fault: finding("illegal_command", version, `The rules refuse this command. ${error.message}`, recorded[0]) };
   }
 
-  for (let n = 0; n < Math.max(recorded.length, table.events.length); n++) {
-    const [found, due, at] = [recorded[n], table.events[n], version + Math.min(n, records.length - 1)];
+  for (let n = 0; n < Math.max(recorded.length, decided.events.length); n++) {
+    const [found, due, at] = [recorded[n], decided.events[n], version + Math.min(n, records.length - 1)];
     const handover = [found?.type, due?.type].includes("bank_handed_over");
     if (!found || !due || found.type !== due.type) {
       const message = `The record has ${found ? JSON.stringify(found.type) : "nothing more"} where the rules give ${due?.type ?? "nothing more"}.`;
-      return finding(handover ? "handover" : "event", at, message, found, due);
+      return { fault: finding(handover ? "handover" : "event", at, message, found, due) };
     }
     const field = Object.keys(due).find((name) => !matches(due[name], found[name]));
     const code = handover ? "handover" : due.type === "round_started" ? "position" : FIELD_CODES[field] ?? "event";
-    if (field) return finding(code, at, `${due.type} has the wrong ${field}.`, found[field], due[field]);
+    if (field) return { fault: finding(code, at, `${due.type} has the wrong ${field}.`, found[field], due[field]) };
   }
-}
-
-// `table` is as the record's command left it, or null if that command broke the rules.
-function caveatsOf({ version, event }, table, opensHistory) {
-  if (event.type === "turn_restarted") return table?.isOpen ? [{ code: "turn_restarted", version, round: table.round }] : [];
-  if (event.type === "pack_cut" && event.entropy !== null) return [{ code: "cutter_only", version, round: event.round, protects: event.player }];
-  const codes = [];
-  if (event.type === "round_started" && opensHistory) codes.push("stated_balances");
-  if (event.type === "pack_cut" && event.entropy === null) codes.push(event.player === null ? "clock_cut" : "no_cut_entropy");
-  if (event.type === "round_voided") codes.push("void", ...(event.seed === null ? ["seed_withheld"] : []));
-  return codes.map((code) => ({ code, version, round: event.round }));
+  return { table: decided.table };
 }
 
 // The table that these records lead to, or null if they were changed or break the rules.
-async function tableAfter(records) {
+/** @returns {Promise<import("../games/rulebook.js").Table | null>} */
+export async function tableAfter(records) {
   let [table, command] = [null, []];
   for (const [n, record] of records.entries()) {
     if ((await checkRecord(record, records[n - 1])).length) return null;
     command.push(record);
     if (!record.ends_command) continue;
-    table = table ? (await checkRules(table, command)) ?? table : openingTable(command);
-    if (!(table instanceof Table)) return null;
+    table = (table ? await checkRules(table, command) : openingTable(command)).table;
+    if (!table) return null;
     command = [];
   }
   return table;
 }
 
-const EVENT_TYPES = [
-  "table_created", "player_joined", "chips_bought", "player_left", "bank_opened", "round_started", "bet_placed", "betting_closed",
-  "pack_cut", "cards_dealt", "round_settled", "round_voided", "bank_handed_over", "table_closed", "turn_restarted",
-  "punter_passed", "player_sat_out", "player_sat_in", "leave_requested", "chips_cashed_out",
-];
-
 // After a break in the rules, only hashes and receipts are checked until a round_started states the position anew.
-async function verify({ records, receipts }, keys, keptReceipts = []) {
+export async function verify({ records, receipts }, keys, keptReceipts = []) {
   const [findings, caveats] = [[], []];
+  const [{ version, event: opening }] = records;
+  if (opening.type === "round_started") caveats.push({ code: "stated_balances", version, round: opening.round });
+  const { deal } = RULEBOOKS.get(opening.rules?.game) ?? DEFAULT_RULEBOOK;
   let [table, command, commands] = [null, [], 0];
   for (const [n, record] of records.entries()) {
     findings.push(...(await checkRecord(record, records[n - 1])));
     command.push(record);
     if (!record.ends_command && n < records.length - 1) continue;
     findings.push(await checkReceipt(record, receipts[commands], keys));
-    const unknown = command.find(({ event }) => isString(event.type) && !EVENT_TYPES.includes(event.type));
+    const unknown = command.find(({ event }) => isString(event.type) && !EVENT_TYPES.has(event.type));
     if (unknown && !findings.some(Boolean)) {
       throw new Unusable(`this verifier is too old to know the event ${JSON.stringify(unknown.event.type.slice(0, 40))}`);
     }
-    let outcome = null;
-    if (table && !unknown) outcome = (await checkRules(table, command)) ?? table;
+    let outcome = {};
+    if (table && !unknown) outcome = await checkRules(table, command);
     else if (!unknown && (commands === 0 || command[0].event.type === "round_started")) outcome = openingTable(command);
-    table = outcome instanceof Table ? outcome : null;
-    if (!table) findings.push(outcome);
-    for (const each of command) caveats.push(...caveatsOf(each, table, each === records[0]));
+    table = outcome.table ?? null;
+    findings.push(outcome.fault);
+    for (const each of command) caveats.push(...deal.caveatsOf(each, table));
     [command, commands] = [[], commands + 1];
   }
   if (receipts.length > commands) findings.push(finding("receipt", records.at(-1).version, "There are more receipts than commands."));
@@ -237,7 +194,7 @@ async function verify({ records, receipts }, keys, keptReceipts = []) {
 
   const found = findings.filter(Boolean);
   return {
-    verdict: found.length ? "failed" : table.isOpen ? "unfinished" : "verified",
+    verdict: found.length ? "failed" : table.roundIsOpen ? "unfinished" : "verified",
     findings: found,
     caveats,
   };

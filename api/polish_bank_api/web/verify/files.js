@@ -1,27 +1,17 @@
-"use strict";
+// @ts-nocheck
 // Reading files as people save them. A file that cannot be used throws an Unusable, with the cause.
 
-class Unusable extends Error {}
+import { isObject, isString } from "../common/values.js";
+import { RULEBOOKS } from "../games/registry.js";
+
+export class Unusable extends Error {}
 
 const FORMATS = [1, 2];
-const MAX_FILE_BYTES = 64 * 2 ** 20;
+export const MAX_FILE_BYTES = 64 * 2 ** 20;
 const [MAX_BRACKETS, MAX_COMMAS] = [2_000_000, 8_000_000];
 const TOKENS = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?/g;
 
-const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
-const isString = (value) => typeof value === "string";
-const utf8 = (text) => new TextEncoder().encode(text);
-const fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
-const toBase64url = (bytes) =>
-  btoa(String.fromCharCode(...bytes)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-
-function fromBase64url(text) {
-  const bytes = fromBase64(text.replaceAll("-", "+").replaceAll("_", "/"));
-  if (toBase64url(bytes) !== text) throw new Error("not canonical base64url");
-  return bytes;
-}
-
-function textOf(bytes) {
+export function textOf(bytes) {
   if (bytes.length > MAX_FILE_BYTES) throw new Unusable("it is larger than the limit of 64 MiB");
   const encoding =
     bytes[0] === 0xfe || bytes[0] === 0 ? "utf-16be" : bytes[0] === 0xff || bytes[1] === 0 ? "utf-16le" : "utf-8";
@@ -44,7 +34,7 @@ function countIn(text, signs) {
 
 // JSON.parse keeps the last of two equal keys and rounds 1.00000000000000000001 to 1. Either would let
 // one file say two things, so a second pass refuses the first and turns the second into no number at all.
-function parseJson(text) {
+export function parseJson(text) {
   const opened = countIn(text, "{[");
   if (opened > MAX_BRACKETS || countIn(text, ",") > MAX_COMMAS) throw new Unusable("it is past the limit of 2,000,000 brackets or 8,000,000 commas");
   const open = [];
@@ -68,13 +58,13 @@ function parseJson(text) {
   }
 }
 
-function readEvidence(bytes) {
+export function readEvidence(bytes) {
   const value = parseJson(textOf(bytes));
   if (isObject(value) && Number.isInteger(value.format) && !FORMATS.includes(value.format)) {
     throw new Unusable(`it has format ${value.format}, and this verifier is too old to read that`);
   }
   const game = value?.records?.[0]?.event?.rules?.game;
-  if (isString(game) && !GAMES.has(game)) {
+  if (isString(game) && !RULEBOOKS.has(game)) {
     throw new Unusable(`this verifier is too old to know the game ${JSON.stringify(game.slice(0, 40))}`);
   }
   const isRecord = (record) =>
@@ -88,7 +78,7 @@ function readEvidence(bytes) {
 }
 
 // A Map from each Ed25519 key's kid to its x.
-function readKeys(bytes) {
+export function readKeys(bytes) {
   const value = parseJson(textOf(bytes));
   if (!Array.isArray(value?.keys)) throw new Unusable("it is not a key set (JWKS)");
   const keys = new Map();
@@ -102,7 +92,7 @@ function readKeys(bytes) {
   return keys;
 }
 
-function readKeptReceipt(bytes) {
+export function readKeptReceipt(bytes) {
   const text = textOf(bytes).trim();
   const found = text.startsWith("{") ? parseJson(text).receipt : text;
   const receipt = isString(found) ? found.replace(/^"+|"+$|\s/g, "") : "";

@@ -1,5 +1,13 @@
 // The files that the page holds. Each is told by what is in it, so they can come in any order.
 
+import { fromBase64url, sha256 } from "../common/bytes.js";
+import { isObject, isString } from "../common/values.js";
+import { canonical, checkRecord, tableAfter } from "./audit.js";
+import { MAX_FILE_BYTES, Unusable, parseJson, readEvidence, readKeptReceipt, readKeys, textOf } from "./files.js";
+
+/** @import { Bytes } from "../common/bytes.js" */
+/** @import { Json } from "../common/values.js" */
+
 /** @typedef {{ text: string, claim: Json, events: Json[], table?: Json }} Kept a receipt, alone or in a saved answer */
 
 /**
@@ -13,14 +21,14 @@
  * @property {boolean} [cameInside] with the page, and so from whoever made the page
  */
 
-const CHANGED = "It was changed after it was saved. Its `receipt` can still be checked, in a file of its own";
+export const CHANGED = "It was changed after it was saved. Its `receipt` can still be checked, in a file of its own";
 
 /**
  * @param {string} name
- * @param {Uint8Array} bytes
+ * @param {Bytes} bytes
  * @returns {Promise<Held>}
  */
-async function readHeld(name, bytes) {
+export async function readHeld(name, bytes) {
   const file = { name, digest: await sha256(bytes) };
   try {
     const text = textOf(bytes).trim();
@@ -42,7 +50,7 @@ async function readHeld(name, bytes) {
  * @param {File} file
  * @returns {Promise<Held>}
  */
-const readPicked = (file) =>
+export const readPicked = (file) =>
   file
     .slice(0, MAX_FILE_BYTES + 1)
     .arrayBuffer()
@@ -53,7 +61,7 @@ const readPicked = (file) =>
 
 /**
  * Only the receipt is signed, so an answer's records must be the ones that it names.
- * @param {Uint8Array} bytes
+ * @param {Bytes} bytes
  * @param {Json} answer
  * @returns {Promise<Kept>}
  */
@@ -68,7 +76,7 @@ async function readKept(bytes, { events = [], table }) {
 
 /**
  * A kept receipt, with what it says that it vouches for.
- * @param {Uint8Array} bytes
+ * @param {Bytes} bytes
  */
 function claimed(bytes) {
   try {
@@ -90,7 +98,7 @@ function claimed(bytes) {
  * @param {Kept} receipt
  * @param {Held[]} held
  */
-function evidenceFor({ claim: { table_id, version } }, held) {
+export function evidenceFor({ claim: { table_id, version } }, held) {
   const ofTable = held.flatMap(({ evidence }) => (evidence?.records[0].table_id === table_id && evidence) || []);
   const end = Math.max(...ofTable.map(({ records }) => records.at(-1).version));
   return ofTable.filter(
@@ -103,7 +111,7 @@ function evidenceFor({ claim: { table_id, version } }, held) {
  * @param {Kept} answer
  * @param {Json} evidence
  */
-async function showsAnotherTable({ claim, table: shown }, { records }) {
+export async function showsAnotherTable({ claim, table: shown }, { records }) {
   const last = records.findIndex((/** @type {Json} */ each) => each.hash === claim.hash);
   const table = shown && last >= 0 && (await tableAfter(records.slice(0, last + 1)));
   if (!table) return false;
@@ -131,7 +139,7 @@ const contentOf = (file) => (file.keys ? canonical([...file.keys].toSorted()) : 
  * @param {Held[]} held
  * @param {Held[]} added
  */
-function withFiles(held, added) {
+export function withFiles(held, added) {
   /** @type {(old: Held) => boolean} */
   const isReplaced = (old) =>
     added.some((file) => (old.fault ? old.name === file.name : old.keys && old.cameInside && file.keys));

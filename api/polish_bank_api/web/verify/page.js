@@ -1,5 +1,19 @@
 // The page: the files that it holds, and the verdict on them.
 
+import { fromBase64 } from "../common/bytes.js";
+import { button, byId, drawTable, element, fill, timeText, who } from "../common/dom.js";
+import { drawRound, outcomeOf } from "../common/round.js";
+import { VERDICTS, drawCaveats, drawChecks, showVerdict, whyNotChecked } from "../common/verdict.js";
+import { fingerprint } from "./audit.js";
+import { CHANGED, evidenceFor, readHeld, readPicked, showsAnotherTable, withFiles } from "./held.js";
+import { judge } from "./judgement.js";
+import { recordOf } from "./rounds.js";
+
+/** @import { Child } from "../common/dom.js" */
+/** @import { Json } from "../common/values.js" */
+/** @import { Held } from "./held.js" */
+/** @import { Judgement } from "./judgement.js" */
+
 /** @type {Held[]} */
 let held = [];
 let work = Promise.resolve();
@@ -189,6 +203,7 @@ function add(list) {
   });
 }
 
+byId("not-running").hidden = true;
 const picker = /** @type {HTMLInputElement} */ (byId("files"));
 picker.addEventListener("change", () => {
   add(picker.files ?? []);

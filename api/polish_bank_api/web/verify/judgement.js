@@ -1,0 +1,70 @@
+// The audit's findings, sorted for a reader. One that only follows from a changed record is not one of its own.
+
+import { verify } from "./audit.js";
+import { splitIntoRounds } from "./rounds.js";
+
+/** @import { Json } from "../common/values.js" */
+
+/** @typedef {{ code: string, version: number, message: string, recorded: any, expected: any }} Finding */
+/** @typedef {{ verdict: "verified" | "unfinished" | "failed", findings: Finding[], caveats: Json[] }} Outcome */
+/**
+ * @typedef {Outcome & { unsigned: Set<number>, rounds: Json[][] }} Judgement
+ * `unsigned` has the versions that no valid signature covers.
+ */
+
+const ABOUT_THE_RECORDS = ["malformed", "hash", "chain", "receipt", "kept_receipt"];
+
+/** @param {Finding} found */
+const namesUnknownKey = ({ code, message }) => code === "receipt" && message.includes("not among the keys");
+
+/**
+ * The versions that no valid signature covers. A receipt covers its record, and the earlier ones that are linked to it.
+ * @param {Json[]} records
+ * @param {Finding[]} findings
+ */
+function unsignedVersions(records, findings) {
+  /** @type {(...codes: string[]) => Set<number>} */
+  const versionsWith = (...codes) =>
+    new Set(findings.filter(({ code }) => codes.includes(code)).map(({ version }) => version));
+  const [changed, unlinked, badReceipt] = [
+    versionsWith("malformed", "hash"),
+    versionsWith("chain"),
+    versionsWith("receipt"),
+  ];
+  const unsigned = new Set();
+  let isCoveredByNext = false;
+  for (const { version, ends_command } of records.toReversed()) {
+    /** @type {boolean} */
+    const isSigned = !changed.has(version) && (isCoveredByNext || (ends_command && !badReceipt.has(version)));
+    if (!isSigned) unsigned.add(version);
+    isCoveredByNext = isSigned && !unlinked.has(version);
+  }
+  return unsigned;
+}
+
+/**
+ * @param {Json} evidence
+ * @param {Map<string, string>} keys
+ * @param {string[]} [keptReceipts]
+ * @returns {Promise<Judgement>}
+ */
+export async function judge({ records, receipts }, keys, keptReceipts = []) {
+  const outcome = /** @type {Outcome} */ (await verify({ records, receipts }, keys, keptReceipts));
+  const rounds = splitIntoRounds(records);
+  const unsigned = unsignedVersions(records, outcome.findings);
+  const broken = new Set([
+    ...unsigned,
+    ...outcome.findings.filter(({ code }) => code === "chain").map(({ version }) => version),
+  ]);
+  // The rules are played again from a round's start, and through the next one's, which restates the balances.
+  const spoiled = new Set();
+  for (const [place, round] of rounds.entries()) {
+    if (!round.some(({ version }) => broken.has(version))) continue;
+    for (const { version } of [...round, ...(rounds[place + 1]?.slice(0, 1) ?? [])]) spoiled.add(version);
+  }
+  const keyCode = outcome.findings.filter(namesUnknownKey).length === receipts.length ? "keys" : "some_keys";
+  const findings = outcome.findings
+    .filter(({ code, version }) => ABOUT_THE_RECORDS.includes(code) || !spoiled.has(version))
+    .map((found) => (namesUnknownKey(found) ? Object.assign(found, { code: keyCode }) : found));
+  return { ...outcome, findings, unsigned, rounds };
+}
