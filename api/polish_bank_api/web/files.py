@@ -62,7 +62,7 @@ def _modules_from(entry: str) -> dict[str, str]:
 
 
 def _with_imports_by_path(name: str) -> tuple[str, list[str]]:
-    """A module's text and imports. Nothing is relative to a `data:` address, so each import becomes a key of the map."""
+    """A module's text and imports. Nothing is relative to a `data:` address, so imports become keys of the map."""
     imported: list[str] = []
 
     def by_path(statement: re.Match[str]) -> str:

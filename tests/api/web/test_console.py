@@ -62,6 +62,7 @@ def find(page, **fields):
 
 def test_a_newcomer_creates_a_table_and_plays_a_round_by_keyboard_and_has_it_checked(console, desk):
     page = console(key=desk.key)
+    expect(page.locator("select[name=game] option")).to_have_text(["Traditional", "House rules"])
     page.get_by_role("button", name="Create the table").press("Enter")
     page.get_by_role("button", name="ada: Open the bank").focus()
     for label in "ada: Open the bank", "ada: Start a round", "bo: Bet", "bo: Cut":
@@ -202,12 +203,14 @@ def test_a_double_click_makes_one_move(console, desk):
     assert table.get()["round"] == 0
 
 
-def test_a_round_that_was_changed_in_the_database_fails_as_it_is_opened(console, bank):
-    server = bank.serve()
-    table = server.table("ada", "bo")
+def test_a_round_that_was_changed_in_the_database_fails_as_it_is_opened(console, desk):
+    table = desk.server.table("ada", "bo")
     table.round(bo=20)
-    bank.tamper("""UPDATE events SET record = replace(record::text, '"amount":20', '"amount":2')::json""")
-    page = console(f"/tables/{table.id}/rounds/1", key=bank.key, server=server.address)
+    desk.tamper(
+        """UPDATE events SET record = replace(record::text, '"amount":20', '"amount":2')::json WHERE table_id = %s""",
+        table.id,
+    )
+    page = console(f"/tables/{table.id}/rounds/1")
     expect(page.locator("#verdict")).to_contain_text("A record in round 1 was changed after it was signed.")
 
 

@@ -32,18 +32,21 @@ from tests.lies import (
 from tests.saved_files import as_saved, damaged
 
 JWKS = msgspec.json.encode(jwks(KEYS))
-IN_BROWSER = """async ([evidence, keys, kept]) => {
+START_VERIFYING = """async ([histories, keys, kept]) => {
   const { verify } = await import("verify/audit.js");
   const { Unusable, readEvidence, readKeys } = await import("verify/files.js");
   const utf8 = (text) => new TextEncoder().encode(text);
-  try {
-    const report = await verify(readEvidence(utf8(evidence)), readKeys(utf8(keys)), kept);
-    const pairs = (list) => list.map((each) => [each.code, each.version]);
-    return [report.verdict, pairs(report.findings), pairs(report.caveats)];
-  } catch (error) {
-    if (error instanceof Unusable) return ["unusable", [], []];
-    throw error;
+  const pairs = (list) => list.map((each) => [each.code, each.version]);
+  async function outcomeOf(evidence) {
+    try {
+      const report = await verify(readEvidence(utf8(evidence)), readKeys(utf8(keys)), kept);
+      return [report.verdict, pairs(report.findings), pairs(report.caveats)];
+    } catch (error) {
+      if (error instanceof Unusable) return ["unusable", [], []];
+      throw error;
+    }
   }
+  window.outcomes = Promise.all(histories.map(outcomeOf)).then(JSON.stringify);
 }"""
 
 
@@ -56,16 +59,39 @@ def saved_page(browser, tmp_path_factory):
     return page
 
 
-def both(page, evidence, kept=(), keys=KEYS):
-    """Python's and the browser's verdict, findings and caveats."""
-    text = json.dumps(evidence)
+def outcome_in_python(text, keys, kept):
     try:
         report = verify(read_evidence(text.encode()), keys, kept)
-        pairs = ([[each.code, each.version] for each in notes] for notes in (report.findings, report.caveats))
-        in_python = [report.verdict, *pairs]
     except UnusableFileError:
-        in_python = ["unusable", [], []]
-    return in_python, page.evaluate(IN_BROWSER, [text, msgspec.json.encode(jwks(keys)).decode(), list(kept)])
+        return ["unusable", [], []]
+    pairs = ([[each.code, each.version] for each in notes] for notes in (report.findings, report.caveats))
+    return [report.verdict, *pairs]
+
+
+def both_for_each(page, histories, kept=(), keys=KEYS):
+    """Python's and the browser's verdict, findings and caveats, for each history. The two work at the same time."""
+    texts = [json.dumps(evidence) for evidence in histories]
+    page.evaluate(START_VERIFYING, [texts, msgspec.json.encode(jwks(keys)).decode(), list(kept)])
+    in_python = [outcome_in_python(text, keys, kept) for text in texts]
+    return list(zip(in_python, json.loads(page.evaluate("window.outcomes")), strict=True))
+
+
+def both(page, evidence, kept=(), keys=KEYS):
+    return both_for_each(page, [evidence], kept, keys)[0]
+
+
+def assert_both_verify_whole_and_by_the_last_round(page, histories):
+    for in_python, in_browser in both_for_each(page, [*histories, *map(last_round, histories)]):
+        assert in_python == in_browser
+        assert in_browser[0] == "verified"
+
+
+def assert_same_verdict_on_every_value_changed(page, evidence):
+    for records in evidence["records"], last_round(evidence)["records"]:
+        changes = [(path, how) for path in places(records) if path[1] == "event" for how in (nudged, lambda _: None)]
+        outcomes = both_for_each(page, (resign(with_value(records, path, how)) for path, how in changes))
+        for (path, _), (in_python, in_browser) in zip(changes, outcomes, strict=True):
+            assert in_python[0] == in_browser[0], path
 
 
 def drop(page, **files):
@@ -73,12 +99,7 @@ def drop(page, **files):
 
 
 def test_the_browser_and_python_agree_on_a_thousand_honest_rounds(saved_page):
-    for seed in range(20):
-        evidence = honest(seed, rounds=50)
-        for each in evidence, last_round(evidence):
-            in_python, in_browser = both(saved_page, each)
-            assert in_python == in_browser
-            assert in_browser[0] == "verified"
+    assert_both_verify_whole_and_by_the_last_round(saved_page, [honest(seed, rounds=50) for seed in range(20)])
 
 
 def test_they_agree_on_lost_seeds_resting_clocks_closed_tables_and_open_rounds(saved_page):
@@ -98,9 +119,9 @@ def test_they_agree_on_lost_seeds_resting_clocks_closed_tables_and_open_rounds(s
 
 @pytest.mark.parametrize("kind", LIES)
 def test_they_name_the_same_lies(saved_page, kind):
-    for seed in range(6):
-        evidence, code, version = lie(kind, seed, seed)
-        in_python, in_browser = both(saved_page, evidence)
+    lies = [lie(kind, seed, seed) for seed in range(6)]
+    outcomes = both_for_each(saved_page, [evidence for evidence, _, _ in lies])
+    for (_, code, version), (in_python, in_browser) in zip(lies, outcomes, strict=True):
         assert in_python == in_browser
         assert in_browser[1][0] == [code, version]
 
@@ -113,12 +134,7 @@ def test_they_agree_that_any_changed_value_fails(saved_page, evidence):
 
 
 def test_they_agree_on_every_value_changed_and_signed_again(saved_page):
-    evidence = honest(4, rounds=4)
-    for records in evidence["records"], last_round(evidence)["records"]:
-        for path in places(records):
-            for change in (nudged, lambda _: None) if path[1] == "event" else ():
-                in_python, in_browser = both(saved_page, resign(with_value(records, path, change)))
-                assert in_python[0] == in_browser[0], path
+    assert_same_verdict_on_every_value_changed(saved_page, honest(4, rounds=4))
 
 
 def test_they_agree_on_kept_receipts(saved_page):
@@ -364,6 +380,25 @@ def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, listen
     assert requested == [f"{listening.address}/verify"]
 
 
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<script>document.title = 'ran'</script>",
+        "<script src=\"data:text/javascript,document.title = 'ran'\"></script>",
+        "<style>h1 { display: none }</style>",
+    ],
+    ids=["script", "data address", "style"],
+)
+def test_the_saved_page_runs_no_script_or_style_but_its_own(saved_page, tmp_path, markup):
+    (path := tmp_path / "verify.html").write_text(verifier_page() + markup, encoding="utf-8")
+    saved_page.goto(path.as_uri())
+    try:
+        expect(saved_page.locator("#not-running")).to_be_hidden()
+        assert (saved_page.title(), saved_page.locator("h1").is_visible()) == ("Check a round of Polish Bank", True)
+    finally:
+        saved_page.go_back()
+
+
 def test_fields_that_no_check_has_seen_do_not_change_what_is_shown(saved_page):
     game = Game().seat("ada", "bo").bet(bo=5)
     game.play(pb.VoidRound(1, "why"))
@@ -420,11 +455,8 @@ def test_they_agree_on_a_thousand_honest_rounds_of_game_2_and_on_a_huge_rake(sav
     while closed_when_idle.table.phase != "closed":
         closed_when_idle.time_out()
     histories = [house_lies.honest(seed, rounds=50) for seed in range(20)]
-    for evidence in *histories, house_lies.huge_rake(), closed_when_idle.evidence():
-        for each in evidence, last_round(evidence):
-            in_python, in_browser = both(saved_page, each)
-            assert in_python == in_browser
-            assert in_browser[0] == "verified"
+    histories += [house_lies.huge_rake(), closed_when_idle.evidence()]
+    assert_both_verify_whole_and_by_the_last_round(saved_page, histories)
 
 
 @pytest.mark.parametrize("lie", house_lies.LIES)
@@ -441,11 +473,7 @@ def test_they_agree_on_every_value_of_game_2_changed_and_signed_again(saved_page
     game.bet(bo=10).play(pb.Leave("bo", reference="tx"), pb.Leave("ada"))
     game.cut("banker")
     game.time_out()
-    for records in game.evidence()["records"], last_round(game.evidence())["records"]:
-        for path in places(records):
-            for change in (nudged, lambda _: None) if path[1] == "event" else ():
-                in_python, in_browser = both(saved_page, resign(with_value(records, path, change)))
-                assert in_python[0] == in_browser[0], path
+    assert_same_verdict_on_every_value_changed(saved_page, game.evidence())
 
 
 def test_the_page_tells_a_rake_and_a_leaver(saved_page):
