@@ -11,15 +11,19 @@ CROSS_SECTION := tests/frozen tests/test_docs.py tests/api/http/test_spec.py tes
 	tests/api/hosts/test_bounds.py::test_connections_with_no_key_give_way_to_a_new_one \
 	tests/api/hosts/test_databases.py::test_plain_alembic_migrates_a_checkouts_database_and_says_where_it_is \
 	tests/api/cli/test_exit_statuses.py tests/api/webhooks/test_webhook_sending.py
+# Between them, these run every query.
+ALL_THE_SQL := tests/frozen $(addprefix tests/api/,audit/test_auditing.py clock feed/test_feed_options.py \
+	hosts/test_databases.py hosts/test_restores.py hosts/test_standby.py http/test_lookups.py log play projections \
+	webhooks/test_webhooks.py)
 
-.PHONY: serve analytics test test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies soak bench openapi constraints browser
+.PHONY: serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies soak bench openapi constraints browser
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
 
 analytics: .venv/installed-analytics
 
-test: .venv/installed-dev browser
+test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -27,6 +31,9 @@ test: .venv/installed-dev browser
 	PATH="$$($(BIN)/python -m tests.programs node):$$PATH" && cd tools/javascript \
 		&& npm install --silent --no-audit --no-fund && npm run --silent check
 	$(BIN)/pytest $(IN_PARALLEL) --ignore tests/soak
+
+test-pages: .venv/installed-dev browser
+	$(BIN)/pytest $(IN_PARALLEL) tests/pages
 
 test-upgrade: .venv/installed-dev $(FIRST_RELEASE) $(SECOND_RELEASE)
 	$(BIN)/pytest tests/upgrade
@@ -40,8 +47,8 @@ test-lakehouse: .venv/installed-lakehouse
 test-pgbouncer: .venv/installed-dev
 	$(BIN)/pytest tests/pgbouncer
 
-test-newest-postgres: .venv/installed-dev browser
-	POLISH_BANK_POSTGRES_BIN="$$($(BIN)/python -m tests.programs postgresql)" $(BIN)/pytest $(IN_PARALLEL) --ignore tests/kernel
+test-newest-postgres: .venv/installed-dev
+	POLISH_BANK_POSTGRES_BIN="$$($(BIN)/python -m tests.programs postgresql)" $(BIN)/pytest $(IN_PARALLEL) $(ALL_THE_SQL)
 
 test-newest-python: .venv/installed-dev
 	"$$($(BIN)/python -m tests.programs python)/python" -m venv --clear .venv/newest

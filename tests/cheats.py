@@ -13,13 +13,13 @@ from polish_bank_api.analytics.export.ledger import Ledger
 from polish_bank_api.analytics.export.warehouse import new_warehouse
 from polish_bank_api.analytics.report.fairness.battery import run_tests
 from polish_bank_api.analytics.report.selection import add_dealt
+from polish_bank_api.analytics.simulate.playing import Playing
 from polish_bank_api.analytics.simulate.simulator import START
-from polish_bank_api.bots import Bots
 
 BEATEN_BY = {card: {other for other in PACKS[52] if beats(other, card)} for card in PACKS[52]}
 
 
-class Honest(Bots):
+class Honest(Playing):
     def __init__(self, seed, strength):
         """`strength` is the share of their chances to cheat that cheats take."""
         super().__init__(pb.Rules(deposit=100, turn_seconds=30), ("timid", "bold", "random"), seed, START)
@@ -40,8 +40,8 @@ class BetterOfTwoSeeds(Honest):
     It foresees how many will bet, but not where the cut will fall.
     """
 
-    def choose(self, table):
-        command = super().choose(table)
+    def _next_command(self):
+        table, command = self.table, super()._next_command()
         keys = self.seeds.keys
         self.seeds = pb.KeyedSeeds(keys, self.random.randbytes)
         if isinstance(command, pb.StartRound) and self.tempted():
@@ -50,7 +50,7 @@ class BetterOfTwoSeeds(Honest):
             ahead, state = copy.copy(self), self.random.getstate()
             ahead._make(command)
             while ahead.table.phase == "betting":
-                ahead._make(Bots.choose(ahead, ahead.table))
+                ahead._make(ahead.bots.choose(ahead.table))
             self.random.setstate(state)
             nobody = [None] * (len(ahead.table.bets) + 1)
             nonces.sort(key=lambda nonce: len(self.winning_cuts(ahead.table, f"simulated.{nonce.hex()}", nobody)))
@@ -60,8 +60,8 @@ class BetterOfTwoSeeds(Honest):
 class VoidsWinners(Honest):
     """The operator voids a round when it sees that the cut would let the punters win."""
 
-    def choose(self, table):
-        command = super().choose(table)
+    def _next_command(self):
+        table, command = self.table, super()._next_command()
         if isinstance(command, pb.Cut) and self.tempted():
             _, _, settled, *_ = pb.decide(table, command, self.now, self.seeds)
             if settled.winner == "punters":
@@ -72,8 +72,8 @@ class VoidsWinners(Honest):
 class KnowsTheCards(Honest):
     """One player, as the cutter, has been told the seed."""
 
-    def choose(self, table):
-        command = super().choose(table)
+    def _next_command(self):
+        table, command = self.table, super()._next_command()
         if isinstance(command, pb.Cut) and command.player == "timid-0" and self.tempted():
             cuts = self.winning_cuts(table, table.seed_ref, [*(bet.entropy for bet in table.bets), command.entropy])
             return pb.Cut(command.player, command.round, cuts[0], command.entropy) if cuts else command

@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 from tests.servers import Bank, running_cluster, start_sandbox
 
 # Each needs an outside tool, and has a make target of its own.
-collect_ignore = ["clients", "lakehouse", "pgbouncer", "upgrade"]
+collect_ignore = ["clients", "lakehouse", "pages", "pgbouncer", "upgrade"]
 
 
 @pytest.fixture(scope="session")
@@ -24,9 +24,12 @@ def bank(cluster, tmp_path):
     bank.close()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared_bank(cluster, tmp_path_factory):
-    """One database with two instances of the service, for tests that keep to their own tables."""
+    """One database with two instances of the service, for tests that keep to their own tables.
+
+    An idle service still beats and looks at the clock, so none outlives its module.
+    """
     bank = Bank(cluster, tmp_path_factory.mktemp("shared")).prepare()
     with closing(bank):
         bank.app()
@@ -44,13 +47,13 @@ def other_server(shared_bank):
     return shared_bank.servers[1]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def listening(shared_bank):
     """A server on a socket, for streams, browsers and other programs."""
     return shared_bank.serve()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def sandbox(tmp_path_factory):
     server = start_sandbox(tmp_path_factory.mktemp("sandbox"))
     yield server

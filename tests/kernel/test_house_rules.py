@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 import polish_bank as pb
+from polish_bank.games.house.rules import rake_on
 from tests.game import Game
 
 
@@ -32,7 +33,7 @@ def test_the_house_rules_and_a_clock_are_always_there_in_game_2_and_never_in_gam
     assert stated == traditional | defaults | {"game": "polish_bank/2", "turn_seconds": 30}
     for name, value in defaults.items():
         assert name not in traditional
-        with pytest.raises(ValueError, match=f"`{name}` is a house rule"):
+        with pytest.raises(ValueError, match=f"`{name}` is not a rule of polish_bank/1"):
             pb.Rules(deposit=10, **{name: value})
 
 
@@ -180,7 +181,7 @@ def test_the_rake_is_a_part_of_the_banks_profit_rounded_down(winner, paid_out, r
 
 def test_the_rake_is_exact_where_its_product_passes_2_to_the_53():
     rules = pb.Rules(game="polish_bank/2", deposit=10**12, rake_bps=4999)
-    assert pb.rules.rake_on(10**12 + 2_000_000_005_001, rules) == 999_800_002_499
+    assert rake_on(10**12 + 2_000_000_005_001, rules) == 999_800_002_499
 
 
 def test_a_banks_last_round_comes_after_so_many_deals_and_a_void_is_not_one():
@@ -256,7 +257,7 @@ def test_the_limit_on_a_tables_chips_still_holds():
 
 
 def test_without_a_rake_the_largest_profit_is_paid_whole():
-    assert pb.rules.rake_on(10**15, pb.Rules(game="polish_bank/2", deposit=2)) == 0
+    assert rake_on(10**15, pb.Rules(game="polish_bank/2", deposit=2)) == 0
 
 
 def test_each_seat_is_offered_what_its_status_allows():

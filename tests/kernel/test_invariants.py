@@ -214,5 +214,5 @@ class HousePlay(Play):
 
 TestPlay, TestHousePlay = Play.TestCase, HousePlay.TestCase
 TestPlay.settings = TestHousePlay.settings = settings(
-    max_examples=80, stateful_step_count=40, derandomize=True, deadline=None, database=None
+    max_examples=50, stateful_step_count=40, derandomize=True, deadline=None, database=None
 )

@@ -11,7 +11,6 @@ from pathlib import Path
 import click
 
 from polish_bank_api.cli.interrupts import quiet_interrupts
-from polish_bank_api.errors import ProblemError, UnusableError
 
 FINDING, NO_VERDICT, BROKEN_PIPE = 1, 2, 141
 _COMMANDS = Path(__file__).with_name("commands")
@@ -70,6 +69,7 @@ class Main(Group):
 
 def _tell(error: BaseException) -> None:
     from polish_bank_api.cli.terminal import say
+    from polish_bank_api.errors import ProblemError, UnusableError
 
     match error:
         case UnusableError() | ProblemError():

@@ -68,7 +68,7 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
             if not is_outage(error, connection):
                 raise
             advice = "Put that right, then try again."
-            if on_replica and isinstance(error, psycopg.errors.SerializationFailure | psycopg.errors.DeadlockDetected):
+            if on_replica and _is_conflict_with_replay(error):
                 advice = "For long reads on a replica, set hot_standby_feedback = on there."
             raise UnusableError(f"The database failed ({cause(error)}). {advice}") from None
 
@@ -76,6 +76,12 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
 def is_outage(error: psycopg.Error, connection: psycopg.BaseConnection[Row]) -> bool:
     """Whether the database failed, and not the query. psycopg reports some lost connections as internal errors."""
     return connection.closed or isinstance(error, psycopg.OperationalError | psycopg.errors.ReadOnlySqlTransaction)
+
+
+def _is_conflict_with_replay(error: psycopg.Error) -> bool:
+    """A replica cancels a long read, and with it any snapshot that it shared with workers who have yet to join."""
+    is_cancelled = isinstance(error, psycopg.errors.SerializationFailure | psycopg.errors.DeadlockDetected)
+    return is_cancelled or error.diag.source_function == "ImportSnapshot"
 
 
 def is_row_security(error: psycopg.Error) -> bool:

@@ -20,7 +20,7 @@ from tests.servers import POLISH_BANK, Bank, ManualTime
 # An export in small pages and commits, which is killed at its Nth call that writes or moves a file.
 KILLED_EXPORT = """
 import os, sys
-from polish_bank_api.analytics import folder, formats
+from polish_bank_api.analytics.export import folder, formats
 from polish_bank_api.cli import main
 from polish_bank_api.log import commands, history
 history.PAGE, commands.PAGE, folder.ROWS_PER_COMMIT, left = 13, 13, 100, int(sys.argv.pop())

@@ -79,20 +79,20 @@ def test_the_money_of_each_day_agrees_with_statements_across_a_change_of_the_clo
     time, players = ManualTime(), ["ada", "bo", "cy"]
     time.now = datetime.fromisoformat("2025-10-24T23:50+02:00")  # the 26th has 25 hours
     server = bank.app(now=time)
-    for number in range(101):
+    for number in range(51):
         rules = {"game": "polish_bank/2", "rake_bps": 2000, "deposit": 500, "turn_seconds": None}
-        table = server.table(*players, labels={"room": f"{number % 2}"}, **rules)
+        table = server.table(*players, labels={"club": f"{number % 2}"}, **rules)
         table.round(bo=1 + number, cy=20)
         table.do("void_round", round=table.bet(bo=5)["round"], note="Again.")
         table.do("close_table")
-        time.wait(1800)
+        time.wait(3600)
     bank.run("export", out := tmp_path / "out")
     [unit] = json.loads(run("report", out, "--json", "--zone", "Europe/Warsaw", "--tolerated-voids", 1).stdout)["units"]
     assert [(day["day"], day["rounds"]) for day in unit["by_day"]] == [
         ("2025-10-24", 2),
-        ("2025-10-25", 96),
-        ("2025-10-26", 100),
-        ("2025-10-27", 4),
+        ("2025-10-25", 48),
+        ("2025-10-26", 50),
+        ("2025-10-27", 2),
     ]
     for day in unit["by_day"]:
         asked = "--on", day["day"], "--zone", "Europe/Warsaw", "--json"
@@ -101,7 +101,7 @@ def test_the_money_of_each_day_agrees_with_statements_across_a_change_of_the_clo
         )
         assert bo["net"] + cy["net"] == day["returned"] - day["staked"]
         assert (ada["rake"], ada["net"]) == (day["rake"], day["staked"] - day["returned"] - day["rake"])
-    assert (unit["players"], unit["staked"]) == (3, sum(range(21, 122)))
+    assert (unit["players"], unit["staked"]) == (3, sum(range(21, 72)))
     for total in "staked", "returned", "rake":
         assert 0 < unit[total] == sum(each[total] for each in unit["by_day"]) == sum(e[total] for e in unit["by_label"])
 

@@ -92,7 +92,7 @@ def test_bots_play_under_extreme_rules(options):
         (["--min-bet", 51], "twice"),
         (["--bot", "bold"], "--bot"),
         (["--seats", 13], "seats"),
-        (["--rake-bps", 1], "house rule"),
+        (["--rake-bps", 1], "not a rule of polish_bank/1"),
     ],
 )
 def test_impossible_options_are_named(options, words):

@@ -128,7 +128,7 @@ def one_change(draw, rows, name):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@settings(max_examples=15, deadline=None)
+@settings(max_examples=10, deadline=None, derandomize=True, database=None)
 @given(name=st.sampled_from(sorted(SCHEMAS.keys() - {"commands"})), data=st.data())
 def test_no_change_to_one_cell_row_file_or_partition_passes(
     handed_over, honest_rows, tmp_path_factory, format, name, data

@@ -13,7 +13,8 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from polish_bank_api.cli import main, witness
+from polish_bank_api.audit import witness
+from polish_bank_api.cli import main
 from tests.forks import every_command
 from tests.servers import POLISH_BANK, ROOT, clean_environment, free_port, run
 

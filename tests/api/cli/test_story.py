@@ -7,9 +7,9 @@ import pytest
 
 import polish_bank as pb
 from polish_bank.shuffle import shuffle
+from polish_bank_api.disputes import evidence as served_evidence
 from polish_bank_api.disputes.sentences import card
 from polish_bank_api.disputes.story import story
-from polish_bank_api.tables import queries
 from tests.game import Game
 from tests.servers import ManualTime, problem, run
 
@@ -118,7 +118,7 @@ def test_a_statement_shows_every_cash_out_whoever_caused_it_as_text_csv_and_json
 
 
 def test_a_whole_tables_evidence_is_served_as_the_command_line_writes_it(bank, monkeypatch):
-    monkeypatch.setattr(queries, "EVIDENCE_PAGE", 2)
+    monkeypatch.setattr(served_evidence, "EVIDENCE_PAGE", 2)
     server = bank.app()
     table = server.table("ada", "bo")
     table.round(bo=1)

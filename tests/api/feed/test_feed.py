@@ -97,7 +97,8 @@ def test_streams_can_start_from_now(bank):
         server.http.stream("GET", f"{table.path}/events/stream?start=now") as one_table,
     ):
         before, [bought] = table.get(), table.do("buy_chips", player="ada", chips=1)["events"]
-        assert next(messages(whole_feed))["data"] == bought
+        start, record = take(messages(whole_feed), 2)
+        assert (start["event"], record["data"]) == ("start", bought)
         assert [message["data"] for message in take(messages(one_table), 2)] == [before, bought]
 
 

@@ -16,7 +16,7 @@ from polish_bank_api.log import history
 from polish_bank_api.postgres import rights
 from polish_bank_api.postgres.connect import REVISION, connect
 from polish_bank_api.postgres.pool import Pool
-from polish_bank_api.postgres.tables import TABLES
+from polish_bank_api.postgres.tables import all_tables
 from tests.servers import LOCK_THE_FEED, ROOT, Bank, eventually, problem
 
 
@@ -167,7 +167,9 @@ def test_default_privileges_are_taken_back_again_after_a_restore(bank):
 def test_every_table_and_routine_is_one_that_migrate_knows_the_rights_of(bank):
     tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
     routines = "SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace"
-    assert {name for [name] in bank.sql(tables)} == set(TABLES)
+    with psycopg.connect(bank.url) as connection:
+        known = {name for names in all_tables(connection).values() for name in names}
+    assert {name for [name] in bank.sql(tables)} == known
     assert {name for [name] in bank.sql(routines)} == {*rights.ROUTINES}
 
 

@@ -13,7 +13,7 @@ from litestar import Litestar
 from polish_bank_api import notebook
 from polish_bank_api.http.app import PolishBank
 from tests.api.hosts.test_bounds import connect_to
-from tests.servers import LOCK_THE_FEED, App, Bank, eventually, problem, running_cluster
+from tests.servers import LOCK_THE_FEED, App, Bank, await_projections, eventually, problem, running_cluster
 
 HOUSE = {"game": "polish_bank/2", "turn_seconds": 4}
 
@@ -132,6 +132,7 @@ def test_a_late_bet_is_taken_after_the_restart_and_its_round_is_still_found_by_i
     table = table.via(server := bank.serve())
     table.do("place_bet", player="bo", round=1, amount=5)
     assert by_clock(table) == ["turn_restarted"]
+    await_projections(bank)
     assert bank.sql("SELECT count(*), count(DISTINCT started_at) FROM round_players") == [(2, 1)]
 
 

@@ -68,7 +68,7 @@ def test_nothing_of_game_2_appears_at_a_game_1_table(server):
 @pytest.mark.parametrize(
     ("rules", "code", "words"),
     [
-        ({"share_room": False}, "invalid_rules", "`share_room` is a house rule"),
+        ({"share_room": False}, "invalid_rules", "`share_room` is not a rule of polish_bank/1"),
         ({"game": HOUSE, "idle_seconds": 29}, "invalid_rules", "at least `turn_seconds`: 30"),
         ({"game": HOUSE, "rake_bps": 5001}, "invalid_request", "rake_bps"),
         ({"game": "polish_bank/3"}, "invalid_request", "choose from 'polish_bank/1', 'polish_bank/2'"),

@@ -28,7 +28,7 @@ def test_every_code_that_can_reach_the_wire_is_in_the_catalogue_and_the_spec():
 
 
 def test_nothing_breaks_a_client_of_the_released_spec():
-    assert breaking_changes(RELEASED, SPEC) == []
+    assert breaking_changes(RELEASED, SPEC) == ["NewRules: removed"], "CHANGELOG.md has the step for this one alone"
 
 
 def schema(spec, name):
