@@ -2,6 +2,7 @@
 
     python wallet.py wallet.db http://127.0.0.1:8000 KEY deposit PLAYER CHIPS [UNIT]
     python wallet.py wallet.db http://127.0.0.1:8000 KEY join TRANSFER_ID TABLE PLAYER CHIPS
+    python wallet.py wallet.db http://127.0.0.1:8000 KEY seat TRANSFER_ID RULES_AS_JSON PLAYER CHIPS
     python wallet.py wallet.db http://127.0.0.1:8000 KEY buy-chips TRANSFER_ID TABLE PLAYER CHIPS
     python wallet.py wallet.db http://127.0.0.1:8000 KEY sync
 
@@ -15,6 +16,7 @@ transfers began. The feed's cursor is saved in the same transaction as the credi
 `wallet_receiver.py` has it pushed. Nothing else moves the cursor.
 """
 
+import json
 import re
 import sqlite3
 import sys
@@ -30,7 +32,8 @@ SCHEMA = """
 CREATE TABLE IF NOT EXISTS balances (
     player TEXT, unit TEXT, chips INTEGER NOT NULL CHECK (chips >= 0), PRIMARY KEY (player, unit));
 CREATE TABLE IF NOT EXISTS transfers (
-    id TEXT PRIMARY KEY, table_id TEXT, player TEXT, chips INTEGER, command TEXT, unit TEXT, state TEXT);
+    id TEXT PRIMARY KEY, target TEXT, -- a table's id, or the rules of any table that will do
+    player TEXT, chips INTEGER, command TEXT, unit TEXT, state TEXT);
 CREATE TABLE IF NOT EXISTS stays (table_id TEXT, player TEXT, unit_if_ours TEXT, PRIMARY KEY (table_id, player));
 CREATE TABLE IF NOT EXISTS feed (one INTEGER PRIMARY KEY, cursor TEXT NOT NULL);
 INSERT OR IGNORE INTO feed VALUES (1, '');
@@ -43,6 +46,7 @@ EVENT_TYPES = ["player_joined", "player_left", "chips_cashed_out"]
 # says nothing about an earlier try: a proxy that forwarded that one may answer this one with a 404 of its own.
 NEVER_HAPPENED = {
     "invalid_request",
+    "invalid_rules",
     "table_not_found",
     "table_closed",
     "already_seated",
@@ -69,6 +73,10 @@ class Wallet:
         self.debit("join", transfer_id, str(UUID(table_id)), player, int(chips))
         self.send(transfer_id)
 
+    def seat(self, transfer_id: str, rules: str, player: str, chips: str | int) -> None:
+        self.debit("seats", transfer_id, rules, player, int(chips))
+        self.send(transfer_id)
+
     def buy_chips(self, transfer_id: str, table_id: str, player: str, chips: str | int) -> None:
         self.debit("buy-chips", transfer_id, str(UUID(table_id)), player, int(chips))
         self.send(transfer_id)
@@ -78,19 +86,19 @@ class Wallet:
         for [id] in self.db.execute("SELECT id FROM transfers WHERE state = 'pending'").fetchall():
             self.send(id)
 
-    def debit(self, command: str, id: str, table_id: str, player: str, chips: int) -> None:
+    def debit(self, command: str, id: str, target: str, player: str, chips: int) -> None:
         # A transfer that can never be sent would stay debited, so it is turned away first.
         if not re.fullmatch("[!-~]{1,128}", id) or len(player) > 128:
             raise SystemExit("A transfer's id is 1 to 128 visible ASCII characters, and a player's at most 128.")
-        transfer = (table_id, player, chips, command)
-        known = self.db.execute("SELECT table_id, player, chips, command FROM transfers WHERE id = ?", [id])
+        transfer = (target, player, chips, command)
+        known = self.db.execute("SELECT target, player, chips, command FROM transfers WHERE id = ?", [id])
         if earlier := known.fetchone():
             if earlier != transfer:
                 raise SystemExit(f"The id {id} belongs to a different transfer.")
             return
-        if command == "buy-chips" and not self.stay_is_ours(table_id, player):  # or it would not come back
+        if command == "buy-chips" and not self.stay_is_ours(target, player):  # or it would not come back
             raise SystemExit(f"This wallet has not seated {player} at that table.")
-        unit = self.unit_of(table_id)
+        unit = (json.loads(target).get("unit") or "chips") if command == "seats" else self.unit_of(target)
         with self.transaction():
             self.db.execute("INSERT INTO transfers VALUES (?, ?, ?, ?, ?, ?, 'pending')", [id, *transfer, unit])
             debit = "UPDATE balances SET chips = chips - ? WHERE player = ? AND unit = ? AND chips >= ?"
@@ -105,15 +113,17 @@ class Wallet:
 
     def send(self, id: str) -> None:
         """Try to settle a transfer, if it is still pending."""
-        query = "SELECT command, table_id, player, chips, unit FROM transfers WHERE id = ? AND state = 'pending'"
+        query = "SELECT command, target, player, chips, unit FROM transfers WHERE id = ? AND state = 'pending'"
         if not (transfer := self.db.execute(query, [id]).fetchone()):
             return
-        command, table_id, player, chips, unit = transfer
-        if command == "buy-chips" and self.stay_is_ours(table_id, player) is False:
+        command, target, player, chips, unit = transfer
+        if command == "buy-chips" and self.stay_is_ours(target, player) is False:
             print(f"Transfer {id} stays pending while another wallet has {player} seated.", file=sys.stderr)
             return
-        body = {"player": player, "chips": chips, "reference": id}
-        response = self.request("POST", f"/v1/tables/{table_id}/{command}", json=body, headers={"Idempotency-Key": id})
+        path, body = f"/v1/tables/{target}/{command}", {"player": player, "chips": chips, "reference": id}
+        if command == "seats":
+            path, body = "/v1/seats", body | {"rules": json.loads(target)}
+        response = self.request("POST", path, json=body, headers={"Idempotency-Key": id})
         if response.is_success and "receipt" in answer_of(response, "application/json"):
             state = "seated"
         elif answer_of(response, "application/problem+json").get("code") in NEVER_HAPPENED:
@@ -166,9 +176,9 @@ class Wallet:
     def unit_if_ours(self, table_id: str, joined: dict[str, Any]) -> str | None:
         """The unit of the transfer that began this stay, if it is one of this wallet's."""
         query = """
-            SELECT unit FROM transfers WHERE id = ? AND table_id = ? AND player = ? AND chips = ?
-            AND command = 'join' AND state <> 'refunded'"""
-        found = self.db.execute(query, [joined["reference"], table_id, joined["player"], joined["chips"]]).fetchone()
+            SELECT unit FROM transfers WHERE id = ? AND player = ? AND chips = ? AND state <> 'refunded'
+            AND (command = 'seats' OR command = 'join' AND target = ?)"""
+        found = self.db.execute(query, [joined["reference"], joined["player"], joined["chips"], table_id]).fetchone()
         return found and found[0]
 
     def stay_is_ours(self, table_id: str, player: str) -> bool | None:
@@ -210,7 +220,7 @@ def answer_of(response: httpx.Response, media_type: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 5 or sys.argv[4] not in ("deposit", "join", "buy-chips", "sync"):
+    if len(sys.argv) < 5 or sys.argv[4] not in ("deposit", "join", "seat", "buy-chips", "sync"):
         raise SystemExit(__doc__)
     wallet = Wallet(*sys.argv[1:4])
     getattr(wallet, sys.argv[4].replace("-", "_"))(*sys.argv[5:])

@@ -46,7 +46,7 @@ def breaking_changes(old, new):
             if after is None or after["operationId"] != where:
                 found.append(f"{where}: removed")
                 continue
-            if rights(after) not in ({}, rights(before)):
+            if rights(after) and not (rights(before) and rights(before).items() <= rights(after).items()):
                 found.append(f"{where}: needs other rights")
             olds, news = ({(each["in"], each["name"]): each for each in inputs(op)} for op in (before, after))
             found.extend(f"{where} {name}: removed" for _, name in olds.keys() - news.keys())

@@ -41,7 +41,7 @@ class BetterOfTwoSeeds(Honest):
     """
 
     def _next_command(self):
-        table, command = self.table, super()._next_command()
+        command = super()._next_command()
         keys = self.seeds.keys
         self.seeds = pb.KeyedSeeds(keys, self.random.randbytes)
         if isinstance(command, pb.StartRound) and self.tempted():

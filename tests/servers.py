@@ -12,6 +12,7 @@ import uuid
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import psycopg
@@ -191,6 +192,28 @@ class Api:
             table.do("join", player=player, chips=1000)
         return table
 
+    def device(self, player, **fields):
+        """The same service, as a player's own device calls it."""
+        made = self.http.post("/v1/player-tokens", json={"player": player} | fields)
+        return Device(self.http, made.raise_for_status().json()["token"])
+
+    def seat(self, player, key=None, chips=1000, labels=None, **rules):
+        body = {"player": player, "chips": chips, "rules": {"deposit": 100} | rules, "labels": labels}
+        return self.http.post("/v1/seats", json=body, headers={"Idempotency-Key": key or str(uuid.uuid4())})
+
+
+class Device(Api):
+    """Another client's connections, with a credential of its own."""
+
+    def __init__(self, client, token):
+        self.token, headers = token, {"Authorization": f"Bearer {token}"}
+
+        def with_token(call):
+            return lambda *args, **options: call(*args, **options | {"headers": headers | options.get("headers", {})})
+
+        calls = "get", "post", "request", "stream"
+        self.http = SimpleNamespace(**{name: with_token(getattr(client, name)) for name in calls})
+
 
 class App(Api):
     def __init__(self, app, key, prefix=""):
@@ -281,8 +304,8 @@ class Table:
     def via(self, server):
         return Table(server, self.id)
 
-    def send(self, command, key=None, **fields):
-        headers = {"Idempotency-Key": key or str(uuid.uuid4())}
+    def send(self, command, key=None, if_match=None, **fields):
+        headers = {"Idempotency-Key": key or str(uuid.uuid4())} | ({"If-Match": if_match} if if_match else {})
         return self.server.http.post(f"{self.path}/{command.replace('_', '-')}", json=fields, headers=headers)
 
     def do(self, command, key=None, **fields):

@@ -20,9 +20,11 @@ ServiceCode = Literal[
     "method_not_allowed",
     "request_timeout",
     "history_changed",
+    "version_mismatch",
     "body_too_large",
     "unsupported_media_type",
     "idempotency_key_reused",
+    "too_many_requests",
     "table_unreadable",
     "internal_error",
     "unavailable",
@@ -47,3 +49,7 @@ class ProblemError(Exception):
 
 class UnusableError(Exception):
     """Input or set-up that a command cannot work with. The message is one line that says what to do."""
+
+
+def not_at_table() -> ProblemError:
+    return ProblemError("forbidden", "A player's token works at a table only during that player's current stay.")

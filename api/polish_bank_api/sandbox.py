@@ -70,6 +70,7 @@ class Sandbox:
         self._wishes[table_id] = _Wish(winner)
 
     async def play(self, table_id: str, command: Command, caller: Caller) -> Accepted:
+        caller.require_right_to(command)
         if isinstance(command, Cut):
             table = (await self._folds.load(self._pool, table_id)).table
             command = self._steer(table, command, caller.idempotency_key, await self._time.now(table_id))

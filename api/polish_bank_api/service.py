@@ -4,12 +4,16 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from prometheus_client import Metric
+
 from polish_bank import Seeds
 from polish_bank_api.access.api_keys import Keyring
+from polish_bank_api.access.player_tokens import PlayerTokens
+from polish_bank_api.access.rate_limits import RateLimits
 from polish_bank_api.access.sandbox_keys import WEBHOOK_SECRET
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.audit.checkpoints import Checkpoints
@@ -19,16 +23,18 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed.streams import Hub
 from polish_bank_api.log.append import Appender
 from polish_bank_api.log.confirmed import Confirmed
+from polish_bank_api.metrics import gauges
+from polish_bank_api.metrics.counts import Counts
 from polish_bank_api.play import recovery
 from polish_bank_api.play.dealer import Dealer
+from polish_bank_api.play.seating import Seating
 from polish_bank_api.play.time_sources import GivenTime, SystemTime, TimeSource
 from polish_bank_api.postgres.pool import DatabaseUrl
 from polish_bank_api.postgres.pools import Pools
 from polish_bank_api.projections import following
 from polish_bank_api.sandbox import Sandbox, SandboxTime
 from polish_bank_api.tables.folds import Folds
-from polish_bank_api.webhooks import dispatch, storage
-from polish_bank_api.webhooks.storage import Lag, Webhook
+from polish_bank_api.webhooks import dispatch
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +53,7 @@ class Service:
         now: Callable[[], datetime] | None = None,
         seeds: Seeds | None = None,
         is_sandbox: bool = False,
+        counts: Counts | None = None,
     ) -> None:
         """`now` and `seeds` stand in for this machine's time and for seeds that are derived from the secrets."""
         self._pools = pools = Pools(database_url)
@@ -58,6 +65,9 @@ class Service:
         self.reader = confirmed(pools.reads)
         self.secrets = Secrets(secrets_file)
         self.keyring = Keyring(pools.api_keys)
+        self.tokens = PlayerTokens(pools.api_keys, self.secrets, now or partial(datetime.now, UTC))
+        self.rate_limits = RateLimits()
+        self._counts = counts or Counts("/")
         self.folds = Folds()
         self.turnstiles = Turnstiles()
         self.hub = Hub(confirmed(pools.streams), self.folds, self.turnstiles.streams)
@@ -69,8 +79,10 @@ class Service:
             secrets=self.secrets,
             seeds=seeds or self.secrets,
             time=self.time,
-            on_commit=self.hub.notify,
+            keyring=self.keyring,
+            on_outcome=self._note_outcome,
         )
+        self.seating = Seating(pool=pools.play, folds=self.folds, dealer=self.dealer, seeds=self.secrets)
         self.clock = Clock(pool=pools.play, folds=self.folds, dealer=self.dealer, time=self.time)
         self.recovery = recovery.Recovery(pool=pools.play, folds=self.folds, dealer=self.dealer)
         self.following = following.Following(pools.background)
@@ -93,8 +105,15 @@ class Service:
             )
         self.play = (self.sandbox or self.dealer).play
 
-    async def webhook_lags(self) -> list[tuple[Webhook, Lag]]:
-        return await storage.with_lags(self._pools.reads)
+    async def metrics(self) -> list[Metric]:
+        """The counts are needed most when the database is in trouble, so they never wait for it to recover."""
+        self._counts.streams.set(len(self.hub.streams()))
+        try:
+            stored = await gauges.read(self._pools.reads)
+        except ProblemError:
+            stored = []
+        is_up = gauges.gauge("database_up", "1 if the database answered this scrape", bool(stored))
+        return [*self._counts.collect(), is_up, *stored]
 
     async def check_ready(self) -> None:
         """Raise the problem that a command would meet now, if any."""
@@ -151,12 +170,23 @@ class Service:
             await self._beat()
             await self.recovery.tick()
 
+    def _note_outcome(self, command: str, outcome: str) -> None:
+        self._counts.commands(command, outcome).inc()
+        if outcome == "accepted":
+            self.hub.notify()
+
     async def _refresh(self) -> None:
         self.secrets.refresh()
-        revoked = await self.keyring.revoked({stream.key_id for stream in self.hub.streams()})
-        for stream in self.hub.streams():
-            if stream.key_id in revoked:
+        self.rate_limits.forget_the_idle()
+        streams = self.hub.streams()
+        self._counts.streams.set(len(streams))
+        for stream in streams:
+            if self.tokens.has_expired(stream.caller):
                 stream.end()
+        if revoked := await self.keyring.revoked({each.caller.key_id for each in streams if each.caller.key_id}):
+            for stream in streams:
+                if stream.caller.key_id in revoked:
+                    stream.end()
 
 
 async def _repeat(job: Callable[[], Awaitable[object]], seconds: float) -> None:

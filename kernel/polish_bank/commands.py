@@ -9,6 +9,8 @@ from polish_bank.values import MAX_AMOUNT, Amount, Entropy, Note, Player, Refere
 
 T = TypeVar("T", bound=Struct)
 
+BroughtChips = Annotated[int, Meta(ge=0, le=MAX_AMOUNT, description="The chips that they bring.", examples=[500])]
+
 
 class Join(Struct, frozen=True, forbid_unknown_fields=True):
     """Seat a player with chips from their wallet, in the lowest free seat unless one is named.
@@ -17,7 +19,7 @@ class Join(Struct, frozen=True, forbid_unknown_fields=True):
     """
 
     player: Player
-    chips: Annotated[int, Meta(ge=0, le=MAX_AMOUNT, description="The chips that they bring.", examples=[500])]
+    chips: BroughtChips
     seat: SeatNumber | None = None
     reference: Reference | None = None
 
@@ -79,6 +81,7 @@ class SurrenderBank(Struct, frozen=True, forbid_unknown_fields=True):
 class Leave(Struct, frozen=True, forbid_unknown_fields=True):
     """Take a player and their chips off the table. `reason` is `left` by default, or `removed` for a kick.
 
+    The scope `manage` allows only `removed`.
     In game 2, a player with a stake in the round goes when it ends: `player_left` then comes in a later command.
     """
 

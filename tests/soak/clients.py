@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -23,6 +24,7 @@ TABLES = [
     {"game": "polish_bank/2", "turn_seconds": 2, "share_room": True, "max_bank_rounds": 3, "rake_bps": 2500},
 ]
 PLAYERS = 2 * len(TABLES)
+SEAT_TERMS = {"rules": {"deposit": 20, "seats": 3}, "labels": {"by": "seats"}}
 CASH_OUTS = ["player_left", "chips_cashed_out"]
 
 
@@ -44,6 +46,7 @@ class Clients:
         self._slow_tables = [world.servers[0].table(deposit=20, **rules).id for rules in TABLES[1:]]
         jobs = [self._player(random.Random(f"{seed}/{n}"), self.tables[n // 2]) for n in range(PLAYERS)]
         jobs += self._reader(random.Random(seed)), self._dawdler(random.Random(f"{seed}/dawdler"))
+        jobs += [self._seeker(random.Random(f"{seed}/seeker/{n}")) for n in range(2)]
         self._threads = [threading.Thread(target=self._run, args=[job], daemon=True) for job in jobs]
         for thread in self._threads:
             thread.start()
@@ -155,6 +158,21 @@ class Clients:
                     self.send(rng, table_id, *next_move(rng, table))
             time.sleep(0.1)
             yield
+
+    def _seeker(self, rng):
+        """It asks for a seat twice at once under one key, as an impatient backend would. Some players then leave."""
+        with ThreadPoolExecutor(2) as threads:
+            while True:
+                key, fields = rng.randbytes(12).hex(), {"player": f"p{rng.randrange(100)}", "chips": 30} | SEAT_TERMS
+                ask = partial(self._send, rng, "POST", "/v1/seats", json=fields, headers={"Idempotency-Key": key})
+                first, second = (each.result() for each in [threads.submit(ask), threads.submit(ask)])
+                assert (first.status_code, first.text) == (200, second.text), (first.text, second.text)
+                self.answers[key] = fields, first.json()
+                self.counts["seats"] += 1
+                if rng.random() < 0.7:
+                    self.send(rng, first.json()["table"]["id"], "leave", {"player": fields["player"]})
+                time.sleep(0.1)
+                yield
 
     def _hang_up(self, rng, route, key, body, after_seconds):
         head = (

@@ -16,6 +16,7 @@ from polish_bank_api.log.cursors import write_cursor
 from tests.servers import LOCK_THE_FEED, POLISH_BANK
 from tests.soak.clients import CASH_OUTS, PLAYERS, Clients
 from tests.soak.outages import check_time_outs, count_turn_ends
+from tests.soak.seats import check_openings
 from tests.soak.world import PROCESSES, World, crash, processes_of, signal_all
 
 
@@ -303,6 +304,7 @@ def check(world, clients, rng, audit=True):
     dealt = {record["event"]["seed"] for record in log if record["event"]["type"] == "cards_dealt"}
     assert dealt.isdisjoint(clients.lost_seeds), "a round was dealt whose seed had been published"
     check_time_outs(log, clients.outages)
+    check_openings(log, dict(world.bank.sql("SELECT table_id::text, request FROM commands WHERE version = 1")))
     check_receiver(world, clients)
     if audit:
         world.bank.run("audit")

@@ -1,1 +1,1 @@
-"""Who may do what: API keys and their scopes, and the secrets that sign and deal."""
+"""Who may do what: API keys and their scopes, players' tokens, and the secrets that sign and deal."""

@@ -1,27 +1,56 @@
 """Who asks, and what they may do."""
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
-from polish_bank import Command
+from polish_bank import BuyChips, Command, Join, Leave
 from polish_bank_api.errors import ProblemError
 
-Scope = Literal["read", "play", "manage"]
+Scope = Literal["read", "play", "manage", "metrics"]
+
+_GIVEN_BY: dict[Scope, tuple[Scope, ...]] = {
+    "read": ("read", "play", "manage"),
+    "play": ("play",),
+    "manage": ("manage",),
+    "metrics": ("metrics", "read", "play", "manage"),
+}
 
 
 class Caller(Struct, frozen=True):
-    """The clock has no name, and neither it nor the command line has an API key."""
+    """The clock has no name, and neither it nor the command line has an API key.
+
+    A player's token has the `key_id` of the key that made it, and none of its scopes.
+    """
 
     name: str | None
     key_id: str | None = None
     idempotency_key: str | None = None
     scopes: tuple[str, ...] = ()
+    player: str | None = None  # whose token it is
+    expires_at: datetime | None = None
+    at_versions: frozenset[int] | None = None  # the command is meant only for a table at one of these
 
-    def require(self, scope: Scope) -> None:
-        """Every key may read."""
-        if scope != "read" and scope not in self.scopes:
-            raise ProblemError("forbidden", f"This needs a key with the scope `{scope}`.")
+    def require(self, *any_of: Scope) -> None:
+        if not any(each in self.scopes for scope in any_of for each in _GIVEN_BY[scope]):
+            raise ProblemError("forbidden", f"This needs an API key with the scope `{'` or `'.join(any_of)}`.")
+
+    def require_own(self, player: str | None) -> None:
+        """A key may ask about anyone, or everyone."""
+        if self.player not in (None, player):
+            raise ProblemError("forbidden", "With a player's token, `player` must be that player.")
+
+    def require_right_to(self, command: Command) -> None:
+        if self.player is None:
+            is_removal = isinstance(command, Leave) and command.reason == "removed"
+            self.require(*(("play", "manage") if is_removal else (scope_for(command),)))
+            return
+        if not is_for_tokens(command):
+            raise ProblemError("forbidden", "A player's token cannot send this command.")
+        self.require_own(getattr(command, "player", None))
+        if getattr(command, "reference", None) or getattr(command, "reason", None):
+            raise ProblemError("forbidden", "A player's token cannot send a `reference` or a `reason`.")
 
 
 CLOCK = Caller(None)
@@ -29,3 +58,8 @@ CLOCK = Caller(None)
 
 def scope_for(command: Command) -> Scope:
     return "play" if "player" in command.__struct_fields__ else "manage"
+
+
+def is_for_tokens(command: Command) -> bool:
+    """A player's own commands, but for those that make chips."""
+    return scope_for(command) == "play" and not isinstance(command, Join | BuyChips)

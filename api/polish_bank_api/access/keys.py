@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from polish_bank_api.errors import ProblemError
 from polish_bank_api.postgres.connect import Connection, Row, value
 from polish_bank_api.postgres.queries import Reader
 
@@ -48,3 +49,20 @@ async def live_keys(reader: Reader, digests: list[bytes]) -> dict[bytes, ApiKey]
 async def still_live(reader: Reader, ids: list[str]) -> set[str]:
     query = "SELECT id FROM api_keys WHERE id = ANY (%s::text[]) AND revoked_at IS NULL"
     return {id for [id] in await reader.fetch(query, [ids])}
+
+
+def name_is_used(connection: Connection, name: str) -> bool:
+    return bool(value(connection, "SELECT true FROM api_keys WHERE name = %s", name))
+
+
+async def check_for_token(reader: Reader, key_id: str | None, actor: str) -> tuple[bool, bool]:
+    """Whether the key is live, and whether any key has ever had the actor as its name."""
+    query = """
+        SELECT EXISTS (SELECT FROM api_keys WHERE id = %s AND revoked_at IS NULL),
+               EXISTS (SELECT FROM api_keys WHERE name = %s)"""
+    [[is_live, is_taken]] = await reader.fetch(query, [key_id, actor])
+    return is_live, is_taken
+
+
+def unauthorized() -> ProblemError:
+    return ProblemError("unauthorized", "The API key, or the one that made this token, is unknown or revoked.")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -45,6 +45,11 @@ def prepare(connection: Connection, path: Path) -> None:
             _extend(connection, path, _NONE, timedelta())
 
 
+def first_secrets() -> SecretsFile:
+    """For a database that does not exist yet. Its first `migrate` takes them as its own."""
+    return replace(_NONE, generations=[_new_generation(datetime.now(UTC))])
+
+
 def rotate(connection: Connection, path: Path, delay: timedelta) -> Generation:
     with _alone(connection):
         return _extend(connection, path, require_matching(connection, path), delay)
@@ -81,9 +86,7 @@ def _alone(connection: Connection) -> Iterator[None]:
 
 
 def _extend(connection: Connection, path: Path, old: SecretsFile, delay: timedelta) -> Generation:
-    generation = Generation(
-        signing_key=os.urandom(32), seed_key=os.urandom(32), active_from=ask(connection, postgres_time) + delay
-    )
+    generation = _new_generation(ask(connection, postgres_time) + delay)
     file = replace(old, generations=[*old.generations, generation])
     _register(connection, file)  # first, since a running process uses whatever the file holds
     write(path, file)
@@ -92,3 +95,7 @@ def _extend(connection: Connection, path: Path, old: SecretsFile, delay: timedel
 
 def _register(connection: Connection, file: SecretsFile) -> None:
     add_generations(connection, {generation.id: generation.active_from for generation in file.generations})
+
+
+def _new_generation(active_from: datetime) -> Generation:
+    return Generation(signing_key=os.urandom(32), seed_key=os.urandom(32), active_from=active_from)

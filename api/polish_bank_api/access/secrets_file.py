@@ -61,7 +61,11 @@ def read(path: Path) -> SecretsFile:
 
 
 def write(path: Path, file: SecretsFile) -> None:
-    write_private(path, msgspec.json.format(msgspec.json.encode(file)))
+    write_private(path, as_json(file))
+
+
+def as_json(file: SecretsFile) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(file))
 
 
 def public_keys(file: SecretsFile) -> PublicKeys:

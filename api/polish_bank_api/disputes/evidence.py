@@ -30,8 +30,8 @@ class EvidenceView(Struct, frozen=True):
 EVIDENCE_PAGE = 1000
 
 
-async def get_evidence(reader: Reader, table_id: str, number: int) -> EvidenceJson:
-    stored = await round_records(reader, table_id, number)
+async def get_evidence(reader: Reader, table_id: str, number: int, player: str | None = None) -> EvidenceJson:
+    stored = await round_records(reader, table_id, number, player)
     return Raw(write_evidence((each.record for each in stored), (each.receipt for each in stored if each.receipt)))
 
 

@@ -137,17 +137,23 @@ async def list_rounds(reader: Reader, search: Search, cursor: str | None, limit:
     return Page(items=items, cursor=write_cursor(name, last), has_more=len(found) > limit)
 
 
-async def round_records(reader: Reader, table_id: str, number: int) -> list[StoredRecord]:
-    """From the round's start through the command that ended it."""
+async def round_records(reader: Reader, table_id: str, number: int, player: str | None = None) -> list[StoredRecord]:
+    """From the round's start through the command that ended it. A `player` may have only a round of their own."""
     stored = await records.of_round(reader, table_id, number)
+    if player and not (stored and _took_part(player, _round_view(table_id, [each.record for each in stored]))):
+        raise ProblemError("forbidden", "A player's token may read only a round that the player banked or bet in.")
     if not stored:
         await pages.latest(reader, table_id)  # which raises if it is the table that is missing
         raise ProblemError("round_not_found", f"The table has no round {number}.")
     return stored
 
 
-async def get_round(reader: Reader, table_id: str, number: int) -> Round:
-    return _round_view(table_id, [each.record for each in await round_records(reader, table_id, number)])
+async def get_round(reader: Reader, table_id: str, number: int, player: str | None = None) -> Round:
+    return _round_view(table_id, [each.record for each in await round_records(reader, table_id, number, player)])
+
+
+def _took_part(player: str, round: Round) -> bool:
+    return player in (round.banker, *(bet.player for bet in round.bets))
 
 
 def _round_view(table_id: str, stored: Sequence[bytes]) -> Round:

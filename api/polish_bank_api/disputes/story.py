@@ -60,7 +60,7 @@ class _Teller:
     def tell_record(self, record: Record) -> Iterator[str]:
         before, event, at = self._table, record.event, record.occurred_at
         table = self._table = advance(before, record)
-        if self._starts_command:
+        if starts_command := self._starts_command:
             self._before_command = before
             if record.actor is None and before and before.deadline and not isinstance(event, events.TurnRestarted):
                 self._note_time_out(before, before.deadline)
@@ -71,7 +71,9 @@ class _Teller:
             self._missed = {turn: missed for turn, missed in self._missed.items() if turn[1] != event.new_banker}
 
         if self._concerns_player(before, table, event):
-            yield self._line(record.version, at, sentence(event) + self._balances(table, event))
+            sender = _sender(record.actor, before) if starts_command else None
+            source = f" Sent with {sender}'s own token." if sender else ""
+            yield self._line(record.version, at, sentence(event) + source + self._balances(table, event))
             if isinstance(event, events.RoundVoided) and before:
                 yield from (self._line(None, None, text) for text in _about_void(record.actor, event, before))
         earlier = self._before_command
@@ -141,6 +143,12 @@ def _about_void(actor: str | None, event: events.RoundVoided, table: Table) -> I
         hands = f"{card(banker_card)} against {' '.join(map(card, cards))}"
         yield f"Uncut, the cards would have been {hands}: a win for the {winner(banker_card, cards)}."
         yield _UNCUT_MEANS
+
+
+def _sender(actor: str | None, table: Table | None) -> str | None:
+    """The player whose token sent a command. Its actor is KEYNAME/PLAYER."""
+    player = (actor or "").partition("/")[2]
+    return player if table and table.seat_of(player) else None
 
 
 def _named(event: Event) -> list[str | None]:

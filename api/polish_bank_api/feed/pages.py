@@ -55,6 +55,11 @@ def mark_of(source: Source, cursor: str | None) -> Mark | None:
     return read_cursor(source, cursor, Mark)
 
 
+def not_before(first: int, after: Mark) -> Mark:
+    """Where to read on from, for a reader who may see no record before that one."""
+    return after if after.number >= first - 1 else Mark(first - 1)
+
+
 def is_wanted(item: Item, types: Collection[str]) -> bool:
     """No types means all of them."""
     return not types or item.stored.type in types

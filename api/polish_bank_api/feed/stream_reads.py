@@ -8,6 +8,7 @@ from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import Mark, Source, Stretch
 from polish_bank_api.postgres.pools import STREAM_READS
 from polish_bank_api.postgres.queries import Reader
+from polish_bank_api.tables import stays
 from polish_bank_api.tables.folds import Folds
 from polish_bank_api.tables.state import State
 
@@ -27,3 +28,8 @@ class StreamReads:
         """That may be in the middle of a command."""
         load = partial(self._folds.load, self._reader, table_id, version, whole_commands=False)
         return await self._work.run(("table", table_id, version), load)
+
+    async def joined_at(self, table_id: str, player: str) -> int:
+        return await self._work.run(
+            ("stay", table_id, player), partial(stays.joined_at, self._reader, table_id, player)
+        )

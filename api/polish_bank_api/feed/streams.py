@@ -7,9 +7,11 @@ one that it sent, and otherwise reads Postgres for itself, as it does after its 
 
 import asyncio
 import resource
+from collections import Counter
 from collections.abc import AsyncIterator, Collection, Set
 from contextlib import asynccontextmanager, suppress
 
+from polish_bank_api.access.callers import Caller
 from polish_bank_api.crowds import Turnstile
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed import pages
@@ -23,11 +25,12 @@ POLL_SECONDS = 0.025
 PAGE = 500
 INBOX = 1000
 MAX_STREAMS = 5000
+STREAMS_OF_A_PLAYER = 8
 
 
 class Stream:
-    def __init__(self, hub: "Hub", source: Source, after: Mark, key_id: str, types: Collection[str] = ()) -> None:
-        self.source, self.key_id, self.mark = source, key_id, after
+    def __init__(self, hub: "Hub", source: Source, after: Mark, caller: Caller, types: Collection[str] = ()) -> None:
+        self.source, self.caller, self.mark = source, caller, after
         self.is_behind = True
         self.has_ended = False
         self._hub, self._types = hub, types
@@ -96,6 +99,7 @@ class Hub:
         self._most = _most_streams()
         self._streams: dict[Source, set[Stream]] = {}
         self._count = 0
+        self._of_players: Counter[str | None] = Counter()
         self._mark = Mark()
         self._is_following = asyncio.Event()  # whether `_mark` is up to date
         self._news = asyncio.Event()
@@ -103,11 +107,14 @@ class Hub:
 
     @asynccontextmanager
     async def open(
-        self, source: Source, after: Mark, key_id: str, types: Collection[str] = ()
+        self, source: Source, after: Mark, caller: Caller, types: Collection[str] = ()
     ) -> AsyncIterator[Stream]:
         if self._closed or self._count >= self._most:
             raise ProblemError("overloaded", "This server takes no more streams or waiting polls. Retry shortly.")
-        stream = Stream(self, source, after, key_id, types)
+        if caller.player and self._of_players[caller.player] >= STREAMS_OF_A_PLAYER:
+            raise ProblemError("too_many_requests", f"A player may have {STREAMS_OF_A_PLAYER} streams. Close one.")
+        self._of_players[caller.player] += 1
+        stream = Stream(self, source, after, caller, types)
         self._streams.setdefault(source, set()).add(stream)
         self._count += 1
         try:
@@ -118,16 +125,19 @@ class Hub:
             yield stream
         finally:
             self._count -= 1
+            self._of_players[caller.player] -= 1
+            if not self._of_players[caller.player]:
+                del self._of_players[caller.player]
             self._streams[source].remove(stream)
             if not self._streams[source]:
                 del self._streams[source]
 
-    async def poll_feed(self, after: Mark, key_id: str, types: Collection[str], limit: int, seconds: int) -> Stretch:
+    async def poll_feed(self, after: Mark, caller: Caller, types: Collection[str], limit: int, seconds: int) -> Stretch:
         """A page of the feed. If it would be empty, wait for up to `seconds` for a record."""
         stretch = await self.reads.read(FEED, after, limit, types)
         if stretch.items:
             return stretch
-        async with self.open(FEED, stretch.end, key_id, types) as stream:
+        async with self.open(FEED, stretch.end, caller, types) as stream:
             items = await stream.next(seconds)
         if len(items) > limit:
             return Stretch(items=items[:limit], end=items[limit - 1].mark, has_more=True)

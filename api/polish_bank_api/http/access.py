@@ -1,4 +1,8 @@
-"""Who may call a route. Its `opt` names the `key_scope` that it needs, or None for a route that is open to all."""
+"""Who may call a route.
+
+Its `opt` names the `key_scope` that it needs, or None for a route that is open to all. It is closed to players' tokens
+unless its `opt` has `tokens`: a sentence on their limits, which its handler then enforces.
+"""
 
 from typing import Any, cast
 
@@ -7,30 +11,29 @@ from litestar.datastructures import MutableScopeHeaders
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from msgspec.structs import replace
 
-from polish_bank_api.crowds import Turnstiles
+from polish_bank_api.access.callers import Caller
+from polish_bank_api.access.player_tokens import is_token
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.http import cors, headers
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import NoParams, read_query
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.log import idempotency
-from polish_bank_api.service import Service
-
-_ANY_ORIGIN = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*, Authorization"}
 
 
 async def admit(connection: Request[Any, Any, Any]) -> object:
-    """A `before_request` hook that checks the API key, the idempotency key, and that no query is ignored."""
+    """A `before_request` hook that checks the caller, the headers of a command, and that no query is ignored."""
     request = cast("BankRequest", connection)
     scope, visit = request.scope, request.visit
     handler, method = scope["route_handler"], scope["method"]
-    if method != "OPTIONS":
-        if key_scope := handler.opt["key_scope"]:
-            caller = await request.service.keyring.identify(_token(visit.headers), for_command=method == "POST")
-            caller.require(key_scope)
+    if method == "OPTIONS":
+        visit.extra_headers = cors.for_preflight(scope, visit.headers)
+    else:
+        if handler.opt["key_scope"]:
+            caller = visit.caller = await _identify(request)
             if method == "POST":
-                visit.caller = replace(caller, idempotency_key=_idempotency_key(scope))
+                versions = headers.if_match(scope) if b"if-match" in visit.headers else None
+                visit.caller = replace(caller, idempotency_key=headers.idempotency_key(scope), at_versions=versions)
             else:
-                visit.caller = caller
                 turnstiles = request.service.turnstiles
                 await (turnstiles.streams if handler.opt.get("follows_play") else turnstiles.reads).wait()
         if scope["query_string"] and "params" not in handler.parsed_fn_signature.parameters:
@@ -39,57 +42,52 @@ async def admit(connection: Request[Any, Any, Any]) -> object:
     return await hosts_hook(request) if hosts_hook else None
 
 
+async def _identify(request: BankRequest) -> Caller:
+    service, opt = request.service, request.scope["route_handler"].opt
+    bearer, is_command = headers.bearer(request.visit.headers), request.scope["method"] == "POST"
+    if not is_token(bearer):
+        caller = await service.keyring.identify(bearer, for_command=is_command)
+        caller.require(opt["key_scope"], *opt.get("other_scopes", ()))
+        return caller
+    if is_open := "tokens" in opt:
+        request.visit.extra_headers = cors.FOR_TOKENS
+    caller = service.tokens.identify(bearer)
+    await service.rate_limits.admit(caller.player or "")
+    if not (is_command and is_open):  # append() checks a command's key
+        await service.keyring.require_live(caller.key_id or "")
+    if not is_open:
+        raise ProblemError("forbidden", "A player's token cannot call this route.")
+    return caller
+
+
 def open_to_all(app: ASGIApp) -> ASGIApp:
     """Middleware for the routes that need no key. Any page may fetch them, and a crowd must take its turn."""
 
     async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableScopeHeaders.from_message(message).update(_ANY_ORIGIN)
+                MutableScopeHeaders.from_message(message).update(cors.FOR_ALL)
             await send(message)
 
-        visit_of(scope)
-        turnstiles, is_health_check = _turnstiles(scope), scope["route_handler"].opt.get("is_health_check")
-        await (turnstiles.health_checks if is_health_check else turnstiles.strangers).wait()
+        turnstiles = visit_of(scope).mount.service.turnstiles
+        await (
+            turnstiles.health_checks if scope["route_handler"].opt.get("is_health_check") else turnstiles.strangers
+        ).wait()
         await app(scope, receive, send_with_headers)
 
     return middleware
 
 
-async def slow_down_strangers(message: Message, scope: Scope) -> None:
-    """A `before_send` hook. Whoever is refused for want of a key or a route takes their turn too."""
-    is_refusal = message["type"] == "http.response.start" and message["status"] in (401, 404, 405)
-    if is_refusal and (visit := scope["state"].get("polish_bank")) and visit.caller is None:
-        await _turnstiles(scope).strangers.wait()
-
-
-def _turnstiles(scope: Scope) -> Turnstiles:
-    return cast("Service", scope["litestar_app"].state["polish_bank"]).turnstiles
-
-
-def _token(headers: dict[bytes, bytes]) -> bytes:
-    header = headers.get(b"authorization")
-    if header is None:
-        raise ProblemError(
-            "unauthorized", "No API key was sent. Send `Authorization: Bearer KEY`; on /docs, press Authorize."
-        )
-    scheme, _, token = header.partition(b" ")
-    if scheme.lower() != b"bearer" or not token.strip():
-        raise ProblemError(
-            "unauthorized", "The `Authorization` header must be the word Bearer, a space, and the API key."
-        )
-    return token.strip()
-
-
-def _idempotency_key(scope: Scope) -> str | None:
-    headers = [value for name, value in scope["headers"] if name == b"idempotency-key"]
-    if not headers:
-        if scope["route_handler"].opt.get("idempotency_key_required"):
-            detail = "This moves chips on or off the table, so send an `Idempotency-Key` header, such as a new UUID."
-            raise ProblemError("idempotency_key_required", detail)
-        return None
-    if len(headers) > 1:
-        raise ProblemError("invalid_request", "The request has more than one `Idempotency-Key` header. Send one.")
-    if (key := idempotency.read_key(headers[0].decode("latin-1").strip(" \t"))) is None:
-        raise ProblemError("invalid_request", "An `Idempotency-Key` is 1 to 128 visible ASCII characters, no spaces.")
-    return key
+async def before_send(message: Message, scope: Scope) -> None:
+    """Adds our headers to our responses. Whoever is refused for want of a key or a route takes their turn too."""
+    if message["type"] != "http.response.start" or not (visit := scope["state"].get("polish_bank")):
+        return
+    if message["status"] in (401, 404, 405) and visit.caller is None:
+        await visit.mount.service.turnstiles.strangers.wait()
+    if visit.extra_headers:
+        MutableScopeHeaders.from_message(message).update(visit.extra_headers)
+    ours = [(b"x-request-id", visit.request_id.encode())]
+    if visit.mount.is_sandbox:
+        ours.append((b"polish-bank-sandbox", b"true"))
+    message["headers"] = [*message["headers"], *ours]
+    visit.mount.observe(scope, visit, message["status"])

@@ -11,13 +11,12 @@ from litestar.config.app import AppConfig
 from litestar.exceptions import HTTPException
 from litestar.plugins import InitPlugin
 from litestar.status_codes import HTTP_500_INTERNAL_SERVER_ERROR
-from litestar.types import Message, Scope
 
 from polish_bank import Seeds
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import pages, problems
-from polish_bank_api.http.access import slow_down_strangers
-from polish_bank_api.http.observe import Observer, RequestLog, log_with_logging
+from polish_bank_api.http.access import before_send
+from polish_bank_api.http.observe import Mount, RequestLog, log_with_logging
 from polish_bank_api.http.routes import api_router
 from polish_bank_api.postgres.pool import DatabaseUrl
 from polish_bank_api.service import Service
@@ -26,13 +25,13 @@ from polish_bank_api.service import Service
 class PolishBank(InitPlugin):
     """Adds Polish Bank's routes to an application, under `prefix`, and runs the service for as long as it does.
 
+    An application may have several, each with its own prefix, database or schema, and secrets.
+
     `database_url` may be a function, which is asked for each new connection.
 
     `now` and `seeds` stand in for the time and the secret seeds, in tests. `request_log` is given a line for each
     request; None logs none.
     """
-
-    service: Service  # once the application has started
 
     def __init__(
         self,
@@ -45,9 +44,15 @@ class PolishBank(InitPlugin):
         seeds: Seeds | None = None,
         _is_sandbox: bool = False,  # not public: only `serve --sandbox` makes sure of a scratch database
     ) -> None:
-        self._new_service = partial(Service, database_url, secrets_file, now=now, seeds=seeds, is_sandbox=_is_sandbox)
-        self._is_sandbox = _is_sandbox
-        self._prefix, self._observer = prefix, Observer(request_log)
+        self._prefix, self.mount = prefix, Mount(prefix, request_log, is_sandbox=_is_sandbox)
+        self._new_service = partial(
+            Service, database_url, secrets_file, now=now, seeds=seeds, is_sandbox=_is_sandbox, counts=self.mount.counts
+        )
+
+    @property
+    def service(self) -> Service:
+        """Once the application has started."""
+        return self.mount.service
 
     def on_app_init(self, app_config: AppConfig) -> AppConfig:
         router = Router(
@@ -57,12 +62,12 @@ class PolishBank(InitPlugin):
                 ProblemError: problems.answer_problem,
                 HTTP_500_INTERNAL_SERVER_ERROR: problems.answer_fault,
             },
+            opt={"polish_bank": self.mount},
             include_in_schema=False,  # of the host's spec: ours is at openapi.json under the prefix
         )
         app_config.route_handlers.append(router)
-        app_config.before_send += slow_down_strangers, self._observer.before_send
-        if self._is_sandbox:
-            app_config.before_send.append(_mark_as_sandbox)
+        if before_send not in app_config.before_send:  # one serves every installation
+            app_config.before_send.append(before_send)
         app_config.lifespan.append(self._running)
         app_config.on_startup = [*app_config.on_startup, self._begin_serving]  # after the application's own hooks
         return app_config
@@ -76,14 +81,9 @@ class PolishBank(InitPlugin):
 
     @asynccontextmanager
     async def _running(self, app: Litestar) -> AsyncIterator[None]:
-        self.service = app.state["polish_bank"] = self._new_service()
+        self.mount.service = self._new_service()
         async with self.service.running():
             yield
-
-
-async def _mark_as_sandbox(message: Message, scope: Scope) -> None:
-    if message["type"] == "http.response.start":
-        message["headers"] = [*message["headers"], (b"polish-bank-sandbox", b"true")]
 
 
 def create_app(database_url: DatabaseUrl, secrets_file: Path, quiet: bool = False) -> Litestar:
@@ -95,6 +95,7 @@ def app_for(bank: PolishBank) -> Litestar:
     return Litestar(
         plugins=[bank],
         exception_handlers={HTTPException: problems.answer_unrouted},
+        opt={"polish_bank": bank.mount},
         logging_config=None,
         openapi_config=None,
     )

@@ -6,39 +6,35 @@ import logging
 import re
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache
 from typing import Any
 
 import msgspec
-from litestar.types import Message, Scope
+from litestar.types import Scope
 from msgspec import Struct
-from prometheus_client import Histogram
 
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.http.parsing import TABLE_ID
+from polish_bank_api.metrics.counts import Counts
+from polish_bank_api.service import Service
 
 log = logging.getLogger("polish_bank_api.requests")
 
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9_.:=-]{1,128}")
 _PROCESS, _requests = secrets.token_hex(5), itertools.count(1)
 _METHODS = {"GET", "POST", "HEAD", "OPTIONS"}
-_REQUESTS = Histogram(
-    "polish_bank_request_seconds",
-    "Time until the response begins",
-    ["method", "route", "status"],
-    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5),
-)
 
 
 class Visit(Struct, kw_only=True):
     """What is known of one request, filled in as it is handled."""
 
+    mount: "Mount"
     request_id: str
     began: float
     headers: dict[bytes, bytes]
     caller: Caller | None = None
+    extra_headers: Mapping[str, str] | None = None  # for the response, whatever it is
     code: str | None = None  # of the problem that it was answered with
 
 
@@ -68,7 +64,10 @@ def visit_of(scope: Scope) -> Visit:
         request_id = (
             given_id.decode() if given_id and _REQUEST_ID.fullmatch(given_id) else f"{_PROCESS}-{next(_requests)}"
         )
-        visit = scope["state"]["polish_bank"] = Visit(request_id=request_id, began=time.perf_counter(), headers=headers)
+        owner = scope.get("route_handler") or scope["litestar_app"]  # only an application of our own has a mount
+        visit = scope["state"]["polish_bank"] = Visit(
+            mount=owner.opt["polish_bank"], request_id=request_id, began=time.perf_counter(), headers=headers
+        )
     return visit
 
 
@@ -77,17 +76,23 @@ def log_with_logging(lines: Sequence[RequestLine]) -> None:
         log.info("%s %s %s", line.method, line.route, line.status, extra={"request": msgspec.structs.asdict(line)})
 
 
-class Observer:
-    def __init__(self, request_log: RequestLog | None) -> None:
-        self._request_log = request_log
+class Mount:
+    """One installation in an application. Its routes have it in their `opt`, so an application can hold several."""
+
+    service: Service  # once the application has started
+
+    def __init__(self, prefix: str, request_log: RequestLog | None, *, is_sandbox: bool) -> None:
+        self.counts, self.is_sandbox, self._request_log = Counts(prefix), is_sandbox, request_log
         self._answered: list[tuple[Any, Visit, int, float]] = []
 
-    async def before_send(self, message: Message, scope: Scope) -> None:
-        if message["type"] == "http.response.start" and (visit := scope["state"].get("polish_bank")):
-            message["headers"] = [*message["headers"], (b"x-request-id", visit.request_id.encode())]
-            if not self._answered:
-                asyncio.get_running_loop().call_soon(self._take_note)
-            self._answered.append((scope, visit, message["status"], time.perf_counter() - visit.began))
+    def __deepcopy__(self, _: object) -> "Mount":
+        """Litestar copies a router as it registers it."""
+        return self
+
+    def observe(self, scope: Scope, visit: Visit, status: int) -> None:
+        if not self._answered:
+            asyncio.get_running_loop().call_soon(self._take_note)
+        self._answered.append((scope, visit, status, time.perf_counter() - visit.began))
 
     def _take_note(self) -> None:
         """A batch of commands is answered at once, and it is far cheaper to count and log them together."""
@@ -95,7 +100,9 @@ class Observer:
         now, lines = datetime.now(UTC), []
         for scope, visit, status, seconds in answered:
             method, route = scope["method"] if scope["method"] in _METHODS else "other", scope.get("path_template")
-            _histogram(method, route or "unmatched", status).observe(seconds)
+            self.counts.requests(method, route or "unmatched", status).observe(seconds)
+            if status == 429:
+                self.counts.rate_limited.inc()
             table_id = scope["path_params"].get("table_id", "")
             line = RequestLine(
                 time=now,
@@ -111,8 +118,3 @@ class Observer:
             lines.append(line)
         if self._request_log:
             self._request_log(lines)
-
-
-@cache
-def _histogram(method: str, route: str, status: int) -> Histogram:
-    return _REQUESTS.labels(method, route, status)

@@ -21,8 +21,8 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "invalid_period": (400, "A statement's `from` is after its `to`, or the period's totals pass 2^53."),
     "invalid_size": (400, "`old` is larger than `size`, or `size` is larger than the feed."),
     "idempotency_key_required": (400, "The command moves chips on or off the table, and has no `Idempotency-Key`."),
-    "unauthorized": (401, "The API key is missing, unknown or revoked."),
-    "forbidden": (403, "The API key lacks the scope."),
+    "unauthorized": (401, "The API key or the token is missing, unknown, revoked or expired."),
+    "forbidden": (403, "The API key lacks the scope, or a player's token may not do this."),
     "not_found": (404, "There is no such route."),
     "table_not_found": (404, "There is no such table."),
     "round_not_found": (404, "The table has not started that round."),
@@ -56,9 +56,11 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "not_sitting_out": (409, "The player is not sitting out."),
     "leaving": (409, "The player has asked to leave, and goes when the round ends."),
     "time_out_not_due": (409, "Sandbox only: the table has no time-out to come, or is not at that version."),
+    "version_mismatch": (412, "The table is not at the version that `If-Match` names."),
     "body_too_large": (413, "The body is larger than 16 KiB."),
     "unsupported_media_type": (415, "The body is not plain `application/json` in UTF-8."),
     "idempotency_key_reused": (422, "The `Idempotency-Key` was used for a different request."),
+    "too_many_requests": (429, "The player has made too many requests, or has too many streams. Nothing was stored."),
     "table_unreadable": (500, "The table's stored history is damaged, or comes from a newer release."),
     "internal_error": (500, "A fault in the server. Quote the `X-Request-Id` header to its operator."),
     "unavailable": (
@@ -77,13 +79,15 @@ TITLES = {
     405: "Method Not Allowed",
     408: "Request Timeout",
     409: "Conflict",
+    412: "Precondition Failed",
     413: "Request Entity Too Large",
     415: "Unsupported Media Type",
     422: "Unprocessable Entity",
+    429: "Too Many Requests",
     500: "Internal Server Error",
     503: "Service Unavailable",
 }
-HEADERS = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "1"}}
+HEADERS = {401: {"www-authenticate": "Bearer"}, 429: {"retry-after": "1"}, 503: {"retry-after": "1"}}
 
 
 class Problem(Struct, frozen=True, kw_only=True):

@@ -16,6 +16,7 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import TABLE_ID, read_query, shaped
 from polish_bank_api.service import Service
+from polish_bank_api.tables import stays
 from polish_bank_api.tables.state import table_not_found
 
 T = TypeVar("T")
@@ -30,18 +31,18 @@ class BankRequest(Request[Any, Any, Any]):
 
     def __init__(self, scope: Scope, receive: Receive = empty_receive, send: Send = empty_send) -> None:
         super().__init__(scope, receive, send)
-        self.service: Service = scope["litestar_app"].state["polish_bank"]
         self.visit = visit_of(scope)
+        self.service: Service = self.visit.mount.service
 
     @property
     def caller(self) -> Caller:
         """On a route that needs a key."""
         return cast("Caller", self.visit.caller)
 
-    @property
-    def key_id(self) -> str:
-        """On a route that needs a key."""
-        return cast("str", self.caller.key_id)
+    async def joined_at(self) -> int:
+        """The first version of the table that the caller may read."""
+        player = self.caller.player
+        return await stays.joined_at(self.service.reader, self.table_id, player) if player else 1
 
     @property
     def table_id(self) -> str:

@@ -24,7 +24,7 @@ Outcome = Literal["stored", "revoked", "repeated", "stale", "exposed", "interrup
 Beat = Literal["alive", "after_outage"]
 
 MAX_BATCH = 256
-CREATION_SCOPE = "00000000-0000-0000-0000-000000000000"
+NO_TABLE = "00000000-0000-0000-0000-000000000000"  # the scope of an idempotency key, if the request names no table
 FAILING_SECONDS = 5  # after a failed commit, unless another succeeds
 _OUT_OF_RESOURCES = ("53", "58")  # the classes of error for a full disk, a lack of memory, and failed I/O
 
@@ -38,6 +38,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     key_id: str | None = None
     open_round_version: int | None = None  # of its round_started, if the command must not be taken in an exposed round
     turn_had_begun_at: datetime | None = None  # if it is a time-out, which an outage since then rules out
+    opened_for: str | None = None  # the player, if the table is to seat them. Its idempotency key is left for the join.
 
     occurred_at: datetime
     version: int

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from polish_bank import Command, Record
 from polish_bank.commands import COMMAND_NAMES
-from polish_bank_api.log.append import Entry
 from polish_bank_api.log.checksums import checksum, milliseconds, sql_checksum
 from polish_bank_api.log.history import PAGE, TableRange
 from polish_bank_api.log.search import Search, order_of, where
@@ -60,16 +59,24 @@ async def find(reader: Reader, search: Search, after: tuple[datetime, int] | Non
     return [_stored(row) for row in await reader.fetch(query, params)]
 
 
-async def by_key(reader: Reader, entry: Entry) -> StoredCommand | None:
-    """The first command that had the entry's idempotency key. Earlier releases stored it in the quotes that it came in.
+class Asked(Struct, frozen=True, kw_only=True):
+    """A request as the log keeps it. One that repeats an idempotency key must be the same."""
 
-    The first release could store it both with and without. Then it is the one with the entry's request, if either is.
+    name: str
+    request: str
+    key_scope: str
+
+
+async def by_key(reader: Reader, asked: Asked, actor: str | None, key: str | None) -> StoredCommand | None:
+    """The first command that had the idempotency key. Earlier releases stored it in the quotes that it came in.
+
+    The first release could store it both with and without. Then it is the one with the same request, if either is.
     """
     query = f"""
         {_SELECT} WHERE key_scope = %(key_scope)s AND actor = %(actor)s
-          AND idempotency_key IN (%(idempotency_key)s::text, to_json(%(idempotency_key)s::text)::text)
+          AND idempotency_key IN (%(key)s::text, to_json(%(key)s::text)::text)
         ORDER BY (name, request::jsonb) = (%(name)s, %(request)s::jsonb) DESC, id"""
-    rows = await reader.fetch(query, msgspec.structs.asdict(entry))
+    rows = await reader.fetch(query, msgspec.structs.asdict(asked) | {"actor": actor, "key": key})
     return _stored(rows[0]) if rows else None
 
 

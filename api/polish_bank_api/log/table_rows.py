@@ -55,9 +55,11 @@ def agrees(stored: Placed | None, expected: Placed | None) -> bool:
 
 
 def stored_rows(connection: Connection, tables: TableRange) -> dict[str, Placed]:
+    """A row with the wrong terms is left out, and so counts as missing."""
     query = """
         SELECT position, table_id::text, open, free_seats, players, labels, deadline FROM lobby
-        WHERE lobby.table_id BETWEEN %s AND %s"""
+        WHERE lobby.table_id BETWEEN %s AND %s
+          AND (NOT open OR terms = (SELECT terms_of(record -> 'event') FROM events WHERE position = lobby.position))"""
     return {
         row[0]: (position, TableRow(**dict(zip(TableRow.__struct_fields__, row, strict=True))))
         for position, *row in connection.execute(query, [tables.first, tables.last], binary=True)

@@ -10,22 +10,23 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 from functools import partial
-from typing import cast
 
-import msgspec
 from msgspec.structs import replace
 
-from polish_bank import Command, RestartTurn, Rules, Seeds, TimeOut, VoidRound, decide
+from polish_bank import Command, Join, RestartTurn, Seeds, TableCreated, TimeOut, VoidRound, decide
 from polish_bank.shuffle import seed_key_id
-from polish_bank_api.access.api_keys import unauthorized
-from polish_bank_api.access.callers import CLOCK, Caller, scope_for
+from polish_bank_api.access.api_keys import Keyring
+from polish_bank_api.access.callers import CLOCK, Caller
 from polish_bank_api.access.generations import known_generations
+from polish_bank_api.access.keys import unauthorized
 from polish_bank_api.access.secrets import Secrets
-from polish_bank_api.errors import ProblemCode, ProblemError
-from polish_bank_api.log import commands, records
-from polish_bank_api.log.append import Appender, Entry, Outcome
+from polish_bank_api.errors import ProblemError, not_at_table
+from polish_bank_api.log import commands
+from polish_bank_api.log.append import NO_TABLE, Appender, Outcome
+from polish_bank_api.log.commands import Asked
 from polish_bank_api.play import exposure, steps
 from polish_bank_api.play.answers import Accepted
+from polish_bank_api.play.repeats import first_answer, refusal
 from polish_bank_api.play.steps import Step
 from polish_bank_api.play.table_queues import TableQueues
 from polish_bank_api.play.time_sources import TimeSource
@@ -36,6 +37,7 @@ from polish_bank_api.tables.state import State
 log = logging.getLogger(__name__)
 
 CACHED_TABLES = 10_000
+NO_ROOM = ("table_closed", "table_full", "already_seated")
 SERVER = Caller("polish-bank serve")
 # An outage is seen to end a moment late, and by Postgres's clock. A turn that began in that moment is a whole one.
 OUTAGE_SLACK = timedelta(milliseconds=250)
@@ -51,24 +53,56 @@ class Dealer:
         secrets: Secrets,
         seeds: Seeds,
         time: TimeSource,
-        on_commit: Callable[[], None],
+        keyring: Keyring,
+        on_outcome: Callable[[str, str], None],
     ) -> None:
-        self._pool, self._appender, self._folds = pool, appender, folds
-        self._secrets, self._seeds, self._time, self._on_commit = secrets, seeds, time, on_commit
+        """`on_outcome` is told a command's name, and "accepted", "refused" or "repeated"."""
+        self._pool, self._appender, self._folds, self._keyring = pool, appender, folds, keyring
+        self._secrets, self._seeds, self._time, self._on_outcome = secrets, seeds, time, on_outcome
         self._cache: OrderedDict[str, State] = OrderedDict()
         self._queues = TableQueues(pool)
 
-    async def create(self, rules: Rules, labels: dict[str, str], request: object, caller: Caller) -> Accepted:
+    async def create(self, terms: TableCreated, request: object, caller: Caller) -> Accepted:
         """Create a table. `request` is what the caller sent, which a repeat of its idempotency key must match."""
         caller.require("play")
-        now = await self._time.now()
-        step = steps.create(str(uuid.uuid4()), rules, labels, request, caller, now, self._secrets.signer)
+        step = steps.create(str(uuid.uuid4()), terms, request, caller, await self._time.now(), self._secrets.signer)
         return await self._queues.run(step.entry.table_id, partial(self._store, step))
+
+    async def open_for(self, player: str, terms: TableCreated, caller: Caller) -> str | None:
+        """A new table's id. None if another on these terms has room for the player, or the caller's key is used."""
+        request = {"rules": terms.rules, "labels": terms.labels, "for_player": player}
+        step = steps.create(str(uuid.uuid4()), terms, request, caller, await self._time.now(), self._secrets.signer)
+        step.entry.opened_for = player
+        outcome = await self._append(step, claimed=False)
+        return step.entry.table_id if outcome != "repeated" and await self._answer(step, outcome) else None
 
     def play(self, table_id: str, command: Command, caller: Caller) -> Awaitable[Accepted]:
         """Run a command, and answer once it is durable. A refusal is raised, also once it is durable."""
-        caller.require(scope_for(command))
+        caller.require_right_to(command)
         return self._queues.run(table_id, partial(self._play, table_id, command, caller))
+
+    async def seat(self, table_id: str, join: Join, asked: Asked, caller: Caller) -> Accepted | None:
+        """As `play`, but None if the table no longer has room for the player. That is not stored."""
+
+        async def attempt(claimed: bool) -> Accepted | Step | None:
+            if not (found := await self._up_to_date(await self._load(table_id), claimed)):
+                return None
+            step = self._decide(*found, join, caller, asked)
+            return step if step.entry.code in NO_ROOM else await self._store(step, claimed)
+
+        outcome = await self._queues.run(table_id, attempt)
+        return outcome if isinstance(outcome, Accepted) else None
+
+    async def answer_again(self, asked: Asked, caller: Caller) -> Accepted | None:
+        """For a request that will not be stored: the first answer to its idempotency key, if it has had one."""
+        await self._keyring.require_live(caller.key_id or "")
+        if not (
+            caller.idempotency_key and await commands.by_key(self._pool, asked, caller.name, caller.idempotency_key)
+        ):
+            return None
+        await self._appender.commit_nothing()  # so that any standby has that answer
+        self._on_outcome(asked.name, "repeated")
+        return await first_answer(self._pool, self._folds, asked, caller.name, caller.idempotency_key)
 
     async def run_clock(self, table_id: str) -> Accepted | None:
         """End the table's turn, unless someone else has. Nothing is appended then, so the cache cannot be used."""
@@ -86,25 +120,47 @@ class Dealer:
         return await self._queues.run(table_id, partial(self._void_if_exposed, table_id, caller))
 
     async def _play(self, table_id: str, command: Command, caller: Caller, claimed: bool) -> Accepted | None:
-        current = self._cache.get(table_id) or await self._load(table_id)
-        at = await self._time_at(current)
-        if current.table.is_overdue(at):
-            if not (ended := await self._end_turn(current, at, claimed)):
+        current = self._cache.get(table_id)
+        if current is None or not _may_act(caller, current):
+            current = await self._load_for(caller, table_id)
+        if current and _may_act(caller, current):
+            if not (found := await self._up_to_date(current, claimed)):
                 return None
-            current, at = ended.state, ended.state.occurred_at
-        return await self._store(self._decide(current, command, caller, at), claimed)
+            current, at = found
+            if _may_act(caller, current):  # the time-out may have let the player go
+                return await self._store(self._decide(current, at, command, caller), claimed)
+        if first := await self.answer_again(steps.asked_for(table_id, command), caller):
+            return first
+        raise not_at_table()
+
+    async def _load_for(self, caller: Caller, table_id: str) -> State | None:
+        """To a token, a table that does not exist is like any other where its player is not seated."""
+        try:
+            return await self._load(table_id)
+        except ProblemError as problem:
+            if caller.player is None or problem.code != "table_not_found":
+                raise
+            return None
+
+    async def _up_to_date(self, current: State, claimed: bool) -> tuple[State, datetime] | None:
+        """The table after any time-out that is overdue, and the time for its next command. None if a race was lost."""
+        at = await self._time_at(current)
+        if not current.table.is_overdue(at):
+            return current, at
+        ended = await self._end_turn(current, at, claimed)
+        return (ended.state, ended.state.occurred_at) if ended else None
 
     async def _end_turn(self, current: State, at: datetime, claimed: bool) -> Accepted | None:
         """Time the table out. Only the database knows whether an outage took part of the turn, so it has the say."""
         if not self._appender.is_serving:  # it is too soon to tell whether this is the beginning of an outage
             raise ProblemError("unavailable", "This server is starting or stopping. Nothing was stored: retry.")
-        time_out = self._decide(current, TimeOut(), CLOCK, at)
+        time_out = self._decide(current, at, TimeOut(), CLOCK)
         if current.table.deadline and self._time.is_real:
             time_out.entry.turn_had_begun_at = current.table.turn_began + OUTAGE_SLACK
         outcome = await self._append(time_out, claimed)
         if outcome == "interrupted":
             restarted_at = max(at, await self._time_at(current))
-            return await self._store(self._decide(current, RestartTurn(), CLOCK, restarted_at), claimed)
+            return await self._store(self._decide(current, restarted_at, RestartTurn(), CLOCK), claimed)
         return await self._answer(time_out, outcome)
 
     async def _void_if_exposed(self, table_id: str, caller: Caller, claimed: bool) -> bool | None:
@@ -116,7 +172,7 @@ class Dealer:
         void, at = VoidRound(round=current.table.round, note=why), await self._time_at(current)
         restart: list[tuple[Command, Caller]] = [(RestartTurn(), CLOCK)] if current.table.is_overdue(at) else []
         for command, by in [*restart, (void, caller)]:
-            step = self._decide(current, command, by, at)
+            step = self._decide(current, at, command, by)
             step.entry.open_round_version = None
             if not (stored := await self._store(step, claimed)):
                 return None
@@ -131,10 +187,12 @@ class Dealer:
     async def _load(self, table_id: str, version: int | None = None) -> State:
         return await self._folds.load(self._pool, table_id, version)
 
-    def _decide(self, current: State, command: Command, caller: Caller, at: datetime) -> Step:
+    def _decide(
+        self, current: State, at: datetime, command: Command, caller: Caller, asked: Asked | None = None
+    ) -> Step:
         table = current.table
-        decided = decide(table, command, at, self._seeds)
-        step = steps.step(current, command, decided, caller, at, self._secrets.signer)
+        decided = _version_mismatch(current, caller) or decide(table, command, at, self._seeds)
+        step = steps.step(current, command, decided, caller, at, self._secrets.signer, asked)
         voided = "round_voided" in (step.entry.types or ())
         if voided and table.seed_ref and self._seeds.reveal(table.id, table.round, table.seed_ref) is None:
             return replace(step, lost_seed=table.seed_ref)
@@ -160,30 +218,24 @@ class Dealer:
             return None
         if outcome == "revoked":
             raise unauthorized()
-        if outcome == "repeated":
-            return await self._first_answer(entry)
+        if outcome == "repeated":  # unless the database was restored just now
+            self._on_outcome(entry.name, "repeated")
+            asked = Asked(name=entry.name, request=entry.request, key_scope=entry.key_scope or NO_TABLE)
+            return await first_answer(self._pool, self._folds, asked, entry.actor, entry.idempotency_key)
         self._cache[entry.table_id] = step.after
         if len(self._cache) > CACHED_TABLES:
             self._cache.popitem(last=False)
+        self._on_outcome(entry.name, "refused" if entry.code else "accepted")
         if entry.receipt is None:
-            raise _refusal(entry.code, entry.detail)
-        self._on_commit()
+            raise refusal(entry.code, entry.detail)
         return Accepted(records=step.records, state=step.after, receipt=entry.receipt)
 
-    async def _first_answer(self, entry: Entry) -> Accepted | None:
-        """Answers are not stored, since the log gives the same one for ever."""
-        first = await commands.by_key(self._pool, entry)
-        if first is None:  # the database was restored just now
-            return None
-        if (first.name, msgspec.json.decode(first.request)) != (entry.name, msgspec.json.decode(entry.request)):
-            detail = f"That Idempotency-Key was used for a different request, a {first.name}. Use a new key."
-            raise ProblemError("idempotency_key_reused", detail)
-        if first.receipt is None:
-            raise _refusal(first.code, first.detail)
-        stored = await records.of_table(self._pool, first.table_id, first.version - first.events + 1, first.events)
-        after = await self._load(first.table_id, first.version)
-        return Accepted(records=[row.record for row in stored], state=after, receipt=first.receipt)
+
+def _may_act(caller: Caller, current: State) -> bool:
+    return caller.player is None or current.table.seat_of(caller.player) is not None
 
 
-def _refusal(code: str | None, detail: str | None) -> ProblemError:
-    return ProblemError(cast("ProblemCode", code), detail or "")
+def _version_mismatch(current: State, caller: Caller) -> ProblemError | None:
+    if caller.at_versions is None or current.head.version in caller.at_versions:
+        return None
+    return ProblemError("version_mismatch", f"The table has moved: it is at version {current.head.version}.")

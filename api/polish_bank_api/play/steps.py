@@ -5,14 +5,16 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from polish_bank import Command, Event, Refusal, Rules, fold, new_table
+from polish_bank import Command, Event, Refusal, fold, new_table
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank.events import RoundStarted, TableCreated, event_type
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, canonical_json, seal
 from polish_bank_api.access.callers import Caller
+from polish_bank_api.errors import ProblemError
 from polish_bank_api.log import table_rows
-from polish_bank_api.log.append import CREATION_SCOPE, Entry
+from polish_bank_api.log.append import NO_TABLE, Entry
+from polish_bank_api.log.commands import Asked
 from polish_bank_api.tables.state import State
 
 
@@ -25,34 +27,49 @@ class Step(Struct, frozen=True):
     lost_seed: str | None = None  # the `seed_ref` of a round that it voids for want of the key
 
 
-def create(
-    table_id: str, rules: Rules, labels: dict[str, str], request: object, caller: Caller, now: datetime, signer: Signer
-) -> Step:
+def asked_for(table_id: str, command: Command) -> Asked:
+    request = {name: value for name in command.__struct_fields__ if (value := getattr(command, name)) is not None}
+    return Asked(name=COMMAND_NAMES[type(command)], request=canonical_json(request).decode(), key_scope=table_id)
+
+
+def asked_at_no_table(name: str, request: object) -> Asked:
+    return Asked(name=name, request=canonical_json(request).decode(), key_scope=NO_TABLE)
+
+
+def create(table_id: str, terms: TableCreated, request: object, caller: Caller, now: datetime, signer: Signer) -> Step:
     before = State(
-        table=new_table(table_id, rules, now),
-        labels=labels,
+        table=new_table(table_id, terms.rules, now),
+        labels=terms.labels,
         head=Head(table_id),
         occurred_at=now,
         fold_from=1,
     )
-    entry = _entry(before, "create_table", request, caller, now, CREATION_SCOPE)
-    return _accept(before, entry, [TableCreated(rules=rules, labels=labels)], signer)
+    entry = _entry(before, asked_at_no_table("create_table", request), caller, now)
+    return _accept(before, entry, [terms], signer)
 
 
 def step(
-    before: State, command: Command, decided: Sequence[Event] | Refusal, caller: Caller, now: datetime, signer: Signer
+    before: State,
+    command: Command,
+    decided: Sequence[Event] | Refusal | ProblemError,
+    caller: Caller,
+    now: datetime,
+    signer: Signer,
+    asked: Asked | None = None,
 ) -> Step:
-    """A decided command, ready for the log. A refusal is a step too, since the log keeps it."""
-    request = {name: value for name in command.__struct_fields__ if (value := getattr(command, name)) is not None}
-    entry = _entry(before, COMMAND_NAMES[type(command)], request, caller, now, before.table.id)
-    entry.player, entry.reference = request.get("player"), request.get("reference")
-    if isinstance(decided, Refusal):
+    """A decided command, ready for the log. A refusal is a step too, since the log keeps it.
+
+    `asked` is the request, if that was for more than the command.
+    """
+    entry = _entry(before, asked or asked_for(before.table.id, command), caller, now)
+    entry.player, entry.reference = getattr(command, "player", None), getattr(command, "reference", None)
+    if isinstance(decided, Refusal | ProblemError):
         entry.code, entry.detail = decided.code, decided.detail
         return Step(entry=entry, records=[], after=before)
     return _accept(before, entry, decided, signer)
 
 
-def _entry(before: State, name: str, request: object, caller: Caller, now: datetime, key_scope: str) -> Entry:
+def _entry(before: State, asked: Asked, caller: Caller, now: datetime) -> Entry:
     return Entry(
         table_id=before.head.table_id,
         expected_hash=before.head.hash,
@@ -60,10 +77,10 @@ def _entry(before: State, name: str, request: object, caller: Caller, now: datet
         open_round_version=before.fold_from if before.table.round_is_open else None,
         occurred_at=now,
         version=before.head.version,
-        name=name,
+        name=asked.name,
         actor=caller.name,
-        request=canonical_json(request).decode(),
-        key_scope=None if caller.idempotency_key is None else key_scope,
+        request=asked.request,
+        key_scope=None if caller.idempotency_key is None else asked.key_scope,
         idempotency_key=caller.idempotency_key,
         records=[],
     )

@@ -7,7 +7,10 @@ from psycopg import errors, sql
 
 from polish_bank_api.postgres.connect import Connection, schema, value
 
-_DEFINITIONS = {"commands_by_id": ("commands", "id")}  # for the export's cursor
+_DEFINITIONS = {
+    "commands_by_id": ("commands", "(id)"),  # for the export's cursor
+    "commands_that_seat": ("commands", "(table_id, player, version) WHERE name = 'join' AND code IS NULL"),
+}
 
 # Another `migrate` began the same build at the same moment.
 _CLASHES = errors.DeadlockDetected, errors.DuplicateTable, errors.UniqueViolation, errors.UndefinedObject
@@ -15,7 +18,7 @@ _CLASHES = errors.DeadlockDetected, errors.DuplicateTable, errors.UniqueViolatio
 
 def build_missing(connection: Connection) -> None:
     """An interrupted build leaves an invalid index, which is dropped and built again."""
-    for name, (table, column) in _DEFINITIONS.items():
+    for name, (table, definition) in _DEFINITIONS.items():
         index, on = sql.Identifier(schema(connection), name), sql.Identifier(schema(connection), table)
         while not _is_valid(connection, index):
             if _is_being_built(connection, index):
@@ -23,8 +26,8 @@ def build_missing(connection: Connection) -> None:
                 continue
             with suppress(*_CLASHES):
                 connection.execute(sql.SQL("DROP INDEX CONCURRENTLY IF EXISTS {}").format(index))
-                create = sql.SQL("CREATE INDEX CONCURRENTLY {} ON {} ({})")
-                connection.execute(create.format(sql.Identifier(name), on, sql.Identifier(column)))
+                create = sql.SQL("CREATE INDEX CONCURRENTLY {} ON {} {}")
+                connection.execute(create.format(sql.Identifier(name), on, sql.SQL(definition)))
 
 
 def _is_valid(connection: Connection, index: sql.Identifier) -> bool:

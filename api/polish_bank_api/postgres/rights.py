@@ -78,8 +78,10 @@ ROUTINES = [
     "log_extent",
     "refuse_change",
     "store_table_rows",
+    "terms_of",
 ]
-_MAY_EXECUTE: dict[Kind, list[str]] = {"service": ROUTINES, "reader": ["log_extent"]}  # hosts may keep it from PUBLIC
+# Hosts may keep them from PUBLIC.
+_MAY_EXECUTE: dict[Kind, list[str]] = {"service": ROUTINES, "reader": ["log_extent", "terms_of"]}
 
 _SEQUENCE = "commands_id_seq"
 _WRITING = {"INSERT", "UPDATE", "DELETE", "TRUNCATE"}

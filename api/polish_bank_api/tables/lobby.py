@@ -5,6 +5,7 @@ import logging
 import msgspec
 from msgspec import Struct
 
+from polish_bank import TableCreated
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log.cursors import Number, list_name, read_cursor, write_cursor
 from polish_bank_api.log.search import order_of, where
@@ -52,7 +53,21 @@ async def list_tables(
     for loaded in (await folds.load_each(reader, list(shown.values()))).values():
         if isinstance(loaded, ProblemError):  # one damaged table must not close the lobby
             log.error("Left out of the lobby: %s", loaded.detail)
-        else:
+        elif not search.player or loaded.table.seat_of(search.player):  # they may have left since the search
             tables.append(views.table_view(loaded))
     last = list(shown)[-1:] or place
     return Page(items=tables, cursor=write_cursor(name, last), has_more=len(found) > limit)
+
+
+Room = tuple[int, int]  # a table's free seats, and then its position: the fullest and oldest is the least
+
+
+async def with_room(reader: Reader, terms: TableCreated, player: str, after: Room, limit: int) -> dict[str, Room]:
+    """The tables on these terms that have a free seat and lack the player."""
+    query = """
+        SELECT table_id::text, free_seats, position FROM lobby
+        WHERE terms = terms_of(%s::json) AND free_seats > 0 AND %s <> ALL (players)
+          AND (free_seats, position) > (%s, %s)
+        ORDER BY free_seats, position LIMIT %s"""
+    rows = await reader.fetch(query, [msgspec.json.encode(terms).decode(), player, *after, limit])
+    return {table_id: (free_seats, position) for table_id, free_seats, position in rows}

@@ -5,6 +5,7 @@ DROP ROUTINE append, append_durably, derive, respell_keys;
 --   revoked      its API key is no longer good
 --   repeated     its idempotency key is in the log already; earlier releases stored one in the quotes that it came in
 --   stale        it was decided on a head that is not the table's, or another process has claimed the table
+--                or it opens a table for a player, and another on the same terms has room for them
 --   exposed      it was decided in a round whose seed may be public
 --   interrupted  it is a time-out, and an outage took part of the turn
 --   stored       its records, receipt and idempotency key are in the log
@@ -60,6 +61,10 @@ BEGIN
             WHEN e.claimed IS NOT TRUE
                 AND (SELECT true FROM claims WHERE slot = claim_slot(e.table_id) FOR KEY SHARE SKIP LOCKED) IS NULL
                 THEN 'stale'
+            WHEN e.opened_for IS NOT NULL AND EXISTS (
+                SELECT FROM lobby l WHERE l.terms = terms_of(e.records[1]::json -> 'event') AND l.free_seats > 0
+                AND e.opened_for <> ALL (l.players) OFFSET 0)
+                THEN 'stale'
             WHEN last_exposed > 0 AND e.open_round_version IS NOT NULL AND last_exposed >= (
                 SELECT position FROM events s WHERE s.table_id = e.table_id AND s.version = e.open_round_version)
                 THEN 'exposed'
@@ -69,7 +74,7 @@ BEGIN
         END AS outcome
         FROM ROWS FROM (jsonb_to_recordset(entries) AS (
             table_id uuid, expected_hash text, claimed boolean, key_id text,
-            open_round_version bigint, turn_had_begun_at timestamptz,
+            open_round_version bigint, turn_had_begun_at timestamptz, opened_for text,
             occurred_at timestamptz, version bigint, name text, actor text, request text, player text, reference text,
             key_scope uuid, idempotency_key text, code text, detail text,
             fold_from bigint, types text[], records text[], receipt text, table_row jsonb)) WITH ORDINALITY AS e
@@ -77,11 +82,13 @@ BEGIN
         INSERT INTO commands (occurred_at, version, table_id, key_scope, events, name, actor, request,
                               player, reference, idempotency_key, code, detail)
         SELECT occurred_at, version, table_id, key_scope, cardinality(records), name, actor, request::json,
-               player, reference, idempotency_key, code, detail
+               player, reference, CASE WHEN opened_for IS NULL THEN idempotency_key END, code, detail
         FROM entry WHERE outcome = 'stored'
     ), recorded AS (
         INSERT INTO events (position, version, fold_from, table_id, type, record, receipt)
-        SELECT (SELECT coalesce(max(position), 0) FROM events) + row_number() OVER (ORDER BY e.ordinality, n),
+        -- A table that is opened for a player goes first, since it was checked against the lobby before this batch.
+        SELECT (SELECT coalesce(max(position), 0) FROM events)
+                   + row_number() OVER (ORDER BY e.opened_for IS NULL, e.ordinality, n),
                e.version - cardinality(e.records) + n, e.fold_from, e.table_id, e.types[n], e.records[n]::json,
                CASE WHEN n = cardinality(e.records) THEN e.receipt END
         FROM entry e, generate_subscripts(e.records, 1) AS n WHERE e.outcome = 'stored'

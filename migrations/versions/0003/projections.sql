@@ -50,3 +50,10 @@ CREATE TABLE seatings (
 );
 CREATE INDEX seatings_by_player ON seatings (player, occurred_at);
 CREATE INDEX seatings_by_folded_player ON seatings (folded, player) WHERE type = 'player_joined';
+
+INSERT INTO projections VALUES ('units', '{units}', '0003');
+CREATE TABLE units (
+    unit      text PRIMARY KEY,
+    on_tables numeric NOT NULL,
+    rake      numeric NOT NULL
+);

@@ -1,10 +1,11 @@
 import json
 import shutil
+from contextlib import closing
 from datetime import datetime
 
 import jwt
 
-from tests.servers import ManualTime, eventually, problem
+from tests.servers import Bank, ManualTime, clean_environment, eventually, problem, run
 
 JWKS = "/.well-known/jwks.json"
 
@@ -134,3 +135,18 @@ def test_rotation_keeps_the_files_mode_and_replaces_a_symlinks_target(bank, tmp_
     assert bank.secrets_file.is_symlink()
     assert (target.stat().st_mode & 0o777, len(json.loads(target.read_bytes())["generations"])) == (0o640, 2)
     assert list(target.parent.iterdir()) == [target]
+
+
+def test_secrets_that_were_made_with_no_database_become_the_first_ones_own(cluster, tmp_path):
+    bank, nowhere = Bank(cluster, tmp_path), clean_environment(home=tmp_path / "unused")
+    run("secrets", "init", bank.secrets_file, env=nowhere)
+    made = bank.secrets_file.read_bytes()
+    assert (bank.secrets_file.stat().st_mode & 0o777, (tmp_path / "unused").exists()) == (0o600, False)
+    assert "exists already" in run("secrets", "init", bank.secrets_file, env=nowhere, status=2).stderr
+    assert json.loads(run("secrets", "init", "-", env=nowhere).stdout).keys() == json.loads(made).keys()
+
+    bank.run("migrate")
+    bank.key = bank.new_key("lobby", "play")[1]
+    with closing(bank):
+        bank.serve().table("ada", "bo").round(bo=1)
+    assert bank.secrets_file.read_bytes() == made

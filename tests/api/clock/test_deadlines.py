@@ -25,7 +25,7 @@ CALLER = Caller("test")
 )
 def test_whatever_the_rules_and_the_commands_the_row_is_right_and_the_clock_finds_every_time_out(rules, seed, moves):
     game, now, row = Game(seed), START, None
-    step = steps.create(TABLE_ID, pb.Rules(**rules), {}, {}, CALLER, now, SIGNER)
+    step = steps.create(TABLE_ID, pb.TableCreated(pb.Rules(**rules), {}), {}, CALLER, now, SIGNER)
     for move in [*moves, "wait"]:
         table, written, step.entry.table_row = step.after.table, step.entry.table_row, None
         if written:

@@ -9,6 +9,7 @@ import psycopg
 import pytest
 
 from polish_bank_api import crowds
+from polish_bank_api.access.callers import Caller
 from polish_bank_api.crowds import SharedWork, Turnstile
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed import pages
@@ -76,7 +77,7 @@ def test_streams_that_catch_up_together_share_their_reads(bank, monkeypatch):
         return await read(reader, source, *rest)
 
     async def catch_up():
-        async with server.service.hub.open(table.id, pages.Mark(1), "key") as stream:
+        async with server.service.hub.open(table.id, pages.Mark(1), Caller("key")) as stream:
             return [item.mark.number for item in await stream.next(0)]
 
     async def crowd():

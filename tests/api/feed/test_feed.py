@@ -5,6 +5,7 @@ from itertools import islice
 import psycopg
 import pytest
 
+from polish_bank_api.access.callers import Caller
 from polish_bank_api.feed import pages, streams
 from tests.servers import messages, problem
 
@@ -125,7 +126,7 @@ def test_a_stream_reads_the_database_once_when_it_opens(bank, monkeypatch):
         return await read(reader, source, after, *rest)
 
     async def open_and_wait():
-        async with server.service.hub.open(table.id, pages.Mark(), "key") as stream:
+        async with server.service.hub.open(table.id, pages.Mark(), Caller("key")) as stream:
             return len(await stream.next(0)), await stream.next(0.2)
 
     monkeypatch.setattr(pages, "read", counting)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.servers import messages, problem
+from tests.servers import Device, messages, problem
 
 
 def as_key(key):
@@ -41,3 +41,11 @@ def test_revoking_a_key_stops_its_commands_reads_and_streams_at_once(shared_bank
         assert problem(listening.http.post(**buy, headers=headers)) == (401, "unauthorized")
         assert problem(listening.http.get(table.path, headers=headers)) == (401, "unauthorized")
         assert list(messages(stream))[-1]["data"]["version"] == table.get()["version"] == 4
+
+
+def test_manage_removes_a_player_and_sends_no_other_move(shared_bank, server):
+    table = server.table("ada", "bo").via(Device(server.http, shared_bank.new_key("support", "manage")[1]))
+    for fields in {}, {"reason": "left"}:
+        assert problem(table.send("leave", player="bo", **fields)) == (403, "forbidden")
+    [record] = table.do("leave", player="bo", reason="removed")["events"]
+    assert (record["actor"], record["event"]["reason"], record["event"]["chips"]) == ("support", "removed", 1000)

@@ -3,8 +3,10 @@
 import logging
 import os
 import signal
+from contextlib import closing
 from urllib.parse import urljoin
 
+import psycopg
 import pytest
 from litestar import Litestar, Response, get
 from litestar.config.cors import CORSConfig
@@ -13,7 +15,7 @@ from litestar.testing import TestClient
 
 import polish_bank as pb
 from polish_bank_api.http.app import PolishBank, create_app
-from tests.servers import App, problem
+from tests.servers import LOCK_THE_FEED, App, Bank, problem
 
 ORIGIN = {"Origin": "https://lobby.example"}
 
@@ -108,6 +110,37 @@ def test_keyless_routes_allow_any_origin(server, path):
 def test_routes_with_a_key_allow_no_origin(server, path):
     for response in server.http.get(path, headers=ORIGIN), server.http.options(path, headers=ORIGIN):
         assert (response.is_success, "access-control-allow-origin" in response.headers) == (True, False)
+
+
+def test_two_brands_share_an_application_and_a_database_and_nothing_else(cluster, tmp_path):
+    red, blue = Bank(cluster, tmp_path / "red"), Bank(cluster, tmp_path / "blue")
+    shared_url, brands = red.url, {"red": red, "blue": blue}
+    for name, brand in brands.items():
+        red.sql(f"CREATE SCHEMA {name}")
+        brand.url = f"{shared_url}&options=-csearch_path%3D{name}"
+        brand.prepare()
+    plugins = [PolishBank(brand.url, brand.secrets_file, prefix=f"/{name}") for name, brand in brands.items()]
+    with closing(red):
+        red.servers.append(host := App(Litestar(plugins=plugins, logging_config=None), red.key, "/red"))
+        as_blue = {"Authorization": f"Bearer {blue.key}"}
+        table, token = host.table("ada", "bo"), host.device("ada").token
+        table.round(bo=5)
+
+        def at_blue(path, **options):
+            return host.http.request(options.pop("method", "GET"), f"http://testserver.local/blue{path}", **options)
+
+        assert at_blue("/v1/events", headers=as_blue).json()["items"] == []
+        assert problem(at_blue(table.path, headers=as_blue)) == (404, "table_not_found")
+        for credential in red.key, token:
+            assert at_blue("/v1/key", headers={"Authorization": f"Bearer {credential}"}).status_code == 401
+        assert at_blue("/.well-known/jwks.json").json() != host.get("/.well-known/jwks.json")
+        assert 'command="cut"' in host.http.get("/metrics").text
+        assert 'command="cut"' not in at_blue("/metrics", headers=as_blue).text
+        with psycopg.connect(red.url) as blocker:
+            blocker.execute(LOCK_THE_FEED)
+            assert at_blue("/v1/tables", method="POST", json={"rules": {"deposit": 2}}, headers=as_blue).is_success
+    for brand in red, blue:
+        brand.run("audit")
 
 
 def test_seeds_can_be_passed_in(bank):

@@ -19,7 +19,7 @@ CALLER = Caller("test")
 
 
 def creation():
-    return steps.create(str(uuid.uuid4()), pb.Rules(deposit=10), {}, {}, CALLER, START, SIGNER)
+    return steps.create(str(uuid.uuid4()), pb.TableCreated(pb.Rules(deposit=10), {}), {}, CALLER, START, SIGNER)
 
 
 def joining(before, player, caller=CALLER):

@@ -153,7 +153,8 @@ def _page(playing: Playing, start: datetime, moves: Iterable[Move]) -> _Page:
 
 def _entries(playing: Playing, start: datetime, moves: Iterable[Move], signer: Signer) -> Iterator[Entry]:
     rules, caller = playing.table.rules, Caller(ACTOR)
-    step = steps.create(playing.table.id, rules, LABELS, {"rules": rules, "labels": LABELS}, caller, start, signer)
+    terms = TableCreated(rules=rules, labels=LABELS)
+    step = steps.create(playing.table.id, terms, {"rules": rules, "labels": LABELS}, caller, start, signer)
     yield step.entry
     for move in moves:
         by = CLOCK if isinstance(move.command, TimeOut) else caller

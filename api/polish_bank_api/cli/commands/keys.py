@@ -1,12 +1,13 @@
 """Create, list and revoke API keys."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from polish_bank.records import timestamp
 from polish_bank_api.access import api_keys
 from polish_bank_api.access import keys as stored
+from polish_bank_api.access.callers import Scope
 from polish_bank_api.cli.frame import Group
 from polish_bank_api.cli.terminal import say
 from polish_bank_api.errors import UnusableError
@@ -26,10 +27,10 @@ def keys() -> None:
     "scopes",
     required=True,
     multiple=True,
-    type=click.Choice(["read", "play", "manage"]),
-    help="What it may do; repeat for several. `play` and `manage` include `read`.",
+    type=click.Choice(get_args(Scope)),
+    help="What it may do; repeat for several. `play` and `manage` include `read`, and that includes `metrics`.",
 )
-@click.argument("more_scopes", nargs=-1, type=click.Choice(["read", "play", "manage"]), metavar="")
+@click.argument("more_scopes", nargs=-1, type=click.Choice(get_args(Scope)), metavar="")
 def create_key(name: str, scopes: tuple[Any, ...], more_scopes: tuple[Any, ...]) -> None:
     """Create a key, and print it once.
 
@@ -47,10 +48,10 @@ def list_keys() -> None:
     """List the keys' ids, names and scopes."""
     with database() as connection:
         found = stored.all_keys(connection)
-    say(f"{'ID':10}{'CREATED':26}{'REVOKED':26}{'SCOPES':18}NAME")
+    say(f"{'ID':10}{'CREATED':26}{'REVOKED':26}{'SCOPES':26}NAME")
     for key in found:
         revoked = timestamp(key.revoked_at) if key.revoked_at else "-"
-        say(f"{key.id:10}{timestamp(key.created_at):26}{revoked:26}{','.join(key.scopes):18}{key.name}")
+        say(f"{key.id:10}{timestamp(key.created_at):26}{revoked:26}{','.join(key.scopes):26}{key.name}")
 
 
 @keys.command("revoke")

@@ -1,4 +1,4 @@
-"""Rotate or replace the signing and seed keys."""
+"""Make, rotate or replace the signing and seed keys."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -7,12 +7,13 @@ import click
 
 from polish_bank.evidence import read_keys
 from polish_bank.records import timestamp
-from polish_bank_api.access import rotation
+from polish_bank_api.access import rotation, secrets_file
 from polish_bank_api.cli.files import read_file
 from polish_bank_api.cli.frame import Group
 from polish_bank_api.cli.options import FILE
 from polish_bank_api.cli.terminal import say
 from polish_bank_api.cli.voiding import void_open_rounds
+from polish_bank_api.errors import UnusableError
 from polish_bank_api.postgres.standby import await_standby
 from polish_bank_api.settings import database, database_and_url, read_settings
 from polish_bank_api.words import counted
@@ -20,7 +21,25 @@ from polish_bank_api.words import counted
 
 @click.group(cls=Group)
 def secrets() -> None:
-    """Rotate or replace the signing and seed keys."""
+    """Make, rotate or replace the signing and seed keys."""
+
+
+@secrets.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+def init(file: Path | None) -> None:
+    """Make a secrets file, with no database.
+
+    The first `migrate` that finds it takes it as the database's own. FILE is by default where the other commands look
+    for the secrets. With -, they are printed, for a secret store to read.
+    """
+    if file == Path("-"):
+        print(secrets_file.as_json(rotation.first_secrets()).decode())
+        return
+    path = file or read_settings().secrets_file
+    if path.exists():
+        raise UnusableError(f"{path} exists already, and was left as it is. To change keys, run `secrets rotate`.")
+    secrets_file.write(path, rotation.first_secrets())
+    say(f"Made new secrets in {path}. Give them to one installation, and back them up.")
 
 
 @secrets.command()

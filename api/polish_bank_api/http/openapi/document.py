@@ -11,12 +11,13 @@ from polish_bank_api.http import problems
 from polish_bank_api.http.openapi import schemas
 from polish_bank_api.http.openapi.operations import find_routes, operation
 from polish_bank_api.http.openapi.schemas import STRING, Json
-from polish_bank_api.http.routes.tables import RequestedRules
+from polish_bank_api.http.routes.terms import RequestedRules
 from polish_bank_api.web.files import static_text
 from polish_bank_api.webhooks import deliveries, sending
 
 _TAGS = {
     "play": "Create a table and play at it.",
+    "players": "Seat a player, and let their own device play.",
     "manage": "The operator's commands.",
     "tables": "The lobby, and a table's state.",
     "events": "Records, as pages or as streams.",
@@ -29,6 +30,12 @@ _API_KEY = {
     "type": "http",
     "scheme": "bearer",
     "description": "From `polish-bank keys create`. A sandbox's is `pb_sandbox`. `x-key-scope` is what a route needs.",
+}
+_PLAYER_TOKEN = {
+    "type": "http",
+    "scheme": "bearer",
+    "bearerFormat": "JWT",
+    "description": "From `create_player_token`. It acts for one player, and only on the routes that say so.",
 }
 
 
@@ -67,7 +74,7 @@ def _document() -> Json:
             "schemas": {
                 name: schemas.portable(schema) for name, schema in sorted(named.items()) if name not in queries
             },
-            "securitySchemes": {"api_key": _API_KEY},
+            "securitySchemes": {"api_key": _API_KEY, "player_token": _PLAYER_TOKEN},
         },
     }
 

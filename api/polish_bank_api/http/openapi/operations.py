@@ -25,6 +25,7 @@ from polish_bank_api.play.answers import Answer
 _EXAMPLE_KEY = "00000000-0000-4000-8000-000000000000"  # /docs sends a new one in its place
 _NEXT_MOVES = {
     "join": ["join", "open_bank", "leave"],
+    "take_seat": ["open_bank", "leave"],
     "open_bank": ["start_round"],
     "start_round": ["place_bet", "pass_round", "void_round"],
     "place_bet": ["close_betting", "cut"],
@@ -73,13 +74,15 @@ def _problem_codes(route: Route) -> list[ProblemCode]:
         "invalid_cursor": "cursor" in route.input.__struct_fields__,
         "idempotency_key_required": opt.get("idempotency_key_required"),
         "unauthorized": opt["key_scope"],
-        "forbidden": post,
+        "forbidden": opt["key_scope"],
         "not_found": at_a_table,
         "table_not_found": at_a_table,
         "round_not_found": "{round}" in route.path,
+        "version_mismatch": opt.get("takes_if_match"),
         "body_too_large": post,
         "unsupported_media_type": post,
         "idempotency_key_reused": route.has_idempotency_key,
+        "too_many_requests": "tokens" in opt,
         "table_unreadable": at_a_table,
         "internal_error": True,
         "unavailable": opt["key_scope"],
@@ -92,13 +95,15 @@ def operation(route: Route, routes: list[Route], ref_of: dict[object, Json], sch
     handler, key_scope = route.handler, route.handler.opt["key_scope"]
     text = inspect.cleandoc(handler.description or handler.fn.__doc__ or route.input.__doc__ or "")
     text = re.sub(r"(?<=.)\n(?=.)", " ", text)  # Swagger UI would keep the source's line breaks
-    needs = f"Needs the scope `{key_scope}`." if key_scope else "Needs no key."
+    scopes, tokens = [key_scope, *handler.opt.get("other_scopes", ())], handler.opt.get("tokens")
+    needs = f"Needs the scope `{'` or `'.join(scopes)}`. {tokens or ''}".strip() if key_scope else "Needs no key."
+    schemes = ["api_key", "player_token"] if tokens else ["api_key"] if key_scope else []
     described: Json = {
         "operationId": route.id,
         "tags": handler.tags or handler.resolve_tags(),
         "summary": re.split(r"\.(?:\s|$)", text)[0],
         "description": f"{text}\n\n{needs}",
-        "security": [{"api_key": []}] if key_scope else [],
+        "security": [{scheme: []} for scheme in schemes],
         "parameters": list(_parameters(route, schemas[route.input.__name__])),
         "responses": {
             str(handler.status_code): _success(route, routes, ref_of),
@@ -122,8 +127,8 @@ def _success(route: Route, routes: list[Route], ref_of: dict[object, Json]) -> J
     success: Json = {"description": "Done.", "content": {route.handler.media_type.partition(";")[0]: content}}
     if route.outputs == [Answer]:
         success |= {"description": "Accepted, and durable.", "links": dict(_links(route, routes))}
-    if route.handler.status_code == 201:
-        success["headers"] = {"Location": {"description": "Its address, relative to the request's.", "schema": STRING}}
+    if gives := route.handler.opt.get("gives"):
+        success["headers"] = {name: {"description": meaning, "schema": STRING} for name, meaning in gives.items()}
     return success
 
 
@@ -140,6 +145,12 @@ def _parameters(route: Route, input_schema: Json) -> Iterator[Json]:
         required = route.handler.opt.get("idempotency_key_required", False)
         schema = STRING | {"description": description} | limits
         yield parameter("Idempotency-Key", "header", schema, required=required) | {"example": _EXAMPLE_KEY}
+    if route.handler.opt.get("takes_if_match"):
+        description = (
+            'The table\'s version in quotes, such as "7". At any other version the command is refused, and its '
+            "idempotency key gets that 412 for ever."
+        )
+        yield parameter("If-Match", "header", STRING | {"description": description, "pattern": '^"[0-9]{1,16}"$'})
     if route.method == "POST":
         return
     for name, schema in input_schema["properties"].items():
@@ -161,7 +172,7 @@ def _problem_responses(route: Route, problem_ref: Json) -> Iterator[tuple[str, J
             "x-problem-codes": list(meanings),
             "content": {problems.MEDIA_TYPE: {"schema": problem_ref, "example": example}},
         }
-        if status == 503:
+        if status in (429, 503):
             wait = {"description": "Seconds to wait.", "required": True, "schema": {"type": "integer"}}
             response["headers"] = {"Retry-After": wait}
         yield str(status), response

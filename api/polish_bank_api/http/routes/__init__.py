@@ -1,8 +1,9 @@
 """The API's routes, one module for each subject.
 
 A handler takes its body as `data` and its query as `params`, and both are read strictly. The spec is generated from its
-signature, its docstring and its `opt`: `key_scope`, `example`, the `problems` that the rest does not imply, and the
-types that it `streams`, if it returns a `Stream`. `follows_play` and `is_health_check` choose its callers' turnstile.
+signature, its docstring and its `opt`: `key_scope`, `other_scopes`, `tokens`, `example`, the `problems` that the rest
+does not imply, the headers that it `gives`, and the types that it `streams`, if it returns a `Stream`.
+`follows_play` and `is_health_check` choose its callers' turnstile.
 """
 
 from litestar import Router
@@ -16,6 +17,7 @@ from polish_bank_api.http.routes import (
     commands,
     disputes,
     events,
+    players,
     sandbox,
     statements,
     streams,
@@ -29,6 +31,7 @@ def api_router() -> Router:
         route_handlers=[
             tables.router,
             *commands.HANDLERS,
+            players.router,
             events.router,
             disputes.router,
             statements.router,

@@ -1,21 +1,22 @@
 """The routes about the game and the server, not about any table."""
 
-from contextlib import suppress
 from fractions import Fraction
-from typing import Literal
+from typing import Annotated, Literal
 
 from litestar import Router
 from litestar.di import NamedDependency
-from msgspec import Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
+from prometheus_client import Metric, generate_latest
 
 from polish_bank import odds
 from polish_bank.cards import Pack
 from polish_bank.receipts import Jwks, jwks
-from polish_bank_api.errors import ProblemError
-from polish_bank_api.http import metrics
+from polish_bank.records import timestamp
+from polish_bank.values import PlayerId
 from polish_bank_api.http.access import open_to_all
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import get_or_head
+from polish_bank_api.log.views import Timestamp
 
 
 class OddsQuery(Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,10 +40,12 @@ class OddsView(Struct, frozen=True):
 
 
 class OwnKey(Struct, frozen=True):
-    """An API key. Its `name` is the `actor` of its commands."""
+    """An API key or a player's token. Its `name` is the `actor` of its commands. A token has no scopes."""
 
     name: str
     scopes: list[str]
+    player: Annotated[PlayerId, Meta(description="Only for a token: whose it is.")] | UnsetType = UNSET
+    expires_at: Timestamp | UnsetType = UNSET
 
 
 class Health(Struct, frozen=True):
@@ -78,19 +81,27 @@ async def check_ready(request: BankRequest) -> Health:
     return Health()
 
 
-@get_or_head("/v1/key")
+@get_or_head("/v1/key", opt={"tokens": "A player's token may ask about itself."})
 async def get_own_key(request: BankRequest) -> OwnKey:
-    """The name and scopes of the API key that asks. Every key may read."""
-    return OwnKey(name=request.caller.name or "", scopes=list(request.caller.scopes))
+    """The name and scopes of the API key that asks."""
+    caller = request.caller
+    return OwnKey(
+        name=caller.name or "",
+        scopes=list(caller.scopes),
+        player=caller.player or UNSET,
+        expires_at=timestamp(caller.expires_at) if caller.expires_at else UNSET,
+    )
 
 
-@get_or_head("/metrics", media_type="text/plain; version=0.0.4")
+@get_or_head("/metrics", media_type="text/plain; version=0.0.4", opt={"other_scopes": ["metrics"]})
 async def get_metrics(request: BankRequest) -> str:
     """Prometheus metrics."""
-    lags = []
-    with suppress(ProblemError):  # the rest is needed most when the database is in trouble
-        lags = await request.service.webhook_lags()
-    return metrics.render(lags)
+    return generate_latest(_Collected(await request.service.metrics())).decode()
+
+
+class _Collected(list[Metric]):
+    def collect(self) -> list[Metric]:
+        return self
 
 
 def _ratio(fraction: Fraction) -> Ratio:

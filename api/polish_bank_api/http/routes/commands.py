@@ -6,7 +6,7 @@ from litestar.params import JSONBody
 
 import polish_bank as pb
 from polish_bank.commands import COMMAND_NAMES
-from polish_bank_api.access.callers import scope_for
+from polish_bank_api.access.callers import is_for_tokens, scope_for
 from polish_bank_api.errors import ProblemCode
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import TABLE
@@ -22,12 +22,17 @@ def command(example: pb.Command, *refusals: ProblemCode) -> post:
         problems.append("not_seated")
     if "round" in fields:
         problems.append("wrong_round")
-    opt = {
+    opt: dict[str, object] = {
+        "takes_if_match": True,
         "key_scope": key_scope,
         "idempotency_key_required": "reference" in fields,
         "example": {name: value for name, value in fields.items() if value is not None},
         "problems": problems,
     }
+    if is_for_tokens(example):
+        opt["tokens"] = "A player's token may send it for that player, where seated, with no `reference` or `reason`."
+    if isinstance(example, pb.Leave):
+        opt["other_scopes"] = ["manage"]  # to remove a player
     name = COMMAND_NAMES[type(example)].replace("_", "-")
     return post(f"{TABLE}/{name}", status_code=200, tags=[key_scope], opt=opt)
 

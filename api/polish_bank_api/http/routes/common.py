@@ -15,6 +15,10 @@ from polish_bank_api.log.cursors import in_utc
 TABLE = "/v1/tables/{table_id:str}"
 
 get_or_head = partial(route, http_method=["GET", "HEAD"])  # the server leaves out the body for HEAD
+OWN_ONLY: dict[str, object] = {"tokens": "A player's token must set `player` to that player."}
+OWN_STAY: dict[str, object] = {
+    "tokens": "A player's token may read it while that player is seated, from their latest `player_joined` on."
+}
 
 Cursor = Annotated[str, Meta(max_length=512, description="Where to go on from: a `cursor` that this list gave.")]
 After = Annotated[int, Meta(ge=0, le=MAX_EXACT, description="Begin after this version. A `cursor` wins over it.")]

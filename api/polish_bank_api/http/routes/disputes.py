@@ -17,9 +17,11 @@ from polish_bank_api.disputes.rounds import Round
 from polish_bank_api.feed import pages
 from polish_bank_api.http.parsing import TABLE_ID
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.http.routes.common import PERIOD_NAMES, TABLE, Ordered, Since, Until, get_or_head, period
+from polish_bank_api.http.routes.common import OWN_ONLY, PERIOD_NAMES, TABLE, Ordered, Since, Until, get_or_head, period
 from polish_bank_api.log.search import RoundStatus, Search
 from polish_bank_api.log.views import Page
+
+_OWN_ROUNDS = {"tokens": "A player's token may read a round that the player banked or bet in."}
 
 Overlaps = Annotated[bool, Meta(description="Match any round that was open at some time from `from` up to `to`.")]
 Refused = Annotated[bool, Meta(description="Only those that were refused, or only those that were not.")]
@@ -47,23 +49,24 @@ class CommandsQuery(SearchQuery, frozen=True):
     refused: Refused | None = None
 
 
-@get_or_head("/v1/rounds", opt={"problems": ["table_unreadable"]})
+@get_or_head("/v1/rounds", opt=OWN_ONLY | {"problems": ["table_unreadable"]})
 async def list_rounds(request: BankRequest, params: NamedDependency[RoundsQuery]) -> Page[Round]:
     """Find rounds, by the time that they started. `player` finds those that they banked or bet in."""
+    request.caller.require_own(params.player)
     search = replace(params.search(), status=params.status, overlaps=params.overlaps)
     return await rounds.list_rounds(request.service.reader, search, params.cursor, params.limit)
 
 
-@get_or_head(TABLE + "/rounds/{round:str}")
+@get_or_head(TABLE + "/rounds/{round:str}", opt=_OWN_ROUNDS)
 async def get_round(request: BankRequest) -> Round:
     """One round: its bets, cards and payouts."""
-    return await rounds.get_round(request.service.reader, request.table_id, request.round)
+    return await rounds.get_round(request.service.reader, request.table_id, request.round, request.caller.player)
 
 
-@get_or_head(TABLE + "/rounds/{round:str}/evidence")
+@get_or_head(TABLE + "/rounds/{round:str}/evidence", opt=_OWN_ROUNDS)
 async def get_evidence(request: BankRequest) -> EvidenceJson:
     """A round's records and receipts, which anyone can check without trusting this server."""
-    return await evidence.get_evidence(request.service.reader, request.table_id, request.round)
+    return await evidence.get_evidence(request.service.reader, request.table_id, request.round, request.caller.player)
 
 
 @get_or_head(TABLE + "/evidence", media_type=MediaType.JSON, opt={"streams": [EvidenceView]})
@@ -74,9 +77,10 @@ async def get_table_evidence(request: BankRequest) -> Stream:
     return Stream(evidence.table_evidence(reader, request.table_id, last.number))
 
 
-@get_or_head("/v1/commands")
+@get_or_head("/v1/commands", opt=OWN_ONLY)
 async def list_commands(request: BankRequest, params: NamedDependency[CommandsQuery]) -> Page[LoggedCommand]:
     """Find what was asked of the tables, whether it was accepted or refused."""
+    request.caller.require_own(params.player)
     reader = request.service.reader
     search = replace(params.search(), reference=params.reference, refused=params.refused)
     page = await commands.list_commands(reader, search, params.cursor, params.limit)

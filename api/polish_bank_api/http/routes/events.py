@@ -6,10 +6,11 @@ from litestar import Router
 from litestar.di import NamedDependency
 from msgspec import Meta, field
 
+from polish_bank_api.errors import not_at_table
 from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import FEED, Mark, RecordPage, mark_of
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.http.routes.common import TABLE, After, Paged, Start, Types, get_or_head
+from polish_bank_api.http.routes.common import OWN_STAY, TABLE, After, Paged, Start, Types, get_or_head
 
 Wait = Annotated[
     int, Meta(ge=0, le=30, description="Hold the answer for up to this many seconds, until it has an item.")
@@ -26,12 +27,15 @@ class FeedQuery(Paged, frozen=True):
     wait: Wait = 0
 
 
-@get_or_head(TABLE + "/events", opt={"problems": ["history_changed"]})
+@get_or_head(TABLE + "/events", opt=OWN_STAY | {"problems": ["history_changed"]})
 async def list_table_events(request: BankRequest, params: NamedDependency[EventsQuery]) -> RecordPage:
     """A table's records, in order."""
-    table_id = request.table_id
-    after = mark_of(table_id, params.cursor) or Mark(params.after)
-    return pages.record_page(table_id, await pages.read(request.service.reader, table_id, after, params.limit))
+    table_id, joined_at = request.table_id, await request.joined_at()
+    after = pages.not_before(joined_at, mark_of(table_id, params.cursor) or Mark(params.after))
+    stretch = await pages.read(request.service.reader, table_id, after, params.limit)
+    if await request.joined_at() != joined_at:  # a page must not reach past a stay that has just ended
+        raise not_at_table()
+    return pages.record_page(table_id, stretch)
 
 
 @get_or_head("/v1/events", opt={"problems": ["history_changed"], "follows_play": True})
@@ -46,7 +50,7 @@ async def list_events(request: BankRequest, params: NamedDependency[FeedQuery]) 
         after = await service.hub.reads.latest(FEED) if params.start == "now" else Mark()
     if not params.wait:
         return pages.record_page(FEED, await pages.read(service.reader, FEED, after, params.limit, params.type))
-    waiting = service.hub.poll_feed(after, request.key_id, params.type, params.limit, params.wait)
+    waiting = service.hub.poll_feed(after, request.caller, params.type, params.limit, params.wait)
     return pages.record_page(FEED, await request.unless_hung_up(waiting))
 
 

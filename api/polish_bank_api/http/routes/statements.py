@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from polish_bank.bookkeeping import Account
 from polish_bank.values import Player
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.http.routes.common import PERIOD_NAMES, Ordered, Since, Until, get_or_head, period
+from polish_bank_api.http.routes.common import OWN_ONLY, PERIOD_NAMES, Ordered, Since, Until, get_or_head, period
 from polish_bank_api.log.views import Page
 from polish_bank_api.projections.movements import MovementSearch
 from polish_bank_api.statements import movements, players, totals
@@ -37,19 +37,21 @@ class MovementsQuery(Ordered, frozen=True, kw_only=True, rename=PERIOD_NAMES):
     account: OnlyAccount | None = None
 
 
-@get_or_head("/v1/statement", opt={"problems": ["invalid_period", "table_unreadable"]})
+@get_or_head("/v1/statement", opt=OWN_ONLY | {"problems": ["invalid_period", "table_unreadable"]})
 async def get_statement(request: BankRequest, params: NamedDependency[StatementQuery]) -> Statement:
     """A player's totals over all tables, for a period.
 
     It covers everything that was acknowledged before it was asked for.
     """
+    request.caller.require_own(params.player)
     since, until = period(params.since, params.until)
     return await totals.statement(request.service.reader, params.player, since, until)
 
 
-@get_or_head("/v1/movements", opt={"problems": ["table_unreadable"]})
+@get_or_head("/v1/movements", opt=OWN_ONLY | {"problems": ["table_unreadable"]})
 async def list_movements(request: BankRequest, params: NamedDependency[MovementsQuery]) -> Page[Movement]:
     """Every movement of a player's chips, by time, whoever or whatever caused it."""
+    request.caller.require_own(params.player)
     since, until = period(params.since, params.until)
     search = MovementSearch(
         player=params.player, since=since, until=until, account=params.account, newest_first=params.order == "newest"

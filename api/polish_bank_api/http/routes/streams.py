@@ -12,12 +12,12 @@ from litestar.response import Stream
 from msgspec import Struct, field
 
 from polish_bank import Record
-from polish_bank_api.errors import ProblemError
+from polish_bank_api.errors import ProblemError, not_at_table
 from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import FEED, Item, Mark, Source, StreamStart
 from polish_bank_api.http import sse
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.http.routes.common import TABLE, After, Cursor, Start, Types
+from polish_bank_api.http.routes.common import OWN_STAY, TABLE, After, Cursor, Start, Types
 from polish_bank_api.log.cursors import write_cursor
 from polish_bank_api.tables import state, views
 from polish_bank_api.tables.state import State
@@ -27,8 +27,8 @@ _HOW = (
     "Read it with a library for server-sent events, since the response never ends. The schema is that of each "
     "message's `data`. An unnamed message has a `Record`, and a cursor as its `id`. Reconnect with `Last-Event-ID` "
     f"to resume exactly. A comment is sent after {sse.KEEP_ALIVE_SECONDS} quiet seconds. The stream ends when the "
-    "server shuts down or the key is revoked. With `Accept: text/event-stream`, an empty stream takes the place of a "
-    "503, so that an EventSource keeps trying."
+    "server shuts down, the key is revoked or the token expires. With `Accept: text/event-stream`, an empty stream "
+    "takes the place of a 503, so that an EventSource keeps trying."
 )
 
 # A table's record as messages, and the table after it. All the streams that have the record now share them.
@@ -52,11 +52,13 @@ class FeedStreamQuery(StreamQuery, frozen=True):
     TABLE + "/events/stream",
     media_type=sse.MEDIA_TYPE,
     description=f"Follow a table, as server-sent events.\n\n{_HOW}\n\nAfter each command comes a message named "
-    "`table`, whose `data` is the `Table`. A stream that starts at a command's end begins with one.",
-    opt={"problems": ["history_changed", "version_not_found"], "streams": [Record, TableView]},
+    "`table`, whose `data` is the `Table`. A stream that starts at a command's end begins with one. A player's stream "
+    "ends after the command that holds their `player_left`.",
+    opt=OWN_STAY | {"problems": ["history_changed", "version_not_found"], "streams": [Record, TableView]},
 )
 async def stream_table_events(request: BankRequest, params: NamedDependency[TableStreamQuery]) -> Stream:
-    table_id, reads = request.table_id, request.service.hub.reads
+    table_id, reads, player = request.table_id, request.service.hub.reads, request.caller.player
+    joined_at = await reads.joined_at(table_id, player) if player else 1
     after, first_id = _resumed_at(request, table_id, params), None
     if after is not None:
         await reads.read(table_id, after, 0)  # a lost cursor is history_changed, not version_not_found
@@ -65,22 +67,26 @@ async def stream_table_events(request: BankRequest, params: NamedDependency[Tabl
         first_id = write_cursor(table_id, after)
     else:
         after = Mark(params.after or 0)
+    after = pages.not_before(joined_at, after)
 
     opening = sse.OPEN
     current: State | None = None
     if after.number:
         current = await reads.table_at(table_id, after.number)
         after = Mark(after.number, after.hash or current.head.hash)
+    if current and after.number >= joined_at:
+        if player and not current.table.seat_of(player):  # they have left since the check
+            raise not_at_table()
         # A reader that was cut off between a command's last record and its table has missed the table.
         opening += _table_message(current, first_id)
 
-    def messages(item: Item) -> bytes:
+    def messages(item: Item) -> tuple[bytes, bool]:
         nonlocal current
         if (told := _TOLD.get(item)) is None:
             table = state.follow(table_id, current, state.read(table_id, [item.stored.record]))
             told = _TOLD[item] = _record_message(table_id, item) + _table_message(table), table
         message, current = told
-        return message
+        return message, bool(player and current.ends_command and not current.table.seat_of(player))
 
     return await _respond(_chunks(request, table_id, after, opening, messages))
 
@@ -97,8 +103,11 @@ async def stream_events(request: BankRequest, params: NamedDependency[FeedStream
     if after is None and params.start == "now":
         after = await request.service.hub.reads.latest(FEED)
         opening = sse.start_at(write_cursor(FEED, after))
-    chunks = _chunks(request, FEED, after or Mark(), opening, lambda item: _record_message(FEED, item), params.type)
-    return await _respond(chunks)
+
+    def messages(item: Item) -> tuple[bytes, bool]:
+        return _record_message(FEED, item), False
+
+    return await _respond(_chunks(request, FEED, after or Mark(), opening, messages, params.type))
 
 
 def _resumed_at(request: BankRequest, source: Source, params: StreamQuery) -> Mark | None:
@@ -110,13 +119,25 @@ async def _chunks(
     source: Source,
     after: Mark,
     opening: bytes,
-    messages: Callable[[Item], bytes],
+    messages: Callable[[Item], tuple[bytes, bool]],
     types: Collection[str] = (),
 ) -> AsyncGenerator[bytes]:
-    async with request.service.hub.open(source, after, request.key_id, types) as stream:
-        yield opening + b"".join(map(messages, await stream.next(0)))
+    """`messages` also says whether the record is the last that this reader may have."""
+    async with request.service.hub.open(source, after, request.caller, types) as stream:
+
+        def chunk(items: list[Item]) -> bytes:
+            parts = []
+            for item in items:
+                message, is_last = messages(item)
+                parts.append(message)
+                if is_last:
+                    stream.end()
+                    break
+            return b"".join(parts)
+
+        yield opening + chunk(await stream.next(0))
         while not stream.has_ended:
-            yield b"".join(map(messages, await stream.next(sse.KEEP_ALIVE_SECONDS))) or sse.KEEP_ALIVE
+            yield chunk(await stream.next(sse.KEEP_ALIVE_SECONDS)) or sse.KEEP_ALIVE
 
 
 async def _respond(chunks: AsyncGenerator[bytes]) -> Stream:

@@ -132,6 +132,21 @@ export function commandInWords({ actor, command, request }) {
   return [who(request.player ?? actor), `’s ${command.replaceAll("_", " ")}${asked}`];
 }
 
+/**
+ * Everyone whom these records show to have been at the table.
+ * @param {Json[]} records
+ * @returns {Set<string>}
+ */
+function playersIn(records) {
+  const names = records.flatMap(({ event }) => [
+    event.player,
+    event.banker,
+    event.old_banker,
+    ...(event.seats ?? []).map((/** @type {Json} */ seat) => seat.player),
+  ]);
+  return new Set(names.filter(Boolean));
+}
+
 /** @typedef {{ phase: string, owner: unknown, deadline: number }} Turn whose `owner` is a round, or else a banker */
 
 /**
@@ -182,11 +197,15 @@ export function drawTimeline(records, { zone, refusals = [], turnSeconds, endedT
   /** @type {Turn | undefined} */
   let turn;
   const waiting = refusals.filter((each) => each.version >= records[0].version);
+  const players = playersIn(records);
   for (const [place, record] of records.entries()) {
     const { event, occurred_at: at } = record;
+    const startsCommand = records[place - 1]?.ends_command !== false;
+    const sender = /^[^/]*\/(.+)$/s.exec(record.actor ?? "")?.[1] ?? ""; // a token's actor is KEYNAME/PLAYER
+    const isOwnMove = startsCommand && players.has(sender) && !unsigned?.has(record.version);
     while (waiting[0]?.version < record.version) tellRefusal(/** @type {Json} */ (waiting.shift()));
     const isRestart = event.type === "turn_restarted";
-    const isTimeOut = record.actor === null && records[place - 1]?.ends_command !== false && !isRestart;
+    const isTimeOut = record.actor === null && startsCommand && !isRestart;
     const ended = isTimeOut && (turn ?? endedTurns?.get(record.version));
     if (ended) {
       missed.push(ended);
@@ -212,6 +231,7 @@ export function drawTimeline(records, { zone, refusals = [], turnSeconds, endedT
       doubted?.has(record.version) ? "bad" : "",
       at,
       words,
+      isOwnMove && [" Sent with ", who(sender), "’s own token."],
       until,
       " ",
       version?.(record) ?? element("small", `v${record.version}`),

@@ -1,0 +1,85 @@
+"""What a card room's backend does for a player: it finds them a seat, and gives their device a token."""
+
+from typing import Annotated
+
+import msgspec
+from litestar import Router, post
+from litestar.params import JSONBody
+from msgspec import Meta, Struct
+
+from polish_bank import Join
+from polish_bank.commands import BroughtChips
+from polish_bank.records import timestamp
+from polish_bank.values import Labels, Player, PlayerId, Reference
+from polish_bank_api.access.player_tokens import LONGEST_SECONDS
+from polish_bank_api.http.request import BankRequest
+from polish_bank_api.http.routes.terms import RequestedRules, terms_of
+from polish_bank_api.log.views import Timestamp
+from polish_bank_api.play.answers import Answer, answer
+
+Seconds = Annotated[int, Meta(ge=1, le=LONGEST_SECONDS, description="How long it lasts; 3,600 by default.")]
+DEFAULT_SECONDS = 3600
+
+
+class CreatePlayerToken(Struct, frozen=True, forbid_unknown_fields=True):
+    """Make a token with which a player's own device can play.
+
+    It is sent as `Authorization: Bearer TOKEN`, from any origin. It ends when it expires, or when this API key is
+    revoked. Each route says what a token may do there. None lets it make chips, or act for anyone else.
+    """
+
+    player: Player
+    ttl_seconds: Seconds | None = None
+
+
+class PlayerToken(Struct, frozen=True):
+    """The records of its commands have the `actor` KEYNAME/PLAYER."""
+
+    token: str
+    player: PlayerId
+    expires_at: Timestamp
+
+
+class TakeSeat(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Seat a player at a table with these rules and labels, opening one if none has room.
+
+    Of the open tables that have a free seat and lack this player, it takes the one with the most players who are not
+    sitting out, and then the oldest. It answers as `join` does. A retry never seats anyone twice, and a refusal
+    creates no table.
+    """
+
+    player: Player
+    chips: BroughtChips
+    rules: RequestedRules
+    reference: Reference | None = None
+    labels: Labels | None = None
+
+
+@post(
+    "/v1/player-tokens",
+    response_headers={"Cache-Control": "no-store"},
+    opt={"example": {"player": "ada"}, "has_idempotency_key": False},
+)
+async def create_player_token(request: BankRequest, data: JSONBody[CreatePlayerToken]) -> PlayerToken:
+    token, expires_at = await request.service.tokens.issue(
+        request.caller, data.player, data.ttl_seconds or DEFAULT_SECONDS
+    )
+    return PlayerToken(token=token, player=data.player, expires_at=timestamp(expires_at))
+
+
+@post(
+    "/v1/seats",
+    status_code=200,
+    opt={
+        "example": {"player": "ada", "chips": 500, "rules": {"game": "polish_bank/2", "deposit": 100}},
+        "idempotency_key_required": True,
+        "problems": ["invalid_rules", "buy_in_too_small", "chip_limit", "table_unreadable"],
+    },
+)
+async def take_seat(request: BankRequest, data: JSONBody[TakeSeat]) -> Answer:
+    join = Join(player=data.player, chips=data.chips, reference=data.reference)
+    terms = terms_of(data.rules, data.labels)
+    return answer(await request.service.seating.seat(join, terms, msgspec.to_builtins(data), request.caller))
+
+
+router = Router("/", route_handlers=[create_player_token, take_seat], tags=["players"], opt={"key_scope": "play"})

@@ -1,0 +1,1 @@
+"""What an operator alerts on: a process's own counts, and gauges that are read from the database."""

@@ -1,0 +1,33 @@
+"""The answer to a repeated idempotency key. Answers are not stored, since the log gives the same one for ever."""
+
+from typing import cast
+
+import msgspec
+
+from polish_bank_api.errors import ProblemCode, ProblemError
+from polish_bank_api.log import commands, records
+from polish_bank_api.log.commands import Asked
+from polish_bank_api.play.answers import Accepted
+from polish_bank_api.postgres.queries import Reader
+from polish_bank_api.tables.folds import Folds
+
+
+async def first_answer(
+    reader: Reader, folds: Folds, asked: Asked, actor: str | None, key: str | None
+) -> Accepted | None:
+    """None if the key is new. A refusal is raised."""
+    first = await commands.by_key(reader, asked, actor, key)
+    if first is None:
+        return None
+    if (first.name, msgspec.json.decode(first.request)) != (asked.name, msgspec.json.decode(asked.request)):
+        detail = f"That Idempotency-Key was used for a different request, a {first.name}. Use a new key."
+        raise ProblemError("idempotency_key_reused", detail)
+    if first.receipt is None:
+        raise refusal(first.code, first.detail)
+    stored = await records.of_table(reader, first.table_id, first.version - first.events + 1, first.events)
+    after = await folds.load(reader, first.table_id, first.version)
+    return Accepted(records=[row.record for row in stored], state=after, receipt=first.receipt)
+
+
+def refusal(code: str | None, detail: str | None) -> ProblemError:
+    return ProblemError(cast("ProblemCode", code), detail or "")

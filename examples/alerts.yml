@@ -1,0 +1,59 @@
+# Example alerting rules for Prometheus. Check your own version with `promtool check rules`.
+groups:
+  - name: polish-bank
+    rules:
+      - alert: PolishBankDatabaseDown
+        expr: polish_bank_database_up == 0
+        for: 1m
+        labels: {severity: page}
+        annotations: {summary: "A server cannot reach its database, so nobody can play there."}
+
+      - alert: PolishBankRequestsFail
+        expr: >
+          sum by (job) (rate(polish_bank_request_seconds_count{status=~"5.."}[5m]))
+          / sum by (job) (rate(polish_bank_request_seconds_count[5m])) > 0.01
+        for: 5m
+        labels: {severity: page}
+        annotations: {summary: "More than 1% of requests fail. The server log has the cause."}
+
+      - alert: PolishBankClockLate
+        expr: max by (job) (polish_bank_clock_delay_seconds) > 10
+        for: 1m
+        labels: {severity: page}
+        annotations: {summary: "Turns are not timing out, so tables stand still."}
+
+      - alert: PolishBankRoundStuck
+        expr: max by (job) (polish_bank_oldest_open_round_seconds) > 1800
+        labels: {severity: ticket}
+        annotations: {summary: "Stakes have been locked for half an hour. See /v1/rounds?status=open."}
+
+      - alert: PolishBankProjectionBehind
+        expr: max by (job, projection) (polish_bank_projection_lag_seconds) > 60
+        for: 10m
+        labels: {severity: ticket}
+        annotations: {summary: "The projection {{ $labels.projection }} is behind, so searches slow down or fail."}
+
+      - alert: PolishBankWebhookBehind
+        expr: max by (job, webhook) (polish_bank_webhook_lag_seconds) > 300
+        labels: {severity: page}
+        annotations: {summary: "The webhook {{ $labels.webhook }} is behind, so cash-outs may not reach wallets."}
+
+      - alert: PolishBankManyRefusals
+        expr: >
+          sum by (job) (rate(polish_bank_commands_total{outcome="refused"}[15m]))
+          / sum by (job) (rate(polish_bank_commands_total[15m])) > 0.25
+        for: 15m
+        labels: {severity: ticket}
+        annotations: {summary: "A quarter of all commands are refused, which suggests a faulty client."}
+
+      - alert: PolishBankPlayersLimited
+        expr: sum by (job) (rate(polish_bank_too_many_requests_total[5m])) > 5
+        for: 10m
+        labels: {severity: ticket}
+        annotations: {summary: "Players keep getting 429s. The server log names them."}
+
+      - alert: PolishBankStreamsNearLimit
+        expr: polish_bank_streams > 4500
+        for: 5m
+        labels: {severity: ticket}
+        annotations: {summary: "A server with one worker takes 5,000 streams. Add workers, and raise this figure."}

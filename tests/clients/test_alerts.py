@@ -1,0 +1,18 @@
+import subprocess
+
+from tests.servers import ROOT
+
+
+def promtool(*arguments, input=None):
+    done = subprocess.run(["promtool", *arguments], input=input, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_promtool_accepts_the_example_alerts():
+    assert "SUCCESS" in promtool("check", "rules", "--lint-fatal", ROOT / "examples/alerts.yml")
+
+
+def test_promtool_accepts_the_metrics(listening):
+    listening.table("ada", "bo").round(bo=5)
+    assert promtool("check", "metrics", input=listening.http.get("/metrics").text) == ""
