@@ -1,6 +1,7 @@
 """Players' own devices at one process: python -m benchmarks.players. Name some parts, to run only those."""
 
 import asyncio
+import gc
 import multiprocessing
 import re
 import resource
@@ -130,6 +131,7 @@ def room(new_bank: Callable[[], Bank]) -> None:
             await party.watch(server.address)
         while not all(screen.arrivals for party in parties for screen in party.screens.values()):  # noqa: ASYNC110
             await asyncio.sleep(0.5)
+        gc.disable()  # a pause of this process would count as the server's
         await measure(parties, "")
         flooder.start()
         await measure(parties, ", beside a flood")

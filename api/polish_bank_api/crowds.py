@@ -13,14 +13,15 @@ from polish_bank_api.errors import ProblemError
 T = TypeVar("T")
 
 CALLERS_PER_TURN = 8
+DELIVERIES_PER_TURN = 64  # each takes far less time than a request
 PATIENCE_SECONDS = 10
 
 
 class Turnstile:
     """Lets a few callers through in each turn of the event loop, in the order in which they came."""
 
-    def __init__(self) -> None:
-        self._places = asyncio.Semaphore(CALLERS_PER_TURN)
+    def __init__(self, per_turn: int = CALLERS_PER_TURN) -> None:
+        self._places = asyncio.Semaphore(per_turn)
 
     async def wait(self) -> None:
         async with self._places:
@@ -34,7 +35,8 @@ class Turnstiles:
         self.strangers = Turnstile()  # who have no API key
         self.health_checks = Turnstile()
         self.reads = Turnstile()
-        self.streams = Turnstile()  # and polls of the feed
+        self.streams = Turnstile()  # and polls of the feed, as they open or catch up
+        self.deliveries = Turnstile(DELIVERIES_PER_TURN)  # to the streams that are up to date
 
 
 class SharedWork:

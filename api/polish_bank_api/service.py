@@ -20,7 +20,7 @@ from polish_bank_api.audit.checkpoints import Checkpoints
 from polish_bank_api.clock.time_outs import TICK_SECONDS, Clock
 from polish_bank_api.crowds import Turnstiles
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.feed.streams import Hub
+from polish_bank_api.feed.streams import PAUSE_SECONDS, Hub
 from polish_bank_api.log.append import Appender
 from polish_bank_api.log.confirmed import Confirmed
 from polish_bank_api.metrics import gauges
@@ -70,7 +70,7 @@ class Service:
         self._counts = counts or Counts("/")
         self.folds = Folds()
         self.turnstiles = Turnstiles()
-        self.hub = Hub(confirmed(pools.streams), self.folds, self.turnstiles.streams)
+        self.hub = Hub(confirmed(pools.streams), self.folds, self.turnstiles)
         self.checkpoints = Checkpoints(confirmed(pools.checkpoints), self.secrets)
         self.dealer = Dealer(
             pool=pools.play,
@@ -133,7 +133,7 @@ class Service:
             (self.recovery.tick, recovery.TICK_SECONDS),
             (self.time.check, REFRESH_SECONDS),
             (self._refresh, REFRESH_SECONDS),
-            (self.hub.poll, 0),
+            (self.hub.poll, PAUSE_SECONDS),
             (self.following.tick, following.TICK_SECONDS),
             (self._dispatch.tick, dispatch.TICK_SECONDS),
         ]

@@ -5,7 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from polish_bank import BuyChips, Command, Join, Leave
+from polish_bank import Command, Leave
+from polish_bank.commands import COMMAND_NAMES
 from polish_bank_api.errors import ProblemError
 
 Scope = Literal["read", "play", "manage", "metrics"]
@@ -15,6 +16,20 @@ _GIVEN_BY: dict[Scope, tuple[Scope, ...]] = {
     "play": ("play",),
     "manage": ("manage",),
     "metrics": ("metrics", "read", "play", "manage"),
+}
+# A player's own commands, but for `join` and `buy_chips`, which make chips.
+_FOR_TOKENS = {
+    "open_bank",
+    "start_round",
+    "place_bet",
+    "pass_round",
+    "close_betting",
+    "cut",
+    "surrender_bank",
+    "sit_out",
+    "sit_in",
+    "cash_out",
+    "leave",
 }
 
 
@@ -61,5 +76,4 @@ def scope_for(command: Command) -> Scope:
 
 
 def is_for_tokens(command: Command) -> bool:
-    """A player's own commands, but for those that make chips."""
-    return scope_for(command) == "play" and not isinstance(command, Join | BuyChips)
+    return COMMAND_NAMES[type(command)] in _FOR_TOKENS

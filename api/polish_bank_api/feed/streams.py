@@ -12,7 +12,7 @@ from collections.abc import AsyncIterator, Collection, Set
 from contextlib import asynccontextmanager, suppress
 
 from polish_bank_api.access.callers import Caller
-from polish_bank_api.crowds import Turnstile
+from polish_bank_api.crowds import Turnstiles
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import FEED, Item, Mark, Source, Stretch
@@ -22,6 +22,7 @@ from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.tables.folds import Folds
 
 POLL_SECONDS = 0.025
+PAUSE_SECONDS = 0.01  # between reads, so that a busy process makes one for many commits
 PAGE = 500
 INBOX = 1000
 MAX_STREAMS = 5000
@@ -67,13 +68,13 @@ class Stream:
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(give_up):
                         await self._wake.wait()
-                await self._hub.turnstile.wait()
+                await self._hub.turnstiles.deliveries.wait()
         return []
 
     async def _catch_up(self) -> list[Item]:
         self._inbox, self.is_behind = [], False
         stretch = await self._hub.reads.read(self.source, self.mark, PAGE, self._types)
-        await self._hub.turnstile.wait()
+        await self._hub.turnstiles.streams.wait()
         self.mark = stretch.end
         self.is_behind |= stretch.has_more
         return stretch.items
@@ -93,9 +94,9 @@ class Stream:
 
 
 class Hub:
-    def __init__(self, reader: Reader, folds: Folds, turnstile: Turnstile) -> None:
+    def __init__(self, reader: Reader, folds: Folds, turnstiles: Turnstiles) -> None:
         """`reader` needs one more connection than `StreamReads` uses, for the poller."""
-        self._reader, self.reads, self.turnstile = reader, StreamReads(reader, folds), turnstile
+        self._reader, self.reads, self.turnstiles = reader, StreamReads(reader, folds), turnstiles
         self._most = _most_streams()
         self._streams: dict[Source, set[Stream]] = {}
         self._count = 0
