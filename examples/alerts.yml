@@ -22,6 +22,12 @@ groups:
         labels: {severity: page}
         annotations: {summary: "Turns are not timing out, so tables stand still."}
 
+      - alert: PolishBankBeaconLate
+        expr: polish_bank_beacon_lag_seconds > 15
+        for: 1m
+        labels: {severity: page}
+        annotations: {summary: "No relay gives the beacon's rounds, so game 3 stands still. The server log says why."}
+
       - alert: PolishBankRoundStuck
         expr: max by (job) (polish_bank_oldest_open_round_seconds) > 1800
         labels: {severity: ticket}

@@ -5,11 +5,12 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import polish_bank as pb
-from polish_bank.commands import COMMAND_NAMES
+from polish_bank.commands import COMMAND_NAMES, ClockCommand
 from polish_bank.events import TableCreated
 from polish_bank.evidence import write_evidence
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, seal
+from polish_bank_api.beacon.private import PrivateBeacon
 
 START = datetime(2026, 12, 25, 18, 0, tzinfo=UTC)
 TABLE_ID = "18c59143-ebbb-450f-ad4c-bad88281e3a7"
@@ -17,18 +18,20 @@ SIGNER = Signer(bytes(range(32)))
 KEYS = {SIGNER.kid: SIGNER.public_key}
 COMMANDS = {name: command for command, name in COMMAND_NAMES.items()}
 NAMES = ["ada", "bo", "Łucja", "</script>", "=1+1", '🂡 \u2028 "q" \\']
+BEACON = PrivateBeacon(b"for tests", period=1)
+GAME_3 = {"game": "polish_bank/3", "beacon": BEACON.beacon}
 
 
 class Game:
-    def __init__(self, seed=0, **rules):
+    def __init__(self, seed=0, start=START, table_id=TABLE_ID, **rules):
         self.random = random.Random(seed)
         self.seeds = pb.KeyedSeeds({"k": b"k" * 32}, self.random.randbytes)
-        self.now = START
-        self.table = pb.new_table(TABLE_ID, pb.Rules(**{"deposit": 100} | rules), self.now)
-        self.head, self.records, self.receipts = Head(TABLE_ID), [], []
-        self._store([TableCreated(self.table.rules, {})], "lobby")
+        self.now = start
+        self.table = pb.new_table(table_id, pb.Rules(**{"deposit": 100} | rules), self.now)
+        self.head, self.records, self.receipts = Head(table_id), [], []
+        self.store([TableCreated(self.table.rules, {})], "lobby")
 
-    def _store(self, events, actor):
+    def store(self, events, actor):
         records, self.head = seal(self.head, events, self.now, actor)
         self.records += records
         self.receipts.append(SIGNER.sign(self.head))
@@ -37,7 +40,7 @@ class Game:
         decided = pb.decide(self.table, command, self.now, self.seeds)
         if not isinstance(decided, pb.Refusal):
             self.table = pb.fold(self.table, decided, self.now)
-            self._store(decided, None if isinstance(command, pb.TimeOut | pb.RestartTurn) else "lobby")
+            self.store(decided, None if isinstance(command, ClockCommand) else "lobby")
         return decided
 
     def play(self, *commands):
@@ -58,6 +61,10 @@ class Game:
     def time_out(self):
         self.now = self.table.time_out_at
         return self.play(pb.TimeOut())
+
+    def deal(self, signature=None):
+        self.now = max(self.now, self.table.deals_at)
+        return self.play(pb.Deal(self.table.round, signature or BEACON.sign(self.table.beacon_round)))
 
     def restart_turn(self):
         self.now = self.table.deadline
@@ -93,8 +100,14 @@ class Game:
         while self.table.round < rounds or self.table.round_is_open:
             self.wait(self.random.randrange(300) / 1000)
             if self.table.deadline and (self.table.is_overdue(self.now) or self.random.random() < 0.08):
-                self.wait(self.table.rules.turn_seconds)
+                self.wait(max(self.table.rules.turn_seconds, self.table.rules.betting_seconds or 0))
                 self.play(pb.RestartTurn() if self.random.random() < 0.25 else pb.TimeOut())
+            elif self.table.phase == "dealing" and self.random.random() < 0.6:
+                if self.random.random() < 0.9:
+                    self.deal()
+                else:
+                    self.now = self.table.deals_at + timedelta(hours=1)
+                    self.play(pb.VoidRound(self.table.round, "The beacon has died."))
             else:
                 offered = list(map(as_fields, pb.actions(self.table)))
                 players = [seat.player for seat in self.table.seats]

@@ -26,7 +26,8 @@ from polish_bank_api.postgres.local.cluster import Cluster
 from polish_bank_api.postgres.migrate import migrate
 from polish_bank_api.settings import read_settings
 from tests.forks import run_forked
-from tests.game import random_move
+from tests.game import BEACON, random_move
+from tests.relay import CHAIN, sound_relay
 
 LOCK_THE_FEED = "SELECT FROM locks WHERE name = 'feed' FOR UPDATE"
 ROOT = Path(__file__).parents[1]
@@ -37,6 +38,7 @@ def clean_environment(**settings):
     """This process's environment, without the user's own Polish Bank or proxies."""
     ours = ("POLISH_BANK_DATABASE", "POLISH_BANK_SECRETS", "POLISH_BANK_HOME")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    settings = {"beacon": CHAIN, "beacon_url": sound_relay().url} | settings
     return kept | {"no_proxy": "127.0.0.1"} | {f"POLISH_BANK_{name.upper()}": str(v) for name, v in settings.items()}
 
 
@@ -131,7 +133,9 @@ class Bank:
 
     def app(self, **options):
         """The service in this process, behind Litestar's test client. `options` are the plugin's."""
-        plugin = PolishBank(self.url, self.secrets_file, **options)
+        plugin = PolishBank(
+            self.url, self.secrets_file, **{"beacon": BEACON.beacon, "beacon_url": sound_relay().url} | options
+        )
         self.servers.append(App(app_for(plugin), self.key))
         return self.servers[-1]
 
@@ -339,6 +343,11 @@ class Table:
     def round(self, **bets):
         table = self.bet(**bets)
         return self.do("cut", player=table["cutter"], round=table["round"], position=5, entropy=uuid.uuid4().hex)
+
+    def await_deal(self):
+        """Game 3's open round, once it has ended."""
+        path = f"{self.path}/rounds/{self.get()['round']}"
+        return eventually(lambda: (round := self.server.get(path))["status"] != "open" and round)
 
     def play_at_random(self, moves, seed=0):
         """Make that many legal moves, and give each answer."""

@@ -25,36 +25,46 @@ class Bots:
     def __init__(self, styles: Mapping[str, Style], random: Random) -> None:
         self.styles, self.random = styles, random
 
-    def choose(self, table: pb.Table) -> pb.Command:
+    def choose(self, table: pb.Table) -> pb.Command | None:
+        """None if the table waits for a person, or for the beacon."""
         rules, banker = table.rules, table.banker or ""
+        seats = [seat for seat in table.seats if seat.player in self.styles]
         if table.phase == "betting":
-            waiting = [seat for seat in table.seats if seat.player != banker and not table.has_bet(seat.player)]
-            if can_pass := pb.PassRound in rulebook_of(rules).guards:
-                waiting = [seat for seat in waiting if seat.player in table.undecided]
-            seat = self.random.choice(waiting)
-            may_pass = can_pass and (table.bets or len(waiting) > 1)
-            if may_pass and self.random.random() < PASSES[self.styles[seat.player]]:
-                return pb.PassRound(seat.player, table.round)
-            amount = self._stake(
-                seat.player, rules.min_bet, min(rulebook_of(rules).largest_bet(table), seat.chips, MAX_AMOUNT)
-            )
-            return pb.PlaceBet(seat.player, table.round, amount, self._entropy(BET_ENTROPY))
-        if table.phase == "cutting":
+            return self._bet_or_pass(table, [seat for seat in seats if seat.player != banker])
+        if table.phase == "cutting" and table.cutter in self.styles:
             position = self.random.randrange(1, rules.pack)
             return pb.Cut(table.cutter or "", table.round, position, self._entropy(CUT_ENTROPY))
+        if table.round_is_open:
+            return None
 
-        for seat in table.seats:
+        for seat in seats:
             if seat.chips < rules.deposit and not (seat.player == banker and table.bank):
                 return pb.BuyChips(seat.player, top_up(rules))
             if seat.status == "sitting_out":
                 return pb.SitIn(seat.player)
             if seat.status == "playing" and seat.chips >= 2 * top_up(rules):
                 return pb.CashOut(seat.player, top_up(rules))
+        if banker not in self.styles:
+            return None
         if table.phase == "awaiting_deposit":
             return pb.OpenBank(banker)
         style = self.styles[banker]
         gives_up = table.bank_has_tripled and (style == "timid" or (style == "random" and self.random.random() < 0.5))
         return pb.SurrenderBank(banker) if gives_up else pb.StartRound(banker)
+
+    def _bet_or_pass(self, table: pb.Table, punters: list[pb.Seat]) -> pb.Command | None:
+        rulebook = rulebook_of(table.rules)
+        waiting = [seat for seat in punters if not table.has_bet(seat.player)]
+        if can_pass := pb.PassRound in rulebook.guards:
+            waiting = [seat for seat in waiting if seat.player in table.undecided]
+        if not waiting:
+            return None
+        seat = self.random.choice(waiting)
+        may_pass = can_pass and (table.bets or len(waiting) > 1)
+        if may_pass and self.random.random() < PASSES[self.styles[seat.player]]:
+            return pb.PassRound(seat.player, table.round)
+        amount = self._stake(seat.player, table.rules.min_bet, min(rulebook.largest_bet(table), seat.chips, MAX_AMOUNT))
+        return pb.PlaceBet(seat.player, table.round, amount, self._entropy(BET_ENTROPY))
 
     def _stake(self, player: str, least: int, most: int) -> int:
         style = self.styles[player]

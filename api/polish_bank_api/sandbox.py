@@ -1,6 +1,6 @@
 """What a sandbox does differently: it moves tables' clocks on, and picks winners. All of that is kept in memory.
 
-It stands around an ordinary dealer, which it gives a clock of its own.
+It stands around an ordinary dealer, which it gives a clock and a beacon of its own.
 """
 
 import secrets
@@ -11,9 +11,12 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polish_bank import Command, Cut, Refusal, RoundSettled, Seeds, Table, decide
-from polish_bank.cards import Winner
+from polish_bank import Command, Cut, Refusal, RoundSettled, Seeds, StartRound, Table, decide, fold
+from polish_bank.beacon import seed_of
+from polish_bank.cards import Winner, winner
+from polish_bank.games import rulebook_of
 from polish_bank_api.access.callers import Caller
+from polish_bank_api.beacon.sources import SandboxBeacon
 from polish_bank_api.clock import deadlines
 from polish_bank_api.clock.time_outs import Clock
 from polish_bank_api.errors import ProblemError
@@ -59,29 +62,42 @@ class SandboxTime:
 
 class Sandbox:
     def __init__(
-        self, *, pool: Pool, folds: Folds, dealer: Dealer, clock: Clock, time: SandboxTime, seeds: Seeds
+        self,
+        *,
+        pool: Pool,
+        folds: Folds,
+        dealer: Dealer,
+        clock: Clock,
+        time: SandboxTime,
+        seeds: Seeds,
+        beacon: SandboxBeacon,
     ) -> None:
         self._pool, self._folds, self._dealer, self._clock = pool, folds, dealer, clock
-        self._time, self._seeds = time, seeds
+        self._time, self._seeds, self._beacon = time, seeds, beacon
         self._wishes: dict[str, _Wish] = {}
         self._tried: dict[tuple[str, str, Cut], Cut] = {}  # so that a retry matches its first try
 
-    def force_winner(self, table_id: str, winner: Winner) -> None:
+    async def force_winner(self, table_id: str, winner: Winner) -> None:
+        if (await self._folds.load(self._pool, table_id)).table.beacon_round:
+            raise ProblemError("wrong_phase", "This round's cards are fixed. In game 3, choose before `start-round`.")
         self._wishes[table_id] = _Wish(winner)
 
     async def play(self, table_id: str, command: Command, caller: Caller) -> Accepted:
         caller.require_right_to(command)
-        if isinstance(command, Cut):
-            table = (await self._folds.load(self._pool, table_id)).table
-            command = self._steer(table, command, caller.idempotency_key, await self._time.now(table_id))
+        if isinstance(command, Cut) or (isinstance(command, StartRound) and table_id in self._wishes):
+            table, now = (await self._folds.load(self._pool, table_id)).table, await self._time.now(table_id)
+            if isinstance(command, Cut):
+                command = self._steer(table, command, caller.idempotency_key, now)
+            elif table.rules.beacon and (at := self._lucky_start(table, command, now)):
+                return await self._start_at(at, table_id, command, caller)
         return await self._dealer.play(table_id, command, caller)
 
     async def time_out_early(self, table_id: str, version: int) -> Accepted:
-        """Move the table's clock on to its time-out, if the table is still at that version."""
+        """Move the table's clock on to its time-out or its deal, if the table is still at that version."""
         current = await self._folds.load(self._pool, table_id)
         if current.head.version != version:
             raise ProblemError("time_out_not_due", f"The table is at version {current.head.version}, not {version}.")
-        if (at := current.table.time_out_at) is None:
+        if (at := current.table.due_at) is None:
             raise ProblemError("time_out_not_due", "The table has neither a `deadline` nor a `closes_at`.")
         async with self._time.moved_on(table_id, to=at):
             timed_out = await self._dealer.run_clock(table_id)
@@ -98,6 +114,32 @@ class Sandbox:
         for table_id, deadline in due.items():
             if table_id in ahead and deadline <= now + ahead[table_id]:
                 await self._clock.look_at({table_id: deadline}, now + ahead[table_id])
+                await self._dealer.run_clock(table_id)  # a deal would wait for the real time
+
+    def _lucky_start(self, table: Table, start: StartRound, now: datetime) -> datetime | None:
+        """The first moment whose round of the beacon gives the wished-for winner. None if no round can start."""
+        wish, at = self._wishes[table.id], max(now, table.last_record_at or now)
+        if isinstance(decide(table, start, at, self._seeds), Refusal):
+            return None
+        while True:
+            started = decide(replace(table, turn_began=at), start, at, self._seeds)
+            betting = table if isinstance(started, Refusal) else fold(table, started, at)
+            seed = seed_of(self._beacon.private.sign(betting.beacon_round or 1))
+            if winner(*rulebook_of(table.rules).deal(betting, seed)) == wish.winner:
+                return at
+            at += timedelta(seconds=self._beacon.for_new_tables.period)
+
+    async def _start_at(self, at: datetime, table_id: str, start: StartRound, caller: Caller) -> Accepted:
+        """If that is past the banker's deadline, the turn begins again."""
+        self._beacon.excused.add(table_id)
+        try:
+            async with self._time.moved_on(table_id, to=at):
+                accepted = await self._dealer.play(table_id, start, caller)
+        finally:
+            self._beacon.excused.discard(table_id)
+        if accepted.state.occurred_at == at:  # or else this was the repeat of an earlier start
+            self._wishes.pop(table_id, None)
+        return accepted
 
     def _steer(self, table: Table, asked: Cut, key: str | None, at: datetime) -> Cut:
         """A cut that gives the wished-for winner. No seed could: it is fixed before the cutter sends their entropy."""

@@ -17,6 +17,10 @@ from polish_bank_api.access.rate_limits import RateLimits
 from polish_bank_api.access.sandbox_keys import WEBHOOK_SECRET
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.audit.checkpoints import Checkpoints
+from polish_bank_api.beacon import sources
+from polish_bank_api.beacon.choice import BeaconChoice
+from polish_bank_api.beacon.sources import BeaconSource, Relays, SandboxBeacon
+from polish_bank_api.clock import deals
 from polish_bank_api.clock.time_outs import TICK_SECONDS, Clock
 from polish_bank_api.crowds import Turnstiles
 from polish_bank_api.errors import ProblemError
@@ -54,6 +58,7 @@ class Service:
         seeds: Seeds | None = None,
         is_sandbox: bool = False,
         counts: Counts | None = None,
+        beacon: BeaconChoice | None = None,
     ) -> None:
         """`now` and `seeds` stand in for this machine's time and for seeds that are derived from the secrets."""
         self._pools = pools = Pools(database_url)
@@ -72,6 +77,8 @@ class Service:
         self.turnstiles = Turnstiles()
         self.hub = Hub(confirmed(pools.streams), self.folds, self.turnstiles)
         self.checkpoints = Checkpoints(confirmed(pools.checkpoints), self.secrets)
+        self._relays = Relays(beacon or BeaconChoice(), pools.play, now or partial(datetime.now, UTC))
+        self.beacons: BeaconSource = SandboxBeacon() if is_sandbox else self._relays
         self.dealer = Dealer(
             pool=pools.play,
             appender=self._appender,
@@ -80,10 +87,12 @@ class Service:
             seeds=seeds or self.secrets,
             time=self.time,
             keyring=self.keyring,
+            beacons=self.beacons,
             on_outcome=self._note_outcome,
         )
         self.seating = Seating(pool=pools.play, folds=self.folds, dealer=self.dealer, seeds=self.secrets)
-        self.clock = Clock(pool=pools.play, folds=self.folds, dealer=self.dealer, time=self.time)
+        self._deals = deals.Deals(dealer=self.dealer, beacons=self.beacons, time=self.time)
+        self.clock = Clock(pool=pools.play, folds=self.folds, dealer=self.dealer, deals=self._deals, time=self.time)
         self.recovery = recovery.Recovery(pool=pools.play, folds=self.folds, dealer=self.dealer)
         self.following = following.Following(pools.background)
         self._dispatch = dispatch.Dispatch(
@@ -94,7 +103,7 @@ class Service:
             backs_off=not is_sandbox,  # where nobody can run `webhooks resume`
         )
         self.sandbox = None
-        if isinstance(self.time, SandboxTime):
+        if isinstance(self.time, SandboxTime) and isinstance(self.beacons, SandboxBeacon):
             self.sandbox = Sandbox(
                 pool=pools.play,
                 folds=self.folds,
@@ -102,12 +111,13 @@ class Service:
                 clock=self.clock,
                 time=self.time,
                 seeds=self.secrets,
+                beacon=self.beacons,
             )
         self.play = (self.sandbox or self.dealer).play
 
     async def metrics(self) -> list[Metric]:
         """The counts are needed most when the database is in trouble, so they never wait for it to recover."""
-        self._counts.streams.set(len(self.hub.streams()))
+        self._take_readings()
         try:
             stored = await gauges.read(self._pools.reads)
         except ProblemError:
@@ -130,6 +140,8 @@ class Service:
         jobs: list[tuple[Callable[[], Awaitable[object]], float]] = [
             (self._beat, BEAT_SECONDS),
             (self.clock.tick, TICK_SECONDS),
+            (self._deals.tick, deals.TICK_SECONDS),
+            (self._relays.tick, sources.TICK_SECONDS),
             (self.recovery.tick, recovery.TICK_SECONDS),
             (self.time.check, REFRESH_SECONDS),
             (self._refresh, REFRESH_SECONDS),
@@ -148,6 +160,7 @@ class Service:
                     task.cancel()
                 await asyncio.wait(tasks, timeout=5)
                 await self._dispatch.close()
+                await self._relays.close()
 
     async def begin_serving(self) -> None:
         """Players can reach this process from now on. Until then it ends no outage, and no turn."""
@@ -175,11 +188,15 @@ class Service:
         if outcome == "accepted":
             self.hub.notify()
 
+    def _take_readings(self) -> None:
+        self._counts.streams.set(len(self.hub.streams()))
+        self._counts.beacon_lag.set(self._relays.lag_seconds)
+
     async def _refresh(self) -> None:
         self.secrets.refresh()
         self.rate_limits.forget_the_idle()
+        self._take_readings()
         streams = self.hub.streams()
-        self._counts.streams.set(len(streams))
         for stream in streams:
             if self.tokens.has_expired(stream.caller):
                 stream.end()

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
 import platformdirs
 from msgspec import Struct
 
 from polish_bank_api.access import rotation
 from polish_bank_api.access.generations import known_generations
+from polish_bank_api.beacon.choice import BeaconChoice, choose
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.postgres.connect import REVISION, Connection, connect, revision
 from polish_bank_api.postgres.local.home import has_database, local_database
@@ -52,6 +54,14 @@ def read_settings() -> Settings:
     )
 
 
+def read_beacon() -> BeaconChoice:
+    try:
+        chain = os.environ.get("POLISH_BANK_BEACON")
+        return choose(msgspec.json.decode(chain) if chain else None, os.environ.get("POLISH_BANK_BEACON_URL"))
+    except ValueError as error:
+        raise UnusableError(f"Check POLISH_BANK_BEACON and POLISH_BANK_BEACON_URL: {error}.") from None
+
+
 def read_url(file: Path) -> str:
     if not (url := file.read_text(encoding="utf-8-sig", errors="replace").strip()):
         raise UnusableError(f"POLISH_BANK_DATABASE_URL_FILE is {file}, which is empty.")
@@ -61,13 +71,6 @@ def read_url(file: Path) -> str:
 def scratch_settings(home: Path) -> Settings:
     """For a local database and secrets in `home`, whatever database the environment names."""
     return Settings(given_home=home, postgres_bin=_path("POSTGRES_BIN"))
-
-
-def scratch_environment(home: Path) -> dict[str, str]:
-    """The environment for a child process that is to have a local database of its own."""
-    ours = ("POLISH_BANK_DATABASE_URL", "POLISH_BANK_SECRETS_FILE")
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-    return kept | {"POLISH_BANK_HOME": str(home)}
 
 
 @contextmanager

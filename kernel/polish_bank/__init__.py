@@ -1,6 +1,7 @@
 """The rules of Polish Bank as pure functions: `decide` turns a command into events, and `evolve` folds them."""
 
 from polish_bank.actions import Action, actions
+from polish_bank.beacon import Beacon
 from polish_bank.commands import (
     BuyChips,
     CashOut,
@@ -8,6 +9,7 @@ from polish_bank.commands import (
     CloseTable,
     Command,
     Cut,
+    Deal,
     Join,
     Leave,
     OpenBank,
@@ -60,6 +62,7 @@ __all__ = [
     "Action",
     "BankHandedOver",
     "BankOpened",
+    "Beacon",
     "BetPlaced",
     "BettingClosed",
     "BuyChips",
@@ -71,6 +74,7 @@ __all__ = [
     "CloseTable",
     "Command",
     "Cut",
+    "Deal",
     "Event",
     "Evidence",
     "Join",

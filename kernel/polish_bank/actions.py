@@ -63,11 +63,13 @@ def actions(table: Table) -> list[Action]:
     if table.round_is_open:
         candidates.append(_move(VoidRound(table.round, ""), None))
     candidates.append(_CLOSE_TABLE)
-    guards = rulebook.guards
+    guards, now = rulebook.guards, table.last_record_at or table.turn_began
     return [
         action
         for command, action in candidates
-        if type(command) in guards and not guards[type(command)](table, command)
+        if type(command) in guards
+        and not guards[type(command)](table, command)
+        and not rulebook.too_soon(table, command, now)
     ]
 
 

@@ -6,6 +6,7 @@ operator was honest, so each command is also decided again, and must give the ve
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any, Literal
 
@@ -20,6 +21,7 @@ from polish_bank.games import require_known_game, rulebook_of
 from polish_bank.receipts import PublicKeys, open_receipt
 from polish_bank.records import Head, Intact, Record, record_hash, timestamp
 from polish_bank.refusals import Refusal
+from polish_bank.rules import Rules
 from polish_bank.shuffle import commitment
 from polish_bank.table import Table
 
@@ -80,6 +82,7 @@ class Auditor:
         self._last: Record | None = None
         self._first = True
         self.table: Table | None = None
+        self.rules: Rules | None = None  # as the history first stated them
         self.records: list[Record] = []  # the latest command's, if they could be read
         self.command: commands.Command | None = None  # that command, if it was decided again
 
@@ -112,6 +115,7 @@ class Auditor:
         findings += _check_receipt(self.records[-1], receipt, self._keys)
 
         opening, table, self.table = self.records[0], self.table, None
+        self.rules = self.rules or getattr(opening.event, "rules", None)
         if table is not None:
             self.command, broken = _check_rules(table, self.records)
         elif first or isinstance(opening.event, events.RoundStarted):
@@ -132,9 +136,9 @@ def _read(raw: RawRecord) -> tuple[Record, str]:
         raise ValueError("`occurred_at` is not UTC with three decimals")
     rules = getattr(record.event, "rules", None)
     if rules is not None:
-        stated = raw["event"]["rules"]
+        stated, in_force = raw["event"]["rules"], msgspec.to_builtins(rules)
         # A stored `rules` states everything, so that no reader need know the defaults.
-        if any(stated.get(name, UNSET) != getattr(rules, name) for name in rules.__struct_fields__):
+        if any(name not in stated or (stated[name] is None) != (value is None) for name, value in in_force.items()):
             raise ValueError("`rules` lacks a field")
     return record, true_hash(raw)
 
@@ -212,8 +216,9 @@ def _check_opening(records: list[Record]) -> Finding | None:
     if isinstance(event, events.TableCreated):
         return None
     table = begin(record.table_id, event, record.occurred_at)
-    if rulebook_of(table.rules).can_open_with(table, event):
-        return None
+    with suppress(OverflowError):  # at the end of time
+        if rulebook_of(table.rules).can_open_with(table, event):
+            return None
     return Finding("position", version, "The round opens with an impossible position.", event)
 
 
@@ -223,7 +228,7 @@ def _check_rules(table: Table, records: list[Record]) -> tuple[commands.Command 
     seeds = _RecordedSeeds([record.event for record in records])
     for record in records:
         seed = getattr(record.event, "seed", None)
-        if seed is not None and table.round_is_open and _commitment(seed) != table.commitment:
+        if seed is not None and table.commitment is not None and _commitment(seed) != table.commitment:
             message = "The seed is not the one committed to before the bets. These are the SHA-256 values."
             return None, Finding("seed", record.version, message, _commitment(seed), table.commitment)
     try:
@@ -241,26 +246,36 @@ def _check_rules(table: Table, records: list[Record]) -> tuple[commands.Command 
 
 def command_of(table: Table, records: Sequence[Record]) -> commands.Command:
     """The only command that could have given these records at this table."""
-    if records[0].actor is None:
-        return commands.RestartTurn() if isinstance(records[0].event, events.TurnRestarted) else commands.TimeOut()
-    return rulebook_of(table.rules).recognise(table, [record.event for record in records])
+    rulebook = rulebook_of(table.rules)
+    if records[0].actor is not None:
+        return rulebook.recognise(table, [record.event for record in records])
+    match first := records[0].event:
+        case events.TurnRestarted():
+            return commands.RestartTurn()
+        case events.CardsDealt() if commands.Deal in rulebook.guards:
+            return commands.Deal(round=first.round, beacon_signature=first.beacon_signature or "")
+    return commands.TimeOut()
 
 
 def _refused(table: Table, record: Record, refusal: Refusal) -> Finding:
     version, at = record.version, timestamp(record.occurred_at)
     is_restart = record.actor is None and isinstance(record.event, events.TurnRestarted)
-    due = table.deadline if is_restart else table.time_out_at
+    due = table.deadline if is_restart else table.due_at
     deadline = due and timestamp(due)
     if refusal.code == "time_out_not_due":
         return Finding("early_time_out", version, "The clock acted before the deadline.", at, deadline or "no deadline")
     if refusal.code == "time_out_due":
         return Finding("missed_time_out", version, "A command was taken after the deadline.", at, f"before {deadline}")
+    if refusal.code == "bad_signature":
+        message = f"The cards were not dealt from the beacon's signature of its round {table.beacon_round}."
+        return Finding("seed", version, message, getattr(record.event, "beacon_signature", None) or None)
     message = f"The rules refuse this command. {refusal.detail}"
     return Finding("illegal_command", version, message, record.event, refusal.code)
 
 
 _FIELD_CODES: dict[str, FindingCode] = {
     "cutter": "cutter",
+    "seed": "seed",
     "banker_card": "cards",
     "punter_cards": "cards",
     "winner": "winner",
@@ -295,6 +310,8 @@ class _RecordedSeeds(Struct, frozen=True):
 
     def commit(self, table_id: str, round: int) -> tuple[str, str]:
         started = next(event for event in self.recorded if isinstance(event, events.RoundStarted))
+        if started.commitment is UNSET or started.seed_ref is UNSET:
+            raise ValueError("round_started commits to no seed")
         return started.commitment, started.seed_ref
 
     def reveal(self, table_id: str, round: int, seed_ref: str) -> bytes | None:

@@ -1,16 +1,25 @@
 """What an audit cannot prove. An honest history has caveats too: they mark where the operator had a choice."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
 
-from polish_bank.events import PackCut, RoundStarted, RoundVoided, TurnRestarted
+from polish_bank.events import RoundStarted
+from polish_bank.games import rulebook_of
 from polish_bank.records import Record
+from polish_bank.rules import Rules
 from polish_bank.table import Table
 
 CaveatCode = Literal[
-    "stated_balances", "cutter_only", "no_cut_entropy", "clock_cut", "void", "seed_withheld", "turn_restarted"
+    "stated_balances",
+    "cutter_only",
+    "no_cut_entropy",
+    "clock_cut",
+    "void",
+    "seed_withheld",
+    "turn_restarted",
+    "beacon_missed",
+    "private_beacon",
 ]
 
 MESSAGES: dict[CaveatCode, str] = {
@@ -24,7 +33,14 @@ MESSAGES: dict[CaveatCode, str] = {
     "void": "The round was voided. The record cannot show whether that was to avoid a deal.",
     "seed_withheld": "The seed was not published: its key is said to be lost. The commitment cannot be checked.",
     "turn_restarted": "A turn began again after an outage. The record cannot show whether a player's cut was dropped.",
+    "beacon_missed": (
+        "The round was voided an hour after its cards were due. If the beacon published them, the operator could have "
+        "seen who would win."
+    ),
+    "private_beacon": "The cards came from a beacon that is not quicknet, so whoever runs it may have known them.",
 }
+# Game 3 promises that the operator did not know the cards. These take that back, so a verdict names them.
+GRAVE: tuple[CaveatCode, ...] = ("beacon_missed", "private_beacon")
 
 
 class Caveat(Struct, frozen=True):
@@ -35,24 +51,22 @@ class Caveat(Struct, frozen=True):
     protects: str | None = None  # the cutter, for `cutter_only`
 
 
-def caveats(record: Record, table: Table | None, *, opens_history: bool = False) -> Iterator[Caveat]:
-    """`table` is as the record's command left it, or None if that command broke the rules."""
-    codes: list[CaveatCode]
-    match event := record.event:
-        case RoundStarted() if opens_history:
-            codes, round = ["stated_balances"], event.round
-        case PackCut(player=None):
-            codes, round = ["clock_cut"], event.round
-        case PackCut(entropy=None):
-            codes, round = ["no_cut_entropy"], event.round
-        case PackCut():
-            yield Caveat("cutter_only", record.version, event.round, MESSAGES["cutter_only"], protects=event.player)
-            return
-        case RoundVoided():
-            codes, round = ["void"] if event.seed is not None else ["void", "seed_withheld"], event.round
-        case TurnRestarted() if table and table.round_is_open:
-            codes, round = ["turn_restarted"], table.round
-        case _:
-            return
-    for code in codes:
-        yield Caveat(code=code, version=record.version, round=round, message=MESSAGES[code])
+def caveats(record: Record, rules: Rules | None, table: Table | None, *, opens_history: bool = False) -> list[Caveat]:
+    """`table` is as the record's command left it, or None if that command broke the rules.
+
+    `rules` is None if the history states none that can be read. It has failed then, and gets the first game's caveats.
+    """
+    event, rules = record.event, rules or Rules(deposit=2)
+    codes = rulebook_of(rules).caveats(event, rules, table)
+    if opens_history and isinstance(event, RoundStarted):
+        codes = ["stated_balances", *codes]
+    return [
+        Caveat(
+            code=code,
+            version=record.version,
+            round=getattr(event, "round", table.round if table else 0),
+            message=MESSAGES[code],
+            protects=getattr(event, "player", None) if code == "cutter_only" else None,
+        )
+        for code in codes
+    ]

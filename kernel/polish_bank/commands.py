@@ -39,7 +39,7 @@ class OpenBank(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class StartRound(Struct, frozen=True, forbid_unknown_fields=True):
-    """As the banker, open the betting. The server commits to its seed before any bet."""
+    """As the banker, open the betting. Before any bet, the server commits to its seed or names the beacon's round."""
 
     player: Player
 
@@ -91,7 +91,10 @@ class Leave(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class VoidRound(Struct, frozen=True, forbid_unknown_fields=True):
-    """As the operator, call off the open round: every stake is returned and the seed is published."""
+    """As the operator, call off the open round: every stake is returned and the seed is published.
+
+    In game 3, once a bet is down, this and `close_table` are refused until an hour after `deals_at`.
+    """
 
     round: RoundNumber
     note: Note
@@ -109,18 +112,18 @@ class RestartTurn(Struct, frozen=True, forbid_unknown_fields=True):
     """As the clock, in place of a time-out: give a whole new turn, because an outage took part of the last."""
 
 
-# Only game 2 has the rest.
+# Game 1 lacks the rest.
 
 
 class PassRound(Struct, frozen=True, forbid_unknown_fields=True):
-    """As an undecided punter, stay out of this round, so that nobody waits for you. Game 2 only."""
+    """As an undecided punter, stay out of this round, so that nobody waits for you. Not in game 1."""
 
     player: Player
     round: RoundNumber
 
 
 class SitOut(Struct, frozen=True, forbid_unknown_fields=True):
-    """Keep the seat, but take no part until `sit_in`. Game 2 only.
+    """Keep the seat, but take no part until `sit_in`. Not in game 1.
 
     A bet that is down stands. A banker surrenders the bank.
     """
@@ -129,17 +132,24 @@ class SitOut(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class SitIn(Struct, frozen=True, forbid_unknown_fields=True):
-    """Play again after sitting out, from the next round. Game 2 only."""
+    """Play again after sitting out, from the next round. Not in game 1."""
 
     player: Player
 
 
 class CashOut(Struct, frozen=True, forbid_unknown_fields=True):
-    """Take some chips off the table, and keep the seat and any bank. Game 2 only."""
+    """Take some chips off the table, and keep the seat and any bank. Not in game 1."""
 
     player: Player
     chips: Amount
     reference: Reference | None = None
+
+
+class Deal(Struct, frozen=True, forbid_unknown_fields=True):
+    """As the clock, deal from the signature of the beacon's round that was named at the start. Game 3 only."""
+
+    round: RoundNumber
+    beacon_signature: str
 
 
 Command = (
@@ -160,6 +170,7 @@ Command = (
     | SitIn
     | CashOut
     | RestartTurn
+    | Deal
 )
 
 COMMAND_NAMES: dict[type[Command], str] = {
@@ -180,7 +191,9 @@ COMMAND_NAMES: dict[type[Command], str] = {
     SitIn: "sit_in",
     CashOut: "cash_out",
     RestartTurn: "restart_turn",
+    Deal: "deal",
 }
+ClockCommand = TimeOut | RestartTurn | Deal  # whose records have no actor
 
 
 def well_formed(value: T) -> T:

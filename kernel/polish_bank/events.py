@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from polish_bank.beacon import BeaconRound, BeaconSignature
 from polish_bank.cards import Card, Winner
 from polish_bank.rules import Rules
 from polish_bank.values import MAX_EXACT, Chips, Hex, Labels, PlayerId, RoundNumber, SeatNumber
@@ -17,7 +18,7 @@ BankRounds = Annotated[int, Meta(ge=0, le=MAX_EXACT, description="Game 2: how ma
 
 
 class Seat(Struct, frozen=True, gc=False):
-    """A seated player, and the chips that are neither staked nor in the bank. Only game 2 has `status`."""
+    """A seated player, and the chips that are neither staked nor in the bank. Game 1 has no `status`."""
 
     seat: SeatNumber
     player: PlayerId
@@ -77,6 +78,7 @@ class RoundStarted(Struct, frozen=True, tag="round_started"):
     """Betting opened. This states the whole position, so a fold can begin here.
 
     `commitment` is the SHA-256 of the secret seed; `seed_ref` names the key and nonce that derive it.
+    Game 3 has `beacon_round` in place of those two.
     """
 
     round: RoundNumber
@@ -85,9 +87,10 @@ class RoundStarted(Struct, frozen=True, tag="round_started"):
     bank: Chips
     last_round: bool
     seats: tuple[Seat, ...]
-    commitment: Hex
-    seed_ref: str
+    commitment: Hex | UnsetType = UNSET
+    seed_ref: str | UnsetType = UNSET
     bank_rounds: BankRounds | UnsetType = UNSET
+    beacon_round: BeaconRound | UnsetType = UNSET
 
 
 class BetPlaced(Struct, frozen=True, tag="bet_placed"):
@@ -100,10 +103,10 @@ class BetPlaced(Struct, frozen=True, tag="bet_placed"):
 
 
 class BettingClosed(Struct, frozen=True, tag="betting_closed"):
-    """No more bets are taken, and `cutter` is to cut."""
+    """No more bets are taken, and `cutter` is to cut. Game 3 has no cutter: it waits for the beacon."""
 
     round: RoundNumber
-    cutter: PlayerId
+    cutter: PlayerId | UnsetType = UNSET
 
 
 class PackCut(Struct, frozen=True, tag="pack_cut"):
@@ -116,12 +119,13 @@ class PackCut(Struct, frozen=True, tag="pack_cut"):
 
 
 class CardsDealt(Struct, frozen=True, tag="cards_dealt"):
-    """The seed is public, and these cards follow from it."""
+    """The seed is public, and these cards follow from it. In game 3 it is the SHA-256 of `beacon_signature`."""
 
     round: RoundNumber
     seed: Hex
     banker_card: Card
     punter_cards: tuple[Card, ...]
+    beacon_signature: BeaconSignature | UnsetType = UNSET
 
 
 class RoundSettled(Struct, frozen=True, tag="round_settled"):
@@ -134,7 +138,7 @@ class RoundSettled(Struct, frozen=True, tag="round_settled"):
 
 
 class RoundVoided(Struct, frozen=True, tag="round_voided"):
-    """The round was called off and every stake returned. `seed` is null only if its key is lost."""
+    """The round was called off and every stake returned. `seed` is null in game 3, or if its key is lost."""
 
     round: RoundNumber
     reason: VoidReason
@@ -157,7 +161,7 @@ class BankHandedOver(Struct, frozen=True, tag="bank_handed_over"):
 
 
 class TableClosed(Struct, frozen=True, tag="table_closed"):
-    """A table's last event. Only game 2 has `reason`."""
+    """A table's last event. Game 1 has no `reason`."""
 
     reason: Literal["operator", "idle"] | UnsetType = UNSET
 
@@ -168,7 +172,7 @@ class TurnRestarted(Struct, frozen=True, tag="turn_restarted"):
     reason: Literal["outage"]
 
 
-# Only game 2 has the rest.
+# Game 1 lacks the rest.
 
 
 class PunterPassed(Struct, frozen=True, tag="punter_passed"):

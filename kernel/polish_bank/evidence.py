@@ -17,7 +17,9 @@ from polish_bank.receipts import PublicKeys, fingerprint, from_base64url, open_r
 from polish_bank.records import timestamp
 
 FORMATS = (1, 2)
-FORMAT_2_EVENTS = ("turn_restarted",)  # so that a verifier from before them says that it is too old
+# Evidence with any of these has format 2, so that a verifier from before them says that it is too old.
+FORMAT_2_EVENTS = ("turn_restarted",)
+FORMAT_2_GAMES = ("polish_bank/3",)
 
 
 class Evidence(Struct, frozen=True):
@@ -49,6 +51,7 @@ def write_evidence(records: Iterable[bytes], receipts: Iterable[str]) -> bytes:
     """An evidence file, with the records as they are stored, but for escapes that make it ASCII."""
     lines = b",\n".join(records)
     is_format_2 = any(b'"event":{"type":"%b"' % type.encode() in lines for type in FORMAT_2_EVENTS)
+    is_format_2 |= any(b'"rules":{"game":"%b"' % game.encode() in lines for game in FORMAT_2_GAMES)
     fields = (2 if is_format_2 else 1, as_ascii(lines), msgspec.json.encode(list(receipts)))
     return b'{"format":%d,"records":[\n%b\n],"receipts":%b}\n' % fields
 
@@ -102,7 +105,7 @@ def verify(evidence: Evidence, keys: PublicKeys, kept_receipts: Sequence[str] = 
             if not findings:
                 raise UnusableFileError(str(error)) from None
         for record in auditor.records:
-            noted += caveats(record, auditor.table, opens_history=command[0] is first)
+            noted += caveats(record, auditor.rules, auditor.table, opens_history=command[0] is first)
             times.append(record.occurred_at)
             rounds += isinstance(record.event, RoundSettled | RoundVoided)
             voids += isinstance(record.event, RoundVoided)

@@ -24,14 +24,15 @@ RefusalCode = Literal[
     "bad_cut",
     "bets_are_down",
     "wrong_game",
-    # Only game 2 has these.
+    # Game 1 lacks these.
     "buy_in_too_small",
     "no_punters",
     "not_in_round",
     "sitting_out",
     "not_sitting_out",
     "leaving",
-    # The service runs the clock before each command, so only users of the library meet these two.
+    # The service runs the clock before each command, so only users of the library meet these.
+    "bad_signature",
     "time_out_due",
     "time_out_not_due",
 ]

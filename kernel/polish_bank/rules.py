@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import fields, force_setattr
 
+from polish_bank.beacon import Beacon
 from polish_bank.cards import Pack, Winner
 from polish_bank.games import GAMES, Game, rulebook_named
 from polish_bank.values import MAX_AMOUNT, MAX_SEATS, Amount, Unit
@@ -18,7 +19,7 @@ Deposit = Annotated[
 SeatCount = Annotated[int, Meta(ge=2, le=MAX_SEATS, description="How many players the table seats.")]
 TurnSeconds = Annotated[int, Meta(ge=1, le=86_400, description="How long a phase lasts before the clock ends it.")]
 
-# The house rules, which only game 2 has.
+# The house rules, which game 1 lacks.
 MinBuyIn = Annotated[
     int, Meta(ge=0, le=MAX_AMOUNT, description="Game 2: the fewest chips to join with, and to keep after a cash-out.")
 ]
@@ -32,12 +33,14 @@ RakeBps = Annotated[
 IdleSeconds = Annotated[
     int, Meta(ge=1, le=2_592_000, description="Game 2: close a table that has had no record for this long.")
 ]
+BettingSeconds = Annotated[int, Meta(ge=1, le=600, description="Game 3: how long the betting lasts.")]
 
 
 class Rules(Struct, frozen=True, kw_only=True):
     """A table's rules, fixed when it is created. A null `max_bet` or `turn_seconds` sets no limit.
 
     A table of `polish_bank/2` always has a clock and the five house rules. One of `polish_bank/1` never has those five.
+    One of `polish_bank/3` has all that game 2 has, with `betting_seconds` and a `beacon`.
     """
 
     game: Game = "polish_bank/1"
@@ -53,6 +56,8 @@ class Rules(Struct, frozen=True, kw_only=True):
     max_bank_rounds: MaxBankRounds | UnsetType | None = UNSET
     rake_bps: RakeBps | UnsetType = UNSET
     idle_seconds: IdleSeconds | UnsetType | None = UNSET
+    betting_seconds: BettingSeconds | UnsetType = UNSET
+    beacon: Beacon | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if self.deposit < self.smallest_bank:

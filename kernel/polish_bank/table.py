@@ -11,7 +11,7 @@ from polish_bank.games import rulebook_named
 from polish_bank.rules import LAST_ROUND_MULTIPLE, WINNINGS_PER_CHIP, Rules
 from polish_bank.values import CHIP_LIMIT, Chips, PlayerId
 
-Phase = Literal["empty", "awaiting_deposit", "between_rounds", "betting", "cutting", "closed", "waiting"]
+Phase = Literal["empty", "awaiting_deposit", "between_rounds", "betting", "cutting", "closed", "waiting", "dealing"]
 
 _amount, _chips, _player = attrgetter("amount"), attrgetter("chips"), attrgetter("player")
 
@@ -48,10 +48,17 @@ class Table(Struct, frozen=True):
     leave_requests: tuple[LeaveRequested, ...] = ()
     bank_rounds: int = 0  # how many this bank has settled
     last_record_at: datetime | None = None
+    beacon_round: int | None = None  # that the open round is dealt from
 
     @property
     def round_is_open(self) -> bool:
-        return self.commitment is not None
+        return self.commitment is not None or self.beacon_round is not None
+
+    @property
+    def deals_at(self) -> datetime | None:
+        """When the beacon publishes the open round's cards."""
+        beacon = self.rules.beacon
+        return beacon.published_at(self.beacon_round) if beacon and self.beacon_round else None
 
     @property
     def last_round(self) -> bool:
@@ -91,6 +98,11 @@ class Table(Struct, frozen=True):
     @property
     def time_out_at(self) -> datetime | None:
         return self.deadline or self.closes_at
+
+    @property
+    def due_at(self) -> datetime | None:
+        """When the clock next has something to do: a time-out, or the deal."""
+        return self.deals_at if self.phase == "dealing" else self.time_out_at
 
     def is_overdue(self, now: datetime) -> bool:
         time_out_at = self.time_out_at

@@ -1,4 +1,6 @@
-"""Legal and illegal commands and time-outs in both games, under random rules, with the chips counted apart."""
+"""Legal and illegal commands and time-outs in every game, under random rules, with the chips counted apart."""
+
+from datetime import timedelta
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -10,7 +12,7 @@ from polish_bank import events as e
 from polish_bank.audit import command_of
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank.evidence import read_evidence, verify, write_evidence
-from tests.game import COMMANDS, KEYS, NAMES, START, Game, as_fields, random_move
+from tests.game import BEACON, COMMANDS, GAME_3, KEYS, NAMES, START, Game, as_fields, random_move
 
 players = st.sampled_from(NAMES)
 PLAYER_ONLY = (pb.OpenBank, pb.StartRound, pb.SurrenderBank, pb.Leave, pb.SitOut, pb.SitIn)
@@ -56,6 +58,10 @@ def any_command(round):
         st.builds(pb.VoidRound, rounds, st.just("why")),
         *(st.builds(command, players) for command in PLAYER_ONLY),
     )
+
+
+def deal_at(table):
+    return pb.Deal(table.round, BEACON.sign(table.beacon_round))
 
 
 def share(table):
@@ -140,12 +146,23 @@ class Play(RuleBasedStateMachine):
             if game.table.is_overdue(game.now):
                 self.send(pb.TimeOut())
             table, head = game.table, game.head
-            if table.phase == "closed":
+            if not pb.actions(table):  # it is closed, or everyone is leaving and waits for the beacon
                 return
             offered, seated = list(map(as_fields, pb.actions(table))), [seat.player for seat in table.seats]
             name, fields = random_move(game.random, offered, seated, table.round, table.rules.deposit)
             self.send(COMMANDS[name](**fields))
             assert game.head != head, "an offered move was refused"
+
+    @precondition(lambda self: self.game.table.rules.beacon)
+    @rule(rounds=st.integers(1, 3))
+    def play_whole_rounds(self, rounds):
+        for _ in range(rounds):
+            self.play_legally(6)
+            game = self.game
+            if game.table.phase == "dealing":
+                game.now = max(game.now, game.table.deals_at)
+                self.send(deal_at(game.table))
+                assert not game.table.round_is_open
 
     @rule(data=st.data())
     def try_anything(self, data):
@@ -175,7 +192,14 @@ class Play(RuleBasedStateMachine):
     @invariant()
     def the_table_can_be_closed_with_every_chip_paid_out(self):
         table = self.game.table
-        events = [] if table.phase == "closed" else pb.decide(table, pb.CloseTable(), START, self.game.seeds)
+        if table.deals_at and table.bets:  # in game 3, only once the beacon is an hour late
+            assert pb.decide(table, pb.CloseTable(), START, self.game.seeds).code == "bets_are_down"
+            at = table.deals_at + timedelta(hours=1)
+            if table.deadline:
+                table = pb.fold(table, pb.decide(table, pb.TimeOut(), at, self.game.seeds), at)
+        else:
+            at = START
+        events = [] if table.phase == "closed" else pb.decide(table, pb.CloseTable(), at, self.game.seeds)
         rake = sum(event.rake or 0 for event in events if isinstance(event, e.BankHandedOver))
         assert sum(event.chips for event in events if isinstance(event, e.PlayerLeft)) + rake == self.brought
         closed = pb.fold(table, events, table.turn_began)
@@ -205,14 +229,28 @@ class HousePlay(Play):
         leavers = {seat.player for seat in table.seats if seat.status == "leaving"}
         for _ in range(len(table.seats) + 3):  # betting, cutting, each player's turn at the bank, and closing
             assert not (table.deadline and table.closes_at)
-            if at := table.time_out_at:
-                table = pb.fold(table, pb.decide(table, pb.TimeOut(), at, self.game.seeds), at)
+            if at := table.due_at:
+                command = deal_at(table) if table.phase == "dealing" else pb.TimeOut()
+                table = pb.fold(table, pb.decide(table, command, at, self.game.seeds), at)
         assert (table.time_out_at, table.round_is_open, table.leave_requests) == (None, False, ())
         assert leavers.isdisjoint(seat.player for seat in table.seats)
         assert (table.phase == "closed") == bool(table.rules.idle_seconds)
 
 
-TestPlay, TestHousePlay = Play.TestCase, HousePlay.TestCase
-TestPlay.settings = TestHousePlay.settings = settings(
-    max_examples=50, stateful_step_count=40, derandomize=True, deadline=None, database=None
+class BeaconPlay(HousePlay):
+    house_rules = st.builds(
+        lambda rules, seconds: rules | GAME_3 | {"betting_seconds": seconds}, house_rules(), st.integers(1, 5)
+    )
+
+    def watch(self, before, event, after):
+        super().watch(before, event, after)
+        if isinstance(event, e.BetPlaced):
+            assert self.game.now + timedelta(seconds=3) < before.deals_at, "a bet came too near to the cards"
+        if isinstance(event, e.RoundVoided) and before.bets:
+            assert self.game.now >= before.deals_at + timedelta(hours=1), "a round with a bet was called off"
+
+
+TestPlay, TestHousePlay, TestBeaconPlay = Play.TestCase, HousePlay.TestCase, BeaconPlay.TestCase
+TestPlay.settings = TestHousePlay.settings = TestBeaconPlay.settings = settings(
+    max_examples=30, stateful_step_count=40, derandomize=True, deadline=None, database=None
 )

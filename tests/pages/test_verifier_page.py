@@ -372,7 +372,7 @@ def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, listen
 
     expect(page.locator("#verdict h2")).to_have_text("Verified")
     assert set(page.locator("#round bdi").all_inner_texts()) == set(names)
-    assert (page.locator(".card").count(), page.locator(".stabs").count() > 0) == (4, won)
+    assert (page.locator(".card").count(), page.locator(".beats").count() > 0) == (4, won)
     assert page.locator("td").all_inner_texts()[1:] == (["20", "60", "+40"] if won else ["20", "0", "−20"])  # noqa: RUF001
     assert (page.locator("script").count(), page.locator("img").count()) == (3, 0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360

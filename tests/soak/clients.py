@@ -22,6 +22,7 @@ TABLES = [
     {},
     {"turn_seconds": 2},
     {"game": "polish_bank/2", "turn_seconds": 2, "share_room": True, "max_bank_rounds": 3, "rake_bps": 2500},
+    {"game": "polish_bank/3", "turn_seconds": 2, "betting_seconds": 2, "rake_bps": 2500},
 ]
 PLAYERS = 2 * len(TABLES)
 SEAT_TERMS = {"rules": {"deposit": 20, "seats": 3}, "labels": {"by": "seats"}}
@@ -36,6 +37,7 @@ class Clients:
         self.checkpoints = set()  # the size and root of each that was served
         self.hang_ups, self.failures = [], []
         self.outages, self.lost_seeds = Outages(), set()
+        self.beacon_losses = []  # when each began and ended, as the harness arranged it
         self.receiver = world.enter_context(Receiver(partial(self._misbehave, random.Random(f"{seed}/receiver"))))
         self.receiver.register(world.bank, "--from-start", *(f"--type={type}" for type in CASH_OUTS))
         self.receiver_behaves = self._is_paused = False
@@ -146,7 +148,11 @@ class Clients:
         table = None
         while True:
             table = table or self.get(rng, f"/v1/tables/{table_id}")
-            table = self.send(rng, table_id, *next_move(rng, table)).json().get("table")
+            if table["phase"] == "dealing" and rng.random() < 0.9:
+                time.sleep(0.1)
+                table = None
+            else:
+                table = self.send(rng, table_id, *next_move(rng, table)).json().get("table")
             yield
 
     def _dawdler(self, rng):
@@ -192,7 +198,7 @@ class Clients:
                 if response.status_code != 503:
                     return response
                 assert response.headers["retry-after"]
-                self.counts["503s"] += 1
+                self.counts["503s for the beacon" if "beacon" in response.text else "503s"] += 1
                 self.slowest_503 = max(self.slowest_503, time.monotonic() - began)
             self.counts["retries"] += 1
             time.sleep(0.1)

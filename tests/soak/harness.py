@@ -14,6 +14,7 @@ from polish_bank.merkle import Frontier
 from polish_bank_api.feed.pages import FEED, Mark
 from polish_bank_api.log.cursors import write_cursor
 from tests.servers import LOCK_THE_FEED, POLISH_BANK
+from tests.soak import beacon
 from tests.soak.clients import CASH_OUTS, PLAYERS, Clients
 from tests.soak.outages import check_time_outs, count_turn_ends
 from tests.soak.seats import check_openings
@@ -259,6 +260,9 @@ FAULTS = [
     restore_snapshot,
     restore_dump,
     promote_a_standby_that_is_behind,
+    beacon.one_relay_misbehaves,
+    beacon.every_relay_fails,
+    beacon.the_clock_is_slow,
 ]
 
 
@@ -304,6 +308,7 @@ def check(world, clients, rng, audit=True):
     dealt = {record["event"]["seed"] for record in log if record["event"]["type"] == "cards_dealt"}
     assert dealt.isdisjoint(clients.lost_seeds), "a round was dealt whose seed had been published"
     check_time_outs(log, clients.outages)
+    beacon.check_beacon_rounds(log, clients.beacon_losses)
     check_openings(log, dict(world.bank.sql("SELECT table_id::text, request FROM commands WHERE version = 1")))
     check_receiver(world, clients)
     if audit:
@@ -324,8 +329,11 @@ def soak(folder, seed, faults, count, command=POLISH_BANK, pgbouncer=False):
             clients.counts[fault.__name__] += 1
         clients.await_play()
         with clients.paused():
+            waiting = beacon.rounds_with_bets_open(log_of(world))
+            clients.wait_for(lambda: waiting.isdisjoint(beacon.rounds_with_bets_open(log_of(world))))
             check(world, clients, rng)
         clients.counts["commands"], clients.counts["cash-outs"] = len(clients.answers), len(clients.receiver.records)
+        clients.counts["beacon deals"] = sum("beacon_signature" in record["event"] for record in log_of(world))
         clients.counts["outages"] = len(clients.outages.stretches())
         clients.counts.update(count_turn_ends(log_of(world)))
         return clients.counts, clients.slowest_503

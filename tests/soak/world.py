@@ -12,6 +12,7 @@ import psycopg
 from polish_bank_api.postgres.local.cluster import Cluster
 from tests.pgbouncer.bouncer import Bouncer
 from tests.proxy import Proxy
+from tests.relay import Relay
 from tests.servers import Bank, eventually, running_cluster
 
 PROCESSES = 3
@@ -70,6 +71,7 @@ class World(ExitStack):
         if pgbouncer:
             self.bouncer = self.enter_context(closing(Bouncer(folder, self.relay.port)))
             self.urls[-1] = self.url(self.bouncer.port)
+        self.beacon_relays = [self.enter_context(closing(Relay())) for _ in "ab"]
         self.servers = [self.serve(number) for number in range(processes)]
         return self
 
@@ -77,7 +79,12 @@ class World(ExitStack):
         return f"postgresql://polish_bank@127.0.0.1:{port}/{self.bank.name}?sslmode=disable"
 
     def serve(self, number):
-        return self.bank.serve("--quiet", command=self.command, database_url=self.urls[number])
+        return self.bank.serve(
+            "--quiet",
+            command=self.command,
+            database_url=self.urls[number],
+            beacon_url=",".join(each.url for each in self.beacon_relays),
+        )
 
     def copy_of_primary(self):
         self.copies += 1

@@ -65,7 +65,7 @@ class _Rerun:
             case pb.TimeOut():
                 self._end_betting()
             case pb.RestartTurn():
-                pass  # time stands still here
+                pass  # time stands still here, and in game 3 the deal ends the betting
             case _:
                 self._try(command)
 
@@ -73,6 +73,8 @@ class _Rerun:
         self._end_betting()
         if self.table.phase == "cutting":
             self._try(replace(cut, player=self.table.cutter) if isinstance(cut, pb.Cut) else cut)
+        elif self.table.phase == "dealing":
+            self._try(cut)
 
     def _end_betting(self) -> None:
         for player in self.table.undecided:
@@ -80,10 +82,10 @@ class _Rerun:
         self._try(pb.CloseBetting(player=self.table.banker or "", round=self.table.round))
 
     def _try(self, command: pb.Command) -> bool:
-        """Nobody is late: time stands still, except for a time-out."""
+        """Nobody is late: time stands still, except for a time-out or a deal."""
         if not self.table.round_is_open:
             return False
-        now: datetime = (isinstance(command, pb.TimeOut) and self.table.time_out_at) or self.table.turn_began
+        now: datetime = (isinstance(command, pb.TimeOut | pb.Deal) and self.table.due_at) or self.table.turn_began
         decided = pb.decide(self.table, command, now, self._seeds)
         if isinstance(decided, pb.Refusal):
             return False

@@ -75,7 +75,7 @@ def check_history(table_id: str, rows: Iterable[EventRow], keys: PublicKeys, lis
                     result.voids += 1
                     if command.before and command.before.bets:
                         result.voided_stakes[command.before.rules.unit] += command.before.staked
-                for caveat in caveats(record, command.after):
+                for caveat in caveats(record, auditor.rules, command.after):
                     result.caveats[caveat.code] += caveat.code not in caveats_of_round
                     caveats_of_round.add(caveat.code)
                 findings += _check_row(row, record, position, fold_from)

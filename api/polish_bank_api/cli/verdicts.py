@@ -8,6 +8,7 @@ from itertools import groupby
 import msgspec
 
 from polish_bank.audit import Finding
+from polish_bank.caveats import GRAVE, CaveatCode
 from polish_bank.coverage import OpenRound
 from polish_bank_api.cli.terminal import say
 from polish_bank_api.words import counted
@@ -17,6 +18,12 @@ MOST_LISTED = 10
 
 def period(first: str | None, last: str | None) -> str:
     return f", from {first} to {last}" if first and last else ""
+
+
+def grave_doubts(codes: Iterable[CaveatCode]) -> str:
+    """For the verdict's own line."""
+    named = ", ".join(sorted(set(codes) & set(GRAVE)))
+    return f" But the operator may have known the cards: {named}." if named else ""
 
 
 def tell_open_rounds(rounds: Sequence[OpenRound]) -> None:

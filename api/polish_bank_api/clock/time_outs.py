@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from polish_bank_api.clock import deadlines
 from polish_bank_api.clock.deadlines import Postponement
+from polish_bank_api.clock.deals import Deals
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.play.dealer import Dealer
 from polish_bank_api.play.time_sources import TimeSource
@@ -21,7 +22,8 @@ RETRY_BROKEN_AFTER = timedelta(seconds=30)
 
 
 class Clock:
-    def __init__(self, *, pool: Pool, folds: Folds, dealer: Dealer, time: TimeSource) -> None:
+    def __init__(self, *, pool: Pool, folds: Folds, dealer: Dealer, deals: Deals, time: TimeSource) -> None:
+        self._deals = deals
         self._pool, self._folds, self._dealer, self._time = pool, folds, dealer, time
         self._set_aside: dict[str, datetime] = {}  # until when, so that no table can crowd out the others
         self._ticking = asyncio.Lock()
@@ -31,14 +33,14 @@ class Clock:
         async with self._ticking:
             now = await self._time.now()
             self._set_aside = {table_id: until for table_id, until in self._set_aside.items() if until > now}
-            while due := await deadlines.due(self._pool, now, list(self._set_aside), AT_ONCE):
+            while due := await deadlines.due(self._pool, now, [*self._set_aside, *self._deals.table_ids], AT_ONCE):
                 self._set_aside |= dict.fromkeys(due, now + RETRY_AFTER)
                 await self.look_at(due, now)
                 if len(due) < AT_ONCE:
                     return
 
     async def look_at(self, due: dict[str, datetime], now: datetime) -> None:
-        """Time out those of the tables that are overdue, and postpone the rest."""
+        """Time out those of the tables that are overdue, hand on those that await a deal, and postpone the rest."""
         overdue, too_early = [], []
         for table_id, loaded in (await self._folds.load_each(self._pool, list(due))).items():
             try:
@@ -46,8 +48,11 @@ class Clock:
                     raise loaded
                 if loaded.table.is_overdue(now):
                     overdue.append(table_id)
-                else:
-                    too_early.append(Postponement(table_id=table_id, old=due[table_id], new=loaded.table.time_out_at))
+                    continue
+                if loaded.table.phase == "dealing":
+                    self._deals.expect(loaded)
+                if loaded.table.due_at != due[table_id]:
+                    too_early.append(Postponement(table_id=table_id, old=due[table_id], new=loaded.table.due_at))
             except Exception as error:  # a damaged table must stop no other's clock
                 self._give_up_on(table_id, error, now)
         await asyncio.gather(*(self._time_out(table_id, now) for table_id in overdue))
@@ -56,7 +61,9 @@ class Clock:
 
     async def _time_out(self, table_id: str, now: datetime) -> None:
         try:
-            await self._dealer.run_clock(table_id)
+            ended = await self._dealer.run_clock(table_id)
+            if ended and ended.state.table.phase == "dealing":
+                self._deals.expect(ended.state)
         except Exception as error:
             if not (isinstance(error, ProblemError) and error.is_passing):
                 self._give_up_on(table_id, error, now)

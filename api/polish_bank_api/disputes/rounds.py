@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import assert_never
 from uuid import UUID
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from polish_bank import Record, events
+from polish_bank.beacon import BeaconRound, BeaconSignature
 from polish_bank.cards import Card, Winner
 from polish_bank.events import BankHandedOver, PackCut, VoidReason
 from polish_bank.records import TableId, Time, Version, timestamp
@@ -47,7 +48,7 @@ class Round(Struct, kw_only=True):
     last_round: bool
     bank_before: Chips
     bank_after: Chips | None = None
-    commitment: Hex
+    commitment: Hex | None
     bets: list[RoundBet]
     cutter: PlayerId | None = None
     cut: PackCut | None = None
@@ -58,6 +59,8 @@ class Round(Struct, kw_only=True):
     void_reason: VoidReason | None = None
     note: str | None = None
     handover: BankHandedOver | None = None
+    beacon_round: BeaconRound | UnsetType = UNSET
+    beacon_signature: BeaconSignature | UnsetType | None = UNSET
 
 
 def round_view(history: Iterable[Record]) -> Round:
@@ -75,7 +78,9 @@ def round_view(history: Iterable[Record]) -> Round:
         banker=started.banker,
         last_round=started.last_round,
         bank_before=started.bank,
-        commitment=started.commitment,
+        commitment=started.commitment or None,
+        beacon_round=started.beacon_round,
+        beacon_signature=None if started.beacon_round else UNSET,
         bets=[],
     )
     for record in rest:
@@ -86,11 +91,12 @@ def round_view(history: Iterable[Record]) -> Round:
                     RoundBet(player=event.player, stake=event.amount, entropy=event.entropy, returned=None)
                 )
             case events.BettingClosed():
-                view.cutter = event.cutter
+                view.cutter = event.cutter or None
             case events.PackCut():
                 view.cut = event
             case events.CardsDealt():
                 view.seed, view.banker_card, view.punter_cards = event.seed, event.banker_card, event.punter_cards
+                view.beacon_signature = event.beacon_signature
             case events.RoundSettled():
                 view.status, view.winner, view.bank_after = "settled", event.winner, event.bank
             case events.RoundVoided():

@@ -6,6 +6,7 @@ from typing import assert_never
 from msgspec import UNSET
 
 from polish_bank import Event, Rules, events
+from polish_bank.beacon import QUICKNET
 from polish_bank.cards import beats
 from polish_bank.games import rulebook_of
 from polish_bank_api.words import counted
@@ -45,11 +46,12 @@ def sentence(event: Event) -> str:
             return f"{event.banker} opens the bank with {event.deposit}."
         case events.RoundStarted():
             last = ", the last of this bank" if event.last_round else ""
-            return f"Round {event.round}{last}. {event.banker} is the banker."
+            source = f" The cards will come from the beacon's round {event.beacon_round}." if event.beacon_round else ""
+            return f"Round {event.round}{last}. {event.banker} is the banker.{source}"
         case events.BetPlaced():
             return f"{event.player} bets {event.amount}."
         case events.BettingClosed():
-            return f"Betting closes. {event.cutter} is to cut."
+            return f"Betting closes. {event.cutter} is to cut." if event.cutter else "Betting closes."
         case events.PackCut():
             return f"{event.player} cuts at {event.position}." if event.player else "Nobody cuts in time."
         case events.CardsDealt(banker_card=banker_card, punter_cards=cards):
@@ -91,6 +93,9 @@ def sentence(event: Event) -> str:
 
 def _house_rules(rules: Rules) -> Iterator[str]:
     yield f"turns of {rules.turn_seconds} s"
+    if rules.beacon:
+        beacon = "quicknet" if rules.beacon == QUICKNET else "a private beacon"
+        yield f"{rules.betting_seconds} s to bet, cards from {beacon}"
     if rules.min_buy_in:
         yield f"a buy-in of at least {rules.min_buy_in}"
     if rules.share_room:

@@ -73,13 +73,15 @@ class _Teller:
         if self._concerns_player(before, table, event):
             sender = _sender(record.actor, before) if starts_command else None
             source = f" Sent with {sender}'s own token." if sender else ""
-            yield self._line(record.version, at, sentence(event) + source + self._balances(table, event))
+            yield self._line(record.version, at, _sentence_at(before, event) + source + self._balances(table, event))
             if isinstance(event, events.RoundVoided) and before:
                 yield from (self._line(None, None, text) for text in _about_void(record.actor, event, before))
         earlier = self._before_command
         is_new_turn = earlier is None or (earlier.phase, earlier.deadline) != (table.phase, table.deadline)
         if record.ends_command and is_new_turn and table.deadline and self._waits_for_player(table):
             yield self._line(None, None, f"The deadline {_TURNS[table.phase]} is {self._time(table.deadline)}.")
+        if isinstance(event, events.BettingClosed) and table.deals_at and self._waits_for_player(table):
+            yield self._line(None, None, f"The beacon publishes the cards at {self._time(table.deals_at)}.")
 
     def tell_refusal(self, refused: StoredCommand) -> Iterator[str]:
         request = msgspec.json.decode(refused.request)
@@ -134,9 +136,18 @@ class _Teller:
         return text.replace("+00:00", "Z") if self._zone is UTC else text
 
 
+def _sentence_at(table: Table | None, event: Event) -> str:
+    if isinstance(event, events.TurnRestarted) and table and table.beacon_round:
+        return "The service or its beacon was down during the betting, so nobody is blamed for not having bet."
+    return sentence(event)
+
+
 def _about_void(actor: str | None, event: events.RoundVoided, table: Table) -> Iterator[str]:
     yield "The clock did this." if actor is None else f"The command came from {actor}."
-    if event.seed is None:
+    if table.beacon_round:
+        if table.bets:
+            yield f"The beacon's round {table.beacon_round} gives the cards. /verify shows who would have won."
+    elif event.seed is None:
         yield "The seed was not published, so nobody can say what the cards would have been."
     elif table.bets:
         banker_card, cards = rulebook_of(table.rules).deal(table, bytes.fromhex(event.seed))

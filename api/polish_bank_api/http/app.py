@@ -1,6 +1,6 @@
 """The Litestar application, and the plugin that puts Polish Bank into one."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime
 from functools import partial
@@ -12,7 +12,8 @@ from litestar.exceptions import HTTPException
 from litestar.plugins import InitPlugin
 from litestar.status_codes import HTTP_500_INTERNAL_SERVER_ERROR
 
-from polish_bank import Seeds
+from polish_bank import Beacon, Seeds
+from polish_bank_api.beacon.choice import choose
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import pages, problems
 from polish_bank_api.http.access import before_send
@@ -29,6 +30,8 @@ class PolishBank(InitPlugin):
 
     `database_url` may be a function, which is asked for each new connection.
 
+    `beacon_url` has the relays that game 3 asks, and `beacon` its chain. Both are quicknet's by default.
+
     `now` and `seeds` stand in for the time and the secret seeds, in tests. `request_log` is given a line for each
     request; None logs none.
     """
@@ -40,13 +43,22 @@ class PolishBank(InitPlugin):
         *,
         prefix: str = "/",
         request_log: RequestLog | None = log_with_logging,
+        beacon_url: str | Sequence[str] | None = None,
+        beacon: Beacon | Mapping[str, object] | None = None,
         now: Callable[[], datetime] | None = None,
         seeds: Seeds | None = None,
         _is_sandbox: bool = False,  # not public: only `serve --sandbox` makes sure of a scratch database
     ) -> None:
         self._prefix, self.mount = prefix, Mount(prefix, request_log, is_sandbox=_is_sandbox)
         self._new_service = partial(
-            Service, database_url, secrets_file, now=now, seeds=seeds, is_sandbox=_is_sandbox, counts=self.mount.counts
+            Service,
+            database_url,
+            secrets_file,
+            now=now,
+            seeds=seeds,
+            is_sandbox=_is_sandbox,
+            counts=self.mount.counts,
+            beacon=choose(beacon, beacon_url),
         )
 
     @property

@@ -12,12 +12,12 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import openapi
 from polish_bank_api.http.access import open_to_all
 from polish_bank_api.http.routes.common import address_of, get_or_head, has_trailing_slash
-from polish_bank_api.web.files import browser_files, static_text, verifier_page
+from polish_bank_api.web.files import RELAY_HOSTS, browser_files, static_text, verifier_page
 
 _CONSOLE_HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; "
-        "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+        f"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self' {RELAY_HOSTS}; img-src data:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",

@@ -47,7 +47,7 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "no_bets": (409, "Betting cannot close before anyone has bet."),
     "not_cutter": (409, "It is for another punter to cut."),
     "bad_cut": (409, "The position is outside this table's pack."),
-    "bets_are_down": (409, "A bet that involves this player is down."),
+    "bets_are_down": (409, "A bet that involves this player is down, or in game 3 any bet."),
     "wrong_game": (409, "The table's game does not have this command."),
     "buy_in_too_small": (409, "The chips are fewer than `min_buy_in`."),
     "no_punters": (409, "No punter is playing and has `min_bet` chips."),
@@ -65,7 +65,7 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "internal_error": (500, "A fault in the server. Quote the `X-Request-Id` header to its operator."),
     "unavailable": (
         503,
-        "The database is not ready. A command may have been stored: retry with the same key.",
+        "The database or the beacon is not ready. A command may have been stored: retry with the same key.",
     ),
     "overloaded": (503, "A queue is full, and nothing was stored. Retry."),
 }

@@ -110,6 +110,11 @@ async def receipts_of_table(reader: Reader, table_id: str, first_version: int, l
     return [receipt for [receipt] in await reader.fetch(query, [table_id, first_version, last_version])]
 
 
+async def game_of(reader: Reader, table_id: str) -> str | None:
+    query = "SELECT record #>> '{event,rules,game}' FROM events WHERE table_id = %s AND version = 1"
+    return next((game for [game] in await reader.fetch(query, [table_id])), None)
+
+
 async def table_has_type(reader: Reader, table_id: str, last_version: int, types: Collection[str]) -> bool:
     """A long history is searched in parts, so that no query runs out of time."""
     query = "SELECT FROM events WHERE table_id = %s AND version BETWEEN %s AND %s AND type = ANY (%s::text[]) LIMIT 1"

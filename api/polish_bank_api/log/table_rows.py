@@ -36,14 +36,14 @@ def row_of(table: Table, labels: Mapping[str, str]) -> TableRow:
         free_seats=table.free_seats,
         players=[seat.player for seat in table.seats],
         labels=[f"{key}:{value}" for key, value in sorted(labels.items())],
-        deadline=table.time_out_at,
+        deadline=table.due_at,
     )
 
 
 def must_be_stored(before: Table, after: Table) -> bool:
     """Whether a command has changed what the row is searched by. No command both seats and unseats."""
     has_changed_seats = len(after.seats) != len(before.seats) or after.phase == "closed"
-    return has_changed_seats or not _is_in_time(before.time_out_at, after.time_out_at)
+    return has_changed_seats or not _is_in_time(before.due_at, after.due_at)
 
 
 def agrees(stored: Placed | None, expected: Placed | None) -> bool:
@@ -55,11 +55,13 @@ def agrees(stored: Placed | None, expected: Placed | None) -> bool:
 
 
 def stored_rows(connection: Connection, tables: TableRange) -> dict[str, Placed]:
-    """A row with the wrong terms is left out, and so counts as missing."""
+    """A row with the wrong terms gets the position 0, which is no record's."""
     query = """
-        SELECT position, table_id::text, open, free_seats, players, labels, deadline FROM lobby
-        WHERE lobby.table_id BETWEEN %s AND %s
-          AND (NOT open OR terms = (SELECT terms_of(record -> 'event') FROM events WHERE position = lobby.position))"""
+        SELECT CASE WHEN NOT open OR terms = (
+                   SELECT terms_of(record -> 'event') FROM events WHERE position = lobby.position)
+               THEN position ELSE 0 END,
+               table_id::text, open, free_seats, players, labels, deadline
+        FROM lobby WHERE lobby.table_id BETWEEN %s AND %s"""
     return {
         row[0]: (position, TableRow(**dict(zip(TableRow.__struct_fields__, row, strict=True))))
         for position, *row in connection.execute(query, [tables.first, tables.last], binary=True)
@@ -71,5 +73,5 @@ def replace_rows(connection: Connection, table_ids: Sequence[str], rows: Sequenc
     connection.execute("SELECT store_table_rows(%s::jsonb)", [msgspec.json.encode(rows).decode()])
 
 
-def _is_in_time(look_at: datetime | None, time_out_at: datetime | None) -> bool:
-    return look_at == time_out_at if look_at is None or time_out_at is None else look_at <= time_out_at
+def _is_in_time(look_at: datetime | None, due_at: datetime | None) -> bool:
+    return look_at == due_at if look_at is None or due_at is None else look_at <= due_at

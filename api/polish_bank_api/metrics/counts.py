@@ -17,12 +17,19 @@ _REQUESTS = Histogram(
 _COMMANDS = Counter("polish_bank_commands", "Commands: accepted, refused or repeated", ["mount", "command", "outcome"])
 _RATE_LIMITED = Counter("polish_bank_too_many_requests", "Players' requests that got a 429", ["mount"])
 _STREAMS = Gauge("polish_bank_streams", "Open streams and waiting polls", ["mount"], multiprocess_mode="livesum")
+_BEACON_LAG = Gauge(
+    "polish_bank_beacon_lag_seconds",
+    "How long the beacon's next round has been due",
+    ["mount"],
+    multiprocess_mode="livemax",
+)
 
 
 class Counts:
     def __init__(self, mount: str) -> None:
         self._mount = mount
         self.rate_limited, self.streams = _RATE_LIMITED.labels(mount), _STREAMS.labels(mount)
+        self.beacon_lag = _BEACON_LAG.labels(mount)
         self.requests = cache(lambda method, route, status: _REQUESTS.labels(mount, method, route, status))
         self.commands = cache(lambda command, outcome: _COMMANDS.labels(mount, command, outcome))
 

@@ -7,7 +7,7 @@ that it was decided on, so Postgres turns away whatever came from a wrong guess.
 import logging
 import uuid
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -20,12 +20,14 @@ from polish_bank_api.access.callers import CLOCK, Caller
 from polish_bank_api.access.generations import known_generations
 from polish_bank_api.access.keys import unauthorized
 from polish_bank_api.access.secrets import Secrets
+from polish_bank_api.beacon.sources import BeaconSource
 from polish_bank_api.errors import ProblemError, not_at_table
 from polish_bank_api.log import commands
 from polish_bank_api.log.append import NO_TABLE, Appender, Outcome
 from polish_bank_api.log.commands import Asked
-from polish_bank_api.play import exposure, steps
+from polish_bank_api.play import beacon_guards, exposure, steps
 from polish_bank_api.play.answers import Accepted
+from polish_bank_api.play.beacon_guards import NeedsBeaconError
 from polish_bank_api.play.repeats import first_answer, refusal
 from polish_bank_api.play.steps import Step
 from polish_bank_api.play.table_queues import TableQueues
@@ -54,32 +56,43 @@ class Dealer:
         seeds: Seeds,
         time: TimeSource,
         keyring: Keyring,
+        beacons: BeaconSource,
         on_outcome: Callable[[str, str], None],
     ) -> None:
         """`on_outcome` is told a command's name, and "accepted", "refused" or "repeated"."""
         self._pool, self._appender, self._folds, self._keyring = pool, appender, folds, keyring
         self._secrets, self._seeds, self._time, self._on_outcome = secrets, seeds, time, on_outcome
+        self._beacons = beacons
         self._cache: OrderedDict[str, State] = OrderedDict()
         self._queues = TableQueues(pool)
 
     async def create(self, terms: TableCreated, request: object, caller: Caller) -> Accepted:
         """Create a table. `request` is what the caller sent, which a repeat of its idempotency key must match."""
         caller.require("play")
+        if first := await self._await_beacon_for(terms, steps.asked_at_no_table("create_table", request), caller):
+            return first
         step = steps.create(str(uuid.uuid4()), terms, request, caller, await self._time.now(), self._secrets.signer)
         return await self._queues.run(step.entry.table_id, partial(self._store, step))
 
     async def open_for(self, player: str, terms: TableCreated, caller: Caller) -> str | None:
         """A new table's id. None if another on these terms has room for the player, or the caller's key is used."""
+        await self._await_beacon_for(terms, None, caller)
         request = {"rules": terms.rules, "labels": terms.labels, "for_player": player}
         step = steps.create(str(uuid.uuid4()), terms, request, caller, await self._time.now(), self._secrets.signer)
         step.entry.opened_for = player
         outcome = await self._append(step, claimed=False)
         return step.entry.table_id if outcome != "repeated" and await self._answer(step, outcome) else None
 
-    def play(self, table_id: str, command: Command, caller: Caller) -> Awaitable[Accepted]:
+    async def play(self, table_id: str, command: Command, caller: Caller) -> Accepted:
         """Run a command, and answer once it is durable. A refusal is raised, also once it is durable."""
         caller.require_right_to(command)
-        return self._queues.run(table_id, partial(self._play, table_id, command, caller))
+        try:
+            return await self._queues.run(table_id, partial(self._play, table_id, command, caller, False))
+        except NeedsBeaconError as need:  # the wait for the relays must not hold up the table
+            if first := await self.answer_again(steps.asked_for(table_id, command), caller):
+                return first
+            await self._beacons.get_in_touch(need.beacon, need.round)
+        return await self._queues.run(table_id, partial(self._play, table_id, command, caller, True))
 
     async def seat(self, table_id: str, join: Join, asked: Asked, caller: Caller) -> Accepted | None:
         """As `play`, but None if the table no longer has room for the player. That is not stored."""
@@ -104,13 +117,20 @@ class Dealer:
         self._on_outcome(asked.name, "repeated")
         return await first_answer(self._pool, self._folds, asked, caller.name, caller.idempotency_key)
 
-    async def run_clock(self, table_id: str) -> Accepted | None:
-        """End the table's turn, unless someone else has. Nothing is appended then, so the cache cannot be used."""
+    async def run_clock(self, table_id: str, guess: State | None = None) -> Accepted | None:
+        """End the table's turn or deal its round, unless someone else has.
+
+        Nothing is appended then, so the cache cannot be used. A `guess` at the table saves loading it, if it is right.
+        """
 
         async def attempt(claimed: bool) -> Accepted | State | None:
-            current = await self._load(table_id)
+            nonlocal guess
+            current, guess = guess or await self._load(table_id), None
             at = await self._time_at(current)
-            return await self._end_turn(current, at, claimed) if current.table.is_overdue(at) else current
+            if current.table.is_overdue(at):
+                return await self._end_turn(current, at, claimed)
+            deal = beacon_guards.due_deal(self._beacons, current.table, at)
+            return await self._store(self._decide(current, at, deal, CLOCK), claimed) if deal else current
 
         outcome = await self._queues.run(table_id, attempt)
         return outcome if isinstance(outcome, Accepted) else None
@@ -119,7 +139,20 @@ class Dealer:
         """Whether the table had an open round whose seed may be public."""
         return await self._queues.run(table_id, partial(self._void_if_exposed, table_id, caller))
 
-    async def _play(self, table_id: str, command: Command, caller: Caller, claimed: bool) -> Accepted | None:
+    async def _await_beacon_for(self, terms: TableCreated, asked: Asked | None, caller: Caller) -> Accepted | None:
+        """No table is opened that could not play. A repeated request gets its first answer all the same."""
+        if not (beacon := terms.rules.beacon) or not self._beacons.why_no_bets(beacon):
+            return None
+        if asked and (first := await self.answer_again(asked, caller)):
+            return first
+        await self._beacons.get_in_touch(beacon)
+        if why := self._beacons.why_no_bets(beacon):
+            raise NeedsBeaconError(why, beacon)
+        return None
+
+    async def _play(
+        self, table_id: str, command: Command, caller: Caller, has_asked_relays: bool, claimed: bool
+    ) -> Accepted | None:
         current = self._cache.get(table_id)
         if current is None or not _may_act(caller, current):
             current = await self._load_for(caller, table_id)
@@ -128,7 +161,10 @@ class Dealer:
                 return None
             current, at = found
             if _may_act(caller, current):  # the time-out may have let the player go
-                return await self._store(self._decide(current, at, command, caller), claimed)
+                step = self._decide(current, at, command, caller)
+                if step.records:
+                    beacon_guards.require_safe(self._beacons, current.table, command, has_asked_relays=has_asked_relays)
+                return await self._store(step, claimed)
         if first := await self.answer_again(steps.asked_for(table_id, command), caller):
             return first
         raise not_at_table()
@@ -143,30 +179,39 @@ class Dealer:
             return None
 
     async def _up_to_date(self, current: State, claimed: bool) -> tuple[State, datetime] | None:
-        """The table after any time-out that is overdue, and the time for its next command. None if a race was lost."""
+        """The table after whatever the clock owes it, and the time for its next command. None if a race was lost."""
         at = await self._time_at(current)
-        if not current.table.is_overdue(at):
-            return current, at
-        ended = await self._end_turn(current, at, claimed)
-        return (ended.state, ended.state.occurred_at) if ended else None
+        if current.table.is_overdue(at):
+            if not (ended := await self._end_turn(current, at, claimed)):
+                return None
+            current, at = ended.state, ended.state.occurred_at
+        if deal := beacon_guards.due_deal(self._beacons, current.table, at):
+            dealt = await self._store(self._decide(current, at, deal, CLOCK), claimed)
+            return (dealt.state, at) if dealt else None
+        return current, at
 
     async def _end_turn(self, current: State, at: datetime, claimed: bool) -> Accepted | None:
         """Time the table out. Only the database knows whether an outage took part of the turn, so it has the say."""
         if not self._appender.is_serving:  # it is too soon to tell whether this is the beginning of an outage
             raise ProblemError("unavailable", "This server is starting or stopping. Nothing was stored: retry.")
+        if await beacon_guards.turn_was_spoiled(self._beacons, current.table):
+            return await self._restart_turn(current, at, claimed)
         time_out = self._decide(current, at, TimeOut(), CLOCK)
         if current.table.deadline and self._time.is_real:
             time_out.entry.turn_had_begun_at = current.table.turn_began + OUTAGE_SLACK
         outcome = await self._append(time_out, claimed)
         if outcome == "interrupted":
-            restarted_at = max(at, await self._time_at(current))
-            return await self._store(self._decide(current, restarted_at, RestartTurn(), CLOCK), claimed)
+            return await self._restart_turn(current, at, claimed)
         return await self._answer(time_out, outcome)
+
+    async def _restart_turn(self, current: State, at: datetime, claimed: bool) -> Accepted | None:
+        restarted_at = max(at, await self._time_at(current))
+        return await self._store(self._decide(current, restarted_at, RestartTurn(), CLOCK), claimed)
 
     async def _void_if_exposed(self, table_id: str, caller: Caller, claimed: bool) -> bool | None:
         """An overdue turn is restarted first, because its time-out could deal the round."""
         current = await self._load(table_id)
-        why = current.table.round_is_open and await exposure.why_exposed(self._pool, table_id, current.fold_from)
+        why = current.table.commitment and await exposure.why_exposed(self._pool, table_id, current.fold_from)
         if not why:
             return False
         void, at = VoidRound(round=current.table.round, note=why), await self._time_at(current)

@@ -51,7 +51,7 @@ class Recovery:
         if isinstance(loaded, ProblemError):
             return table_id, loaded
         try:
-            if loaded.table.round_is_open and await self._dealer.void_if_exposed(table_id, caller):
+            if loaded.table.commitment and await self._dealer.void_if_exposed(table_id, caller):
                 return table_id, loaded.table.round
         except ProblemError as problem:
             return table_id, problem

@@ -74,7 +74,9 @@ def _entry(before: State, asked: Asked, caller: Caller, now: datetime) -> Entry:
         table_id=before.head.table_id,
         expected_hash=before.head.hash,
         key_id=caller.key_id,
-        open_round_version=before.fold_from if before.table.round_is_open else None,
+        open_round_version=before.fold_from
+        if before.table.commitment
+        else None,  # a restore can expose only a secret seed
         occurred_at=now,
         version=before.head.version,
         name=asked.name,

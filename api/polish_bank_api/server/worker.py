@@ -12,6 +12,7 @@ from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING
 
+from polish_bank_api.beacon.choice import BeaconChoice
 from polish_bank_api.postgres.pool import DatabaseUrl
 from polish_bank_api.server.connections import Connections, Limits
 from polish_bank_api.server.logs import log_as_json, log_requests
@@ -22,11 +23,20 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def bank_app(database_url: DatabaseUrl, secrets_file: Path, *, quiet: bool, is_sandbox: bool) -> "Litestar":
+def bank_app(
+    database_url: DatabaseUrl, secrets_file: Path, beacon: BeaconChoice, *, quiet: bool, is_sandbox: bool
+) -> "Litestar":
     """The application as `serve` runs it: its request log goes to stderr, and a signal ends its streams."""
     from polish_bank_api.http.app import PolishBank, app_for  # which the supervisor has no need to load
 
-    bank = PolishBank(database_url, secrets_file, request_log=None if quiet else log_requests, _is_sandbox=is_sandbox)
+    bank = PolishBank(
+        database_url,
+        secrets_file,
+        request_log=None if quiet else log_requests,
+        beacon=beacon.beacon,
+        beacon_url=beacon.relays,
+        _is_sandbox=is_sandbox,
+    )
     app = app_for(bank)
     app.on_startup.append(lambda: _on_shutdown_signal(bank.end_streams))
     return app

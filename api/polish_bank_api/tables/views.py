@@ -10,6 +10,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import replace
 
 from polish_bank import Action, Rules, actions
+from polish_bank.beacon import BeaconRound
 from polish_bank.events import BankRounds, Seat
 from polish_bank.games import rulebook_of
 from polish_bank.records import TableId, Version, timestamp
@@ -20,6 +21,7 @@ from polish_bank_api.tables.state import State
 
 Undecided = Annotated[tuple[PlayerId, ...], Meta(description="Game 2: the punters whom betting waits for, by seat.")]
 ClosesAt = Annotated[Timestamp, Meta(description="Game 2: when the clock closes this table, if nothing happens first.")]
+DealsAt = Annotated[Timestamp, Meta(description="Game 3: when the beacon publishes the open round's cards.")]
 
 
 class TableView(Struct, frozen=True):
@@ -44,6 +46,8 @@ class TableView(Struct, frozen=True):
     undecided: Undecided | UnsetType = UNSET
     bank_rounds: BankRounds | UnsetType = UNSET
     closes_at: ClosesAt | UnsetType | None = UNSET
+    beacon_round: BeaconRound | UnsetType | None = UNSET
+    deals_at: DealsAt | UnsetType | None = UNSET
 
 
 def table_view(state: State) -> TableView:

@@ -8,8 +8,11 @@ import re
 from functools import cache
 from pathlib import Path
 
+from polish_bank.beacon import QUICKNET_HOSTS
+
 _STATIC = Path(__file__).parent
 _VERIFIER = "verify/page.js"
+RELAY_HOSTS = " ".join(QUICKNET_HOSTS)  # for a page's policy: verify/relays.js asks them
 _RELATIVE_IMPORT = re.compile(r'^(?P<start>import\b[^";]*|export\b[^";]*\bfrom )"(?P<path>\.[^"]+)";', re.MULTILINE)
 
 
@@ -41,8 +44,8 @@ def verifier_page(**files: bytes | list[bytes]) -> str:
     style = static_text("common/style.css") + static_text("verify/page.css")
     script_hashes = " ".join(f"'{_hash(text)}'" for text in (import_map, script, *modules.values()))
     policy = (
-        f"default-src 'none'; script-src {script_hashes}; style-src '{_hash(style)}'; img-src data:; base-uri 'none'; "
-        "form-action 'none'; require-trusted-types-for 'script'"
+        f"default-src 'none'; script-src {script_hashes}; style-src '{_hash(style)}'; img-src data:; "
+        f"connect-src {RELAY_HOSTS}; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
     return static_text("verify/page.html").format(
         policy=policy, style=style, files=json.dumps(files, default=_base64), import_map=import_map, script=script

@@ -6,18 +6,18 @@ thread. Its transport is used without a client, which would keep cookies and log
 
 import base64
 import re
-import ssl
 import time
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from urllib.parse import quote
-from urllib.request import getproxies, proxy_bypass
 
 import anyio
 import httpx
 from msgspec import Struct
+
+from polish_bank_api.outbound import transport_options
 
 ANSWER_SECONDS = 15
 BODY_SECONDS = 1  # the status decides, so the rest of an answer is not waited for
@@ -90,7 +90,7 @@ class Sender:
             headers = headers | {"authorization": f"Basic {credentials}"}
         request = httpx.Request("POST", url, headers=headers, content=body, extensions={"timeout": timeouts})
         request.url = url
-        transport = self._transport = self._transport or _transport_for(url)
+        transport = self._transport = self._transport or httpx.HTTPTransport(**transport_options(url))
         with closing(transport.handle_request(request)) as response:
             answer.response = response
             if response.status_code == HTTPStatus.NO_CONTENT and _announces_body(response):
@@ -100,15 +100,6 @@ class Sender:
                 answer.body += chunk
                 if len(answer.body) > MOST_BODY_BYTES or time.monotonic() > give_up:
                     return
-
-
-def _transport_for(url: httpx.URL) -> httpx.HTTPTransport:
-    """With the system's certificates or SSL_CERT_FILE, and through the proxy that HTTPS_PROXY and NO_PROXY give."""
-    is_direct = url.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(url.host)
-    proxy = None if is_direct else getproxies().get(url.scheme)
-    if proxy and "://" not in proxy:
-        proxy = f"http://{proxy}"
-    return httpx.HTTPTransport(verify=ssl.create_default_context(), proxy=proxy)
 
 
 def _announces_body(response: httpx.Response) -> bool:

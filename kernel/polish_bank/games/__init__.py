@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 GAMES = {
     "polish_bank/1": "polish_bank.games.traditional",
     "polish_bank/2": "polish_bank.games.house",
+    "polish_bank/3": "polish_bank.games.drand",
 }
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from polish_bank.cards import Card
+from polish_bank.caveats import CaveatCode
 from polish_bank.commands import Command
 from polish_bank.events import Event, RoundStarted, TableCreated
 from polish_bank.refusals import Refusal
@@ -26,6 +27,7 @@ class Rulebook(Struct, frozen=True, kw_only=True):
 
     # Deciding
     guards: Guards  # one for each of the game's commands
+    too_soon: Callable[[Table, Command, datetime], Refusal | None]  # for what the guards let through only later
     largest_bet: Callable[[Table], int]
     is_last_round: Callable[[Table], bool]
     consequences: Callable[[Table, Command, datetime, Seeds], list[Event]]  # of a command that the guards let through
@@ -42,3 +44,4 @@ class Rulebook(Struct, frozen=True, kw_only=True):
     # The audit
     recognise: Callable[[Table, Sequence[Event]], Command]  # which caller's command gave these events
     can_open_with: Callable[[Table, RoundStarted], bool]  # whether a history's first position is possible
+    caveats: Callable[[Event, Rules, Table | None], list[CaveatCode]]  # with the table after a lawful command

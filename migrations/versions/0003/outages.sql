@@ -28,3 +28,9 @@ BEGIN
         steady_at = CASE WHEN beat_at >= moment - interval '1 second' THEN moment ELSE steady_at END,
         resumed_at = CASE WHEN is_after_outage THEN moment ELSE end_of_latest_outage() END;
 END $$;
+
+-- The latest time at which a process was out of touch with each beacon. For that beacon's tables, it is an outage.
+CREATE TABLE beacon_contact (
+    beacon  text PRIMARY KEY,
+    lost_at timestamptz NOT NULL
+);

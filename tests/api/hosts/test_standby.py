@@ -72,7 +72,11 @@ def test_a_cancelled_wait_is_not_acknowledged_until_the_standby_is_back(world):
     crash(world.standby)
 
     def cancelled(request):
-        return at_once(request, lambda: eventually(world.cancel_waits))[0]
+        """Another process's heartbeat may be the first to wait, so every wait is cancelled until the answer comes."""
+        with ThreadPoolExecutor(1) as thread:
+            answer = thread.submit(request)
+            eventually(lambda: (world.cancel_waits(), answer.done())[1])
+            return answer.result()
 
     assert problem(cancelled(lambda: table.send("leave", "k", player="bo"))) == UNAVAILABLE
     assert problem(cancelled(lambda: table.send("leave", "k", player="bo"))) == UNAVAILABLE

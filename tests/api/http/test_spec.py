@@ -1,5 +1,6 @@
 import copy
 import json
+import re
 from typing import get_args
 
 import pytest
@@ -19,7 +20,7 @@ def test_the_committed_spec_is_the_one_that_is_served(server):
 
 def test_every_code_that_can_reach_the_wire_is_in_the_catalogue_and_the_spec():
     codes = {code for literal in get_args(ProblemCode) for code in get_args(literal)}
-    assert codes - CATALOGUE.keys() == {"time_out_due"}
+    assert codes - CATALOGUE.keys() == {"time_out_due", "bad_signature"}
     responses = [each for path in SPEC["paths"].values() for op in path.values() for each in op["responses"].values()]
     assert CATALOGUE.keys() - {code for each in responses for code in each.get("x-problem-codes", ())} == {
         "method_not_allowed",
@@ -27,8 +28,12 @@ def test_every_code_that_can_reach_the_wire_is_in_the_catalogue_and_the_spec():
     }, "only these can come from any route"
 
 
-def test_nothing_breaks_a_client_of_the_released_spec():
-    assert breaking_changes(RELEASED, SPEC) == ["NewRules: removed"], "CHANGELOG.md has the step for this one alone"
+def test_nothing_breaks_a_client_of_the_released_spec_but_what_the_changelog_names():
+    """Game 3's events and rounds lack some fields. Those of games 1 and 2 still have them, as the vectors show."""
+    of_game_3 = r"(event: (commitment|seed_ref|cutter) may now be absent|(200|items\[\]).commitment: can now be null)$"
+    assert [each for each in breaking_changes(RELEASED, SPEC) if not re.search(of_game_3, each)] == [
+        "NewRules: removed"
+    ]
 
 
 def schema(spec, name):

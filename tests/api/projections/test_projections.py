@@ -203,6 +203,7 @@ def test_a_damaged_record_stops_statements_but_no_checkpoint(bank):
     bank.tamper("""UPDATE events SET record = '{"version": 3}' WHERE type = 'bet_placed'""")
     follow(server)
     assert dict(bank.sql("SELECT name, position > 1 FROM projections")) == {
+        "units": True,
         "tree": True,
         "rounds": True,
         "seatings": True,

@@ -129,7 +129,9 @@ def _as_text(table: pa.Table) -> pa.Table:
 
 def _as_cells(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if column.type == LABELS:
-        return pa.array([msgspec.json.encode(dict(labels)) for labels in column.to_pylist()], TEXT)
+        return pa.array(
+            [None if each is None else msgspec.json.encode(dict(each)) for each in column.to_pylist()], TEXT
+        )
     if column.type == TEXT:
         return pc.replace_substring_regex(column, FORMULA_START, r"'\1", max_replacements=1)
     return column

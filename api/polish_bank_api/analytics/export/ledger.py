@@ -95,7 +95,10 @@ class Ledger:
         for index, record in enumerate(records):
             event, carried = record.event, open_tables.get(record.table_id)
             if carried is None and isinstance(event, events.TableCreated):
-                self._tables.append(TableRow(index=index, labels=event.labels, **msgspec.to_builtins(event.rules)))
+                rules = {
+                    name: each for name, each in msgspec.to_builtins(event.rules).items() if name in COLUMNS["tables"]
+                }
+                self._tables.append(TableRow(index=index, labels=event.labels, **rules))
                 table = begin(record.table_id, event, record.occurred_at)
                 open_tables[record.table_id] = OpenTable(table=table, version=1, hash=record.hash)
                 continue

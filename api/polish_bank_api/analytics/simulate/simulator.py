@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
-from polish_bank import Rules, TimeOut, read_record
-from polish_bank.commands import COMMAND_NAMES
+from polish_bank import Rules, read_record
+from polish_bank.commands import COMMAND_NAMES, ClockCommand
 from polish_bank.events import TableCreated
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, seal
@@ -123,7 +123,7 @@ def _run(plan: Plan, numbers: range) -> _Done:
     if plan.database:
         url, secrets_file = plan.database
         signer = Secrets(secrets_file).signer
-        _fill(url, [_entries(playing, start, moves, signer) for playing, start, moves in played])
+        fill(url, [entries(playing, start, moves, signer) for playing, start, moves in played])
     return _Done(tally, pages)
 
 
@@ -139,7 +139,7 @@ def _page(playing: Playing, start: datetime, moves: Iterable[Move]) -> _Page:
         {"version": 1, "occurred_at": start, "actor": ACTOR, "command": "create_table"}
     ]
     for move in moves:
-        actor = None if isinstance(move.command, TimeOut) else ACTOR
+        actor = None if isinstance(move.command, ClockCommand) else ACTOR
         records, head = seal(head, move.events, move.at, actor)
         stored += records
         name, player = COMMAND_NAMES[type(move.command)], getattr(move.command, "player", None)
@@ -151,20 +151,20 @@ def _page(playing: Playing, start: datetime, moves: Iterable[Move]) -> _Page:
     return _Page(rows=rows | {"commands": pa.Table.from_pylist(numbered, SCHEMAS["commands"])}, last_hash=head.hash)
 
 
-def _entries(playing: Playing, start: datetime, moves: Iterable[Move], signer: Signer) -> Iterator[Entry]:
+def entries(playing: Playing, start: datetime, moves: Iterable[Move], signer: Signer) -> Iterator[Entry]:
     rules, caller = playing.table.rules, Caller(ACTOR)
     terms = TableCreated(rules=rules, labels=LABELS)
     step = steps.create(playing.table.id, terms, {"rules": rules, "labels": LABELS}, caller, start, signer)
     yield step.entry
     for move in moves:
-        by = CLOCK if isinstance(move.command, TimeOut) else caller
+        by = CLOCK if isinstance(move.command, ClockCommand) else caller
         step = steps.step(step.after, move.command, move.events, by, move.at, signer)
         if step.entry.table_row:  # these times are long past, so a running server's clock would act on any deadline
             step.entry.table_row.deadline = None
         yield step.entry
 
 
-def _fill(url: str, tables: list[Iterator[Entry]]) -> None:
+def fill(url: str, tables: list[Iterator[Entry]]) -> None:
     batches = ([entry for entry in turn if entry is not None] for turn in zip_longest(*tables))
     with connect(url) as connection:
         while some := list(islice(batches, BATCHES_PER_COMMIT)):

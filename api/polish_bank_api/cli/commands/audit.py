@@ -20,7 +20,7 @@ from polish_bank_api.cli.files import read_file
 from polish_bank_api.cli.frame import Command
 from polish_bank_api.cli.options import FILE, json_option
 from polish_bank_api.cli.terminal import progress_bar, say, say_json
-from polish_bank_api.cli.verdicts import period, tell_findings, tell_open_rounds
+from polish_bank_api.cli.verdicts import grave_doubts, period, tell_findings, tell_open_rounds
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.feed.pages import FEED
 from polish_bank_api.postgres.connect import Connection
@@ -164,7 +164,8 @@ def _tell(result: Audit, keys_file: Path) -> None:
     elif result.findings:
         say("FAILED.", colour="red")
     elif not result.too_new:
-        say(f"No findings. {_protection(result)}", colour="green")
+        doubts = grave_doubts(result.caveats)
+        say(f"No findings.{doubts} {_protection(result)}", colour="yellow" if doubts else "green")
 
 
 def _protection(result: Audit) -> str:

@@ -12,6 +12,7 @@ import click
 from polish_bank_api.access import keys, rotation, secrets_file
 from polish_bank_api.access.api_keys import create_key, digest
 from polish_bank_api.access.sandbox_keys import API_KEY, WEBHOOK_SECRET
+from polish_bank_api.beacon.choice import BeaconChoice
 from polish_bank_api.cli.frame import Command
 from polish_bank_api.cli.terminal import say
 from polish_bank_api.postgres.connect import Connection, connect, durability_warnings
@@ -19,7 +20,7 @@ from polish_bank_api.postgres.local.home import kept_running
 from polish_bank_api.postgres.queries import ask
 from polish_bank_api.private_files import write_private
 from polish_bank_api.server import process, worker
-from polish_bank_api.settings import Settings, database_url, read_settings, read_url, scratch_settings
+from polish_bank_api.settings import Settings, database_url, read_beacon, read_settings, read_url, scratch_settings
 from polish_bank_api.webhooks import registry, storage
 
 
@@ -56,7 +57,7 @@ def serve(host: str, port: int, workers: int, quiet: bool, sandbox: bool, webhoo
 
 
 def _serve(address: process.Address, workers: int, quiet: bool) -> None:
-    settings = read_settings()
+    settings, beacon = read_settings(), read_beacon()
     with database_url(settings, create=True) as url:
         with connect(url) as connection:
             rotation.require_matching(connection, settings.secrets_file)
@@ -64,7 +65,7 @@ def _serve(address: process.Address, workers: int, quiet: bool) -> None:
                 say(f"Warning: {warning}", err=True)
             key_file = None if settings.database_url else _first_key(connection, settings)
         current_url = partial(read_url, settings.database_url_file) if settings.database_url_file else url
-        app = partial(worker.bank_app, current_url, settings.secrets_file, quiet=quiet, is_sandbox=False)
+        app = partial(worker.bank_app, current_url, settings.secrets_file, beacon, quiet=quiet, is_sandbox=False)
         with nullcontext() if settings.database_url else kept_running(settings.home, settings.postgres_bin):
             process.run(app, address, workers, when_listening=partial(_greet, address.url, settings, url, key_file))
 
@@ -112,5 +113,5 @@ def _serve_sandbox(address: process.Address, quiet: bool, webhook_urls: Sequence
                 for webhook_url in webhook_urls:
                     generation = secrets_file.read(settings.secrets_file).active()
                     storage.add(connection, registry.new_webhook(webhook_url, [], generation, registry.from_start()))
-            app = partial(worker.bank_app, url, settings.secrets_file, quiet=quiet, is_sandbox=True)
+            app = partial(worker.bank_app, url, settings.secrets_file, BeaconChoice(), quiet=quiet, is_sandbox=True)
             process.run(app, address, workers=1, when_listening=greet)

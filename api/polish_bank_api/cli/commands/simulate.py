@@ -53,12 +53,13 @@ FEW_BANKS = 30
 @click.option("--seats", default=8, help="The seats at a table.")
 @click.option("--turn-seconds", type=int, help="Give tables a clock, which then cuts one round in twenty.")
 @click.option("--unit", default="chips", help="What one chip is.")
-@click.option("--game", default="polish_bank/1", type=GAME, help="The game. The options below need polish_bank/2.")
+@click.option("--game", default="polish_bank/1", type=GAME, help="The game. The options below need game 2 or 3.")
 @click.option("--min-buy-in", type=int, help="The fewest chips to join with.")
 @click.option("--share-room", is_flag=True, default=None, help="Limit each bet to an equal share of the room.")
 @click.option("--max-bank-rounds", type=int, help="The most rounds that one bank is dealt.")
 @click.option("--rake-bps", type=int, help="The house's part of a bank's profit: 500 is 5%.")
 @click.option("--idle-seconds", type=int, help="Close a table that is idle for this long. Bots never are.")
+@click.option("--betting-seconds", type=int, help="Game 3: how long the betting lasts.")
 @json_option
 def simulate(
     rounds: int,

@@ -15,7 +15,7 @@ from polish_bank_api.cli.files import parse, read_bytes
 from polish_bank_api.cli.frame import Command
 from polish_bank_api.cli.options import FILE, json_option
 from polish_bank_api.cli.terminal import say
-from polish_bank_api.cli.verdicts import period, tell_findings, tell_open_rounds
+from polish_bank_api.cli.verdicts import grave_doubts, period, tell_findings, tell_open_rounds
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.web.files import verifier_page
 from polish_bank_api.words import counted
@@ -65,17 +65,25 @@ def verify(file: Path, keys_file: Path, receipt_files: tuple[Path, ...], html: P
     if as_json:
         print(json.dumps(msgspec.to_builtins(report), indent=2))
     else:
-        _tell(report)
+        _tell(report, has_beacon=_has_beacon(given))
     return report.verdict == "verified"
+
+
+def _has_beacon(given: evidence.Evidence) -> bool:
+    match given.records[0]:
+        case {"event": {"rules": {"beacon": _}}}:
+            return True
+    return False
 
 
 def _round_of(caveat: Caveat) -> str:
     return f"{caveat.round} (cut by {caveat.protects})" if caveat.protects else str(caveat.round)
 
 
-def _tell(report: Report) -> None:
+def _tell(report: Report, *, has_beacon: bool) -> None:
     colour, verdict = _VERDICTS[report.verdict]
-    say(verdict, colour=colour)
+    doubts = grave_doubts(caveat.code for caveat in report.caveats)
+    say(verdict + doubts, colour="yellow" if doubts and colour == "green" else colour)
     versions = f"versions {report.first_version} to {report.last_version}"
     say(f"Table {report.table_id}, {versions}, {counted(report.rounds, 'ended round')}, {report.voids:,} voided.")
     say(f"It has {counted(report.records, 'record')}{period(report.first_record_at, report.last_record_at)}.")
@@ -96,7 +104,10 @@ def _tell(report: Report) -> None:
         if len(rounds) > 8:
             listed += f" and {len(rounds) - 8} more"
         say(f"  {'Round' if len(rounds) == 1 else 'Rounds'} {listed}: {message}")
-    say("  That a cut's entropy was the cutter's own, and fresh. Only the cutter knows.")
+    if has_beacon:
+        say("  That the bets were fixed before the beacon was public. Only a player's client can see that, live.")
+    else:
+        say("  That a cut's entropy was the cutter's own, and fresh. Only the cutter knows.")
     say("  That no other table or record was deleted. That takes a kept checkpoint, and `polish-bank audit`.")
     if not report.kept_receipts:
         say("  That the operator signed no other history. A receipt kept at the time tests that: see --receipt.")

@@ -88,7 +88,7 @@ async def close_betting(request: BankRequest, data: JSONBody[pb.CloseBetting]) -
 
 
 # The example has no `entropy`, because people copy examples, and a known one protects nobody.
-@command(pb.Cut(player="bo", round=1, position=17), "wrong_phase", "not_cutter", "bad_cut")
+@command(pb.Cut(player="bo", round=1, position=17), "wrong_phase", "not_cutter", "bad_cut", "wrong_game")
 async def cut(request: BankRequest, data: JSONBody[pb.Cut]) -> Answer:
     return await play(request, data)
 
@@ -125,12 +125,12 @@ async def cash_out(request: BankRequest, data: JSONBody[pb.CashOut]) -> Answer:
     return await play(request, data)
 
 
-@command(pb.VoidRound(round=1, note="The gateway went down."))
+@command(pb.VoidRound(round=1, note="The gateway went down."), "bets_are_down")
 async def void_round(request: BankRequest, data: JSONBody[pb.VoidRound]) -> Answer:
     return await play(request, data)
 
 
-@command(pb.CloseTable())
+@command(pb.CloseTable(), "bets_are_down")
 async def close_table(request: BankRequest, data: JSONBody[pb.CloseTable]) -> Answer:
     return await play(request, data)
 

@@ -78,7 +78,7 @@ async def create_player_token(request: BankRequest, data: JSONBody[CreatePlayerT
 )
 async def take_seat(request: BankRequest, data: JSONBody[TakeSeat]) -> Answer:
     join = Join(player=data.player, chips=data.chips, reference=data.reference)
-    terms = terms_of(data.rules, data.labels)
+    terms = terms_of(data.rules, data.labels, request.service.beacons.for_new_tables)
     return answer(await request.service.seating.seat(join, terms, msgspec.to_builtins(data), request.caller))
 
 

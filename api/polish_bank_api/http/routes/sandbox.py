@@ -9,7 +9,6 @@ from msgspec import Meta, Struct
 from polish_bank.cards import Winner
 from polish_bank.records import TableId, Version
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.feed import pages
 from polish_bank_api.http.access import admit
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.play.answers import Answer, answer
@@ -21,20 +20,22 @@ class NextDeal(Struct, frozen=True, forbid_unknown_fields=True):
 
     That cut's `entropy` is replaced by one that gives this winner, so the round's evidence verifies as usual. A cut by
     the clock is left to chance.
+
+    In game 3, send it before `start-round`. That then moves the table's clock on to a moment which gives this winner.
     """
 
     winner: Winner
 
 
 class ChosenDeal(Struct, frozen=True):
-    """Who will win at the next cut that a player makes."""
+    """Who will win at the next cut that a player makes, or in game 3's next round."""
 
     table_id: TableId
     winner: Winner
 
 
 class ForceTimeOut(Struct, frozen=True, forbid_unknown_fields=True):
-    """Move this table's clock on to its `deadline` or `closes_at`, and time it out.
+    """Move this table's clock on to its `deadline` or `closes_at`, and time it out. In `dealing`, deal.
 
     The table's later records are dated by that clock, which goes on running.
     """
@@ -42,10 +43,9 @@ class ForceTimeOut(Struct, frozen=True, forbid_unknown_fields=True):
     version: Annotated[Version, Meta(description="The table's version now, so that a retry ends no second turn.")]
 
 
-@post("/next-deal", status_code=200, opt={"example": {"winner": "punters"}})
+@post("/next-deal", status_code=200, opt={"example": {"winner": "punters"}, "problems": ["wrong_phase"]})
 async def choose_next_deal(request: BankRequest, data: JSONBody[NextDeal]) -> ChosenDeal:
-    await pages.latest(request.service.reader, request.table_id)  # which raises if there is no such table
-    _sandbox_of(request).force_winner(request.table_id, data.winner)
+    await _sandbox_of(request).force_winner(request.table_id, data.winner)
     return ChosenDeal(table_id=request.table_id, winner=data.winner)
 
 

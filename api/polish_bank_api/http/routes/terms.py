@@ -2,11 +2,22 @@
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from polish_bank import Rules, TableCreated
+from polish_bank import Beacon, Rules, TableCreated
 from polish_bank.cards import Pack
 from polish_bank.games import Game
-from polish_bank.rules import Deposit, IdleSeconds, MaxBankRounds, MinBuyIn, RakeBps, SeatCount, ShareRoom, TurnSeconds
+from polish_bank.rules import (
+    BettingSeconds,
+    Deposit,
+    IdleSeconds,
+    MaxBankRounds,
+    MinBuyIn,
+    RakeBps,
+    SeatCount,
+    ShareRoom,
+    TurnSeconds,
+)
 from polish_bank.values import Amount, Unit
 from polish_bank_api.errors import ProblemError
 
@@ -20,6 +31,8 @@ class RequestedRules(Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     `game` is `polish_bank/1` by default. With `polish_bank/2`, `turn_seconds` defaults to 30, and the house rules to
     `min_buy_in` 0, `share_room` false, no `max_bank_rounds`, `rake_bps` 0 and no `idle_seconds`.
     `idle_seconds` must be at least `turn_seconds`.
+
+    `polish_bank/3` has game 2's rules, and `betting_seconds`, which defaults to 10. The server fills in its `beacon`.
     """
 
     deposit: Deposit
@@ -35,10 +48,12 @@ class RequestedRules(Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     max_bank_rounds: MaxBankRounds | None = None
     rake_bps: RakeBps | None = None
     idle_seconds: IdleSeconds | None = None
+    betting_seconds: BettingSeconds | None = None
 
 
-def terms_of(rules: RequestedRules, labels: dict[str, str] | None) -> TableCreated:
+def terms_of(rules: RequestedRules, labels: dict[str, str] | None, beacon: Beacon) -> TableCreated:
     try:
-        return TableCreated(rules=Rules(**msgspec.to_builtins(rules)), labels=labels or {})
+        complete = Rules(**msgspec.to_builtins(rules))
     except ValueError as error:
         raise ProblemError("invalid_rules", f"In `rules`, {error}.") from None
+    return TableCreated(rules=replace(complete, beacon=beacon) if complete.beacon else complete, labels=labels or {})

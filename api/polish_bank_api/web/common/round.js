@@ -1,6 +1,7 @@
 // One round: its cards, stakes and story.
 
-import { shuffled, stabs } from "../games/cards.js";
+import { shuffled, beats } from "../games/cards.js";
+import { seedOf } from "../games/drand.js";
 import { recordOf } from "../verify/rounds.js";
 import { chips, drawTable, element, signed, timeText, who } from "./dom.js";
 import { REASONS, SUITS, cardText, drawTimeline } from "./story.js";
@@ -30,7 +31,7 @@ export function outcomeOf(records) {
  */
 function drawCard(card, wins) {
   const node = element(
-    `div.card.${card[1]}.${wins ? "stabs" : ""}`,
+    `div.card.${card[1]}.${wins ? "beats" : ""}`,
     element("b", cardText(card)),
     element("i", SUITS[card[1]][0]),
   );
@@ -42,7 +43,7 @@ function drawCard(card, wins) {
  * @param {Json} dealt
  */
 export function drawDeal(banker, { banker_card, punter_cards }) {
-  const winning = punter_cards.filter((/** @type {string} */ card) => stabs(card, banker_card));
+  const winning = punter_cards.filter((/** @type {string} */ card) => beats(card, banker_card));
   const why = winning.length
     ? `${winning.map(cardText).join(" and ")} beat ${cardText(banker_card)}: the same suit, and a higher rank.`
     : `The banker's card stands: none of the punters' cards is in ${SUITS[banker_card[1]][1]} and higher than ${cardName(banker_card)}.`;
@@ -68,29 +69,30 @@ export function drawDeal(banker, { banker_card, punter_cards }) {
  * @param {Json} started
  * @param {Json[]} bets
  * @param {Json} voiding the record
+ * @param {string | undefined} signature the beacon's, if a relay gave it
  */
-async function drawVoid(started, bets, { table_id, actor, event: { reason, note, seed } }) {
+async function drawVoid(started, bets, { table_id, actor, event: { reason, note, seed } }, signature) {
   const by = actor === null ? ["The clock did this."] : ["The command came from ", who(actor), "."];
   const parts = [
     element("p", `No cards were dealt: ${REASONS[reason]}. `, by, note && [" The note says: ", element("q", note)]),
   ];
-  if (seed === null) {
+  /** @type {(from: string, entropy: (string | null)[]) => Promise<string>} */
+  async function wouldHaveBeen(from, entropy) {
+    const [bankers, ...rest] = await shuffled(started.rules.pack, from, table_id, started.round, entropy);
+    const cards = rest.slice(0, 3);
+    const winner = cards.some((card) => beats(card, bankers)) ? "punters" : "banker";
+    return `the cards would have been ${cardText(bankers)} against ${cards.map(cardText).join(" ")}: a win for the ${winner}.`;
+  }
+  if (signature) {
+    parts.push(element("p", element("b", `By the public beacon, ${await wouldHaveBeen(await seedOf(signature), [])}`)));
+  } else if (started.beacon_round) {
+    if (bets.length)
+      parts.push(element("p", `No relay gave the beacon's round ${started.beacon_round}, so the cards are not known.`));
+  } else if (seed === null) {
     parts.push(element("p", "The seed was not published, so nobody can say what the cards would have been."));
   } else if (bets.length) {
-    const [bankers, ...rest] = await shuffled(started.rules.pack, seed, table_id, started.round, [
-      ...bets.map((bet) => bet.entropy),
-      null,
-    ]);
-    const cards = rest.slice(0, 3);
-    const winner = cards.some((card) => stabs(card, bankers)) ? "punters" : "banker";
     parts.push(
-      element(
-        "p",
-        element(
-          "b",
-          `Uncut, the cards would have been ${cardText(bankers)} against ${cards.map(cardText).join(" ")}: a win for the ${winner}.`,
-        ),
-      ),
+      element("p", element("b", `Uncut, ${await wouldHaveBeen(seed, [...bets.map((bet) => bet.entropy), null])}`)),
       element(
         "p",
         "That is what the clock would have dealt, and whoever holds the seed key could have known it. It is not what the players lost or were spared: a cut or another bet would have changed the cards.",
@@ -166,7 +168,8 @@ export async function drawRound(records, judgement, telling = {}) {
       element("h2", `${name}${hedge}: ${outcomeOf(records)}`),
       place,
       dealt && drawDeal(started.banker, dealt),
-      ending?.event.type === "round_voided" && (await drawVoid(started, bets, ending)),
+      ending?.event.type === "round_voided" &&
+        (await drawVoid(started, bets, ending, judgement.confirmation?.missed.get(started.beacon_round))),
       ...drawStakes(started, bets, ending?.event),
       ...story,
     ];

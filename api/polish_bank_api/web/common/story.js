@@ -62,12 +62,15 @@ function sentence(event) {
     case "round_started":
       return [
         who(event.banker),
-        ` started round ${event.round} with a bank of ${chips(event.bank)}. The seed was fixed.`,
+        ` started round ${event.round} with a bank of ${chips(event.bank)}. `,
+        event.beacon_round
+          ? `The cards were to come from the beacon's round ${event.beacon_round}.`
+          : "The seed was fixed.",
       ];
     case "bet_placed":
       return [who(event.player), ` bet ${chips(event.amount)}.`];
     case "betting_closed":
-      return ["Betting closed, with ", who(event.cutter), " to cut."];
+      return event.cutter ? ["Betting closed, with ", who(event.cutter), " to cut."] : ["Betting closed."];
     case "pack_cut":
       if (event.player === null) return ["Nobody cut in time, so the clock dealt the pack uncut."];
       return [
@@ -153,7 +156,7 @@ function playersIn(records) {
  * @typedef {object} Telling
  * @property {string} [zone]
  * @property {Json[]} [refusals] logged commands, oldest first
- * @property {number | null} [turnSeconds] for records that begin in the middle of a round
+ * @property {Json} [rules] for records that begin in the middle of a round
  * @property {Map<number, Turn>} [endedTurns] those outside rounds, by the version at which the clock ended them
  * @property {Set<number>} [doubted] versions that have a finding
  * @property {Set<number>} [unsigned] versions that no valid signature covers
@@ -164,7 +167,7 @@ function playersIn(records) {
  * @param {Json[]} records
  * @param {Telling} telling
  */
-export function drawTimeline(records, { zone, refusals = [], turnSeconds, endedTurns, doubted, unsigned, version }) {
+export function drawTimeline(records, { zone, refusals = [], rules, endedTurns, doubted, unsigned, version }) {
   /** @type {Turn[]} */
   let missed = [];
   /** @type {HTMLElement[]} */
@@ -213,16 +216,20 @@ export function drawTimeline(records, { zone, refusals = [], turnSeconds, endedT
     }
     // A new banker has a new turn, and is late for no old one.
     if (event.type === "bank_handed_over") missed = missed.filter(({ owner }) => owner !== event.new_banker);
-    if (event.type === "round_started") turnSeconds = event.rules.turn_seconds;
-    if (["round_settled", "round_voided"].includes(event.type)) turn = undefined;
-    const phase = { round_started: "betting", betting_closed: "cutting" }[/** @type {string} */ (event.type)];
-    /** @type {Omit<Turn, "deadline"> | "" | undefined} */
+    if (event.type === "round_started") ({ rules } = event);
+    const endsBetting = isRestart && turn && rules?.beacon; // in game 3, that deadline never moves
+    if (endsBetting || ["betting_closed", "round_settled", "round_voided"].includes(event.type)) turn = undefined;
+    const phase = event.type === "round_started" ? "betting" : event.cutter && "cutting";
+    /** @type {Omit<Turn, "deadline"> | undefined} */
     const whose = isRestart ? turn : phase && { phase, owner: event.round };
-    const begun = whose && turnSeconds ? { ...whose, deadline: Date.parse(at) + 1000 * turnSeconds } : undefined;
+    const seconds = rules?.betting_seconds ?? rules?.turn_seconds;
+    const begun = whose && seconds ? { ...whose, deadline: Date.parse(at) + 1000 * seconds } : undefined;
     turn = begun ?? turn;
     const words = unsigned?.has(record.version)
       ? ["No valid signature covers this record, so it is not shown."]
-      : sentence(event);
+      : endsBetting
+        ? ["The service or its beacon was down during the betting, so nobody was blamed for not having bet."]
+        : sentence(event);
     const until =
       begun &&
       !unsigned?.has(record.version) &&

@@ -1,6 +1,7 @@
 // What the checks found, in plain words.
 
 import { Unusable } from "../verify/files.js";
+import { GRAVE_CAVEATS } from "../verify/judgement.js";
 import { chips, element, fill, who } from "./dom.js";
 import { cardText } from "./story.js";
 
@@ -10,6 +11,7 @@ import { cardText } from "./story.js";
 
 export const VERDICTS = {
   verified: ["Verified", "The records are signed by these keys, and the cards and chips follow from them."],
+  unconfirmed: ["Not confirmed", "The records are signed and follow the rules, but that does not vouch for the cards."],
   unfinished: ["Unfinished", "The evidence stops inside a round, so that round is not verified."],
   failed: ["Failed", "The evidence did not pass every check."],
 };
@@ -17,7 +19,7 @@ const NOT_SIGNED = ["receipt", "keys", "some_keys"];
 /** @type {[string, string[]][]} */
 const RULE_CHECKS = [
   ["The seed is the one fixed before any bet", ["seed"]],
-  ["The cards follow from the seed, the bets and the cut", ["cards"]],
+  ["The cards follow from that seed", ["cards"]],
   ["The winner, the payouts and the bank follow from the cards", ["winner", "payouts", "bank"]],
   [
     "Every move was allowed, and in time",
@@ -41,7 +43,7 @@ const CAUSES = {
   missed_time_out: (place) => `A move was accepted after the deadline ${place}.`,
   cutter: (place) => `The wrong player was asked to cut ${place}.`,
   seed: (place) => `The seed ${place} is not the one that was fixed before the bets.`,
-  cards: (place) => `The cards ${place} do not follow from the seed and the cut.`,
+  cards: (place) => `The cards ${place} do not follow from the seed.`,
   winner: (place) => `The wrong side was named the winner ${place}.`,
   payouts: (place) => `The payouts ${place} are wrong.`,
   bank: (place) => `The bank's balance ${place} is wrong.`,
@@ -58,7 +60,11 @@ const CAVEATS = {
   void: "The round was voided. The record cannot show whether that was to avoid a deal.",
   seed_withheld: "The seed was not published: its key is said to be lost. The commitment cannot be checked.",
   turn_restarted: "A turn began again after an outage. The record cannot show whether a player's cut was dropped.",
+  beacon_missed:
+    "The round was voided an hour after its cards were due. If the beacon published them, the operator could have seen who would win.",
+  private_beacon: "The cards came from a beacon that is not quicknet, so whoever runs it may have known them.",
 };
+const NO_RELAY = "None of the public beacon's relays could be asked about the cards. Go online, and check again.";
 const MOST_DETAILS = 50;
 
 /**
@@ -111,7 +117,8 @@ function drawDetail({ version, message, recorded, expected }) {
  * @param {HTMLElement} box
  * @param {Judgement} judgement
  */
-export function showVerdict(box, { verdict, findings, rounds }) {
+export function showVerdict(box, judgement) {
+  const { verdict, findings, rounds } = judgement;
   /** @type {Map<string, Finding[]>} */
   const byCause = new Map();
   for (const found of findings) {
@@ -130,7 +137,20 @@ export function showVerdict(box, { verdict, findings, rounds }) {
   );
   const [title, meaning] = VERDICTS[verdict];
   box.className = `verdict ${verdict}`;
-  fill(box, element("h2", title), findings.length ? [element("ul", causes), details] : element("p", meaning));
+  fill(
+    box,
+    element("h2", title),
+    findings.length ? [element("ul", causes), details] : element("p", [meaning, ...doubtsOf(judgement)].join(" ")),
+  );
+}
+
+/**
+ * Why the cards of a sound history are not confirmed.
+ * @param {Judgement} judgement
+ */
+export function doubtsOf({ caveats, confirmation }) {
+  const grave = GRAVE_CAVEATS.filter((code) => caveats.some((each) => each.code === code));
+  return [...grave.map((code) => CAVEATS[code]), ...(confirmation?.unconfirmed ? [NO_RELAY] : [])];
 }
 
 /**
@@ -151,7 +171,8 @@ function drawCheck(words, failed, unproved) {
  * @param {Judgement} judgement
  * @param {number} keptReceipts how many were checked
  */
-export function drawChecks({ findings, rounds }, keptReceipts = 0) {
+export function drawChecks(judgement, keptReceipts = 0) {
+  const { findings, rounds } = judgement;
   /** @param {string[]} codes */
   const has = (codes) => findings.some((each) => codes.includes(each.code));
   const events = rounds.flat().map(({ event }) => event);
@@ -161,12 +182,13 @@ export function drawChecks({ findings, rounds }, keptReceipts = 0) {
   // A break in the rules ends the replay of its round, so the other rules were not all checked.
   const cutShort =
     changed || has(NOT_SIGNED) ? "not checked" : has(RULE_CHECKS.flatMap(([, codes]) => codes)) && "not fully checked";
+  /** @type {(string | false)[]} */
+  const unproved = [published, dealt, dealt, true].map((isThere) => !isThere && "nothing to check");
+  if (dealt && doubtsOf(judgement).length) unproved[0] = "not confirmed";
   return [
     drawCheck("The records are whole, in order and unchanged", changed, has(NOT_SIGNED) && "not checked"),
     drawCheck("The operator signed every move with one of these keys", has(NOT_SIGNED), changed && "not checked"),
-    ...RULE_CHECKS.map(([words, codes], n) =>
-      drawCheck(words, has(codes), cutShort || (![published, dealt, dealt, true][n] && "nothing to check")),
-    ),
+    ...RULE_CHECKS.map(([words, codes], n) => drawCheck(words, has(codes), cutShort || unproved[n])),
     keptReceipts > 0 &&
       drawCheck("The evidence bears out each receipt that was kept", has(["kept_receipt"]), changed && "not checked"),
   ];
@@ -184,7 +206,12 @@ export function drawCaveats({ caveats }, shown) {
     ...[...new Set(here.map((each) => each.code))].map((code) => element("li", CAVEATS[code])),
     caveats.length > here.length &&
       element("li", `Other rounds in this file have ${caveats.length - here.length} more such notes.`),
-    element("li", "Only the cutter knows whether a cut's entropy was their own, and fresh."),
+    shown[0].event.rules?.beacon
+      ? element(
+          "li",
+          "Only a player's own device can see, at the time, that the bets were fixed before the cards were public.",
+        )
+      : element("li", "Only the cutter knows whether a cut's entropy was their own, and fresh."),
     element("li", "Only a receipt kept at the time can show that the operator signed no other history."),
   ];
 }

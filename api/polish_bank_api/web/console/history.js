@@ -2,6 +2,7 @@
 
 import { element } from "../common/dom.js";
 import { get } from "./api.js";
+import { isInRound } from "./position.js";
 
 /** @import { Turn } from "../common/story.js" */
 /** @import { Json } from "../common/values.js" */
@@ -67,9 +68,10 @@ export class History {
     await Promise.all(
       byClock.map(async ({ hash, version }) => {
         const asked = this.#tablesBefore.get(hash) ?? get(this.path, { version: version - 1 });
-        const { phase, round, banker, deadline, commitment } = await asked;
+        const { phase, round, banker, deadline } = await asked;
         this.#tablesBefore.set(hash, asked);
-        if (deadline) turns.set(version, { phase, owner: commitment ? round : banker, deadline: Date.parse(deadline) });
+        if (deadline)
+          turns.set(version, { phase, owner: isInRound({ phase }) ? round : banker, deadline: Date.parse(deadline) });
       }),
     );
     return turns;

@@ -16,8 +16,12 @@ export const PHASES = {
   between_rounds: "Between rounds",
   betting: "Betting",
   cutting: "Waiting for the cut",
+  dealing: "Waiting for the beacon's cards",
   closed: "Closed",
 };
+
+/** @param {Json} table */
+export const isInRound = ({ phase }) => ["betting", "cutting", "dealing"].includes(phase);
 
 /**
  * @param {Json} table
@@ -25,9 +29,9 @@ export const PHASES = {
  * @param {boolean} isLive
  */
 export function drawPosition(table, round, isLive) {
-  const { bank, banker, commitment, phase, rules } = table;
+  const { bank, banker, phase, rules } = table;
   const now = [
-    commitment ? `Round ${table.round}: ` : "",
+    isInRound(table) ? `Round ${table.round}: ` : "",
     PHASES[phase] ?? phase,
     table.last_round && ". This is the bank's last round",
   ];

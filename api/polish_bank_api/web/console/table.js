@@ -7,7 +7,7 @@ import { followTable, get, request } from "./api.js";
 import { History, moreRefusals } from "./history.js";
 import { Moves } from "./moves.js";
 import { badge, drawProblem, input, keyed, redraw } from "./parts.js";
-import { drawPosition, tickClocks } from "./position.js";
+import { drawPosition, isInRound, tickClocks } from "./position.js";
 import { save } from "./round.js";
 
 /** @import { Json } from "../common/values.js" */
@@ -144,7 +144,7 @@ class TableView {
   async #draw() {
     const { version, latest } = this;
     const table = version === null ? latest : await get(this.path, { version });
-    const hasEnded = table.round > 0 && !table.commitment;
+    const hasEnded = table.round > 0 && !isInRound(table);
     const [story, round] = await Promise.all([
       this.history.around(version ?? table.version),
       hasEnded ? get(`${this.path}/rounds/${table.round}`) : undefined,
@@ -167,7 +167,7 @@ class TableView {
     const telling = {
       ...story,
       zone: zone(),
-      turnSeconds: table.rules.turn_seconds,
+      rules: table.rules,
       version: (/** @type {Json} */ record) => this.#drawVersion(record),
     };
     const { scrollTop } = this.#timeline;

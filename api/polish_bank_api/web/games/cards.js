@@ -9,7 +9,7 @@ const SUITS = "cdhs".split("");
  * @param {string} card
  * @param {string} bankers
  */
-export const stabs = (card, bankers) => card[1] === bankers[1] && RANKS.indexOf(card[0]) > RANKS.indexOf(bankers[0]);
+export const beats = (card, bankers) => card[1] === bankers[1] && RANKS.indexOf(card[0]) > RANKS.indexOf(bankers[0]);
 
 /**
  * @param {number} pack how many cards it has

@@ -1,4 +1,4 @@
-// polish_bank/2, the traditional game with house rules. Only what differs is here.
+// polish_bank/2, the traditional game with house rules. Only what differs is here. It too exports for later games.
 
 import { within } from "../common/values.js";
 import { Refused, demand } from "./rulebook.js";
@@ -69,7 +69,7 @@ const ablePunters = ({ seats, banker, rules }) =>
     .map(({ player }) => player);
 
 /** @param {HouseTable} table */
-function isDueItsLastRound(table) {
+export function isDueItsLastRound(table) {
   const most = table.rules.max_bank_rounds;
   return bankHasTripled(table) || (most !== null && table.bankRounds >= most - 1);
 }
@@ -99,14 +99,19 @@ const leaveRequestOf = ({ leaveRequests }, player) => leaveRequests.find((reques
 
 // The opening position
 
-/** @type {House["openingPosition"]} */
-function openingPosition(empty, started) {
+/**
+ * The table that a round_started states, wherever its cards come from. Null if that is impossible.
+ * @template {HouseTable} T
+ * @param {T} empty
+ * @param {Json} started
+ * @returns {T | null}
+ */
+export function housePosition(empty, started) {
   const stated = statedPosition(empty, started);
   if (!stated) return null;
   const table = { ...stated, bankRounds: started.bank_rounds, undecided: ablePunters(stated) };
   const { seats, banker, round, rules, bankRounds, undecided } = table;
   const isPossible =
-    isCommitted(started) &&
     within(bankRounds, 0, Math.min(round, rules.max_bank_rounds ?? Infinity) - 1) &&
     started.last_round === isDueItsLastRound(table) &&
     seats.every(({ player, status }) => status === "playing" || (status === "sitting_out" && player !== banker)) &&
@@ -157,6 +162,12 @@ function demandUndecided(table, { round, player }) {
   demand(table.undecided.includes(player), "The round is not waiting for that player.");
 }
 
+/** @type {(table: HouseTable, command: Command) => void} */
+export function demandMayStart(table, { banker }) {
+  demand(ablePunters(table).length > 0, "No punter could take part.");
+  demand(banker === table.banker && table.phase === "between_rounds", "It is not for them to start a round now.");
+}
+
 /** @type {House["guards"]} */
 const guards = {
   ...traditional.guards,
@@ -179,8 +190,8 @@ const guards = {
   },
 
   start_round(table, command) {
-    demand(ablePunters(table).length > 0, "No punter could take part.");
-    traditional.guards.start_round(table, command);
+    demand(isCommitted(command), "It is malformed.");
+    demandMayStart(table, command);
   },
 
   place_bet(table, command) {
@@ -298,19 +309,16 @@ const consequences = {
 
 /** @param {Play<HouseTable>} play */
 function closingSteps(play) {
-  if (play.table.phase === "betting") endBettingIfDecided(play);
+  if (bettingIsOver(play.table) && play.table.bets.length > 0) closeBetting(play);
+  else if (bettingIsOver(play.table)) voidAnyRound(play, "no_bets");
   if (!play.table.roundIsOpen) letLeaversGo(play);
   const first = firstWhoCanBank(play.table, play.table.seats);
   if (play.table.banker === null && first !== null) handOver(play, "first_banker", first);
 }
 
-/** @param {Play<HouseTable>} play */
-function endBettingIfDecided(play) {
-  const { table } = play;
-  if (table.undecided.length > 0 && roomAt(table) >= table.rules.min_bet) return;
-  if (table.bets.length > 0) closeBetting(play);
-  else voidAnyRound(play, "no_bets");
-}
+/** @param {HouseTable} table */
+export const bettingIsOver = (table) =>
+  table.phase === "betting" && (table.undecided.length === 0 || roomAt(table) < table.rules.min_bet);
 
 /** @param {Play<HouseTable>} play */
 function letLeaversGo(play) {
@@ -340,7 +348,7 @@ function closeTable(play, reason) {
  * @param {string} reason
  * @param {string | null} [heir]
  */
-function handOver({ table, announce }, reason, heir = heirAt(table)) {
+export function handOver({ table, announce }, reason, heir = heirAt(table)) {
   const rake = rakeAt(table);
   announce("bank_handed_over", {
     old_banker: table.banker,
@@ -422,7 +430,7 @@ export const house = {
   title: "House rules",
   ruleFields,
   newTable,
-  openingPosition,
+  openingPosition: (empty, started) => (isCommitted(started) ? housePosition(empty, started) : null),
   recognise,
   guards,
   consequences,

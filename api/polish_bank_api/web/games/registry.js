@@ -1,5 +1,6 @@
 // The games. A table's `rules.game` chooses its rulebook here, and nowhere else.
 
+import { drand } from "./drand.js";
 import { house } from "./house.js";
 import { traditional } from "./traditional.js";
 
@@ -7,7 +8,7 @@ import { traditional } from "./traditional.js";
 /** @import { Rulebook } from "./rulebook.js" */
 
 /** @type {Rulebook<any>[]} */
-const GAMES = [traditional, house];
+const GAMES = [traditional, house, drand];
 
 export const RULEBOOKS = new Map(GAMES.map((rulebook) => [rulebook.name, rulebook]));
 

@@ -50,8 +50,8 @@
  * @typedef {object} Deal
  * @property {(records: Json[]) => string | null} seedIn a command's records
  * @property {(table: T, records: Json[]) => Promise<WrongSeed | null>} checkSeed
- * @property {(record: Json, table: T | null) => Caveat[]} caveatsOf what a record cannot prove. The table is as the
- *   record's command left it, or null if that command broke the rules.
+ * @property {(record: Json, table: T | null, rules: Json) => Caveat[]} caveatsOf what a record cannot prove. The table is
+ *   as the record's command left it, or null if that command broke the rules.
  */
 
 /**
@@ -93,7 +93,7 @@ export function demand(condition, otherwise) {
 export async function decide(rulebook, table, command, { now, seed, byClock }) {
   demand(table.phase !== "closed", "The table is closed.");
   demand(command, "No command begins with this event.");
-  rulebook.guards[command.name](table, command);
+  rulebook.guards[command.name]({ ...table, now }, command);
 
   /** @type {Json[]} */
   const events = [];

@@ -2,7 +2,7 @@
 
 import { fromHex, sha256 } from "../common/bytes.js";
 import { isString, isText, within } from "../common/values.js";
-import { shuffled, stabs } from "./cards.js";
+import { shuffled, beats } from "./cards.js";
 import { demand } from "./rulebook.js";
 
 /** @import { Json } from "../common/values.js" */
@@ -180,7 +180,8 @@ export const isReference = (text) => text === null || isText(text);
 const isEntropy = (text) => text === null || (isString(text) && /^[\w-]{16,64}$/.test(text));
 
 /** @param {Json} started */
-export const isCommitted = ({ commitment, seed_ref }) => isString(commitment) && isString(seed_ref);
+export const isCommitted = ({ commitment, seed_ref, beacon_round }) =>
+  isString(commitment) && isString(seed_ref) && beacon_round === undefined;
 
 /** @param {Json} join */
 export const isWellFormedJoin = ({ player, chips, reference }) =>
@@ -344,7 +345,7 @@ export const CLOCKS_CUT = { name: "cut", player: null, position: 0, entropy: nul
 /** @type {(leave: Command) => LeaveRequest} */
 export const leaveRequest = ({ reason, reference }) => ({ reason: reason === "removed" ? reason : "left", reference });
 
-/** @type {(table: Table, start: Command) => Json} */
+/** @type {(table: Table, start: Json) => Json} */
 export function roundStarted(table, { commitment, seed_ref }) {
   const { round, rules, banker, bank, seats } = table;
   const last_round = bankHasTripled(table);
@@ -409,20 +410,30 @@ export async function cutAndDeal(play, { player, position, entropy }) {
     return null;
   }
   const pack = await shuffled(rules.pack, seed, id, round, [...bets.map((bet) => bet.entropy), entropy]);
-  const [banker_card, ...punter_cards] = [...pack.slice(position), ...pack].slice(0, 4);
-  play.announce("cards_dealt", { round, seed, banker_card, punter_cards });
+  return dealFrom(play, [...pack.slice(position), ...pack], { seed, beacon_signature: undefined });
+}
+
+/**
+ * @param {Play<TraditionalTable>} play
+ * @param {string[]} pack
+ * @param {Json} source the fields of cards_dealt that say where the pack came from
+ * @returns {string | null} why the bank must now be handed over, if it must
+ */
+export function dealFrom(play, pack, source) {
+  const [banker_card, ...punter_cards] = pack.slice(0, 4);
+  play.announce("cards_dealt", { round: play.table.round, ...source, banker_card, punter_cards });
   settle(
     play,
-    punter_cards.some((card) => stabs(card, banker_card)),
+    punter_cards.some((card) => beats(card, banker_card)),
   );
   return reasonToHandOver(play.table);
 }
 
-/** @type {(play: Play<Table>, isStabbed: boolean) => void} */
-function settle({ table, announce }, isStabbed) {
+/** @type {(play: Play<Table>, isBeaten: boolean) => void} */
+function settle({ table, announce }, isBeaten) {
   const { round, bank } = table;
   const staked = stakedAt(table);
-  if (isStabbed)
+  if (isBeaten)
     announce("round_settled", { round, winner: "punters", payouts: payoutsAt(table, 3), bank: bank - 2 * staked });
   else announce("round_settled", { round, winner: "banker", payouts: payoutsAt(table, 0), bank: bank + staked });
 }

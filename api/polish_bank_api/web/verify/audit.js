@@ -186,7 +186,7 @@ export async function verify({ records, receipts }, keys, keptReceipts = []) {
     else if (!unknown && (commands === 0 || command[0].event.type === "round_started")) outcome = openingTable(command);
     table = outcome.table ?? null;
     findings.push(outcome.fault);
-    for (const each of command) caveats.push(...deal.caveatsOf(each, table));
+    for (const each of command) caveats.push(...deal.caveatsOf(each, table, opening.rules));
     [command, commands] = [[], commands + 1];
   }
   if (receipts.length > commands) findings.push(finding("receipt", records.at(-1).version, "There are more receipts than commands."));

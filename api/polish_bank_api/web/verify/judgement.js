@@ -1,18 +1,21 @@
 // The audit's findings, sorted for a reader. One that only follows from a changed record is not one of its own.
 
 import { verify } from "./audit.js";
+import { confirmDeals } from "./confirmation.js";
 import { splitIntoRounds } from "./rounds.js";
 
 /** @import { Json } from "../common/values.js" */
+/** @import { Confirmation } from "./confirmation.js" */
 
 /** @typedef {{ code: string, version: number, message: string, recorded: any, expected: any }} Finding */
-/** @typedef {{ verdict: "verified" | "unfinished" | "failed", findings: Finding[], caveats: Json[] }} Outcome */
+/** @typedef {{ verdict: "verified" | "unconfirmed" | "unfinished" | "failed", findings: Finding[], caveats: Json[] }} Outcome */
 /**
- * @typedef {Outcome & { unsigned: Set<number>, rounds: Json[][] }} Judgement
- * `unsigned` has the versions that no valid signature covers.
+ * @typedef {Outcome & { unsigned: Set<number>, rounds: Json[][], confirmation?: Confirmation }} Judgement
+ * `unsigned` has the versions that no valid signature covers. The relays are asked only about a sound history.
  */
 
 const ABOUT_THE_RECORDS = ["malformed", "hash", "chain", "receipt", "kept_receipt"];
+export const GRAVE_CAVEATS = ["beacon_missed", "private_beacon"]; // the operator may have known the cards
 
 /** @param {Finding} found */
 const namesUnknownKey = ({ code, message }) => code === "receipt" && message.includes("not among the keys");
@@ -66,5 +69,14 @@ export async function judge({ records, receipts }, keys, keptReceipts = []) {
   const findings = outcome.findings
     .filter(({ code, version }) => ABOUT_THE_RECORDS.includes(code) || !spoiled.has(version))
     .map((found) => (namesUnknownKey(found) ? Object.assign(found, { code: keyCode }) : found));
-  return { ...outcome, findings, unsigned, rounds };
+  const judgement = { ...outcome, findings, unsigned, rounds };
+  return outcome.verdict === "failed" ? judgement : withConfirmation(judgement, await confirmDeals(rounds));
+}
+
+/** @type {(judgement: Judgement, confirmation: Confirmation) => Judgement} */
+function withConfirmation(judgement, confirmation) {
+  const { findings, unconfirmed } = confirmation;
+  const isInDoubt = unconfirmed > 0 || judgement.caveats.some(({ code }) => GRAVE_CAVEATS.includes(code));
+  const sound = judgement.verdict === "verified" && isInDoubt ? "unconfirmed" : judgement.verdict;
+  return { ...judgement, findings, confirmation, verdict: findings.length ? "failed" : sound };
 }

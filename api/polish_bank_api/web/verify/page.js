@@ -164,7 +164,7 @@ async function show() {
   await Promise.all(
     files.map(async (file) => judgements.set(file, await judge(file.evidence ?? {}, keys, receiptsFor(file)))),
   );
-  const worst = ["failed", "unfinished"].flatMap((verdict) =>
+  const worst = ["failed", "unfinished", "unconfirmed"].flatMap((verdict) =>
     files.filter((file) => judgements.get(file)?.verdict === verdict),
   );
   showHeld(judgements);

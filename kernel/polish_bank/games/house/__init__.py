@@ -9,6 +9,7 @@ RULEBOOK = Rulebook(
     complete_rules=rules.complete,
     own_state=("undecided", "bank_rounds", "closes_at"),
     guards=guards.GUARDS,
+    too_soon=lambda table, command, now: None,
     largest_bet=guards.largest_bet,
     is_last_round=rules.is_last_round,
     consequences=consequences.consequences,
@@ -19,4 +20,5 @@ RULEBOOK = Rulebook(
     closes_at=clock.closes_at,
     recognise=recognition.recognise,
     can_open_with=recognition.can_open_with,
+    caveats=deal.caveats,
 )

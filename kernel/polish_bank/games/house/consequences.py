@@ -13,6 +13,7 @@ from polish_bank.commands import (
     CloseTable,
     Command,
     Cut,
+    Deal,
     Join,
     Leave,
     OpenBank,
@@ -48,7 +49,7 @@ from polish_bank.shuffle import Seeds
 from polish_bank.table import Table
 
 
-class _Play:
+class Play:
     """One command's events so far, and the table as they leave it."""
 
     def __init__(self, table: Table, now: datetime, seeds: Seeds) -> None:
@@ -65,20 +66,19 @@ class _Play:
 
 
 def consequences(table: Table, command: Command, now: datetime, seeds: Seeds) -> list[Event]:
-    play = _Play(table, now, seeds)
-    _carry_out(play, command)
-    if play.table.phase != "closed":
-        _follow_up(play)
+    play = Play(table, now, seeds)
+    carry_out(play, command)
+    follow_up(play)
     return play.events
 
 
-def _carry_out(play: _Play, command: Command) -> None:
+def carry_out(play: Play, command: Command) -> None:
     table = play.table
     match command:
         case Join():
             play.add(traditional.take_seat(table, command))
         case StartRound():
-            play.add(replace(traditional.start_round(table, command, play.seeds), bank_rounds=table.bank_rounds))
+            play.add(replace(traditional.start_round(table, play.seeds), bank_rounds=table.bank_rounds))
         case PlaceBet():
             play.add(
                 BetPlaced(round=table.round, player=command.player, amount=command.amount, entropy=command.entropy)
@@ -105,35 +105,40 @@ def _carry_out(play: _Play, command: Command) -> None:
             _time_out(play)
         case BuyChips() | OpenBank() | VoidRound() | RestartTurn():
             play.add_all(traditional.consequences(table, command, play.now, play.seeds))
-        case CloseBetting():
-            raise ValueError("Game 2 has no close_betting")
+        case CloseBetting() | Deal():
+            raise ValueError(f"Game 2 has no {command!r}")
         case _:
             assert_never(command)
 
 
-def _follow_up(play: _Play) -> None:
+def follow_up(play: Play) -> None:
     """Close the betting, let leavers go, and find a banker: each if it is due."""
-    table = play.table
-    if table.phase == "betting" and (not table.undecided or table.room_for_bets < table.rules.min_bet):
-        play.add_all(traditional.end_betting(table, play.seeds))
+    if play.table.phase == "closed":
+        return
+    if betting_is_over(play.table):
+        play.add_all(traditional.end_betting(play.table, play.seeds))
 
     if not play.table.round_is_open:
         if _is_leaving(play.table, play.table.banker):
-            _hand_to_heir(play, "left")
+            hand_to_heir(play, "left")
         play.add_all(_departure(play.table, seat) for seat in play.table.seats if seat.status == "leaving")
 
     if play.table.banker is None and (first := _first_eligible(play.table, play.table.seats)):
         _hand_over(play, "first_banker", first)
 
 
-def _play_out(play: _Play, cut: PackCut) -> None:
+def betting_is_over(table: Table) -> bool:
+    return table.phase == "betting" and (not table.undecided or table.room_for_bets < table.rules.min_bet)
+
+
+def _play_out(play: Play, cut: PackCut) -> None:
     dealt, handover_reason = traditional.deal_and_settle(play.table, cut, play.seeds)
     play.add_all(dealt)
     if handover_reason:
-        _hand_to_heir(play, handover_reason)
+        hand_to_heir(play, handover_reason)
 
 
-def _leave(play: _Play, leave: Leave) -> None:
+def _leave(play: Play, leave: Leave) -> None:
     player, reason = leave.player, leave.reason or "left"
     if play.table.has_stake_in_round(player):
         play.add(LeaveRequested(player=player, reason=reason, reference=leave.reference))
@@ -144,7 +149,7 @@ def _leave(play: _Play, leave: Leave) -> None:
     play.add(PlayerLeft(player=player, chips=chips, reason=reason, reference=leave.reference))
 
 
-def _close_table(play: _Play, reason: Literal["operator", "idle"]) -> None:
+def _close_table(play: Play, reason: Literal["operator", "idle"]) -> None:
     play.add_all(traditional.void(play.table, "table_closed", play.seeds))
     if play.table.banker is not None:
         _hand_over(play, "table_closed", None)
@@ -152,7 +157,7 @@ def _close_table(play: _Play, reason: Literal["operator", "idle"]) -> None:
     play.add(TableClosed(reason=reason))
 
 
-def _time_out(play: _Play) -> None:
+def _time_out(play: Play) -> None:
     """The clock sits out whoever it waited for, so that it never waits for them twice."""
     table = play.table
     if table.deadline is None:
@@ -164,21 +169,21 @@ def _time_out(play: _Play) -> None:
         _play_out(play, traditional.uncut(table))
     else:
         _sit_out(play, [table.banker])
-        _hand_to_heir(play, "timed_out")
+        hand_to_heir(play, "timed_out")
 
 
-def _sit_out(play: _Play, players: Iterable[str | None]) -> None:
+def _sit_out(play: Play, players: Iterable[str | None]) -> None:
     for seat in play.table.seats:
         if seat.player in players and seat.status == "playing":
             play.add(PlayerSatOut(player=seat.player, reason="timed_out"))
 
 
-def _give_up_bank(play: _Play, reason: Literal["surrendered", "left"]) -> None:
+def _give_up_bank(play: Play, reason: Literal["surrendered", "left"]) -> None:
     play.add_all(traditional.void(play.table, reason, play.seeds))
-    _hand_to_heir(play, reason)
+    hand_to_heir(play, reason)
 
 
-def _hand_to_heir(play: _Play, reason: HandoverReason) -> None:
+def hand_to_heir(play: Play, reason: HandoverReason) -> None:
     """The first eligible player to the left. The old banker comes last, and counts what the handover pays them."""
     table = play.table
     seats = {seat.player: seat for seat in table.seats}
@@ -189,7 +194,7 @@ def _hand_to_heir(play: _Play, reason: HandoverReason) -> None:
     _hand_over(play, reason, _first_eligible(table, candidates))
 
 
-def _hand_over(play: _Play, reason: HandoverReason, new_banker: str | None) -> None:
+def _hand_over(play: Play, reason: HandoverReason, new_banker: str | None) -> None:
     table = play.table
     rake = rake_on(table.bank, table.rules)
     play.add(

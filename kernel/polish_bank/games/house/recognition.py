@@ -8,7 +8,7 @@ from polish_bank import commands, events
 from polish_bank.commands import Command
 from polish_bank.events import Event, RoundStarted
 from polish_bank.games.house.rules import able_punters
-from polish_bank.games.traditional.recognition import by_first_event, is_possible, leave_of
+from polish_bank.games.traditional.recognition import by_first_event, is_committed, is_possible, leave_of
 from polish_bank.table import Table
 
 
@@ -38,6 +38,10 @@ def recognise(table: Table, recorded: Sequence[Event]) -> Command:
 
 
 def can_open_with(table: Table, event: RoundStarted) -> bool:
+    return is_committed(event) and is_possible_here(table, event)
+
+
+def is_possible_here(table: Table, event: RoundStarted) -> bool:
     most_rounds = min(table.rules.max_bank_rounds or event.round, event.round)
     return (
         is_possible(table, event)

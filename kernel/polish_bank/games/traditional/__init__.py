@@ -8,6 +8,7 @@ RULEBOOK = Rulebook(
     complete_rules=lambda rules: None,
     own_state=(),
     guards=guards.GUARDS,
+    too_soon=lambda table, command, now: None,
     largest_bet=guards.largest_bet,
     is_last_round=lambda table: table.bank_has_tripled,
     consequences=consequences.consequences,
@@ -18,4 +19,5 @@ RULEBOOK = Rulebook(
     closes_at=lambda table: None,
     recognise=recognition.recognise,
     can_open_with=recognition.can_open_with,
+    caveats=deal.caveats,
 )

@@ -6,6 +6,8 @@ consequence depends on another, the first is folded before the second is decided
 
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from polish_bank.cards import Winner, winner
 from polish_bank.commands import (
     BuyChips,
@@ -56,7 +58,7 @@ def consequences(table: Table, command: Command, now: datetime, seeds: Seeds) ->
         case PlaceBet():
             return _place_bet(table, command, now)
         case StartRound():
-            return [start_round(table, command, seeds)]
+            return [start_round(table, seeds)]
         case Cut():
             return _play_out(table, cut_of(command), seeds)
         case CloseBetting():
@@ -95,17 +97,20 @@ def take_seat(table: Table, join: Join) -> PlayerJoined:
     return PlayerJoined(player=join.player, seat=seat, chips=join.chips, reference=join.reference)
 
 
-def start_round(table: Table, start: StartRound, seeds: Seeds) -> RoundStarted:
+def start_round(table: Table, seeds: Seeds) -> RoundStarted:
     committed_to, seed_ref = seeds.commit(table.id, table.round + 1)
+    return replace(position(table), commitment=committed_to, seed_ref=seed_ref)
+
+
+def position(table: Table) -> RoundStarted:
+    """The next round's start, but for where its cards will come from."""
     return RoundStarted(
         round=table.round + 1,
         rules=table.rules,
-        banker=start.player,
+        banker=table.banker or "",
         bank=table.bank,
         last_round=table.last_round,
         seats=table.seats,
-        commitment=committed_to,
-        seed_ref=seed_ref,
     )
 
 
@@ -151,20 +156,22 @@ def deal_and_settle(table: Table, cut: PackCut, seeds: Seeds) -> tuple[list[Even
     if seed is None:
         return [cut, *void(table, "seed_lost", seeds)], None
     banker_card, punter_cards = hands(table, seed, cut.position, cut.entropy)
-    won_by = winner(banker_card, punter_cards)
+    dealt = CardsDealt(round=table.round, seed=seed.hex(), banker_card=banker_card, punter_cards=punter_cards)
+    settled, handover_reason = settle(table, dealt)
+    return [cut, dealt, settled], handover_reason
+
+
+def settle(table: Table, dealt: CardsDealt) -> tuple[RoundSettled, HandoverReason | None]:
+    won_by = winner(dealt.banker_card, dealt.punter_cards)
     bank = table.bank + bank_gain(table.staked, won_by)
-    events: list[Event] = [
-        cut,
-        CardsDealt(round=table.round, seed=seed.hex(), banker_card=banker_card, punter_cards=punter_cards),
-        RoundSettled(round=table.round, winner=won_by, payouts=_payouts(table, won_by), bank=bank),
-    ]
+    settled = RoundSettled(round=table.round, winner=won_by, payouts=_payouts(table, won_by), bank=bank)
     if bank == 0:
-        return events, "broken"
+        return settled, "broken"
     if table.last_round:
-        return events, "last_round"
+        return settled, "last_round"
     if bank < table.rules.smallest_bank:
-        return events, "exhausted"
-    return events, None
+        return settled, "exhausted"
+    return settled, None
 
 
 def _leave(table: Table, leave: Leave, now: datetime, seeds: Seeds) -> list[Event]:

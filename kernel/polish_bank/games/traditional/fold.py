@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import assert_never
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from polish_bank.events import (
@@ -47,8 +48,8 @@ def begin(table_id: str, event: TableCreated | RoundStarted, at: datetime) -> Ta
         banker=event.banker,
         bank=event.bank,
         round=event.round,
-        commitment=event.commitment,
-        seed_ref=event.seed_ref,
+        commitment=None if event.commitment is UNSET else event.commitment,
+        seed_ref=None if event.seed_ref is UNSET else event.seed_ref,
     )
 
 
@@ -62,7 +63,7 @@ def evolve(table: Table, event: Event, at: datetime) -> Table:
         case PackCut() | CardsDealt():
             return table
         case BettingClosed():
-            return replace(table, phase="cutting", turn_began=at, cutter=event.cutter)
+            return replace(table, phase="cutting", turn_began=at, cutter=event.cutter or None)
         case RoundSettled():
             return _end_round(table, event.payouts, event.bank, at)
         case RoundStarted() | TableCreated():

@@ -51,13 +51,13 @@ def _fits(table: Table, command: Join | BuyChips) -> Refusal | None:
 def _open_bank(table: Table, command: OpenBank) -> Refusal | None:
     return (
         _is_banker(table, command.player)
-        or _in_phase(table, "awaiting_deposit")
+        or in_phase(table, "awaiting_deposit")
         or _affords(table, command.player, table.rules.deposit)
     )
 
 
 def _start_round(table: Table, command: StartRound) -> Refusal | None:
-    return _is_banker(table, command.player) or _in_phase(table, "between_rounds")
+    return _is_banker(table, command.player) or in_phase(table, "between_rounds")
 
 
 def _place_bet(table: Table, bet: PlaceBet) -> Refusal | None:
@@ -65,7 +65,7 @@ def _place_bet(table: Table, bet: PlaceBet) -> Refusal | None:
 
 
 def has_yet_to_bet(table: Table, player: str, round: int) -> Refusal | None:
-    if refused := _in_round(table, round) or _in_phase(table, "betting"):
+    if refused := in_round(table, round) or in_phase(table, "betting"):
         return refused
     if player == table.banker:
         return Refusal("banker_cannot_bet", f"{player} holds the bank, and cannot bet against it.")
@@ -83,13 +83,13 @@ def stake_is_allowed(table: Table, bet: PlaceBet, largest: int) -> Refusal | Non
 
 
 def _close_betting(table: Table, command: CloseBetting) -> Refusal | None:
-    if refused := _in_round(table, command.round) or _is_banker(table, command.player) or _in_phase(table, "betting"):
+    if refused := in_round(table, command.round) or _is_banker(table, command.player) or in_phase(table, "betting"):
         return refused
     return None if table.bets else Refusal("no_bets", "Nobody has bet yet. Wait for a bet, or surrender the bank.")
 
 
 def _cut(table: Table, cut: Cut) -> Refusal | None:
-    if refused := _in_round(table, cut.round) or _in_phase(table, "cutting"):
+    if refused := in_round(table, cut.round) or in_phase(table, "cutting"):
         return refused
     if cut.player != table.cutter:
         return Refusal("not_cutter", f"It is for {table.cutter} to cut.")
@@ -118,14 +118,14 @@ GUARDS: Guards = {
     Cut: _cut,
     SurrenderBank: _surrender_bank,
     Leave: _has_nothing_at_stake,
-    VoidRound: lambda table, void: _in_round(table, void.round),
+    VoidRound: lambda table, void: in_round(table, void.round),
     CloseTable: lambda table, _: None,
     TimeOut: lambda table, _: None,
     RestartTurn: lambda table, _: None,
 }
 
 
-def _in_round(table: Table, round: int) -> Refusal | None:
+def in_round(table: Table, round: int) -> Refusal | None:
     if not table.round_is_open:
         return Refusal("wrong_round", f"Round {round} is not open, and nor is any other.")
     if round != table.round:
@@ -133,7 +133,7 @@ def _in_round(table: Table, round: int) -> Refusal | None:
     return None
 
 
-def _in_phase(table: Table, phase: Phase) -> Refusal | None:
+def in_phase(table: Table, phase: Phase) -> Refusal | None:
     if table.phase != phase:
         return Refusal("wrong_phase", f"That needs the phase {phase}, and the table is in {table.phase}.")
     return None

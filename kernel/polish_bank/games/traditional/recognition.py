@@ -52,7 +52,12 @@ def leave_of(event: events.PlayerLeft | events.LeaveRequested) -> commands.Leave
 
 
 def can_open_with(table: Table, event: RoundStarted) -> bool:
-    return is_possible(table, event) and event.bank_rounds is UNSET and all(not seat.status for seat in table.seats)
+    has_house_fields = event.bank_rounds is not UNSET or any(seat.status for seat in table.seats)
+    return is_committed(event) and is_possible(table, event) and not has_house_fields
+
+
+def is_committed(event: RoundStarted) -> bool:
+    return UNSET not in (event.commitment, event.seed_ref) and event.beacon_round is UNSET
 
 
 def is_possible(table: Table, event: RoundStarted) -> bool:

@@ -23,6 +23,7 @@ _GROUPS = {
     "win_rate_bet_entropy": ("only bets had entropy", "bet_entropy AND NOT cut_entropy AND cut_position > 0"),
     "win_rate_without_entropy": ("nobody sent entropy", "NOT bet_entropy AND NOT cut_entropy AND cut_position > 0"),
     "win_rate_clock_cuts": ("the clock cut", "cut_position = 0"),
+    "win_rate_beacon": ("the beacon dealt", "cut_position ISNULL"),
 }
 
 

@@ -1,0 +1,66 @@
+"""Dealing every table that waits on a round of the beacon, as soon as that round has come."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+
+from polish_bank.beacon import Beacon
+from polish_bank_api.beacon.sources import BeaconSource
+from polish_bank_api.errors import ProblemError
+from polish_bank_api.log.append import MAX_BATCH
+from polish_bank_api.play.dealer import Dealer
+from polish_bank_api.play.time_sources import TimeSource
+from polish_bank_api.tables.state import State
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.02
+FORGET_SECONDS = 60  # the clock then looks at the table again, which may have been voided meanwhile
+
+
+class Deals:
+    """The clock finds these tables when their betting ends, so they are loaded before the cards are due."""
+
+    def __init__(self, *, dealer: Dealer, beacons: BeaconSource, time: TimeSource) -> None:
+        self._dealer, self._beacons, self._time = dealer, beacons, time
+        self._waiting: defaultdict[tuple[Beacon, int], dict[str, State]] = defaultdict(dict)
+        self._forget_at: dict[tuple[Beacon, int], float] = {}
+        self._has_work = asyncio.Event()
+
+    @property
+    def table_ids(self) -> list[str]:
+        return [table_id for tables in self._waiting.values() for table_id in tables]
+
+    def expect(self, current: State) -> None:
+        beacon, round = current.table.rules.beacon, current.table.beacon_round
+        if beacon and round:
+            self._waiting[beacon, round][current.table.id] = current
+            self._forget_at.setdefault((beacon, round), time.monotonic() + FORGET_SECONDS)
+            self._has_work.set()
+
+    async def tick(self) -> None:
+        if not self._waiting:
+            self._has_work.clear()
+            await self._has_work.wait()
+        now = await self._time.now()
+        for beacon, round in list(self._waiting):
+            if self._beacons.signature(beacon, round) and beacon.published_at(round) <= now:
+                await self._deal_all(list(self._waiting[beacon, round].values()))
+            elif time.monotonic() < self._forget_at[beacon, round]:
+                continue
+            del self._waiting[beacon, round], self._forget_at[beacon, round]
+
+    async def _deal_all(self, tables: list[State]) -> None:
+        """Two batches at a time: one is decided while the other commits, and players' commands still have room."""
+        places = asyncio.Semaphore(2 * MAX_BATCH)
+
+        async def deal(current: State) -> None:
+            async with places:
+                try:
+                    await self._dealer.run_clock(current.table.id, guess=current)
+                except ProblemError as problem:  # the table is still due, so the clock finds it again
+                    if not problem.is_passing:
+                        log.error("Table %s cannot be dealt: %s", current.table.id, problem.detail)
+
+        await asyncio.gather(*map(deal, tables))

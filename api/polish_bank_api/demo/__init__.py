@@ -1,0 +1,1 @@
+"""Bots that play through the real API: among themselves, or with a person."""
