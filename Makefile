@@ -16,10 +16,13 @@ ALL_THE_SQL := tests/frozen $(addprefix tests/api/,audit/test_auditing.py clock 
 	hosts/test_databases.py hosts/test_restores.py hosts/test_standby.py http/test_lookups.py log play projections \
 	webhooks/test_webhooks.py)
 
-.PHONY: serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies soak bench openapi constraints browser
+.PHONY: play serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies soak bench openapi constraints browser
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
+
+play: .venv/installed
+	@exec $(BIN)/polish-bank demo --play $(if $(GAME),--game $(GAME))
 
 analytics: .venv/installed-analytics
 

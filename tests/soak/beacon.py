@@ -37,7 +37,9 @@ def lose_touch(world, clients):
     began = datetime.now(UTC)
     time.sleep(6)
     clients.beacon_losses.append((began, datetime.now(UTC)))
-    clients.wait_for(lambda: clients.counts["503s for the beacon"])
+    for server in world.servers:
+        refusal = server.http.post("/v1/tables", json={"rules": {"game": "polish_bank/3", "deposit": 20}})
+        assert (refusal.status_code, "beacon" in refusal.text) == (503, True), refusal.text
     for relay in world.beacon_relays:
         relay.mend()
     # A slow clock is distrusted for 30 s more. Until then, game 3's players retry and could not be paused.

@@ -1,4 +1,4 @@
-"""The pages for people, and the spec. They load nothing from anywhere but this server."""
+"""The pages for people, and the spec. They load nothing but from this server and the public beacon."""
 
 from functools import cache
 from importlib.metadata import distribution
@@ -12,17 +12,19 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import openapi
 from polish_bank_api.http.access import open_to_all
 from polish_bank_api.http.routes.common import address_of, get_or_head, has_trailing_slash
-from polish_bank_api.web.files import RELAY_HOSTS, browser_files, static_text, verifier_page
+from polish_bank_api.web.files import RELAY_HOSTS, browser_files, single_module, static_text, verifier_page
 
-_CONSOLE_HEADERS = {
-    "Content-Security-Policy": (
-        f"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self' {RELAY_HOSTS}; img-src data:; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
-    ),
+_POLICY = (
+    f"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self' {RELAY_HOSTS}; img-src data:; "
+    "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+)
+_PLAY_HEADERS = {
+    "Content-Security-Policy": _POLICY,  # which lets a card room frame it
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",  # or an upgrade would mix old scripts with new
 }
+_CONSOLE_HEADERS = _PLAY_HEADERS | {"Content-Security-Policy": f"{_POLICY}; frame-ancestors 'none'"}
 
 
 @get_or_head("/", status_code=302)
@@ -43,6 +45,26 @@ async def console_file(request: Request[Any, Any, Any]) -> Response[str]:
     if name not in browser_files():
         raise ProblemError("not_found", "The console has no such file.")
     return Response(browser_files()[name], media_type=MediaType.CSS if name.endswith(".css") else "text/javascript")
+
+
+@get_or_head("/play", media_type=MediaType.HTML, response_headers=_PLAY_HEADERS)
+async def play(request: Request[Any, Any, Any]) -> Response[Any]:
+    return _page(request, "/play", static_text("play/page.html"))
+
+
+@get_or_head("/play.js", media_type="text/javascript", response_headers=_PLAY_HEADERS)
+async def play_script() -> str:
+    return single_module("play/main.js")
+
+
+@get_or_head("/client.js", media_type="text/javascript", response_headers={"X-TypeScript-Types": "./client.d.ts"})
+async def client() -> str:
+    return single_module("client/client.js")
+
+
+@get_or_head("/client.d.ts", media_type=MediaType.TEXT)
+async def client_types() -> str:
+    return static_text("client.d.ts")
 
 
 @get_or_head("/docs", media_type=MediaType.HTML)
@@ -89,6 +111,20 @@ def _swagger_file(name: str) -> bytes:
 
 router = Router(
     "/",
-    route_handlers=[home, console, console_file, docs, docs_script, swagger_script, swagger_style, verifier, spec],
+    route_handlers=[
+        home,
+        console,
+        console_file,
+        play,
+        play_script,
+        client,
+        client_types,
+        docs,
+        docs_script,
+        swagger_script,
+        swagger_style,
+        verifier,
+        spec,
+    ],
     middleware=[open_to_all],
 )

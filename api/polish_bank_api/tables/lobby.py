@@ -24,6 +24,7 @@ class TableSearch(Struct, frozen=True, kw_only=True):
     player: str | None
     labels: list[str]
     newest_first: bool
+    id_prefix: str | None = None
 
 
 async def find(reader: Reader, search: TableSearch, after: int | None, limit: int) -> list[tuple[int, str]]:
@@ -36,11 +37,14 @@ async def find(reader: Reader, search: TableSearch, after: int | None, limit: in
         "free_seats >= %(free_seats)s": search.free_seats,
         "players @> ARRAY[%(player)s::text]": search.player,
         "labels @> %(labels)s::text[]": search.labels,
+        "table_id BETWEEN %(first_id)s::uuid AND %(last_id)s::uuid": search.id_prefix,
     }
-    # A player sits at few tables. OFFSET 0 makes Postgres find those first, and not walk every table in order.
-    matching = f"SELECT * FROM lobby {where(conditions)} {'OFFSET 0' if search.player else ''}"  # noqa: S608
+    is_rare = search.player or search.id_prefix  # OFFSET 0 makes Postgres find those first, and not walk every table
+    first_id, last_id = ((search.id_prefix or "").replace("-", "").ljust(32, digit) for digit in "0f")
+    matching = f"SELECT * FROM lobby {where(conditions)} {'OFFSET 0' if is_rare else ''}"  # noqa: S608
     query = f"SELECT position, table_id::text FROM ({matching}) m ORDER BY position {order.direction} LIMIT %(limit)s"  # noqa: S608
-    return await reader.fetch(query, msgspec.structs.asdict(search) | {"after": after, "limit": limit})
+    params = {"after": after, "limit": limit, "first_id": first_id, "last_id": last_id}
+    return await reader.fetch(query, msgspec.structs.asdict(search) | params)
 
 
 async def list_tables(

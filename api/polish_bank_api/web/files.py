@@ -1,4 +1,4 @@
-"""The pages' files, and the verifier as one file that works offline."""
+"""The pages' files, the client as one module, and the verifier as one file that works offline."""
 
 import base64
 import hashlib
@@ -14,6 +14,10 @@ _STATIC = Path(__file__).parent
 _VERIFIER = "verify/page.js"
 RELAY_HOSTS = " ".join(QUICKNET_HOSTS)  # for a page's policy: verify/relays.js asks them
 _RELATIVE_IMPORT = re.compile(r'^(?P<start>import\b[^";]*|export\b[^";]*\bfrom )"(?P<path>\.[^"]+)";', re.MULTILINE)
+_NAMED_IMPORT = re.compile(r'^import (?P<names>\{[^}]*\}) from "(?P<path>[^"]+)";', re.MULTILINE)
+_EXPORT = re.compile(r"^export (?:async )?(?:const|function|class) (\w+)", re.MULTILINE)
+_EXPORT_WORD = re.compile(r"^export ", re.MULTILINE)
+_DOC_COMMENT = re.compile(r"^ */\*\*(?:(?!\*/).)*\*/\n", re.MULTILINE | re.DOTALL)
 
 
 @cache
@@ -26,6 +30,23 @@ def browser_files() -> dict[str, str]:
     """Every script and style sheet, by its path in this folder. A request is looked up here, and never on disk."""
     names = (path.relative_to(_STATIC).as_posix() for path in _STATIC.rglob("*") if path.suffix in (".js", ".css"))
     return {name: static_text(name) for name in names}
+
+
+@cache
+def single_module(entry: str) -> str:
+    """A module and all that it imports as one file, which Node can run as it is downloaded, and a phone fetch at once.
+
+    Each imported module becomes a function that gives its exports. That holds for ours, which import and export only
+    by name, and in no circle.
+    """
+    parts = []
+    for name, text in _modules_from(entry).items():
+        text = _NAMED_IMPORT.sub(r'const \g<names> = modules["\g<path>"];', _DOC_COMMENT.sub("", text))
+        if name != entry:
+            exports = ", ".join(_EXPORT.findall(text))
+            text = f'modules["{name}"] = (() => {{\n{_EXPORT_WORD.sub("", text)}return {{ {exports} }};\n}})();\n'
+        parts.append(text)
+    return "\n".join(["const modules = {};", *parts])
 
 
 def verifier_page(**files: bytes | list[bytes]) -> str:
@@ -53,17 +74,12 @@ def verifier_page(**files: bytes | list[bytes]) -> str:
 
 
 def _modules_from(entry: str) -> dict[str, str]:
-    """A module and all that it imports, by path."""
-    modules: dict[str, str] = {}
-    wanted = [entry]
-    while wanted:
-        name = wanted.pop()
-        if name not in modules:
-            modules[name], imported = _with_imports_by_path(name)
-            wanted += imported
-    return modules
+    """A module and all that it imports, by path. Each comes after those that it imports."""
+    text, imported = _with_imports_by_path(entry)
+    return {name: each for path in imported for name, each in _modules_from(path).items()} | {entry: text}
 
 
+@cache
 def _with_imports_by_path(name: str) -> tuple[str, list[str]]:
     """A module's text and imports. Nothing is relative to a `data:` address, so imports become keys of the map."""
     imported: list[str] = []

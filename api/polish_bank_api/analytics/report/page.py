@@ -97,7 +97,9 @@ def _running(rate: Rate) -> dict[str, str]:
     axes.set_xlim(0, 1.03 * rounds[-1])
     _count_on(axes.xaxis)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False, fontsize=9, loc="lower right" if observed[-1] > exact else "upper right")
+    axes.legend(
+        frameon=False, fontsize=9, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2
+    )  # clear of the lines
     return _image(axes)
 
 

@@ -21,7 +21,6 @@ from polish_bank_api.postgres.queries import ask
 from polish_bank_api.private_files import write_private
 from polish_bank_api.server import process, worker
 from polish_bank_api.settings import Settings, database_url, read_beacon, read_settings, read_url, scratch_settings
-from polish_bank_api.webhooks import registry, storage
 
 
 @click.command(cls=Command)
@@ -47,8 +46,6 @@ def serve(host: str, port: int, workers: int, quiet: bool, sandbox: bool, webhoo
         raise click.UsageError("A sandbox is one process, so it takes no --workers.")
     if webhook_urls and not sandbox:
         raise click.UsageError("--webhook is for --sandbox. Otherwise use `polish-bank webhooks add URL`.")
-    for webhook_url in webhook_urls:
-        registry.require_url(webhook_url)
     with process.reserve(host, port) as address:
         if sandbox:
             _serve_sandbox(address, quiet, webhook_urls)
@@ -72,7 +69,7 @@ def _serve(address: process.Address, workers: int, quiet: bool) -> None:
 
 def _greet(address: str, settings: Settings, url: str, key_file: str | None) -> None:
     say(f"Polish Bank is at {address}")
-    say(f"Play in a browser at {address}/console, or read the API's reference at {address}/docs")
+    say(f"Open the console at {address}/console, or read the API's reference at {address}/docs")
     if not settings.database_url:
         say(f"Its data is in {settings.home}, and its database at {url}")
     if key_file:
@@ -97,6 +94,11 @@ def _first_key(connection: Connection, settings: Settings) -> str | None:
 
 
 def _serve_sandbox(address: process.Address, quiet: bool, webhook_urls: Sequence[str]) -> None:
+    from polish_bank_api.webhooks import registry, storage  # httpx is slow to import
+
+    for webhook_url in webhook_urls:
+        registry.require_url(webhook_url)
+
     def greet() -> None:
         say(f"Polish Bank's SANDBOX is at {address.url}")
         say("It is for tests: anyone can choose who wins, and everything is deleted when it stops.")

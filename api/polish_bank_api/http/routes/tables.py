@@ -23,6 +23,13 @@ from polish_bank_api.tables.lobby import TableSearch
 from polish_bank_api.tables.views import TableView
 
 PastVersion = Annotated[Version, Meta(description="A past version. It is rounded down to a command's end.")]
+IdPrefix = Annotated[
+    str,
+    Meta(
+        pattern=r"^[0-9a-f]{8}((-[0-9a-f]{4}){0,3}(-[0-9a-f]{0,4})?|(-[0-9a-f]{4}){3}-[0-9a-f]{0,12})\Z",
+        description="Only tables whose id begins with these 8 or more characters.",
+    ),
+]
 
 
 class CreateTable(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -40,6 +47,7 @@ class LobbyQuery(Ordered, frozen=True):
         list[Annotated[str, Meta(pattern=LABEL_FILTER)]],
         Meta(max_length=MAX_LABELS, description="KEY:VALUE. Repeat it to ask for several labels at once."),
     ] = field(default_factory=list)
+    id_prefix: IdPrefix | None = None
 
 
 class TableQuery(Struct, frozen=True, forbid_unknown_fields=True):
@@ -75,6 +83,7 @@ async def list_tables(request: BankRequest, params: NamedDependency[LobbyQuery])
         free_seats=params.free_seats,
         player=params.player,
         labels=params.label,
+        id_prefix=params.id_prefix,
         newest_first=params.order == "newest",
     )
     return await lobby.list_tables(request.service.reader, request.service.folds, search, params.cursor, params.limit)

@@ -92,3 +92,21 @@ export function timeText(at, style, zone) {
   timeFormats.set(name, format);
   return format.format(new Date(at));
 }
+
+/** @param {[string, Child][]} pairs */
+export const drawPairs = (pairs) =>
+  element(
+    "dl",
+    pairs.map(([name, value]) => element("div", element("dt", name), element("dd", value))),
+  );
+
+/**
+ * Offer a download.
+ * @param {BlobPart} content
+ * @param {string} name
+ */
+export function save(content, name) {
+  const href = URL.createObjectURL(new Blob([content]));
+  Object.assign(element("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -4,19 +4,15 @@ import { shuffled, beats } from "../games/cards.js";
 import { seedOf } from "../games/drand.js";
 import { recordOf } from "../verify/rounds.js";
 import { chips, drawTable, element, signed, timeText, who } from "./dom.js";
-import { REASONS, SUITS, cardText, drawTimeline } from "./story.js";
+import { drawTimeline } from "./story.js";
+import { SUITS, cardName, cardText, whyVoided, whyWon } from "./words.js";
 
 /** @import { Judgement } from "../verify/judgement.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { Telling } from "./story.js" */
 /** @import { Json } from "./values.js" */
 
-/** @type {Record<string, string>} */
-const RANK_NAMES = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
 const MOST_LINES = 200;
-
-/** @param {string} card */
-const cardName = ([rank, suit]) => `the ${RANK_NAMES[rank] ?? rank} of ${SUITS[suit][1]}`;
 
 /** @param {Json[]} records */
 export function outcomeOf(records) {
@@ -44,9 +40,6 @@ function drawCard(card, wins) {
  */
 export function drawDeal(banker, { banker_card, punter_cards }) {
   const winning = punter_cards.filter((/** @type {string} */ card) => beats(card, banker_card));
-  const why = winning.length
-    ? `${winning.map(cardText).join(" and ")} beat ${cardText(banker_card)}: the same suit, and a higher rank.`
-    : `The banker's card stands: none of the punters' cards is in ${SUITS[banker_card[1]][1]} and higher than ${cardName(banker_card)}.`;
   /** @type {(cards: string[], ...caption: Child[]) => HTMLElement} */
   const hand = (cards, ...caption) =>
     element(
@@ -61,7 +54,7 @@ export function drawDeal(banker, { banker_card, punter_cards }) {
     "div.felt",
     hand([banker_card], "Banker, ", who(banker)),
     hand(punter_cards, "Punters"),
-    element("p", why),
+    element("p", whyWon({ banker_card, punter_cards })),
   );
 }
 
@@ -74,7 +67,12 @@ export function drawDeal(banker, { banker_card, punter_cards }) {
 async function drawVoid(started, bets, { table_id, actor, event: { reason, note, seed } }, signature) {
   const by = actor === null ? ["The clock did this."] : ["The command came from ", who(actor), "."];
   const parts = [
-    element("p", `No cards were dealt: ${REASONS[reason]}. `, by, note && [" The note says: ", element("q", note)]),
+    element(
+      "p",
+      `No cards were dealt: ${whyVoided({ actor, event: { reason } })}. `,
+      by,
+      note && [" The note says: ", element("q", note)],
+    ),
   ];
   /** @type {(from: string, entropy: (string | null)[]) => Promise<string>} */
   async function wouldHaveBeen(from, entropy) {

@@ -1,25 +1,11 @@
 // Records in words, with the deadlines and refusals in their places.
 
 import { chips, element, timeText, who } from "./dom.js";
+import { REASONS, cardText, whyVoided } from "./words.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Json } from "./values.js" */
 
-/** @type {Record<string, [string, string]>} */
-export const SUITS = { c: ["♣", "clubs"], d: ["♦", "diamonds"], h: ["♥", "hearts"], s: ["♠", "spades"] };
-/** @type {Record<string, string>} */
-export const REASONS = {
-  broken: "the bank is empty",
-  last_round: "that was its last round",
-  exhausted: "it cannot cover the smallest bet",
-  surrendered: "the banker surrendered",
-  left: "the banker left",
-  timed_out: "the banker ran out of time",
-  table_closed: "the table closed",
-  operator: "the operator called it off",
-  no_bets: "nobody bet in time",
-  seed_lost: "the operator lost the seed",
-};
 /** @type {Record<string, string>} */
 export const TURNS = {
   awaiting_deposit: "to open the bank",
@@ -37,17 +23,15 @@ const PHASE_OF_COMMAND = {
   cut: "cutting",
 };
 
-/** @param {string} card */
-export const cardText = ([rank, suit]) => (rank === "T" ? "10" : rank) + SUITS[suit][0];
-
 /** @param {Json} event */
 const referenceOf = ({ reference }) => (reference ? [" Reference ", element("code", reference), "."] : []);
 
 /**
- * @param {Json} event
+ * @param {Json} record
  * @returns {Child[]}
  */
-function sentence(event) {
+export function sentence(record) {
+  const { event } = record;
   switch (event.type) {
     case "table_created":
       return ["The table opened."];
@@ -89,7 +73,7 @@ function sentence(event) {
       ];
     }
     case "round_voided":
-      return [`The round was voided: ${REASONS[event.reason]}.`];
+      return [`The round was voided: ${whyVoided(record)}.`];
     case "bank_handed_over": {
       const old =
         event.old_banker === null
@@ -229,11 +213,11 @@ export function drawTimeline(records, { zone, refusals = [], rules, endedTurns, 
       ? ["No valid signature covers this record, so it is not shown."]
       : endsBetting
         ? ["The service or its beacon was down during the betting, so nobody was blamed for not having bet."]
-        : sentence(event);
+        : sentence(record);
     const until =
       begun &&
       !unsigned?.has(record.version) &&
-      ` There was time ${TURNS[begun.phase]} until ${timeText(begun.deadline, "clock", zone)}.`;
+      ` There was time ${TURNS[begun.phase]} until ${timeText(begun.deadline, "dated", zone)}.`;
     say(
       doubted?.has(record.version) ? "bad" : "",
       at,

@@ -3,7 +3,7 @@
 import { Unusable } from "../verify/files.js";
 import { GRAVE_CAVEATS } from "../verify/judgement.js";
 import { chips, element, fill, who } from "./dom.js";
-import { cardText } from "./story.js";
+import { cardText } from "./words.js";
 
 /** @import { Finding, Judgement } from "../verify/judgement.js" */
 /** @import { Child } from "./dom.js" */

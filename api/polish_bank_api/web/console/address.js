@@ -1,7 +1,7 @@
 // Every view has an address after the #, such as #/tables/ID/rounds/3?zone=UTC, which can go in a ticket.
 
 import { element } from "../common/dom.js";
-import { queryOf } from "./api.js";
+import { queryOf } from "../client/http.js";
 
 /** @import { Child } from "../common/dom.js" */
 

@@ -21,8 +21,12 @@ export function findView({ params }) {
   const intro = element("p.quiet", "Give a player and a time, or a table, or a payment's reference.");
   if ([from, to].some((at) => at && !/^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/.test(at)))
     throw new Error("A time in this address is damaged.");
-  const filters = { player, table_id: table, from, to };
-  const results = reference ? aboutReference(reference) : Object.values(filters).some(Boolean) && drawResults(filters);
+  const filters = { player, from, to };
+  const results = reference
+    ? aboutReference(reference)
+    : table
+      ? aboutTable(table, filters)
+      : Object.values(filters).some(Boolean) && drawResults(filters);
   return [
     element("h1", "Find"),
     intro,
@@ -39,8 +43,8 @@ function drawSearch(params) {
   );
   const texts = ["player", "table", "reference"].map((name) => input("text", name, { value: params[name] ?? "" }));
   Object.assign(texts[1], {
-    pattern: "\\s*[0-9a-fA-F\\-]{36}\\s*",
-    title: "A table's whole id, such as 17f6cdf9-2975-4096-80b1-a112c088418d",
+    pattern: "\\s*[0-9a-fA-F]{8}[0-9a-fA-F\\-]{0,28}\\s*",
+    title: "A table's id, or its first 8 characters, such as 17f6cdf9",
   });
 
   /** @param {{ from: string, to: string }} [period] */
@@ -76,6 +80,23 @@ function drawSearch(params) {
     search(),
   );
 }
+
+/**
+ * The pages show only the start of a table's id, so that is enough if no other table's begins the same way.
+ * @param {string} start
+ * @param {Filters} filters
+ */
+const aboutTable = (start, filters) =>
+  loaded(async () => {
+    const { items } = await get("v1/tables", { id_prefix: start.toLowerCase() });
+    if (items.length === 1) return drawResults({ ...filters, table_id: items[0].id });
+    const links = items.map((/** @type {Json} */ { id }) =>
+      element("li", link(id, "/find", { ...filters, table: id })),
+    );
+    return items.length
+      ? [element("p", "Several tables' ids begin like that:"), element("ul", links)]
+      : element("p.empty", "No table's id begins like that.");
+  });
 
 /** @param {string} reference */
 const latestWith = async (reference) =>
@@ -238,13 +259,24 @@ function drawCommands(params, empty) {
   return drawList({
     path: "v1/commands",
     params,
-    headings: ["Time", "Where", "Command", "Outcome"],
-    row: (each) => [
+    headings: ["Time", "Where", "Command", "Outcome", ...(params.reference ? ["#To the wallet"] : [])],
+    row: async (each) => [
       timeOf(each.occurred_at),
       tableLink(each.table_id, each.version),
       commandInWords(each),
       each.code ? element("span.bad", `Refused: ${each.detail}`) : "Accepted",
+      ...(params.reference ? [each.code ? "" : await transferOf(each)] : []),
     ],
     empty,
   });
+}
+
+/**
+ * What an accepted command moved. A request to leave names no amount, and may be paid out only when the round ends.
+ * @param {Json} logged
+ */
+async function transferOf({ table_id, occurred_at, request: { player, reference } }) {
+  const { items } = await get("v1/movements", { player, account: "wallet", from: occurred_at });
+  const moved = items.find((/** @type {Json} */ each) => each.table_id === table_id && each.reference === reference);
+  return moved ? `${signed(moved.amount)} ${moved.unit}` : "nothing yet";
 }

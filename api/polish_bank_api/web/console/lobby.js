@@ -1,24 +1,45 @@
 // The tables, and a form to create one.
 
-import { chips, element, fill, who } from "../common/dom.js";
+import { chips, element, who } from "../common/dom.js";
 import { RULEBOOKS } from "../games/registry.js";
 import { addressOf, tableLink } from "./address.js";
 import { command } from "./api.js";
-import { drawList, drawProblem, field, form, input, submit } from "./parts.js";
+import { drawList, field, form, input, keyed, sender, submit } from "./parts.js";
 import { PHASES } from "./position.js";
 
 /** @import { Json } from "../common/values.js" */
 /** @import { Visit } from "./parts.js" */
 
+/**
+ * Each rule's label and its control's properties. One that is left empty takes the server's default.
+ * @type {Record<string, [string, Partial<HTMLInputElement>]>}
+ */
+const RULES = {
+  deposit: ["Banker's deposit", { value: "100", min: "2", required: true }],
+  unit: ["Unit", { type: "text", placeholder: "chips" }],
+  pack: ["Cards: 32 or 52", { min: "32", max: "52", step: "20", placeholder: "52" }],
+  seats: ["Seats", { min: "2", max: "12", placeholder: "8" }],
+  min_bet: ["Smallest bet", { min: "1", placeholder: "1" }],
+  max_bet: ["Largest bet", { min: "1", placeholder: "no limit" }],
+  turn_seconds: ["Seconds for a turn", { min: "1", placeholder: "default" }],
+  betting_seconds: ["Seconds to bet", { min: "1", max: "600", placeholder: "10" }],
+  min_buy_in: ["Smallest buy-in", { min: "0", placeholder: "0" }],
+  max_bank_rounds: ["Most rounds for a bank", { min: "1", placeholder: "no limit" }],
+  rake_bps: ["Rake: 500 is 5%", { min: "0", max: "5000", placeholder: "0" }],
+  idle_seconds: ["Close after idle seconds", { min: "1", placeholder: "never" }],
+  share_room: ["Equal shares of the room", { type: "checkbox" }],
+};
+
 /** @param {Visit} visit */
-export function lobbyView({ scopes }) {
+export function lobbyView({ scopes, signal }) {
   const mayPlay = scopes.includes("play");
   const tables = drawList({
     path: "v1/tables",
     params: {},
+    liveUntil: signal,
     headings: ["Table", "Players", "Now", "Labels", "#Rounds", "#Bank"],
     row: (table) => [
-      tableLink(table.id),
+      keyed(table.id, tableLink(table.id)),
       table.seats.flatMap((/** @type {Json} */ seat, /** @type {number} */ place) => [
         place > 0 && ", ",
         who(seat.player),
@@ -40,72 +61,39 @@ export function lobbyView({ scopes }) {
   ];
 }
 
+/** @param {HTMLInputElement} control */
+const valueOf = ({ type, value, checked }) =>
+  type === "checkbox" ? checked : type === "text" ? value.trim() : Number(value);
+
+/** Creating is one command, so it happens whole or not at all. Players are seated on the table's own page. */
 function drawCreation() {
   const game = Object.assign(document.createElement("select"), { name: "game" });
-  for (const { title, name } of RULEBOOKS.values()) game.append(new Option(title, name));
-  const trouble = element("div");
-  let isBusy = false;
+  for (const { title, name } of RULEBOOKS.values()) game.append(new Option(`${name.at(-1)}: ${title}`, name));
+  const controls = Object.entries(RULES).map(([name, [, properties]]) => input("number", name, properties));
+  const fields = controls.map((control) => field(RULES[control.name][0], control));
 
-  /** @param {() => Promise<string>} create */
-  async function attempt(create) {
-    if (isBusy) return;
-    isBusy = true;
-    try {
-      location.assign(addressOf(`/tables/${await create()}`));
-    } catch (error) {
-      fill(
-        trouble,
-        drawProblem(error, () => attempt(create)),
-      );
-    }
-    isBusy = false;
+  function offerRulesOfGame() {
+    const { ruleFields = {} } = RULEBOOKS.get(game.value) ?? {};
+    for (const [place, control] of controls.entries())
+      fields[place].hidden = control.disabled = !(control.name in ruleFields);
+  }
+  game.addEventListener("input", offerRulesOfGame);
+  offerRulesOfGame();
+
+  const trouble = element("div");
+  const send = sender(trouble);
+  function create() {
+    const given = controls.filter(({ disabled, value }) => !disabled && value.trim());
+    const rules = { game: game.value, ...Object.fromEntries(given.map((control) => [control.name, valueOf(control)])) };
+    const attempt = command("v1/tables", { rules, labels: { origin: "console" } });
+    return send(async () => location.assign(addressOf(`/tables/${(await attempt()).table.id}`)));
   }
 
-  const fields = [
-    field("Players, with commas", input("text", "players", { value: "ada, bo" })),
-    field("Chips for each", input("number", "chips", { value: "500", min: "0", required: true })),
-    field("Banker's deposit", input("number", "deposit", { value: "100", min: "2", required: true })),
-    field("Seconds for a turn", input("number", "seconds", { min: "1", placeholder: "default" })),
-    field("Game", game),
-  ];
   const caution = element("small", "It is a real table, and stays in the log for good.");
-  return form(
-    "panel",
-    [
-      element("h2", "New table"),
-      element("div.fields.short", fields),
-      trouble,
-      element("div.row", submit("Create the table"), caution),
-    ],
-    (values) => attempt(creation(values)),
-  );
-}
-
-/**
- * Creates the table and seats the players. After a failure, calling it again repeats nothing.
- * @param {Record<string, string>} values
- */
-function creation({ players, chips: each, deposit, seconds, game }) {
-  const names = new Set(
-    players
-      .split(",")
-      .map((name) => name.trim())
-      .filter(Boolean),
-  );
-  const rules = {
-    game,
-    deposit: Number(deposit),
-    turn_seconds: seconds ? Number(seconds) : null,
-    seats: Math.max(8, names.size),
-  };
-  const create = command("v1/tables", { rules, labels: { origin: "console" } });
-  /** @type {(() => Promise<Json>)[] | undefined} */
-  let joins;
-  return async () => {
-    const { id } = (await create()).table;
-    joins ??= [...names].map((player) => command(`v1/tables/${id}/join`, { player, chips: Number(each) }));
-    // oxlint-disable-next-line no-await-in-loop -- the first to sit down is the banker
-    for (const join of joins) await join();
-    return id;
-  };
+  const parts = [
+    element("div.fields.short", field("Game", game), fields),
+    trouble,
+    element("div.row", submit("Create the table"), caution),
+  ];
+  return form("panel", [element("h2", "New table"), ...parts], create);
 }

@@ -6,6 +6,7 @@ import { apiKey, get } from "./api.js";
 import { findView } from "./find.js";
 import { lobbyView } from "./lobby.js";
 import { drawProblem, field, form, input, loaded, submit } from "./parts.js";
+import { returnToPlace } from "./place.js";
 import { roundView } from "./round.js";
 import { tableView } from "./table.js";
 
@@ -39,7 +40,7 @@ function askForKey(trouble) {
   const how = [
     element(
       "p",
-      "The server's output says which file holds one. To make another, run the command below. To look without playing, give it the scope read.",
+      "The server's output says which file holds one. To make another, run the command below. To look and change nothing, give it the scope read.",
     ),
     element("p", element("code", "polish-bank keys create NAME --scope play")),
   ];
@@ -77,11 +78,26 @@ function drawFrame(path) {
       ["Find", "/find"],
     ].map(([label, to]) => Object.assign(link(label, to), { ariaCurrent: path.startsWith(to) ? "page" : null })),
   );
-  const zones = new Set([zone(), "UTC", ...Intl.supportedValuesOf("timeZone")]);
-  fill(
-    zonePicker,
-    [...zones].map((name) => new Option(name)),
-  );
+  // The options are never replaced, since that would lose what has been typed to find one.
+  if (![...zonePicker.options].some(({ value }) => value === zone())) zonePicker.prepend(new Option(zone()));
+  zonePicker.value = zone();
+}
+
+/** What has been typed or chosen in the view, by the controls' names. */
+function typedValues() {
+  const controls = /** @type {NodeListOf<HTMLInputElement>} */ (byId("view").querySelectorAll("[data-typed]"));
+  return new Map([...controls].map(({ name, value, checked }) => [name, { value, checked }]));
+}
+
+/** @type {(view: Child[], typed: Map<string, object>) => HTMLElement} */
+function withValues(view, typed) {
+  const box = element("div", view);
+  for (const control of box.querySelectorAll("input, select")) {
+    const values = typed.get(control.getAttribute("name") ?? "");
+    if (values) Object.assign(control, values).dispatchEvent(new Event("input", { bubbles: true }));
+    if (values) control.toggleAttribute("data-typed", true);
+  }
+  return box;
 }
 
 function requireKnownZone() {
@@ -92,9 +108,10 @@ function requireKnownZone() {
   }
 }
 
-function show() {
+/** @param {Map<string, object>} [typed] */
+function show(typed = new Map()) {
   const { path, params } = currentAddress();
-  history.replaceState(null, "", addressOf(path, params)); // so that a copied address names its zone
+  history.replaceState(history.state, "", addressOf(path, params)); // so that a copied address names its zone
   drawFrame(path);
   if (!apiKey.get()) return askForKey();
   leaving.abort();
@@ -114,18 +131,30 @@ function show() {
         ` (${caller.scopes.join(", ")}) `,
         button("Forget it", () => askForKey(), "plain"),
       );
-      return view({ params, ids: pattern.exec(path)?.slice(1) ?? [], scopes: caller.scopes, signal });
+      return withValues(
+        await view({ params, ids: pattern.exec(path)?.slice(1) ?? [], scopes: caller.scopes, signal }),
+        typed,
+      );
     }),
   );
   if (document.activeElement !== zonePicker) byId("view").focus({ preventScroll: true });
-  return scrollTo(0, 0);
+  return returnToPlace();
 }
 
+/** @type {Map<string, object>} kept across quick changes of the zone, between which no view has been drawn */
+let typedBeforeZone = new Map();
+
+zonePicker.append(...[...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])].map((name) => new Option(name)));
 zonePicker.addEventListener("change", () => {
   const { path, params } = currentAddress();
-  location.replace(addressOf(path, { ...params, zone: zonePicker.value }));
+  typedBeforeZone = new Map([...typedBeforeZone, ...typedValues()]);
+  history.replaceState(history.state, "", addressOf(path, { ...params, zone: zonePicker.value }));
+  show(typedBeforeZone);
 });
-addEventListener("hashchange", show);
+byId("view").addEventListener("input", ({ target }) => {
+  if (target instanceof Element && target.closest("form")) target.toggleAttribute("data-typed", true);
+});
+addEventListener("hashchange", () => show((typedBeforeZone = new Map())));
 addEventListener(
   "key-refused",
   () => apiKey.get() && askForKey("The server does not know that key, or it has been revoked."),

@@ -2,12 +2,16 @@
 
 import { button, drawTable, element, fill, timeText } from "../common/dom.js";
 import { zone } from "./address.js";
-import { Problem, get } from "./api.js";
+import { Problem } from "../client/http.js";
+import { get } from "./api.js";
+import { place } from "./place.js";
 
 /** @import { Child } from "../common/dom.js" */
 /** @import { Json } from "../common/values.js" */
 
 const PAGE = 25;
+const MOST_AT_ONCE = 1000;
+const LIVE_MS = 2000;
 
 /** @typedef {{ params: Record<string, string>, ids: string[], scopes: string[], signal: AbortSignal }} Visit */
 
@@ -89,56 +93,63 @@ export function loaded(draw) {
  * @param {string} list.path
  * @param {Record<string, unknown>} list.params
  * @param {string[]} list.headings
- * @param {(item: Json) => (Child | Child[])[]} list.row
+ * @param {(item: Json) => (Child | Child[])[] | Promise<(Child | Child[])[]>} list.row
  * @param {Child | Child[]} list.empty
+ * @param {AbortSignal} [list.liveUntil] until then, the list is kept up to date
  */
-export function drawList({ path, params, headings, row, empty }) {
-  const read = (/** @type {string} */ cursor) => get(path, { ...params, cursor, order: "newest", limit: PAGE });
-  return loaded(async () => {
-    let page = await read("");
-    if (!page.items.length && !page.has_more) return element("p.empty", empty);
-    const [table, trouble] = [drawTable(headings, page.items.map(row)), element("div")];
-    const more = button(
-      "Show older",
-      async () => {
-        try {
-          const { cursor } = page;
-          const next = await read(cursor);
-          if (page.cursor !== cursor) return; // a second click got there first
-          page = next;
-          table
-            .querySelector("tbody")
-            ?.append(...drawTable(headings, page.items.map(row)).querySelectorAll("tbody tr"));
-          more.hidden = !page.has_more;
-          fill(trouble);
-        } catch (error) {
-          fill(trouble, drawProblem(error));
-        }
-      },
-      "more",
-    );
+export function drawList({ path, params, headings, row, empty, liveUntil }) {
+  const [name, { pages }] = [JSON.stringify([path, params]), place()];
+  const [rows, trouble] = [element("div"), element("div")];
+  const more = button("Show older", () => refresh((pages.get(name) ?? 1) + 1), "more");
+  let shown = "";
+
+  /** @param {number} count of pages */
+  async function read(count) {
+    /** @type {Json} */
+    let page = { items: [], cursor: "", has_more: true };
+    const items = [];
+    for (let left = count * PAGE; left > 0 && page.has_more; left -= MOST_AT_ONCE) {
+      // oxlint-disable-next-line no-await-in-loop
+      page = await get(path, { ...params, cursor: page.cursor, order: "newest", limit: Math.min(left, MOST_AT_ONCE) });
+      items.push(...page.items);
+    }
+    if (count < (pages.get(name) ?? 1)) return; // older ones were asked for meanwhile
+    pages.set(name, count);
     more.hidden = !page.has_more;
-    return [table, trouble, more];
+    if (shown === (shown = JSON.stringify(items))) return;
+    const cells = await Promise.all(items.map(row));
+    redraw(rows, items.length || page.has_more ? drawTable(headings, cells) : element("p.empty", empty));
+  }
+
+  const refresh = (count = pages.get(name) ?? 1) =>
+    read(count).then(
+      () => fill(trouble),
+      (error) => fill(trouble, drawProblem(liveUntil ? `This list is not live. ${error.message}` : error)),
+    );
+
+  async function keepLive() {
+    if (liveUntil?.aborted) return;
+    if (!document.hidden) await refresh();
+    setTimeout(keepLive, LIVE_MS);
+  }
+
+  return loaded(async () => {
+    await read(pages.get(name) ?? 1);
+    if (liveUntil) setTimeout(keepLive, LIVE_MS);
+    return [trouble, rows, more];
   });
 }
 
 /**
- * Draw a box again, and keep the focus and whatever was typed. Controls are recognised by their `data-key`.
+ * Draw a box again, and keep the focus. Controls are recognised by their `data-key`. Nothing is typed in such a box.
  * @param {HTMLElement} box
  * @param {...(Child | Child[])} children
  */
 export function redraw(box, ...children) {
-  const controls = () =>
-    new Map([...box.querySelectorAll("[data-key]")].map((each) => [each.getAttribute("data-key"), each]));
-  const [before, focused] = [controls(), document.activeElement];
+  const key = box.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
   fill(box, ...children);
-  for (const [key, control] of controls()) {
-    const old = before.get(key);
-    if (old instanceof HTMLInputElement && control instanceof HTMLInputElement && old.value !== old.defaultValue)
-      control.value = old.value;
-    if (old instanceof HTMLDetailsElement && control instanceof HTMLDetailsElement) control.open = old.open;
-    if (old === focused && control instanceof HTMLElement) control.focus({ preventScroll: true });
-  }
+  const same = [...box.querySelectorAll("[data-key]")].find((each) => each.getAttribute("data-key") === key);
+  if (same instanceof HTMLElement) same.focus({ preventScroll: true });
 }
 
 /**
@@ -149,4 +160,26 @@ export function redraw(box, ...children) {
 export function keyed(key, control) {
   control.dataset.key = key;
   return control;
+}
+
+/**
+ * A way to send commands one at a time, with their trouble shown in a box.
+ * @param {HTMLElement} trouble
+ * @returns {(attempt: () => Promise<unknown>) => Promise<void>}
+ */
+export function sender(trouble) {
+  let isBusy = false;
+  return async function send(attempt) {
+    if (isBusy) return;
+    isBusy = true;
+    await attempt().then(
+      () => fill(trouble),
+      (error) =>
+        fill(
+          trouble,
+          drawProblem(error, () => send(attempt)),
+        ),
+    );
+    isBusy = false;
+  };
 }

@@ -4,6 +4,7 @@ import { chips, drawTable, element, timeText, who } from "../common/dom.js";
 import { drawDeal } from "../common/round.js";
 import { TURNS } from "../common/story.js";
 import { link, zone } from "./address.js";
+import { http } from "./api.js";
 import { badge, keyed } from "./parts.js";
 
 /** @import { Json } from "../common/values.js" */
@@ -64,14 +65,18 @@ export function drawPosition(table, round, isLive) {
  * @param {Json} table
  * @param {boolean} isLive
  */
-function drawClock({ deadline, closes_at, phase }, isLive) {
-  const at = deadline ?? closes_at;
+function drawClock({ deadline, closes_at, deals_at, phase }, isLive) {
+  const at = deadline ?? deals_at ?? closes_at;
   if (!at) return [];
   const left = badge("", "due");
   left.dataset.until = at;
   return [
-    deadline ? ` The deadline ${TURNS[phase]} is ` : " It closes if nothing happens by ",
-    timeText(at, "clock", zone()),
+    deadline
+      ? ` The deadline ${TURNS[phase]} is `
+      : deals_at
+        ? " The cards are due at "
+        : " It closes if nothing happens by ",
+    timeText(at, "dated", zone()),
     ".",
     isLive && left,
   ];
@@ -80,7 +85,7 @@ function drawClock({ deadline, closes_at, phase }, isLive) {
 /** @param {Element} view */
 export function tickClocks(view) {
   for (const left of view.querySelectorAll("[data-until]")) {
-    const seconds = Math.max(0, Math.ceil((Date.parse(left.getAttribute("data-until") ?? "") - Date.now()) / 1000));
+    const seconds = Math.max(0, Math.ceil((Date.parse(left.getAttribute("data-until") ?? "") - http.now()) / 1000));
     left.textContent = seconds < 120 ? `${seconds} s left` : `${chips(Math.floor(seconds / 60))} min left`;
   }
 }

@@ -1,12 +1,12 @@
 // One round, checked in the browser as it is opened.
 
-import { button, element, fill } from "../common/dom.js";
+import { button, element, fill, save } from "../common/dom.js";
 import { drawRound, outcomeOf } from "../common/round.js";
 import { drawCaveats, drawChecks, showVerdict, whyNotChecked } from "../common/verdict.js";
 import { readEvidence, readKeys } from "../verify/files.js";
 import { judge } from "../verify/judgement.js";
 import { link, shortId, zone } from "./address.js";
-import { request } from "./api.js";
+import { download } from "./api.js";
 import { moreRefusals, refusalsFrom } from "./history.js";
 import { drawProblem } from "./parts.js";
 
@@ -16,7 +16,7 @@ import { drawProblem } from "./parts.js";
 export async function roundView({ ids: [tableId, number] }) {
   const path = `v1/tables/${tableId}`;
   const [file, keysFile] = await Promise.all(
-    [`${path}/rounds/${number}/evidence`, ".well-known/jwks.json"].map(bytesAt),
+    [`${path}/rounds/${number}/evidence`, ".well-known/jwks.json"].map(download),
   );
   const evidence = readEvidence(file);
   const { records } = evidence;
@@ -43,12 +43,8 @@ export async function roundView({ ids: [tableId, number] }) {
 
   const saves = element(
     "p.row",
-    button(
-      "Save the evidence",
-      () => save(new Blob([file]), `evidence-${shortId(tableId)}-round-${number}.json`),
-      "primary",
-    ),
-    button("Save the keys", () => save(new Blob([keysFile]), "jwks.json")),
+    button("Save the evidence", () => save(file, `evidence-${shortId(tableId)}-round-${number}.json`), "primary"),
+    button("Save the keys", () => save(keysFile, "jwks.json")),
   );
   const proof = judgement && [
     element("h2", "What was checked"),
@@ -73,17 +69,4 @@ export async function roundView({ ids: [tableId, number] }) {
     saves,
     element("div.columns", Object.assign(story, { id: "round" }), element("section", proof || [])),
   ];
-}
-
-/** @param {string} path */
-const bytesAt = async (path) => new Uint8Array(await (await request(path)).arrayBuffer());
-
-/**
- * @param {Blob} blob
- * @param {string} name
- */
-export function save(blob, name) {
-  const href = URL.createObjectURL(blob);
-  Object.assign(element("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,14 +1,15 @@
 // One table: live from its stream, or at any past version.
 
-import { button, chips, element, fill, timeText } from "../common/dom.js";
-import { drawTimeline } from "../common/story.js";
+import { button, chips, drawPairs, element, fill, save, timeText } from "../common/dom.js";
+import { drawTimeline, sentence } from "../common/story.js";
+import { optionsOf } from "../common/words.js";
 import { addressOf, link, shortId, zone } from "./address.js";
-import { followTable, get, request } from "./api.js";
+import { follow } from "../client/follow.js";
+import { download, get, http } from "./api.js";
 import { History, moreRefusals } from "./history.js";
-import { Moves } from "./moves.js";
 import { badge, drawProblem, input, keyed, redraw } from "./parts.js";
 import { drawPosition, isInRound, tickClocks } from "./position.js";
-import { save } from "./round.js";
+import { drawStaffForms } from "./staff.js";
 
 /** @import { Json } from "../common/values.js" */
 /** @import { Visit } from "./parts.js" */
@@ -23,12 +24,7 @@ export async function tableView({ ids: [id], params, scopes, signal }) {
   ]);
   const view = new TableView(latest, params.version ? Number(params.version) : null, scopes);
   await view.refresh();
-  void followTable(
-    view.path,
-    signal,
-    (table) => view.hear(table),
-    () => view.loseStream(),
-  );
+  void follow(http, view.path, signal, { hear: (_, table) => view.hear(table), lose: () => view.loseStream() });
   const clock = setInterval(() => tickClocks(view.position), 250);
   signal.addEventListener("abort", () => clearInterval(clock));
   if (signal.aborted) clearInterval(clock);
@@ -41,6 +37,7 @@ class TableView {
   /** @type {Json[]} those in the timeline */
   records = [];
   #mode = element("span");
+  #handover = Object.assign(element("p"), { id: "handover", role: "status" });
   #trouble = element("div");
   #timeline = Object.assign(element("div.history"), {
     id: "timeline",
@@ -65,24 +62,19 @@ class TableView {
     this.shown = latest;
     this.path = `v1/tables/${latest.id}`;
     this.history = new History(latest.id);
-    this.moves = new Moves(this.path, scopes, (table) =>
-      this.hear(table.version > this.latest.version ? table : this.latest),
-    );
+    this.scopes = scopes;
     this.#slider.addEventListener("input", () => this.goTo(Number(this.#slider.value)));
   }
 
   frame() {
     const { id, rules, labels } = this.latest;
-    const facts = [
-      rules.game,
-      `deposit ${chips(rules.deposit)} ${rules.unit}`,
-      rules.turn_seconds ? `${rules.turn_seconds} s a turn` : "no clock",
-    ];
     const about = element(
       "p.quiet",
-      [id, ...facts].join(" · "),
+      id,
       Object.entries(labels).map((label) => [" · ", element("bdi", label.join(": "))]),
     );
+    const staff = drawStaffForms(() => this.latest, this.scopes);
+    const options = element("section.panel", element("h2", "Rules"), drawPairs(optionsOf(rules)));
     const stepper = element(
       "div.row.stepper",
       button("Back", () => this.goTo(this.#commandEnd(-1))),
@@ -100,27 +92,30 @@ class TableView {
       element("h1", `Table ${shortId(id)}`, this.#mode),
       about,
       this.#trouble,
-      element("div.columns", element("section", this.position, this.moves.box), history),
+      staff.some(Boolean) && element("div.columns", staff),
+      element("div.columns", element("section", this.position, this.#handover, options), history),
     ];
   }
 
-  /** @param {Json} table */
+  /** @param {Json | undefined} table */
   hear(table) {
-    // On one connection, an answer and the stream can pass each other. After a break, the database may have been restored.
-    if (table.version >= this.latest.version || !this.#isConnected) this.latest = table;
     this.#isConnected = true;
-    return this.refresh();
+    this.#drawMode();
+    if (!table) return;
+    this.latest = table;
+    void this.refresh();
   }
 
   loseStream() {
     this.#isConnected = false;
     this.#drawMode();
+    return true;
   }
 
   /** @param {number | null} version */
   goTo(version) {
     this.version = version;
-    history.replaceState(null, "", addressOf(`/tables/${this.latest.id}`, { version }));
+    history.replaceState(history.state, "", addressOf(`/tables/${this.latest.id}`, { version }));
     return this.refresh();
   }
 
@@ -156,7 +151,7 @@ class TableView {
     this.#drawMode();
     redraw(this.position, drawPosition(table, round, version === null));
     tickClocks(this.position);
-    redraw(this.moves.box, version === null ? this.moves.draw(table) : []);
+    this.#announceHandover(story.records.filter((record) => record.version <= table.version));
     Object.assign(this.#slider, { max: latest.version, value: this.version ?? latest.version });
     const at = story.records.find((record) => record.version === table.version)?.occurred_at;
     fill(
@@ -174,6 +169,16 @@ class TableView {
     redraw(this.#timeline, drawTimeline(story.records, telling), !story.isWhole && moreRefusals());
     this.#timeline.scrollTop = scrollTop;
     if (hasMoved) this.scrollToShown();
+  }
+
+  /**
+   * Until the next round starts.
+   * @param {Json[]} records
+   */
+  #announceHandover(records) {
+    const latest = records.findLast(({ event }) => ["bank_handed_over", "round_started"].includes(event.type));
+    const words = element("b", latest?.event.type === "bank_handed_over" && sentence(latest));
+    if (words.textContent !== this.#handover.textContent) fill(this.#handover, words);
   }
 
   scrollToShown() {
@@ -219,7 +224,7 @@ class TableView {
 
   async #saveEvidence() {
     try {
-      save(await (await request(`${this.path}/evidence`)).blob(), `evidence-${shortId(this.latest.id)}.json`);
+      save(await download(`${this.path}/evidence`), `evidence-${shortId(this.latest.id)}.json`);
     } catch (error) {
       fill(
         this.#trouble,

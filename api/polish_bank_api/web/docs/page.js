@@ -1,4 +1,4 @@
-// Swagger UI, with two changes to what "Execute" sends and shows.
+// Swagger UI, with a check of the key, and two changes to what "Execute" sends and shows.
 
 /** @typedef {{ url: string, headers: Record<string, string>, userFetch?: typeof fetch }} SwaggerRequest */
 
@@ -37,7 +37,25 @@ async function listenBriefly(url, options) {
   return new Response(response.body.pipeThrough(cutShort, { preventClose: true }), response);
 }
 
+/**
+ * Swagger UI would say "Authorized" for any text, so the server is asked first. A key for /metrics alone gets a 403.
+ * @param {(entered: object) => void} authorize
+ * @param {any} system
+ */
+const onlyIfKnown =
+  (authorize, { errActions }) =>
+  async (/** @type {Record<string, { value?: string }>} */ entered) => {
+    const [[authId, { value }]] = Object.entries(entered);
+    const answer = await fetch("v1/key", { headers: { Authorization: `Bearer ${value?.trim()}` } }).catch(() => null);
+    errActions.clear({ authId });
+    if (answer?.ok || answer?.status === 403) return authorize(entered);
+    const message =
+      answer && answer.status !== 401 ? "The server cannot check it now." : "The server does not know it.";
+    return errActions.newAuthErr({ authId, level: "error", source: "Not authorized.", message });
+  };
+
 SwaggerUIBundle({
+  plugins: [() => ({ statePlugins: { auth: { wrapActions: { authorize: onlyIfKnown } } } })],
   url: "openapi.json",
   dom_id: "#api",
   deepLinking: true,

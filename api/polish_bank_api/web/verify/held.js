@@ -4,6 +4,7 @@ import { fromBase64url, sha256 } from "../common/bytes.js";
 import { isObject, isString } from "../common/values.js";
 import { canonical, checkRecord, tableAfter } from "./audit.js";
 import { MAX_FILE_BYTES, Unusable, parseJson, readEvidence, readKeptReceipt, readKeys, textOf } from "./files.js";
+import { agrees, positionOf } from "./position.js";
 
 /** @import { Bytes } from "../common/bytes.js" */
 /** @import { Json } from "../common/values.js" */
@@ -114,21 +115,9 @@ export function evidenceFor({ claim: { table_id, version } }, held) {
 export async function showsAnotherTable({ claim, table: shown }, { records }) {
   const last = records.findIndex((/** @type {Json} */ each) => each.hash === claim.hash);
   const table = shown && last >= 0 && (await tableAfter(records.slice(0, last + 1)));
-  if (!table) return false;
-  const { id, rules, banker, bank, round } = table;
-  const seats = table.seats.map((/** @type {Json} */ { seat, player, chips }) => ({ seat, player, chips }));
-  const bets = table.bets.map((/** @type {Json} */ { player, amount }) => ({ player, amount }));
-  return !agrees({ id, rules, banker, bank, round, seats, bets, version: claim.version }, shown);
+  if (!table || !shown) return false;
+  return !agrees({ ...positionOf(table), version: claim.version }, shown);
 }
-
-/**
- * A generated client may add fields, or leave out those that are null.
- * @type {(expected: Json, shown: Json) => boolean}
- */
-const agrees = (expected, shown) =>
-  typeof expected === "object" && expected !== null
-    ? expected.length === shown?.length && Object.keys(expected).every((key) => agrees(expected[key], shown?.[key]))
-    : (expected ?? null) === (shown ?? null);
 
 /** @type {(file: Held) => unknown} */
 const contentOf = (file) => (file.keys ? canonical([...file.keys].toSorted()) : (file.digest ?? file));

@@ -1,0 +1,247 @@
+// A player's connection to one table. client.d.ts describes it.
+
+import { follow } from "./follow.js";
+import { Http, Problem, fresh, pause } from "./http.js";
+import { Keeping } from "./keeping.js";
+import { Witness } from "./witness.js";
+
+/** @import * as Types from "../client.js" */
+/** @import { Json } from "../common/values.js" */
+
+const KEPT_RECORDS = 200;
+const RETRY_MS = 1000;
+const CHECK_TRIES = 6;
+const IN_A_ROUND = ["place_bet", "pass_round", "close_betting", "cut"];
+const WITH_ENTROPY = ["place_bet", "cut"];
+const FOR_ONE_VERSION = ["open_bank", "start_round", "surrender_bank"]; // they name no round, and risk chips
+const FOR_THE_BACKEND = ["buy_chips"];
+
+/** @type {typeof Types.connect} */
+export async function connect(options) {
+  const client = new Client(options);
+  await client.start();
+  return client;
+}
+
+/** @implements {Types.Client} */
+class Client {
+  player = "";
+  /** @type {Types.Table} */
+  table = /** @type {any} */ (null); // only if the player was not seated when this connected
+  /** @type {Types.TableRecord[]} */
+  records = [];
+  /** @type {Types.Status} */
+  status = "reconnecting";
+  /** @type {string | null} */
+  pending = null;
+  /** @type {Map<number, Types.Check>} */
+  checks = new Map();
+
+  #closing = new AbortController();
+  #tableAhead = 0; // of the server's time, as in a sandbox
+  /** @type {Promise<unknown>} what must be kept before a round is checked */
+  #keepingUp = Promise.resolve();
+  #options;
+  #http;
+  #path;
+  /** @type {Witness} */
+  #witness = /** @type {any} */ (null);
+
+  /** @param {Types.Options} options */
+  constructor(options) {
+    this.#options = options;
+    this.#http = new Http(options.address, options.token, options.renewToken);
+    this.#path = `v1/tables/${encodeURIComponent(options.table)}`;
+  }
+
+  async start() {
+    const { table, storage, keys, onWarning } = this.#options;
+    this.player = (await this.#http.get("v1/key")).player;
+    if (!this.player) throw new Problem("That is an API key. A device needs a player's token.", 403, "forbidden");
+    const keeping = new Keeping(this.#http.address, storage);
+    const setting = { http: this.#http, keeping, player: this.player, table: table.toLowerCase(), keys };
+    this.#witness = new Witness(setting, (words) => onWarning?.(words));
+    await new Promise((resolve) => {
+      void follow(this.#http, this.#path, this.#closing.signal, {
+        hear: (records, shown) => resolve(this.#hear(records, shown, "live")),
+        lose: (problem) => this.#lose(problem) || Boolean(resolve(undefined)),
+      });
+    });
+  }
+
+  get moves() {
+    if (this.status === "ended" || this.status === "expired") return [];
+    return this.table.actions.filter(
+      ({ player, command }) => player === this.player && !FOR_THE_BACKEND.includes(command),
+    );
+  }
+
+  now() {
+    return this.#http.now() + this.#tableAhead;
+  }
+
+  /** @type {Types.Client["send"]} */
+  async send(command, fields = {}) {
+    if (this.pending) throw new Problem("Another move is still on its way.", 409, "move_pending");
+    const { table } = this;
+    this.pending = command;
+    this.#changed();
+    try {
+      if (command === "place_bet") await this.#witness.requireSecretCards(table);
+      const body = { ...this.#bodyOf(command, table), ...fields };
+      const sending = this.#sendUntilAnswered(command, body, table).then(async (answer) => {
+        const kept = this.#witness.keepAnswer(command, body, answer, table);
+        this.pending = null;
+        this.#hear(answer.events, answer.table, this.status);
+        await kept;
+        return answer;
+      });
+      this.#keepUpWith(sending);
+      return /** @type {Types.Answer} */ (await sending);
+    } catch (error) {
+      this.pending = null;
+      this.#changed();
+      throw error;
+    }
+  }
+
+  /** @type {Types.Client["check"]} */
+  async check(round, table = this.#witness.setting.table) {
+    await this.#keepingUp;
+    const check = await this.#witness.check(table, round);
+    if (table === this.#witness.setting.table) this.checks.set(round, check);
+    this.#changed();
+    return check;
+  }
+
+  /** @type {Types.Client["history"]} */
+  async history(cursor) {
+    return /** @type {any} */ (
+      await this.#http.get("v1/rounds", { player: this.player, order: "newest", limit: 20, cursor })
+    );
+  }
+
+  /** @type {Types.Client["statement"]} */
+  statement(period = {}) {
+    return this.#http.get("v1/statement", { player: this.player, ...period });
+  }
+
+  close() {
+    this.#closing.abort();
+  }
+
+  /**
+   * A cut's entropy is made only now that the betting has closed, so nobody can have allowed for it.
+   * @type {(command: string, table: Types.Table) => Json}
+   */
+  #bodyOf(command, { round, rules }) {
+    const [draw] = crypto.getRandomValues(new Uint32Array(1));
+    return {
+      player: this.player,
+      ...(IN_A_ROUND.includes(command) && { round }),
+      ...(WITH_ENTROPY.includes(command) && { entropy: fresh() }),
+      ...(command === "cut" && { position: 1 + (draw % (rules.pack - 1)) }),
+    };
+  }
+
+  /** @type {(command: string, body: Json, table: Types.Table) => Promise<Json>} */
+  async #sendUntilAnswered(command, body, table) {
+    /** @type {Record<string, string>} */
+    const conditions = FOR_ONE_VERSION.includes(command) ? { "If-Match": `"${table.version}"` } : {};
+    const attempt = this.#http.command(`${this.#path}/${command.replaceAll("_", "-")}`, body, conditions);
+    const untilCards = command === "place_bet" && table.deals_at && Date.parse(table.deals_at) - this.now();
+    const alarm = untilCards ? setTimeout(() => this.#witness.noteMissingReceipt(table), untilCards) : undefined;
+    try {
+      for (;;) {
+        try {
+          // oxlint-disable-next-line no-await-in-loop
+          return await attempt();
+        } catch (error) {
+          if (!(error instanceof Problem && error.isPassing) || this.#closing.signal.aborted) throw error;
+          // oxlint-disable-next-line no-await-in-loop
+          await pause(RETRY_MS);
+        }
+      }
+    } finally {
+      clearTimeout(alarm);
+    }
+  }
+
+  /**
+   * An answer and the stream can pass each other, so either may bring what the other has brought.
+   * @type {(records: Json[], table: Json | undefined, status: Types.Status) => void}
+   */
+  #hear(records, table, status) {
+    const known = new Set(this.records.map(({ version }) => version));
+    const news = /** @type {Types.TableRecord[]} */ (records.filter(({ version }) => !known.has(version)));
+    const isUnchanged = !news.length && !table && status === this.status;
+    if (this.status !== "ended") this.status = status;
+    this.#witness.see(records, table);
+    if (isUnchanged) return;
+    this.records = [...this.records, ...news]
+      .toSorted((one, other) => one.version - other.version)
+      .slice(-KEPT_RECORDS);
+    const isFirst = !this.table;
+    if (table && (isFirst || table.version >= this.table.version)) this.table = /** @type {Types.Table} */ (table);
+    for (const record of news) this.#follow(record, isFirst);
+    this.#changed(isFirst ? [] : news);
+  }
+
+  /** @type {(record: Types.TableRecord, isFromBefore: boolean) => void} */
+  #follow({ event, occurred_at }, isFromBefore) {
+    const { table, player } = this;
+    const ahead = Date.parse(occurred_at) - this.#http.now();
+    if (ahead > 1000) this.#tableAhead = Math.max(this.#tableAhead, ahead);
+    if (event.type === "player_left" && event.player === player) this.#end();
+    if (event.type === "betting_closed" && table.banker === player && event.round === table.round && table.beacon_round)
+      this.#keepUpWith(this.#witness.keepClosedBetting(table));
+    const isRecent = !isFromBefore || event.round >= table.round - 1;
+    if (["round_settled", "round_voided"].includes(event.type) && isRecent) void this.#checkIfOwn(event);
+  }
+
+  /** @param {Json} ending */
+  async #checkIfOwn({ round, payouts }) {
+    await this.#keepingUp;
+    const started = this.records.find(({ event }) => event.type === "round_started" && event.round === round);
+    const players = [started?.event.banker, ...payouts.map((/** @type {Json} */ each) => each.player)];
+    if (!players.includes(this.player) && !this.#witness.keptOf(round).promised.length) return;
+    /* oxlint-disable no-await-in-loop */
+    for (let tries = 1; (await this.check(round)).verdict === "unchecked" && tries < CHECK_TRIES; tries++) {
+      await pause(RETRY_MS * 2 ** tries);
+      if (this.#closing.signal.aborted) return;
+    }
+    /* oxlint-enable no-await-in-loop */
+  }
+
+  /** @param {Problem} problem */
+  #lose(problem) {
+    if (problem.code === "history_changed") {
+      [this.records, this.table] = [[], { ...this.table, version: 0 }];
+      this.#options.onWarning?.("The server has lost some of this table's history. Your receipts show what it was.");
+    }
+    if (problem.code === "forbidden" || problem.code === "table_not_found") this.#end();
+    else if (this.status !== "ended") this.status = problem.code === "unauthorized" ? "expired" : "reconnecting";
+    if (this.table) this.#changed();
+    return this.status === "reconnecting" || (this.status === "expired" && Boolean(this.#options.renewToken));
+  }
+
+  /** A player may be let go by the very command that ends their round, and then see no more of the table. */
+  #end() {
+    if (this.status === "ended") return;
+    this.status = "ended";
+    const { round } = this.table ?? {};
+    const hasSeenEnd = this.records.some(({ event }) => event.payouts && event.round === round);
+    if (round && !hasSeenEnd && this.#witness.keptOf(round).receipts.length)
+      void this.#checkIfOwn({ round, payouts: [{ player: this.player }] });
+  }
+
+  /** @param {Promise<unknown>} work */
+  #keepUpWith(work) {
+    this.#keepingUp = Promise.allSettled([this.#keepingUp, work]);
+  }
+
+  /** @param {Types.TableRecord[]} [news] */
+  #changed(news = []) {
+    this.#options.onChange?.(this, news);
+  }
+}

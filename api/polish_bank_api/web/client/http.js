@@ -1,0 +1,132 @@
+// Requests to the API, with a credential that may expire, and the server's time as their answers tell it.
+
+import { toHex } from "../common/bytes.js";
+
+/** @import { Json } from "../common/values.js" */
+
+const PATIENCE_MS = 10_000;
+
+/** A request that failed. Without a `code`, it is not known whether the server acted. */
+export class Problem extends Error {
+  /**
+   * @param {string} detail
+   * @param {number} [status]
+   * @param {string} [code]
+   */
+  constructor(detail, status = 0, code) {
+    super(detail);
+    this.status = status;
+    this.code = code;
+  }
+
+  /** Whether the very same request should be sent again. */
+  get isPassing() {
+    return !this.code || this.status >= 500 || this.status === 429 || this.status === 408;
+  }
+}
+
+/** For an idempotency key, or for entropy. */
+export const fresh = () => toHex(crypto.getRandomValues(new Uint8Array(16)));
+
+/** @param {number} milliseconds */
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** @param {Record<string, unknown>} params of which the empty ones are left out */
+export function queryOf(params) {
+  const given = Object.entries(params).filter(([, value]) => value !== undefined && value !== null && value !== "");
+  return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+}
+
+export class Http {
+  #ahead = 0; // of this device's clock, in milliseconds
+  /** @type {Promise<string> | undefined} */
+  #renewal;
+
+  /**
+   * @param {string} address
+   * @param {string} credential
+   * @param {() => Promise<string>} [renew]
+   */
+  constructor(address, credential, renew) {
+    this.address = address.replace(/\/*$/, "/");
+    this.credential = credential;
+    this.renew = renew;
+  }
+
+  /** The server's time. */
+  now() {
+    return Date.now() + this.#ahead;
+  }
+
+  /**
+   * @param {string} path
+   * @param {RequestInit & { headers?: Record<string, string> }} [options]
+   * @returns {Promise<Response>}
+   */
+  async request(path, options = {}) {
+    const { credential } = this;
+    try {
+      return await this.#requestOnce(path, options);
+    } catch (error) {
+      if (!(error instanceof Problem && error.code === "unauthorized" && this.renew)) throw error;
+      if (this.credential === credential) {
+        this.#renewal ??= this.renew().finally(() => (this.#renewal = undefined));
+        this.credential = await this.#renewal.catch(() => Promise.reject(error));
+      }
+      return this.#requestOnce(path, options);
+    }
+  }
+
+  /**
+   * @param {string} path
+   * @param {Record<string, unknown>} [params]
+   * @returns {Promise<Json>}
+   */
+  async get(path, params = {}) {
+    const query = queryOf(params);
+    return jsonOf(await this.request(query ? `${path}?${query}` : path));
+  }
+
+  /**
+   * A command with an idempotency key of its own. Calling the result again is a retry, which cannot act twice.
+   * @param {string} path
+   * @param {Json} body
+   * @param {Record<string, string>} [conditions]
+   * @returns {() => Promise<Json>}
+   */
+  command(path, body, conditions = {}) {
+    const headers = { "Content-Type": "application/json", "Idempotency-Key": fresh(), ...conditions };
+    return async () => jsonOf(await this.request(path, { method: "POST", body: JSON.stringify(body), headers }));
+  }
+
+  /**
+   * @param {string} path
+   * @param {RequestInit & { headers?: Record<string, string> }} options
+   */
+  async #requestOnce(path, options) {
+    const sentAt = Date.now();
+    const response = await fetch(this.address + path, {
+      signal: AbortSignal.timeout(PATIENCE_MS),
+      ...options,
+      headers: { Authorization: `Bearer ${this.credential}`, ...options.headers },
+    }).catch(() => Promise.reject(new Problem("The server cannot be reached.")));
+    this.#noteTime(Date.parse(response.headers.get("Date") ?? ""), sentAt);
+    if (response.ok) return response;
+    // A proxy's own error says nothing about an earlier try, so only the API's problems have a code.
+    const isOurs = response.headers.get("Content-Type")?.startsWith("application/problem+json");
+    const problem = isOurs ? await jsonOf(response) : {};
+    throw new Problem(problem.detail ?? `The server answered ${response.status}.`, response.status, problem.code);
+  }
+
+  /**
+   * The header counts whole seconds, and was written at some time during the request.
+   * @param {number} date
+   * @param {number} sentAt
+   */
+  #noteTime(date, sentAt) {
+    if (date) this.#ahead = Math.min(Math.max(this.#ahead, date - Date.now()), date + 1000 - sentAt);
+  }
+}
+
+/** @type {(response: Response) => Promise<Json>} */
+const jsonOf = (response) => response.json().catch(() => Promise.reject(new Problem("The answer was cut off.")));
