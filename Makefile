@@ -2,6 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 FAULTS ?= 200
 BIN := .venv/bin
+NPM := PATH="$$($(BIN)/python -m tests.programs node):$$PATH" && cd tools/javascript && npm
 FIRST_RELEASE := .venv/release-5248e53/installed
 SECOND_RELEASE := .venv/release-cbb5449/installed
 # Many tests wait for a time-out, so there are more processes than a small machine has cores.
@@ -16,7 +17,7 @@ ALL_THE_SQL := tests/frozen $(addprefix tests/api/,audit/test_auditing.py clock 
 	hosts/test_databases.py hosts/test_restores.py hosts/test_standby.py http/test_lookups.py log play projections \
 	webhooks/test_webhooks.py)
 
-.PHONY: play serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies soak bench openapi constraints browser
+.PHONY: play serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies soak bench openapi constraints browser javascript-tools
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
@@ -26,16 +27,15 @@ play: .venv/installed
 
 analytics: .venv/installed-analytics
 
-test: .venv/installed-dev
+test: .venv/installed-dev javascript-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	PATH="$$($(BIN)/python -m tests.programs node):$$PATH" && cd tools/javascript \
-		&& npm install --silent --no-audit --no-fund && npm run --silent check
+	$(NPM) run --silent check
 	$(BIN)/pytest $(IN_PARALLEL) --ignore tests/soak
 
-test-pages: .venv/installed-dev browser
+test-pages: .venv/installed-dev browser javascript-tools
 	$(BIN)/pytest $(IN_PARALLEL) tests/pages
 
 test-upgrade: .venv/installed-dev $(FIRST_RELEASE) $(SECOND_RELEASE)
@@ -78,6 +78,9 @@ openapi: .venv/installed
 
 constraints: .venv/installed-clients .venv/installed-lakehouse
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+javascript-tools: .venv/installed-dev
+	$(NPM) install --silent --no-audit --no-fund
 
 browser: .venv/installed-dev
 	@command -v chromium || command -v chromium-browser || command -v google-chrome \

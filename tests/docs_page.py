@@ -1,5 +1,7 @@
 """Using /docs as a person does."""
 
+import re
+
 from playwright.sync_api import expect
 
 
@@ -7,6 +9,7 @@ def authorize(page, key):
     page.get_by_role("button", name="Authorize").first.click()
     page.locator(".modal-ux input").fill(key)
     page.locator(".modal-ux button.authorize").click()
+    expect(page.locator(".modal-ux")).to_contain_text(re.compile("Logout|Not authorized"))
     page.locator(".modal-ux button.btn-done").click()
 
 

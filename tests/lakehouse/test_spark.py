@@ -15,10 +15,10 @@ from tests.test_docs import blocks
 
 @pytest.fixture(scope="module")
 def bank(cluster, tmp_path_factory):
-    """Sixty tables of both games, exported."""
+    """Sixty tables of all three games, exported."""
     with closing(Bank(cluster, tmp_path_factory.mktemp("spark")).prepare()) as bank:
-        for game in "polish_bank/1", "polish_bank/2":
-            bank.run("simulate", "--database", "--rounds", 600, "--rounds-per-table", 20, "--game", game)
+        for game in "polish_bank/1", "polish_bank/2", "polish_bank/3":
+            bank.run("simulate", "--database", "--rounds", 400, "--rounds-per-table", 20, "--game", game)
         (bank.home / "jwks.json").write_text(json.dumps(bank.app().get("/.well-known/jwks.json")))
         bank.run("export", bank.home / "history")
         yield bank

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import polish_bank as pb
+from tests.pages.screens import assert_accessible
 from tests.proxy import Proxy
 from tests.servers import Bank, ManualTime, Table
 
@@ -60,22 +61,34 @@ def find(page, **fields):
     page.get_by_role("button", name="Find").click()
 
 
-def test_a_newcomer_creates_a_table_and_plays_a_round_by_keyboard_and_has_it_checked(console, desk):
+def test_staff_create_a_table_seat_a_player_whose_link_plays_and_check_the_round(console, desk):
     page = console(key=desk.key)
-    expect(page.locator("select[name=game] option")).to_have_text(["Traditional", "House rules"])
+    page.locator("select[name=game]").select_option("polish_bank/2")
+    for label, value in ("Rake", "500"), ("Seconds for a turn", "600"):
+        page.get_by_label(label).fill(value)
+    page.get_by_label("Equal shares").check()
+    assert_accessible(page)
     page.get_by_role("button", name="Create the table").press("Enter")
-    page.get_by_role("button", name="ada: Open the bank").focus()
-    for label in "ada: Open the bank", "ada: Start a round", "bo: Bet", "bo: Cut":
-        expect(page.get_by_role("button", name=label)).to_be_focused()
+    for player in " ada ", "bo":
+        page.get_by_label("Player", exact=True).fill(player)
         page.keyboard.press("Enter")
-    expect(page.locator(".card")).to_have_count(4)
+        expect(page.locator(".seating [role=status]")).to_contain_text(f"{player.strip()} is seated")
     table = Table(desk.server, re.search("tables/([^?]+)", page.url)[1])
-    commands = desk.server.get("/v1/commands", table_id=table.id)["items"]
-    assert len({each["idempotency_key"] for each in commands} - {None}) == len(commands) == 7
-    assert len({each["request"]["entropy"] for each in commands[-2:]}) == 2
+    rules = table.get()["rules"]
+    assert (rules["rake_bps"], rules["share_room"], table.get()["banker"]) == (500, True, "ada")
+    expect(page.locator("main")).to_contain_text("5%")
+
+    table.start()
+    with closing(page.context.new_page()) as phone:
+        phone.goto(page.get_by_label("Their link").input_value())
+        for name in "Bet", "Cut":
+            phone.get_by_role("button", name=name, exact=True).click()
+        expect(page.locator(".card")).to_have_count(4)
+    assert_accessible(page)
 
     page.get_by_role("link", name="Check round 1").click()
     expect(page.locator("#verdict h2")).to_have_text("Verified")
+    assert_accessible(page)
     with page.expect_download() as saved:
         page.get_by_role("button", name="Save the evidence").click()
     assert saved.value.path().read_bytes() == desk.server.http.get(f"{table.path}/rounds/1/evidence").content
@@ -123,6 +136,7 @@ def test_my_wallet_is_30_short_is_settled_from_the_months_statement_and_a_refere
     expect(page.locator("#statement td")).to_have_text(["chips", "1,000", "30", "1,000", "0", "0", "30", "+970"])
     expect(page.locator("#statement li")).to_have_text(f"30 chips on Table {table.id[:8]}")
     expect(page.locator("#transfers td.number")).to_have_text(["\N{MINUS SIGN}30 chips", "+1,000 chips"])
+    assert_accessible(page)
     find(page, Player="ada", From="2020-01-01T00:00", To="2020-01-02T00:00", Reference="tx-30 ")
     expect(page.locator("#commands")).to_contain_text("Accepted")
     expect(page.locator("#statement h2")).to_contain_text("short")
@@ -174,7 +188,7 @@ def test_a_table_is_live_steps_back_to_any_version_and_gives_its_whole_evidence(
     expect(page.locator("h1")).to_contain_text("live")
     before_cut = table.bet(bo=7)
     expect(page.locator("#now")).to_contain_text(re.compile("Waiting for the cut.*deadline to cut.*min left"))
-    expect(page.get_by_role("heading", name="Play")).to_have_count(0)
+    expect(page.get_by_role("heading", name="Seat a player")).to_have_count(0)
     table.do("cut", player="bo", round=1, position=3)
     expect(page.locator(".card")).to_have_count(4)
 
@@ -190,17 +204,45 @@ def test_a_table_is_live_steps_back_to_any_version_and_gives_its_whole_evidence(
     assert pb.read_evidence(saved.value.path().read_bytes()).records == table.records()
 
 
-def test_a_double_click_makes_one_move(console, desk):
-    table = desk.server.table("ada", "bo")
-    page = console(f"/tables/{table.id}", key=desk.key)
-    page.get_by_role("button", name="ada: Open the bank").click()
-    page.get_by_role("button", name="ada: Start a round").hover()
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
-    page.get_by_text("Other moves").click()
-    page.get_by_role("button", name="bo: Leave").click()
-    expect(page.locator("#seats tbody tr")).to_have_count(1)
-    assert table.get()["round"] == 0
+def test_the_lobby_is_live_and_the_id_that_it_shows_can_be_found(console, desk):
+    page = console("/tables")
+    expect(page.get_by_role("heading", name="Tables")).to_be_visible()
+    table = desk.server.table("ada", "newly seated")
+    expect(page.locator("tbody tr").first).to_contain_text("newly seated")
+    table.round(**{"newly seated": 1})
+    page.get_by_role("link", name="Find").first.click()
+    find(page, Table=table.id[:8])
+    expect(page.locator("#rounds tbody tr")).to_have_count(1)
+
+
+def test_back_returns_to_the_same_place_in_a_list(console, desk):
+    oldest, *_ = (desk.server.table() for _ in range(18))
+    page = console("/tables")
+    link = page.get_by_role("link", name=oldest.id[:8])
+    link.click()
+    expect(page.locator("#now")).to_have_text("Nobody is seated.")
+    page.go_back()
+    expect(link).to_be_in_viewport()
+    assert page.evaluate("scrollY") > 0
+
+
+def test_the_zone_is_chosen_by_keyboard_and_the_form_keeps_what_was_typed(console):
+    page = console("/find")
+    page.get_by_label("Player").fill("half typed")
+    page.get_by_label("Times in").focus()
+    page.keyboard.type("Asia/Tokyo")
+    expect(page).to_have_url(re.compile("zone=Asia%2FTokyo"))
+    expect(page.get_by_label("Player")).to_have_value("half typed")
+
+
+def test_a_round_that_all_passed_and_a_handover_are_told_as_what_they_were(console, desk):
+    table = desk.server.table("ada", "bo", game="polish_bank/2", turn_seconds=600)
+    table.start()
+    table.do("pass_round", player="bo", round=1)
+    table.do("surrender_bank", player="ada")
+    page = console(f"/tables/{table.id}")
+    expect(page.locator(".timeline")).to_contain_text("nobody chose to bet")
+    expect(page.locator("#handover")).to_contain_text("bo")
 
 
 def test_a_round_that_was_changed_in_the_database_fails_as_it_is_opened(console, desk):
@@ -218,16 +260,17 @@ def test_a_lost_answer_is_retried_under_the_same_key_and_a_broken_stream_is_take
     table, port, has_lost = desk.server.table("ada", "bo"), desk.server.http.base_url.port, threading.Event()
     with closing(Proxy(lambda: port)) as network:
         page = console(f"/tables/{table.id}", key=desk.key, server=f"http://127.0.0.1:{network.port}")
-        page.get_by_text("Other moves").click()
-        network.loses = lambda answer: not has_lost.is_set()
-        page.get_by_role("button", name="bo: Buy chips").click()
-        expect(page.locator("h1")).to_contain_text("reconnecting")
+        page.get_by_label("Player", exact=True).fill("cy")
+        expect(page.locator("h1")).to_contain_text("live")
+        network.loses = lambda answer: b"player_joined" in answer and not has_lost.is_set()
+        page.keyboard.press("Enter")
         expect(page.locator(".panel .problem")).to_contain_text("may or may not have been done")
         has_lost.set()
         expect(page.locator("h1")).to_contain_text("live")
         page.locator(".panel").get_by_role("button", name="Try again").click()
-        expect(page.locator(".problem")).to_have_count(0)
-    assert [seat["chips"] for seat in table.get()["seats"]] == [1000, 1100]
+        expect(page.locator(".seating [role=status]")).to_contain_text("cy is seated")
+        expect(page.locator("#seats tbody tr")).to_have_count(3)
+    assert [seat["chips"] for seat in table.get()["seats"]] == [1000, 1000, 500]
 
 
 def test_wrong_keys_addresses_and_times_and_empty_results_say_what_is_the_matter(console, desk):

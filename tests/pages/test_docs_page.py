@@ -3,6 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.docs_page import authorize, execute
+from tests.pages.screens import assert_accessible
 
 
 def test_a_person_can_enter_a_key_and_play_without_any_network(browser, shared_bank, listening):
@@ -31,3 +32,12 @@ def test_a_sandboxs_page_says_that_it_is_one(browser, sandbox):
     page = browser.new_page()
     page.goto(f"{sandbox.address}/docs")
     expect(page.locator("#sandbox")).to_be_visible()
+
+
+def test_a_wrong_key_is_not_called_authorized(browser, listening):
+    page = browser.new_page()
+    page.goto(f"{listening.address}/docs")
+    expect(page.locator(".info")).to_contain_text("press Authorize")
+    assert_accessible(page)
+    authorize(page, "pb_wrong")
+    expect(page.locator(".auth-wrapper .authorize.unlocked")).to_be_visible()

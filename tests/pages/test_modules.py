@@ -24,6 +24,30 @@ for (const evidence of histories) console.log((await judge(readEvidence(evidence
 """
 
 
+PLAY = """
+import { connect } from "./client.mjs";
+
+const [address, table, token] = process.argv.slice(1);
+const client = await connect({ address, table, token: "pbt_expired", renewToken: async () => token });
+const refusal = await client.send("place_bet", { amount: 999 }).catch((error) => error.code);
+await client.send("place_bet", { amount: 5 });
+await client.send("cut");
+const { verdict, protects, receipts } = await client.check(1);
+client.close();
+console.log(JSON.stringify([refusal, verdict, protects, receipts.length]));
+"""
+
+
+def test_the_client_as_it_is_served_plays_and_verifies_in_node(listening, tmp_path):
+    table = listening.table("ada", "bo")
+    table.start()
+    (tmp_path / "client.mjs").write_bytes(listening.http.get("/client.js").content)
+    node = [program("node", "nodejs", 22), "--input-type=module", "--eval", PLAY]
+    arguments = [listening.address, table.id, listening.device("bo").token]
+    done = subprocess.run([*node, *arguments], cwd=tmp_path, capture_output=True, text=True, timeout=60, check=True)
+    assert json.loads(done.stdout) == ["bet_too_large", "verified", ["bo"], 2]
+
+
 def test_the_checks_run_in_node_where_there_is_no_dom():
     histories = [lies.honest(1, rounds=2), house_lies.honest(1, rounds=2), lies.lie("payout", 0, 0)[0]]
     lines = [msgspec.json.encode(jwks(KEYS)).decode(), *map(json.dumps, histories)]

@@ -8,94 +8,32 @@ from nacl.signing import SigningKey
 from playwright.sync_api import expect
 
 import polish_bank as pb
-from polish_bank.evidence import read_evidence, verify
-from polish_bank.files import UnusableFileError
 from polish_bank.receipts import Signer, base64url, jwks
 from polish_bank.records import Head
 from polish_bank_api.web.files import verifier_page
 from tests import house_lies
-from tests.game import KEYS, TABLE_ID, Game
+from tests.game import TABLE_ID, Game
 from tests.lies import (
     LIES,
     every_option,
     honest,
     last_round,
     lie,
-    nudged,
-    places,
     resign,
     restart_lies,
     tampered,
     with_future_event,
-    with_value,
+)
+from tests.pages.verifiers import (
+    JWKS,
+    as_file,
+    assert_both_verify_whole_and_by_the_last_round,
+    assert_same_verdict_on_every_value_changed,
+    both,
+    both_for_each,
+    drop,
 )
 from tests.saved_files import as_saved, damaged
-
-JWKS = msgspec.json.encode(jwks(KEYS))
-START_VERIFYING = """async ([histories, keys, kept]) => {
-  const { verify } = await import("verify/audit.js");
-  const { Unusable, readEvidence, readKeys } = await import("verify/files.js");
-  const utf8 = (text) => new TextEncoder().encode(text);
-  const pairs = (list) => list.map((each) => [each.code, each.version]);
-  async function outcomeOf(evidence) {
-    try {
-      const report = await verify(readEvidence(utf8(evidence)), readKeys(utf8(keys)), kept);
-      return [report.verdict, pairs(report.findings), pairs(report.caveats)];
-    } catch (error) {
-      if (error instanceof Unusable) return ["unusable", [], []];
-      throw error;
-    }
-  }
-  window.outcomes = Promise.all(histories.map(outcomeOf)).then(JSON.stringify);
-}"""
-
-
-@pytest.fixture(scope="module")
-def saved_page(browser, tmp_path_factory):
-    path = tmp_path_factory.mktemp("page") / "verify.html"
-    path.write_text(verifier_page(), encoding="utf-8")
-    page = browser.new_page(offline=True)
-    page.goto(path.as_uri())
-    return page
-
-
-def outcome_in_python(text, keys, kept):
-    try:
-        report = verify(read_evidence(text.encode()), keys, kept)
-    except UnusableFileError:
-        return ["unusable", [], []]
-    pairs = ([[each.code, each.version] for each in notes] for notes in (report.findings, report.caveats))
-    return [report.verdict, *pairs]
-
-
-def both_for_each(page, histories, kept=(), keys=KEYS):
-    """Python's and the browser's verdict, findings and caveats, for each history. The two work at the same time."""
-    texts = [json.dumps(evidence) for evidence in histories]
-    page.evaluate(START_VERIFYING, [texts, msgspec.json.encode(jwks(keys)).decode(), list(kept)])
-    in_python = [outcome_in_python(text, keys, kept) for text in texts]
-    return list(zip(in_python, json.loads(page.evaluate("window.outcomes")), strict=True))
-
-
-def both(page, evidence, kept=(), keys=KEYS):
-    return both_for_each(page, [evidence], kept, keys)[0]
-
-
-def assert_both_verify_whole_and_by_the_last_round(page, histories):
-    for in_python, in_browser in both_for_each(page, [*histories, *map(last_round, histories)]):
-        assert in_python == in_browser
-        assert in_browser[0] == "verified"
-
-
-def assert_same_verdict_on_every_value_changed(page, evidence):
-    for records in evidence["records"], last_round(evidence)["records"]:
-        changes = [(path, how) for path in places(records) if path[1] == "event" for how in (nudged, lambda _: None)]
-        outcomes = both_for_each(page, (resign(with_value(records, path, how)) for path, how in changes))
-        for (path, _), (in_python, in_browser) in zip(changes, outcomes, strict=True):
-            assert in_python[0] == in_browser[0], path
-
-
-def drop(page, **files):
-    page.set_input_files("#files", [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()])
 
 
 def test_the_browser_and_python_agree_on_a_thousand_honest_rounds(saved_page):
@@ -176,10 +114,6 @@ def test_files_verify_the_same_however_they_were_saved(saved_page):
         drop(saved_page, keys=keys_file, kept=receipt_file, evidence=evidence_file)
         expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
         expect(saved_page.locator("#checks")).to_contain_text("receipt that was kept")
-
-
-def as_file(value):
-    return json.dumps(value).encode()
 
 
 def test_a_damaged_file_gets_its_cause_and_no_verdict_and_the_good_files_are_kept(saved_page):

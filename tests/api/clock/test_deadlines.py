@@ -10,7 +10,7 @@ import polish_bank as pb
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.log import table_rows
 from polish_bank_api.play import steps
-from tests.game import COMMANDS, SIGNER, START, TABLE_ID, Game, as_fields, random_move
+from tests.game import BEACON, COMMANDS, GAME_3, SIGNER, START, TABLE_ID, Game, as_fields, random_move
 from tests.kernel.test_invariants import house_rules, rules
 from tests.servers import ManualTime
 
@@ -19,7 +19,7 @@ CALLER = Caller("test")
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(
-    rules=st.builds(dict.__or__, rules(), st.just({}) | house_rules()),
+    rules=st.builds(dict.__or__, rules(), st.just({}) | house_rules() | st.just(GAME_3)),
     seed=st.integers(0, 2**32),
     moves=st.lists(st.sampled_from(["play"] * 4 + ["wait", "look", "time out", "restart"]), max_size=60),
 )
@@ -31,15 +31,17 @@ def test_whatever_the_rules_and_the_commands_the_row_is_right_and_the_clock_find
         if written:
             row, stored = written.deadline, written
         assert replace(stored, deadline=None) == replace(table_rows.row_of(table, {}), deadline=None)
-        assert (row is None) == (table.time_out_at is None)
-        assert row is None or row <= table.time_out_at
+        assert (row is None) == (table.due_at is None)
+        assert row is None or row <= table.due_at
 
         if move == "wait" or table.phase == "closed":
             now += timedelta(seconds=0.7)
         elif move == "look":
-            row = table.time_out_at if row and row <= now else row
+            row = table.due_at if row and row <= now else row
         else:
-            if table.is_overdue(now) or (move != "play" and table.time_out_at):
+            if table.phase == "dealing" and move != "play":
+                now, command = max(now, table.deals_at), pb.Deal(table.round, BEACON.sign(table.beacon_round))
+            elif table.is_overdue(now) or (move != "play" and table.time_out_at):
                 now = max(now, table.time_out_at)
                 command = pb.RestartTurn() if move == "restart" and table.deadline else pb.TimeOut()
             else:

@@ -62,3 +62,10 @@ def test_the_command_log_has_what_was_asked_with_its_receipt_or_refusal(server):
     assert server.get("/v1/commands", player="logged")["items"] == [join, bet]
     assert server.get("/v1/commands", reference="tx-logged")["items"] == [join]
     assert server.get("/v1/commands", player="logged", to=join["occurred_at"])["items"] == []
+
+
+def test_a_table_is_found_by_the_start_of_its_id(server):
+    table, _ = server.table(), server.table()
+    for prefix in table.id[:8], table.id[:13], table.id:
+        assert [each["id"] for each in server.get("/v1/tables", id_prefix=prefix)["items"]] == [table.id]
+    assert server.http.get("/v1/tables", params={"id_prefix": "not an id"}).status_code == 400

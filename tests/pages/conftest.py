@@ -1,0 +1,52 @@
+import pytest
+from playwright.sync_api import expect
+
+from polish_bank_api.web.files import verifier_page
+from tests.pages.middleman import Middleman
+from tests.pages.screens import NOTE_EVERY_MARK, RELAYS, Screen, answer_as_quicknets_relays
+from tests.relay import sound_relay
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def phone(browser):
+    """Opens a player's link on a device of their own. No page may break its policy, throw, or call another host."""
+    contexts, complaints = [], []
+
+    def note_request(request):
+        if not (request.url.startswith(("http://127.0.0.1:", "blob:")) or RELAYS.match(request.url)):
+            complaints.append(request.url)
+
+    def open_link(table, player, *, address=None, token=None, relay=None, prepare=lambda page: None):
+        contexts.append(context := browser.new_context(viewport={"width": 360, "height": 740}))
+        context.on("weberror", lambda error: complaints.append(error.error.message))
+        context.on("console", lambda message: "Content Security" in message.text and complaints.append(message.text))
+        context.on("request", note_request)
+        context.add_init_script(NOTE_EVERY_MARK)
+        answer_as_quicknets_relays(context, relay or sound_relay().answer)
+        prepare(page := context.new_page())
+        token = token or table.server.device(player).token
+        page.goto(f"{address or table.server.address}/play#table={table.id}&token={token}")
+        return Screen(page, player)
+
+    yield open_link
+    for context in contexts:
+        context.close()
+    assert complaints == []
+
+
+@pytest.fixture
+def middleman(listening):
+    middleman = Middleman(listening.address)
+    yield middleman
+    middleman.close()
+
+
+@pytest.fixture(scope="module")
+def saved_page(browser, tmp_path_factory):
+    path = tmp_path_factory.mktemp("page") / "verify.html"
+    path.write_text(verifier_page(), encoding="utf-8")
+    page = browser.new_page(offline=True)
+    page.goto(path.as_uri())
+    return page
