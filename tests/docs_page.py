@@ -7,10 +7,10 @@ from playwright.sync_api import expect
 
 def authorize(page, key):
     page.get_by_role("button", name="Authorize").first.click()
-    page.locator(".modal-ux input").fill(key)
-    page.locator(".modal-ux button.authorize").click()
+    page.locator(".modal-ux input").first.fill(key)
+    page.locator(".modal-ux button.authorize").first.click()
     expect(page.locator(".modal-ux")).to_contain_text(re.compile("Logout|Not authorized"))
-    page.locator(".modal-ux button.btn-done").click()
+    page.locator(".modal-ux button.btn-done").first.click()
 
 
 def execute(page, operation, **parameters):

@@ -6,7 +6,7 @@ from tests.pages.middleman import Middleman
 from tests.pages.screens import NOTE_EVERY_MARK, RELAYS, Screen, answer_as_quicknets_relays
 from tests.relay import sound_relay
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=15_000)
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def phone(browser):
 
     def open_link(table, player, *, address=None, token=None, relay=None, prepare=lambda page: None):
         contexts.append(context := browser.new_context(viewport={"width": 360, "height": 740}))
-        context.on("weberror", lambda error: complaints.append(error.error.message))
+        context.on("weberror", lambda error: complaints.append(error.error.stack))
         context.on("console", lambda message: "Content Security" in message.text and complaints.append(message.text))
         context.on("request", note_request)
         context.add_init_script(NOTE_EVERY_MARK)

@@ -33,7 +33,7 @@ def assert_accessible(page):
         page.set_viewport_size({"width": width, "height": 740})
         page.emulate_media(color_scheme=scheme)
         violations = page.evaluate("async () => (await axe.run()).violations")
-        assert [(each["id"], [node["html"][:120] for node in each["nodes"][:3]]) for each in violations] == []
+        assert not violations, [(each["id"], [node["html"][:120] for node in each["nodes"]]) for each in violations]
         assert page.evaluate("document.documentElement.scrollWidth") <= width
     page.set_viewport_size(size)
 

@@ -15,7 +15,11 @@ GAME_3 = {"game": "polish_bank/3", "betting_seconds": 8, "turn_seconds": 600}
 
 
 def another_card(text):
-    return re.sub(r'("banker_card":")(..)', lambda found: found[1] + ("2C" if found[2] != "2C" else "3C"), text)
+    return re.sub(r'("banker_card":")(..)', lambda found: found[1] + ("2c" if found[2] != "2c" else "3c"), text)
+
+
+def no_such_card(text):
+    return re.sub(r'(?<="banker_card":")..', "1x", text)
 
 
 def plus_one(field):
@@ -39,8 +43,8 @@ def assert_told_and_never_marked(screen):
 @pytest.mark.parametrize("where", ["everywhere", "except in the evidence"])
 @pytest.mark.parametrize(
     ("lie", "rules"),
-    [(another_card, {}), (plus_one("returned"), {}), (plus_one("beacon_round"), GAME_3)],
-    ids=["card", "payout", "beacon round"],
+    [(another_card, {}), (no_such_card, {}), (plus_one("returned"), {}), (plus_one("beacon_round"), GAME_3)],
+    ids=["card", "no such card", "payout", "beacon round"],
 )
 def test_a_changed_value(listening, middleman, phone, lie, rules, where):
     middleman.change = lambda path, text: text if "evidence" in path and where != "everywhere" else lie(text)

@@ -59,7 +59,8 @@ def test_a_deal_is_verified_only_once_a_relay_has_confirmed_it(saved_page, onlin
 
 
 @pytest.mark.parametrize(
-    ("game", "words"), [(beacon_lies.missed, "would have won"), (beacon_lies.with_a_later_genesis, "private")]
+    ("game", "words"),
+    [(beacon_lies.missed, "a win for the banker"), (beacon_lies.with_a_later_genesis, "not quicknet")],
 )
 def test_a_missed_or_private_beacon_is_never_confirmed(online_page, game, words):
     drop(online_page, keys=JWKS, evidence=as_file(last_round(game().evidence())))

@@ -378,7 +378,7 @@ def test_the_page_tells_a_restarted_turn_and_blames_nobody(saved_page):
     saved_page.reload()
     drop(saved_page, keys=JWKS, evidence=as_file(last_round(game.evidence())))
     expect(saved_page.locator("#round")).to_contain_text(
-        re.compile(r"began again\. There was time to cut until \d+:01:00")
+        re.compile(r"began again\. There was time to cut until .*\d+:01:00")
     )
     expect(saved_page.locator("#round")).not_to_contain_text("ran out")
     expect(saved_page.locator("#caveats")).to_contain_text("whether a player's cut was dropped")

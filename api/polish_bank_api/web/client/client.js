@@ -50,7 +50,8 @@ class Client {
   /** @param {Types.Options} options */
   constructor(options) {
     this.#options = options;
-    this.#http = new Http(options.address, options.token, options.renewToken);
+    const { renewToken } = options;
+    this.#http = new Http(options.address, options.token, renewToken && (() => this.#awaitToken(renewToken)));
     this.#path = `v1/tables/${encodeURIComponent(options.table)}`;
   }
 
@@ -128,6 +129,21 @@ class Client {
 
   close() {
     this.#closing.abort();
+  }
+
+  /**
+   * No move is on offer meanwhile: it would wait for the token, and by then the table may have moved on.
+   * @param {() => Promise<string>} renewToken
+   */
+  async #awaitToken(renewToken) {
+    const { status } = this;
+    if (status === "ended" || !this.table) return renewToken();
+    this.status = "expired";
+    this.#changed();
+    const token = await renewToken();
+    if (this.status === "expired") this.status = status;
+    this.#changed();
+    return token;
   }
 
   /**

@@ -5,7 +5,7 @@ import { seedOf } from "../games/drand.js";
 import { recordOf } from "../verify/rounds.js";
 import { chips, drawTable, element, signed, timeText, who } from "./dom.js";
 import { drawTimeline } from "./story.js";
-import { SUITS, cardName, cardText, whyVoided, whyWon } from "./words.js";
+import { cardName, cardText, suitOf, whyVoided, whyWon } from "./words.js";
 
 /** @import { Judgement } from "../verify/judgement.js" */
 /** @import { Child } from "./dom.js" */
@@ -29,7 +29,7 @@ function drawCard(card, wins) {
   const node = element(
     `div.card.${card[1]}.${wins ? "beats" : ""}`,
     element("b", cardText(card)),
-    element("i", SUITS[card[1]][0]),
+    element("i", suitOf(card)[0]),
   );
   return Object.assign(node, { role: "img", ariaLabel: cardName(card) + (wins ? ", which beats the banker's" : "") });
 }

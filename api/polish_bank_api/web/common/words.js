@@ -24,18 +24,24 @@ export const REASONS = {
   seed_lost: "the operator lost the seed",
 };
 
-/** @param {string} card */
-export const cardText = ([rank, suit]) => (rank === "T" ? "10" : rank) + SUITS[suit][0];
+/**
+ * A page must live to say that a forged card failed its checks.
+ * @param {string} card
+ */
+export const suitOf = (card) => SUITS[card[1]] ?? ["?", "no suit"];
 
 /** @param {string} card */
-export const cardName = ([rank, suit]) => `the ${RANK_NAMES[rank] ?? rank} of ${SUITS[suit][1]}`;
+export const cardText = (card) => (card[0] === "T" ? "10" : card[0]) + suitOf(card)[0];
+
+/** @param {string} card */
+export const cardName = (card) => `the ${RANK_NAMES[card[0]] ?? card[0]} of ${suitOf(card)[1]}`;
 
 /** @param {Json} dealt a cards_dealt */
 export function whyWon({ banker_card, punter_cards }) {
   const winning = punter_cards.filter((/** @type {string} */ card) => beats(card, banker_card));
   return winning.length
     ? `${winning.map(cardText).join(" and ")} beat ${cardText(banker_card)}: the same suit, and a higher rank.`
-    : `The banker's card stands: none of the punters' cards is in ${SUITS[banker_card[1]][1]} and higher than ${cardName(banker_card)}.`;
+    : `The banker's card stands: none of the punters' cards is in ${suitOf(banker_card)[1]} and higher than ${cardName(banker_card)}.`;
 }
 
 /** @param {Json} record of a round_voided */

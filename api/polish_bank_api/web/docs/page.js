@@ -1,4 +1,4 @@
-// Swagger UI, with a check of the key, and two changes to what "Execute" sends and shows.
+// Swagger UI, with a check of the key, repairs for screen readers, and two changes to what "Execute" sends and shows.
 
 /** @typedef {{ url: string, headers: Record<string, string>, userFetch?: typeof fetch }} SwaggerRequest */
 
@@ -54,8 +54,20 @@ const onlyIfKnown =
     return errActions.newAuthErr({ authId, level: "error", source: "Not authorized.", message });
   };
 
+/**
+ * Swagger UI puts a link inside each operation's button, and skips a level of heading before the schemas.
+ * @param {any} system
+ */
+const forScreenReaders = ({ React: { createElement } }) => ({
+  components: { DeepLink: (/** @type {{ text: string }} */ { text }) => createElement("span", null, text) },
+  wrapComponents: {
+    Models: (/** @type {unknown} */ Models) => (/** @type {object} */ props) =>
+      createElement("div", null, createElement("h3", { className: "unseen" }, "Types"), createElement(Models, props)),
+  },
+});
+
 SwaggerUIBundle({
-  plugins: [() => ({ statePlugins: { auth: { wrapActions: { authorize: onlyIfKnown } } } })],
+  plugins: [forScreenReaders, () => ({ statePlugins: { auth: { wrapActions: { authorize: onlyIfKnown } } } })],
   url: "openapi.json",
   dom_id: "#api",
   deepLinking: true,

@@ -86,7 +86,7 @@ function drawSeat({ player, chips: held, status }, { table, player: me }) {
  * @param {string} bankers
  */
 function drawCard(card, bankers) {
-  if (!SUITS[card[1]]) return element(`div.card.${card || "place"}`);
+  if (!SUITS[card[1]]) return element(`div.card.${card === "back" ? card : "place"}`);
   const wins = beats(card, bankers);
   const node = element(
     `div.card.face.${card[1]}.${wins ? "beats" : ""}`,

@@ -53,7 +53,7 @@ async function renewToken() {
 /** @type {(changed: Client, news: TableRecord[]) => void} */
 function draw(changed, news) {
   if (!client) return;
-  showStatus(needsToken ? "expired" : changed.status);
+  showStatus(changed.status);
   for (const check of changed.checks.values()) {
     if (check.verdict !== "failed" || failures.has(check.round)) continue;
     failures.add(check.round);
