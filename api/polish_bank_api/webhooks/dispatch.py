@@ -10,7 +10,7 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.webhooks import deliveries, storage
-from polish_bank_api.webhooks.courier import Courier
+from polish_bank_api.webhooks.retry_loop import Courier
 
 log = logging.getLogger(__name__)
 

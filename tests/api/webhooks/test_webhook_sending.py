@@ -11,7 +11,7 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
-from polish_bank_api.webhooks import courier, sending
+from polish_bank_api.webhooks import retry_loop, sending
 from tests.servers import eventually
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n"
@@ -121,8 +121,8 @@ def test_retry_after_is_read_as_seconds_or_as_a_date():
 
 
 def test_the_courier_waits_as_retry_after_asks(bank, monkeypatch):
-    waits, retry_seconds = [], courier.retry_seconds
-    monkeypatch.setattr(courier, "retry_seconds", lambda *given: waits.append(retry_seconds(*given)) or waits[-1])
+    waits, retry_seconds = [], retry_loop.retry_seconds
+    monkeypatch.setattr(retry_loop, "retry_seconds", lambda *given: waits.append(retry_seconds(*given)) or waits[-1])
     with answering(b"HTTP/1.1 503 Busy\r\nRetry-After: 200\r\nContent-Length: 0\r\n\r\n") as (port, _):
         bank.run("webhooks", "add", f"http://127.0.0.1:{port}")
         bank.app().table()

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from polish_bank_api.webhooks import courier, dispatch, sending
+from polish_bank_api.webhooks import dispatch, retry_loop, sending
 from tests.receiver import Receiver
 from tests.servers import eventually
 
@@ -13,7 +13,7 @@ from tests.servers import eventually
 @pytest.fixture(autouse=True)
 def hurry(monkeypatch):
     monkeypatch.setattr(dispatch, "TICK_SECONDS", 0.1)
-    monkeypatch.setattr(courier, "FIRST_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(retry_loop, "FIRST_RETRY_SECONDS", 0.05)
 
 
 @pytest.fixture
@@ -92,10 +92,10 @@ def test_resuming_from_where_it_is_keeps_the_batch_that_may_be_under_way(bank, r
 def test_retries_begin_within_seconds_and_back_off_to_five_minutes_with_jitter(monkeypatch):
     monkeypatch.undo()
     for failures, longest in (1, 1), (2, 2), (3, 4), (9, 256), (10, 300), (10**4, 300):
-        waits = {courier.retry_seconds(failures) for _ in range(20)}
+        waits = {retry_loop.retry_seconds(failures) for _ in range(20)}
         assert (len(waits), 0.8 * longest <= min(waits), max(waits) <= longest) == (20, True, True)
-    assert all(60 <= courier.retry_seconds(1, retry_after=60) <= 72 for _ in range(20))
-    assert courier.retry_seconds(1, retry_after=float("9" * 400)) == 300
+    assert all(60 <= retry_loop.retry_seconds(1, retry_after=60) <= 72 for _ in range(20))
+    assert retry_loop.retry_seconds(1, retry_after=float("9" * 400)) == 300
 
 
 def test_hung_receivers_hold_up_nothing_else_and_their_lag_is_in_the_metrics(bank, receivers):

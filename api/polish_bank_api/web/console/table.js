@@ -92,7 +92,7 @@ class TableView {
       element("h1", `Table ${shortId(id)}`, this.#mode),
       about,
       this.#trouble,
-      staff.some(Boolean) && element("div.columns", staff),
+      staff.some(Boolean) && element("div.columns", staff), // above all that grows, so that no control moves
       element("div.columns", element("section", this.position, this.#handover, options), history),
     ];
   }
