@@ -148,6 +148,19 @@ def send_many(address: str, key: str, path: str, body: bytes, count: int) -> Non
     uvloop.run(run())
 
 
+def play_moves(address: str, key: str, tables: int, moves: int) -> None:
+    async def play() -> None:
+        game = await Game().sit_down(await connect(address, key))
+        for _ in range(moves):
+            await game.move()
+        game.connection.transport.close()
+
+    async def run() -> None:
+        await asyncio.gather(*(play() for _ in range(tables)))
+
+    uvloop.run(run())
+
+
 def percentiles_ms(seconds: list[float]) -> tuple[float, float]:
     cuts = statistics.quantiles(seconds, n=100)
     return cuts[49] * 1000, cuts[98] * 1000

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.bench import MANY_REPEATS, banks, bytes_a_round, interleaved, load, median, medians, seconds, settle
-from benchmarks.load import a_table_each
+from benchmarks.load import a_table_each, play_moves
 from benchmarks.targets import finish, row
 from tests.servers import POLISH_BANK, Bank, await_projections, eventually
 from tests.upgrade.release import SECOND_RELEASE as RELEASE
@@ -49,11 +49,18 @@ def commands(new_bank: Callable[..., Bank]) -> None:
     release.serve(command=RELEASE)
     busy = interleaved(MANY_REPEATS, *(load(bank, a_table_each, 64) for bank in sides))
     row("commands a second, 64 connections", *medians("per_second", *busy), least=0.85)
+    alone = interleaved(MANY_REPEATS, *(load(bank, a_table_each, 1) for bank in sides))
+    row("median latency in ms on one table", *medians("median_ms", *alone), most=1.15)
+
+
+def storage(new_bank: Callable[..., Bank]) -> None:
+    """The same number of commands at the same number of tables, each with an idempotency key."""
+    ours, release = sides = new_bank(), released(new_bank)
+    for bank, server in (ours, ours.serve()), (release, release.serve(command=RELEASE)):
+        play_moves(server.address, bank.key, tables=64, moves=1000)
     await_projections(ours)
     await_followers(release)
     row("bytes stored a round, indexes too", *map(bytes_a_round, sides), most=1)
-    alone = interleaved(MANY_REPEATS, *(load(bank, a_table_each, 1) for bank in sides))
-    row("median latency in ms on one table", *medians("median_ms", *alone), most=1.15)
 
 
 def history(new_bank: Callable[..., Bank]) -> None:
@@ -112,7 +119,7 @@ def upgrade(new_bank: Callable[..., Bank]) -> None:
 
 if __name__ == "__main__":
     print(f"{'':72}{'ours':>10}{'release':>10}  ratio")
-    for part in commands, history, upgrade:
+    for part in commands, storage, history, upgrade:
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:
                 part(new_bank)

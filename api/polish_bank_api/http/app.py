@@ -96,6 +96,7 @@ class PolishBank(InitPlugin):
         self.mount.service = self._new_service()
         async with self.service.running():
             yield
+        self.mount.take_note()
 
 
 def create_app(database_url: DatabaseUrl, secrets_file: Path, quiet: bool = False) -> Litestar:

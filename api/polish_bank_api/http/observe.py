@@ -7,7 +7,7 @@ import re
 import secrets
 import time
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -24,6 +24,7 @@ log = logging.getLogger("polish_bank_api.requests")
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9_.:=-]{1,128}")
 _PROCESS, _requests = secrets.token_hex(5), itertools.count(1)
 _METHODS = {"GET", "POST", "HEAD", "OPTIONS"}
+NOTE_SECONDS = 0.02  # the longest that an answered request waits to be counted and logged
 
 
 class Visit(Struct, kw_only=True):
@@ -91,13 +92,13 @@ class Mount:
 
     def observe(self, scope: Scope, visit: Visit, status: int) -> None:
         if not self._answered:
-            asyncio.get_running_loop().call_soon(self._take_note)
+            asyncio.get_running_loop().call_later(NOTE_SECONDS, self.take_note)
         self._answered.append((scope, visit, status, time.perf_counter() - visit.began))
 
-    def _take_note(self) -> None:
-        """A batch of commands is answered at once, and it is far cheaper to count and log them together."""
+    def take_note(self) -> None:
+        """Count and log the requests that have been answered. It is far cheaper to do several together."""
         answered, self._answered = self._answered, []
-        now, lines = datetime.now(UTC), []
+        timer_began, lines = datetime.now(UTC) - timedelta(seconds=time.perf_counter()), []
         for scope, visit, status, seconds in answered:
             method, route = scope["method"] if scope["method"] in _METHODS else "other", scope.get("path_template")
             self.counts.requests(method, route or "unmatched", status).observe(seconds)
@@ -105,7 +106,7 @@ class Mount:
                 self.counts.rate_limited.inc()
             table_id = scope["path_params"].get("table_id", "")
             line = RequestLine(
-                time=now,
+                time=timer_began + timedelta(seconds=visit.began + seconds),
                 method=method,
                 route=route,
                 status=status,
@@ -116,5 +117,5 @@ class Mount:
                 code=visit.code,
             )
             lines.append(line)
-        if self._request_log:
+        if lines and self._request_log:
             self._request_log(lines)

@@ -105,7 +105,8 @@ def _sources(search: Search) -> Iterator[tuple[str, dict[str, object]]]:
 async def _derive(reader: Reader, positions: Positions) -> Step:
     upserts = f"""
         {_CHANGED}, added AS (
-            INSERT INTO rounds SELECT DISTINCT ON (table_id, round) c.* FROM moved, ({_ROUNDS}) c
+            INSERT INTO rounds SELECT c.* FROM moved, (SELECT DISTINCT ON (table_id, round) * FROM ({_ROUNDS}) r) c
+            ORDER BY started_at -- which packs the index by time
             ON CONFLICT (table_id, round) DO UPDATE SET ended_at = excluded.ended_at, status = excluded.status
             WHERE rounds.status <> excluded.status
         ), took_part AS (INSERT INTO round_players SELECT c.* FROM moved, ({_PLAYERS}) c ON CONFLICT DO NOTHING)"""

@@ -51,9 +51,12 @@ BEGIN
             WHEN e.key_id IS NOT NULL
                 AND (SELECT true FROM api_keys k WHERE k.id = e.key_id AND k.revoked_at IS NULL) IS NULL
                 THEN 'revoked'
+            -- Two probes: with a list, Postgres may read all of the actor's keys at the table.
             WHEN e.idempotency_key IS NOT NULL AND EXISTS (
-                SELECT FROM commands c WHERE c.key_scope = e.key_scope AND c.actor = e.actor
-                AND c.idempotency_key IN (e.idempotency_key, to_json(e.idempotency_key)::text) OFFSET 0)
+                SELECT FROM commands c
+                WHERE (c.key_scope, c.actor, c.idempotency_key) = (e.key_scope, e.actor, e.idempotency_key)
+                UNION ALL SELECT FROM commands c
+                WHERE (c.key_scope, c.actor, c.idempotency_key) = (e.key_scope, e.actor, to_json(e.idempotency_key)::text))
                 THEN 'repeated'
             WHEN e.expected_hash IS DISTINCT FROM (
                 SELECT record ->> 'hash' FROM events h WHERE h.table_id = e.table_id ORDER BY h.version DESC LIMIT 1)

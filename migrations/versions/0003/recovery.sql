@@ -3,7 +3,7 @@
 CREATE FUNCTION database_identity() RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
     RETURN jsonb_build_object(
-        'cluster', (SELECT system_identifier FROM pg_control_system()),
+        'cluster', (pg_control_system()).system_identifier,
         'timeline', left(pg_walfile_name(pg_current_wal_lsn()), 8),
         'copy', ARRAY[(SELECT oid FROM pg_database WHERE datname = current_database()), 'events'::regclass::oid]);
 END $$;

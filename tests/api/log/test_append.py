@@ -109,3 +109,13 @@ def test_a_lost_connection_is_an_outage_whatever_psycopg_calls_it(bank):
     with pytest.raises(ProblemError) as raised:
         asyncio.run(idle_for_too_long())
     assert raised.value.code == "unavailable"
+
+
+def test_finding_an_idempotency_key_reads_no_other_key_of_the_table(bank):
+    table = (server := bank.app()).table("ada")
+    for key in [*range(50), 7]:
+        table.do("buy_chips", key=f"key-{key}", player="ada", chips=1)
+    server.kill()
+    query = "SELECT idx_tup_read FROM pg_stat_user_indexes WHERE indexrelname = 'commands_by_key' AND idx_scan > 50"
+    [(keys_read,)] = eventually(lambda: bank.sql(query))
+    assert keys_read == 2  # the repeat's, as it is turned away and as it is answered

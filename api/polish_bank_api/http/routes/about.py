@@ -96,6 +96,7 @@ async def get_own_key(request: BankRequest) -> OwnKey:
 @get_or_head("/metrics", media_type="text/plain; version=0.0.4", opt={"other_scopes": ["metrics"]})
 async def get_metrics(request: BankRequest) -> str:
     """Prometheus metrics."""
+    request.visit.mount.take_note()
     return generate_latest(_Collected(await request.service.metrics())).decode()
 
 
