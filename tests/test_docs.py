@@ -131,7 +131,8 @@ def test_the_guides_have_every_problem_code_and_every_column():
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", (ROOT / "README.md").read_text(), re.MULTILINE)
+    manual = (ROOT / "README.md").read_text().partition("## Manual")[2]
+    listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", manual, re.MULTILINE)
     assert sorted(ROOT / path for path in listed) == PAGES[1:]
 
 

@@ -68,7 +68,7 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
             if not is_outage(error, connection):
                 raise
             advice = "Put that right, then try again."
-            if on_replica and _is_conflict_with_replay(error):
+            if on_replica and (connection.closed or _is_conflict_with_replay(error)):  # its reason may not arrive
                 advice = "For long reads on a replica, set hot_standby_feedback = on there."
             raise UnusableError(f"The database failed ({cause(error)}). {advice}") from None
 

@@ -12,7 +12,7 @@ from polish_bank_api import notebook
 from polish_bank_api.analytics.export.datasets import SCHEMAS
 from polish_bank_api.audit import export_audit
 from tests.forged_exports import other_values, refit, replace_rows, rows_of
-from tests.servers import ROOT, Bank, ManualTime, clean_environment, run
+from tests.servers import ROOT, Bank, ManualTime, clean_environment, eventually, run
 
 FORMATS = ["parquet", "csv", "jsonl", "delta"]
 NO_DATABASE = clean_environment(home="/nonexistent", database_url="nonsense")
@@ -27,6 +27,7 @@ def handed_over(cluster, tmp_path_factory):
     for seed, game in enumerate(["polish_bank/1", "polish_bank/2"] * 2):
         server.table("=ada", game=game, turn_seconds=600).play_at_random(60, seed)
     time.wait(86_400)
+    eventually(lambda: server.tick() or not bank.sql("SELECT FROM lobby WHERE deadline <= %s", time.now))
     raked = server.table("ada", "'bo\"", game="polish_bank/2", rake_bps=1000, labels={"room": "=Kraków, 1"})
     for _ in range(3):
         raked.round(**{"'bo\"": 10})
@@ -35,6 +36,7 @@ def handed_over(cluster, tmp_path_factory):
     (folder / "jwks.json").write_bytes(server.http.get("/.well-known/jwks.json").content)
     (folder / "checkpoint").write_bytes(server.http.get("/v1/checkpoint").content)
     server.table("late")
+    server.kill()
     for format in FORMATS:
         notebook.export(folder / format, database_url=bank.url, format=format)
     (folder / "audit.json").write_text(bank.run("audit", "--json", "--checkpoint", folder / "checkpoint").stdout)

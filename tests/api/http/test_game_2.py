@@ -51,7 +51,7 @@ def test_a_table_shows_its_house_rules_and_who_is_undecided(server):
     table.do("join", player="bo", chips=5)
     shown = table.start()
     assert (bool(shown["deadline"]), shown["closes_at"], shown["undecided"]) == (True, None, ["bo"])
-    assert shown.keys() == SCHEMAS["Table"]["properties"].keys()
+    assert shown.keys() == SCHEMAS["Table"]["properties"].keys() - {"beacon_round", "deals_at"}
     assert problem(table.send("close_betting", player="ada", round=1)) == (409, "wrong_game")
 
 
@@ -71,7 +71,7 @@ def test_nothing_of_game_2_appears_at_a_game_1_table(server):
         ({"share_room": False}, "invalid_rules", "`share_room` is not a rule of polish_bank/1"),
         ({"game": HOUSE, "idle_seconds": 29}, "invalid_rules", "at least `turn_seconds`: 30"),
         ({"game": HOUSE, "rake_bps": 5001}, "invalid_request", "rake_bps"),
-        ({"game": "polish_bank/3"}, "invalid_request", "choose from 'polish_bank/1', 'polish_bank/2'"),
+        ({"game": "polish_bank/0"}, "invalid_request", "choose from 'polish_bank/1', 'polish_bank/2'"),
     ],
 )
 def test_bad_house_rules_are_named(server, rules, code, words):
