@@ -7,7 +7,7 @@ import { within } from "../common/values.js";
 import { firstRoundFrom, isBeacon, isQuicknet, isSignature, publishedAt } from "./beacon.js";
 import { shuffled } from "./cards.js";
 import { bettingIsOver, demandMayStart, handOver, house, housePosition, isDueItsLastRound } from "./house.js";
-import { Refused, demand } from "./rulebook.js";
+import { demand, without } from "./rulebook.js";
 import { dealFrom, roundStarted } from "./traditional.js";
 
 /** @import { Json } from "../common/values.js" */
@@ -45,17 +45,13 @@ function demandNoBetsOrDeadBeacon(table) {
 
 /** @type {Drand["guards"]} */
 const guards = {
-  ...house.guards,
+  ...without(house.guards, "cut"),
   start_round: demandMayStart,
   close_table: demandNoBetsOrDeadBeacon,
 
   void_round(table, command) {
     house.guards.void_round(table, command);
     demandNoBetsOrDeadBeacon(table);
-  },
-
-  cut() {
-    throw new Refused("In this game nobody cuts.");
   },
 
   deal({ phase, round }, command) {

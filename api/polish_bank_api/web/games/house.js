@@ -1,7 +1,7 @@
 // polish_bank/2, the traditional game with house rules. Only what differs is here. It too exports for later games.
 
 import { within } from "../common/values.js";
-import { Refused, demand } from "./rulebook.js";
+import { demand, without } from "./rulebook.js";
 import {
   CLOCKS_CUT,
   MAX_AMOUNT,
@@ -170,7 +170,7 @@ export function demandMayStart(table, { banker }) {
 
 /** @type {House["guards"]} */
 const guards = {
-  ...traditional.guards,
+  ...without(traditional.guards, "close_betting"),
 
   join(table, command) {
     demand(isWellFormedJoin(command), "It is malformed.");
@@ -203,10 +203,6 @@ const guards = {
   },
 
   pass_round: demandUndecided,
-
-  close_betting() {
-    throw new Refused("In this game the banker cannot close the betting.");
-  },
 
   sit_out(table, command) {
     demand(seatOf(table, command.player).status === "playing", "The player is not playing.");

@@ -63,7 +63,8 @@
  * @property {(id: string, rules: Json, now: number) => T} newTable
  * @property {(empty: T, started: Json) => T | null} openingPosition that a round_started states, or null if impossible
  * @property {(events: Json[], byClock: boolean, table: T) => Command | null} recognise
- * @property {Record<string, (table: T, command: Command) => void>} guards by command; each throws a Refused, or passes
+ * @property {Record<string, (table: T, command: Command) => void>} guards one for each command that the game
+ *   has; it throws a Refused, or passes
  * @property {Record<string, (play: Play<T>, command: Command) => void | Promise<void>>} consequences by command
  * @property {(play: Play<T>) => void} [closingSteps] follow every command's own consequences
  * @property {Record<string, (table: T, event: Json) => Partial<T>>} fold by event; each gives the fields that change
@@ -83,6 +84,13 @@ export function demand(condition, otherwise) {
 }
 
 /**
+ * Another game's guards, less one command's.
+ * @type {<Guard>(guards: Record<string, Guard>, command: string) => Record<string, Guard>}
+ */
+export const without = (guards, command) =>
+  Object.fromEntries(Object.entries(guards).filter(([name]) => name !== command));
+
+/**
  * The events that the rules give for a command, and the table after them. It throws a Refused if they forbid it.
  * @template {Table} T
  * @param {Rulebook<T>} rulebook
@@ -93,6 +101,7 @@ export function demand(condition, otherwise) {
 export async function decide(rulebook, table, command, { now, seed, byClock }) {
   demand(table.phase !== "closed", "The table is closed.");
   demand(command, "No command begins with this event.");
+  demand(command.name in rulebook.guards, "This game has no such command.");
   rulebook.guards[command.name]({ ...table, now }, command);
 
   /** @type {Json[]} */

@@ -2,6 +2,7 @@
 // Nothing here is ever drawn again, so neither a finger nor a half-typed number is disturbed.
 
 import { byId, chips, fill } from "../common/dom.js";
+import { RULEBOOKS } from "../games/registry.js";
 import { promptOf } from "./telling.js";
 
 /** @import { Client } from "../client.js" */
@@ -14,12 +15,6 @@ const amount = /** @type {HTMLInputElement} */ (byId("amount"));
 const buttons = [.../** @type {NodeListOf<HTMLButtonElement>} */ (document.querySelectorAll("[data-move]"))];
 /** @type {Record<string, [string, HTMLInputElement]>} */
 const NUMBERS = { place_bet: ["amount", amount], cash_out: ["chips", /** @type {HTMLInputElement} */ (byId("chips"))] };
-
-/** @param {Json} rules */
-function movesLacking({ beacon, idle_seconds }) {
-  if (idle_seconds === undefined) return ["pass_round", "sit_in", "sit_out", "cash_out"];
-  return beacon ? ["close_betting", "cut"] : ["close_betting"];
-}
 
 /** @type {(client: Client, command: string) => Json | undefined} */
 const offer = ({ moves, pending, status }, command) =>
@@ -52,7 +47,7 @@ export function setUpControls(client, complain) {
   }
   for (const button of buttons) {
     const command = button.dataset.move ?? "";
-    if (movesLacking(rules).includes(command)) (button.closest(".choice") ?? button).remove();
+    if (!RULEBOOKS.get(rules.game)?.guards[command]) (button.closest(".choice") ?? button).remove();
     // A press that began while the button was unlit, or in another round, is not meant for this move.
     const meaning = () => offer(client, command) && client.table.round;
     /** @type {number | undefined} */
