@@ -50,7 +50,9 @@ def test_a_process_that_was_left_running_stores_nothing_and_a_stopped_one_does_n
     bank.run("migrate")
     assert table.send("open_bank", player="ada").status_code >= 500
     assert bank.sql("SELECT count(*) FROM commands") == [(2,)]
-    assert "newer release" in bank.run("serve", "--port", 0, status=2, program=release).stderr
+    # The second release knew its schema by the old signature of `append`, whose removal is what stops its writes.
+    refusal = "from a newer release" if release == FIRST_RELEASE else "belongs to another application"
+    assert refusal in bank.run("serve", "--port", 0, status=2, program=release).stderr
 
 
 @either_release
