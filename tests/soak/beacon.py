@@ -31,6 +31,7 @@ def the_clock_is_slow(world, clients, rng):
         relay.ahead_by = 4
     time.sleep(2)
     lose_touch(world, clients)
+    time.sleep(31)  # for which the clock is still distrusted, while the other games play on
 
 
 def lose_touch(world, clients):
@@ -42,9 +43,6 @@ def lose_touch(world, clients):
         assert (refusal.status_code, "beacon" in refusal.text) == (503, True), refusal.text
     for relay in world.beacon_relays:
         relay.mend()
-    # A slow clock is distrusted for 30 s more. Until then, game 3's players retry and could not be paused.
-    with clients.paused():
-        pass
 
 
 def rounds_with_bets_open(log):

@@ -305,7 +305,9 @@ def check(world, clients, rng, audit=True):
     tables = [clients.get(rng, f"/v1/tables/{table_id}?version={version}") for table_id, version in versions.items()]
     held = sum(t["bank"] + sum(s["chips"] for s in t["seats"]) + sum(b["amount"] for b in t["bets"]) for t in tables)
     assert brought == taken + held, "chips were made or lost"
-    dealt = {record["event"]["seed"] for record in log if record["event"]["type"] == "cards_dealt"}
+    # A round of game 3 must be dealt again from the same seed, since its bets closed before that was published.
+    deals = [record["event"] for record in log if record["event"]["type"] == "cards_dealt"]
+    dealt = {deal["seed"] for deal in deals if "beacon_signature" not in deal}
     assert dealt.isdisjoint(clients.lost_seeds), "a round was dealt whose seed had been published"
     check_time_outs(log, clients.outages)
     beacon.check_beacon_rounds(log, clients.beacon_losses)
