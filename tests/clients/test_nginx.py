@@ -65,5 +65,9 @@ def test_the_console_works_under_the_prefix(browser, prefix, shared_bank):
     page.get_by_label("API key").fill(shared_bank.key)
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Create the table").click()
+    for player in "ada", "bo":
+        page.get_by_label("Player", exact=True).fill(player)
+        page.keyboard.press("Enter")
+        expect(page.locator(".seating [role=status]")).to_contain_text(f"{player} is seated")
     page.get_by_role("button", name="ada: Open the bank").click()
     expect(page.locator("#now")).to_have_text("Between rounds.")

@@ -13,7 +13,7 @@ from tests.servers import await_projections
 
 def test_gos_libraries_verify_the_checkpoints_and_the_proofs(bank, tmp_path):
     server, rng, notes, sizes = bank.app(), random.Random(1), [], []
-    server.table()
+    bank.run("simulate", "--rounds", 2, "--database")
     for rounds in 1, 9, 700:
         notes.append(server.http.get("/v1/checkpoint").text)
         sizes += bank.sql("SELECT count(*) FROM events")[0]

@@ -16,7 +16,7 @@ from tests.servers import POLISH_BANK, ManualTime
 KILLED_EXPORT = """
 import os, sys, threading
 from deltalake import DeltaTable, table
-from polish_bank_api.analytics import delta_tables, lake
+from polish_bank_api.analytics.export import delta_tables, lake
 from polish_bank_api.cli import main
 from polish_bank_api.log import commands, history
 history.PAGE, commands.PAGE, lake.ROWS_PER_COMMIT = 29, 29, 300

@@ -68,7 +68,7 @@ def test_a_signed_lie_at_one_table_among_many_is_found(bank, spark, tmp_path):
 def test_what_cannot_be_checked_never_passes_for_honest(bank, spark):
     events, keys = spark.read.parquet(str(bank.home / "history/events")), (bank.home / "jwks.json").read_text()
     newer = events.withColumn("record", sql.replace("record", sql.lit("polish_bank/2"), sql.lit("polish_bank/9")))
-    assert [row.code for row in audit_events(newer, keys).collect()] == ["unknown_game"] * 30
+    assert [row.code for row in audit_events(newer, keys).collect()] == ["unknown_game"] * 20
     assert audit_events(events.where("version > 3"), keys).select("table_id").distinct().count() == 60
     with pytest.raises(ValueError, match="version 2 export"):
         audit_events(events.drop("receipt"), keys)

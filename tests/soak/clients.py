@@ -172,7 +172,8 @@ class Clients:
                 key, fields = rng.randbytes(12).hex(), {"player": f"p{rng.randrange(100)}", "chips": 30} | SEAT_TERMS
                 ask = partial(self._send, rng, "POST", "/v1/seats", json=fields, headers={"Idempotency-Key": key})
                 first, second = (each.result() for each in [threads.submit(ask), threads.submit(ask)])
-                assert (first.status_code, first.text) == (200, second.text), (first.text, second.text)
+                assert first.status_code == 200, first.text
+                assert first.text == second.text, "an acknowledged command is lost, or took effect twice"
                 self.answers[key] = fields, first.json()
                 self.counts["seats"] += 1
                 if rng.random() < 0.7:

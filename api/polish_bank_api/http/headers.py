@@ -7,7 +7,8 @@ from litestar.types import Scope
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log import idempotency
 
-_VERSIONS = re.compile(r'"[0-9]{1,16}"([ \t]*,[ \t]*"[0-9]{1,16}")*')
+# HTTP wants the quotes, but a shell removes them, and one bare number can mean nothing else.
+_VERSIONS = re.compile(r'[0-9]{1,16}|"[0-9]{1,16}"([ \t]*,[ \t]*"[0-9]{1,16}")*')
 
 
 def bearer(headers: dict[bytes, bytes]) -> bytes:

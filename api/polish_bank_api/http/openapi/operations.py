@@ -150,7 +150,8 @@ def _parameters(route: Route, input_schema: Json) -> Iterator[Json]:
             'The table\'s version in quotes, such as "7". At any other version the command is refused, and its '
             "idempotency key gets that 412 for ever."
         )
-        yield parameter("If-Match", "header", STRING | {"description": description, "pattern": '^"[0-9]{1,16}"$'})
+        pattern = '^("[0-9]{1,16}"|[0-9]{1,16})$'
+        yield parameter("If-Match", "header", STRING | {"description": description, "pattern": pattern})
     if route.method == "POST":
         return
     for name, schema in input_schema["properties"].items():
