@@ -57,7 +57,7 @@ def test_a_new_tables_location_and_stream_work_under_the_prefix(prefix, shared_b
             assert next(messages(stream))["data"] == created.json()["events"][0]
 
 
-def test_the_console_works_under_the_prefix(browser, prefix, shared_bank):
+def test_the_console_and_the_players_page_work_under_the_prefix(browser, prefix, shared_bank):
     page = browser.new_page()
     for address in f"{prefix}/console/", f"{prefix}/":
         page.goto(address)
@@ -65,9 +65,11 @@ def test_the_console_works_under_the_prefix(browser, prefix, shared_bank):
     page.get_by_label("API key").fill(shared_bank.key)
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Create the table").click()
-    for player in "ada", "bo":
-        page.get_by_label("Player", exact=True).fill(player)
-        page.keyboard.press("Enter")
-        expect(page.locator(".seating [role=status]")).to_contain_text(f"{player} is seated")
-    page.get_by_role("button", name="ada: Open the bank").click()
+    page.get_by_label("Player", exact=True).fill("ada")
+    page.keyboard.press("Enter")
+    expect(page.locator(".seating [role=status]")).to_contain_text("ada is seated")
+    assert (link := page.get_by_label("Their link").input_value()).startswith(f"{prefix}/play#")
+    phone = browser.new_page()
+    phone.goto(link)
+    phone.get_by_role("button", name="Open the bank").click()
     expect(page.locator("#now")).to_have_text("Between rounds.")
