@@ -71,5 +71,5 @@ def test_the_console_and_the_players_page_work_under_the_prefix(browser, prefix,
     assert (link := page.get_by_label("Their link").input_value()).startswith(f"{prefix}/play#")
     phone = browser.new_page()
     phone.goto(link)
-    phone.get_by_role("button", name="Open the bank").click()
+    phone.get_by_role("button", name="Open bank").click()
     expect(page.locator("#now")).to_have_text("Between rounds.")
