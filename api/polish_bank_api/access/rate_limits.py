@@ -10,7 +10,7 @@ from polish_bank_api.errors import ProblemError
 PER_SECOND = 20
 BURST = 100
 # A refusal costs time too. So one player's are spaced out, and a flood of them leaves the processor to others.
-SECONDS_BETWEEN_REFUSALS = 0.005
+SECONDS_BETWEEN_REFUSALS = 1 / PER_SECOND
 LONGEST_WAIT_SECONDS = 1
 
 
