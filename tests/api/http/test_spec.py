@@ -1,6 +1,9 @@
 import copy
 import json
+import os
 import re
+import subprocess
+import sys
 from typing import get_args
 
 import pytest
@@ -16,6 +19,14 @@ RELEASED = json.loads((ROOT / "tests/frozen/format-2/openapi.json").read_bytes()
 
 def test_the_committed_spec_is_the_one_that_is_served(server):
     assert server.get("/openapi.json") == SPEC, "run `make openapi`"
+
+
+@pytest.mark.parametrize("hash_seed", ["1", "4"])
+def test_every_process_prints_the_committed_spec_in_the_same_order(hash_seed):
+    printed = subprocess.check_output(
+        [sys.executable, "-m", "polish_bank_api.http.openapi"], env=os.environ | {"PYTHONHASHSEED": hash_seed}
+    )
+    assert printed == (ROOT / "openapi/openapi.json").read_bytes(), "run `make openapi`"
 
 
 def test_every_code_that_can_reach_the_wire_is_in_the_catalogue_and_the_spec():

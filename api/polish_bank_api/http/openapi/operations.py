@@ -51,7 +51,8 @@ class Route(Struct, frozen=True, kw_only=True):
 
 def find_routes() -> Iterator[Route]:
     for route in Litestar([api_router()], logging_config=None, openapi_config=None).routes:
-        for handler in route.route_handlers if isinstance(route, HTTPRoute) else ():
+        handlers = route.route_handlers if isinstance(route, HTTPRoute) else []
+        for handler in sorted(handlers, key=lambda each: each.handler_name):  # Litestar's order varies by process
             for method in handler.http_methods & {"GET", "POST"}:
                 hints = get_type_hints(handler.fn)
                 returned = get_type_hints(handler.fn, include_extras=True)["return"]
