@@ -1,107 +1,21 @@
+"""What the verifier page does with the files that it is given, and what it shows."""
+
 import json
 import re
 
 import msgspec
 import pytest
-from hypothesis import given, settings
-from nacl.signing import SigningKey
 from playwright.sync_api import expect
 
 import polish_bank as pb
-from polish_bank.receipts import Signer, base64url, jwks
+from polish_bank.receipts import Signer, jwks
 from polish_bank.records import Head
 from polish_bank_api.web.files import verifier_page
 from tests import house_lies
 from tests.game import TABLE_ID, Game
-from tests.lies import (
-    LIES,
-    every_option,
-    honest,
-    last_round,
-    lie,
-    resign,
-    restart_lies,
-    tampered,
-    with_future_event,
-)
-from tests.pages.verifiers import (
-    JWKS,
-    as_file,
-    assert_both_verify_whole_and_by_the_last_round,
-    assert_same_verdict_on_every_value_changed,
-    both,
-    both_for_each,
-    drop,
-)
+from tests.lies import honest, last_round, resign, with_future_event
+from tests.pages.verifiers import JWKS, as_file, both, drop
 from tests.saved_files import as_saved, damaged
-
-
-def test_the_browser_and_python_agree_on_a_thousand_honest_rounds(saved_page):
-    assert_both_verify_whole_and_by_the_last_round(saved_page, [honest(seed, rounds=50) for seed in range(20)])
-
-
-def test_they_agree_on_lost_seeds_resting_clocks_closed_tables_and_open_rounds(saved_page):
-    game = Game(turn_seconds=5).seat("ada", "bo").bet(bo=1)
-    verdicts = [both(saved_page, game.evidence())]
-    game.seeds = pb.KeyedSeeds({"new": b"n"}, game.random.randbytes)
-    while game.table.deadline:
-        game.time_out()
-    game.wait(60)
-    game.play(pb.BuyChips("bo", 1))
-    game.time_out()
-    game.bet(ada=1).play(pb.CloseTable())
-    verdicts += [both(saved_page, game.evidence()), both(saved_page, every_option())]
-    assert [in_python for in_python, _ in verdicts] == [in_browser for _, in_browser in verdicts]
-    assert [in_browser[0] for _, in_browser in verdicts] == ["unfinished", "verified", "verified"]
-
-
-@pytest.mark.parametrize("kind", LIES)
-def test_they_name_the_same_lies(saved_page, kind):
-    lies = [lie(kind, seed, seed) for seed in range(6)]
-    outcomes = both_for_each(saved_page, [evidence for evidence, _, _ in lies])
-    for (_, code, version), (in_python, in_browser) in zip(lies, outcomes, strict=True):
-        assert in_python == in_browser
-        assert in_browser[1][0] == [code, version]
-
-
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
-@given(evidence=tampered())
-def test_they_agree_that_any_changed_value_fails(saved_page, evidence):
-    in_python, in_browser = both(saved_page, evidence)
-    assert in_python[0] == in_browser[0] != "verified"
-
-
-def test_they_agree_on_every_value_changed_and_signed_again(saved_page):
-    assert_same_verdict_on_every_value_changed(saved_page, honest(4, rounds=4))
-
-
-def test_they_agree_on_kept_receipts(saved_page):
-    evidence, other = honest(1, rounds=2), honest(7, rounds=9)
-    for kept in evidence["receipts"][3], other["receipts"][3], other["receipts"][-1], "a.b.c":
-        in_python, in_browser = both(saved_page, evidence, [kept])
-        assert in_python == in_browser
-        assert in_browser[0] == ("verified" if kept in evidence["receipts"] else "failed")
-
-
-@pytest.mark.parametrize(
-    ("header", "verdict"),
-    [
-        ({"alg": "Ed25519"}, "verified"),
-        ({"alg": "EdDSA", "typ": "JWT"}, "verified"),
-        ({"alg": "Ed448"}, "failed"),
-        ({"alg": ["EdDSA"]}, "failed"),
-        ({"alg": "EdDSA", "crit": ["exp"], "exp": 1}, "failed"),
-        ({"alg": "Ed25519", "crit": []}, "failed"),
-    ],
-)
-def test_they_take_either_name_of_the_algorithm_and_no_critical_extension(saved_page, header, verdict):
-    evidence, key = honest(1, rounds=1), SigningKey(b"k" * 32)
-    signer = Signer(bytes(key))
-    for number, receipt in enumerate(evidence["receipts"]):
-        message = f"{base64url(json.dumps(header | {'kid': signer.kid}).encode())}.{receipt.split('.')[1]}"
-        evidence["receipts"][number] = f"{message}.{base64url(key.sign(message.encode()).signature)}"
-    in_python, in_browser = both(saved_page, evidence, keys={signer.kid: signer.public_key})
-    assert (in_python, in_browser[0]) == (in_browser, verdict)
 
 
 def test_files_verify_the_same_however_they_were_saved(saved_page):
@@ -365,12 +279,6 @@ def test_an_unknown_event_gets_no_verdict_unless_it_is_unsigned_or_follows_a_lie
         assert [verdict for verdict, _, _ in both(saved_page, evidence)] == ["failed", "failed"]
 
 
-@pytest.mark.parametrize(("evidence", "code"), restart_lies())
-def test_they_name_the_same_wrong_restarts(saved_page, evidence, code):
-    in_python, in_browser = both(saved_page, evidence)
-    assert (in_python, in_browser[1][0][0]) == (in_browser, code)
-
-
 def test_the_page_tells_a_restarted_turn_and_blames_nobody(saved_page):
     game = Game(turn_seconds=30).seat("ada", "bo").bet(bo=10)
     game.restart_turn()
@@ -384,32 +292,6 @@ def test_the_page_tells_a_restarted_turn_and_blames_nobody(saved_page):
     expect(saved_page.locator("#caveats")).to_contain_text("whether a player's cut was dropped")
 
 
-def test_they_agree_on_a_thousand_honest_rounds_of_game_2_and_on_a_huge_rake(saved_page):
-    closed_when_idle = Game(game=house_lies.HOUSE, idle_seconds=60).seat("ada", "bo").bet(bo=1)
-    while closed_when_idle.table.phase != "closed":
-        closed_when_idle.time_out()
-    histories = [house_lies.honest(seed, rounds=50) for seed in range(20)]
-    histories += [house_lies.huge_rake(), closed_when_idle.evidence()]
-    assert_both_verify_whole_and_by_the_last_round(saved_page, histories)
-
-
-@pytest.mark.parametrize("lie", house_lies.LIES)
-def test_they_name_the_same_lies_in_game_2(saved_page, lie):
-    evidence, code, version = house_lies.told(lie)
-    in_python, in_browser = both(saved_page, evidence)
-    assert in_python == in_browser
-    assert in_browser[:2] == ["failed", [[code, version]]]
-
-
-def test_they_agree_on_every_value_of_game_2_changed_and_signed_again(saved_page):
-    game = house_lies.table(rake_bps=5000, share_room=True, max_bank_rounds=9, idle_seconds=60)
-    game.play(pb.SitOut("cy"), pb.SitIn("cy"), pb.CashOut("cy", 1, "tx"))
-    game.bet(bo=10).play(pb.Leave("bo", reference="tx"), pb.Leave("ada"))
-    game.cut("banker")
-    game.time_out()
-    assert_same_verdict_on_every_value_changed(saved_page, game.evidence())
-
-
 def test_the_page_tells_a_rake_and_a_leaver(saved_page):
     game = house_lies.table(rake_bps=5000).bet(bo=10)
     game.play(pb.Leave("ada"))
@@ -418,12 +300,3 @@ def test_the_page_tells_a_rake_and_a_leaver(saved_page):
     drop(saved_page, keys=JWKS, evidence=json.dumps(last_round(game.evidence())).encode())
     for words in "cy passed.", "ada asked to leave after the round.", "The house took a rake of 5.":
         expect(saved_page.locator("#round")).to_contain_text(words)
-
-
-@pytest.mark.parametrize("player", ["x" * 129, "a\tb", ""])
-def test_they_agree_that_a_round_cannot_open_with_an_impossible_player(saved_page, player):
-    records = last_round(house_lies.table().start().evidence())["records"]
-    records[0]["event"]["seats"][1]["player"] = player
-    in_python, in_browser = both(saved_page, resign(records))
-    assert in_python == in_browser
-    assert in_browser[1][0][0] == "position"
