@@ -31,3 +31,9 @@ def test_commands_work_where_serializable_is_the_default(bank, bounced_url):
 
 def test_an_abandoned_query_ends_on_the_server(bank, bounced_url):
     assert_abandoned_queries_end(bank, bank.serve(database_url=bounced_url))
+
+
+def test_a_migration_builds_a_missing_index(bank, bounced_url):
+    bank.sql("DROP INDEX commands_by_id")
+    bank.run("migrate", database_url=bounced_url)
+    assert bank.sql("SELECT indisvalid FROM pg_index WHERE indexrelid = 'commands_by_id'::regclass") == [(True,)]

@@ -1,12 +1,14 @@
 """Locks that belong to one schema, and that take a right. Advisory locks are neither, so any role could stop play."""
 
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Literal
 
 from psycopg import sql
+from psycopg.conninfo import make_conninfo
 
-from polish_bank_api.postgres.connect import Connection, schema
+from polish_bank_api.postgres.connect import Connection, connect, prepare_for_long_reads, schema
 from polish_bank_api.postgres.pool import Pool
 
 
@@ -22,6 +24,25 @@ def migrating_alone(connection: Connection) -> Iterator[None]:
     connection.execute(sql.SQL("CREATE TYPE {} AS ()").format(name))
     yield
     connection.execute(sql.SQL("DROP TYPE {}").format(name))
+
+
+@contextmanager
+def indexing_alone(connection: Connection) -> Iterator[None]:
+    """A concurrent build cannot run in a transaction, so a second connection holds the lock.
+
+    The build waits for every older snapshot. A statement that waited for the lock would keep one, so this polls. A
+    statement with parameters keeps one until the next statement, so the last here has none.
+    """
+    table = sql.Identifier(schema(connection), "locks")
+    take = sql.SQL("SELECT true FROM {} WHERE name = 'indexes' FOR UPDATE SKIP LOCKED").format(table)
+    with connect(make_conninfo(connection.info.dsn, password=connection.info.password), migrated=False) as holder:
+        while True:
+            with holder.transaction():
+                prepare_for_long_reads(holder)
+                if holder.execute(take).fetchone():
+                    yield
+                    return
+            time.sleep(0.1)
 
 
 @asynccontextmanager

@@ -48,7 +48,7 @@ def changing_schema(
 ) -> Iterator[tuple[sqlalchemy.Connection, list[str]]]:
     """All that goes with running the migrations, whoever runs them. The list gains the notes on rights at the end.
 
-    All but the `indexes` is done in one transaction under a lock, so that two at once are safe.
+    All but the `indexes` is done in one transaction. Each part has a lock, so that two at once are safe.
     """
     if connection.info.server_version < 150000:
         raise UnusableError("Polish Bank needs Postgres 15 or newer.")

@@ -1,7 +1,7 @@
 -- Rows that exist only to be locked. Any role may take an advisory lock, and the whole database shares those. To lock
 -- one of these rows takes the right to update it. See postgres/locks.py.
 CREATE TABLE locks (name text PRIMARY KEY);
-INSERT INTO locks VALUES ('feed'), ('secrets');
+INSERT INTO locks VALUES ('feed'), ('indexes'), ('secrets');
 
 -- A process claims a table by locking the row that the table's id hashes to.
 CREATE TABLE claims (slot integer PRIMARY KEY);

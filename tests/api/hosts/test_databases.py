@@ -5,6 +5,7 @@ import copy
 import re
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -13,7 +14,7 @@ import psycopg
 import pytest
 
 from polish_bank_api.log import history
-from polish_bank_api.postgres import rights
+from polish_bank_api.postgres import indexes, rights
 from polish_bank_api.postgres.connect import REVISION, connect
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.postgres.tables import all_tables
@@ -129,6 +130,28 @@ def test_an_index_is_built_while_play_goes_on_and_again_after_an_interruption(ba
     assert bank.sql(is_valid) == [(False,)]
     bank.run("migrate")
     assert bank.sql(is_valid) == [(True,)]
+
+
+def test_an_index_that_several_migrations_miss_at_once_is_built_once(bank):
+    bank.sql("""
+        CREATE SEQUENCE builds;
+        CREATE FUNCTION count_build() RETURNS event_trigger LANGUAGE plpgsql
+            AS $$BEGIN PERFORM nextval('builds'); END$$;
+        CREATE EVENT TRIGGER counted ON ddl_command_start WHEN TAG IN ('CREATE INDEX') EXECUTE FUNCTION count_build()
+    """)
+    together = threading.Barrier(4, timeout=30)
+
+    def build(_):
+        with connect(bank.url) as connection:
+            together.wait()
+            indexes.build_missing(connection)
+
+    with ThreadPoolExecutor(together.parties) as threads:
+        for _ in range(5):
+            bank.sql("DROP INDEX commands_by_id")
+            list(threads.map(build, range(together.parties)))
+    assert bank.sql("SELECT last_value FROM builds") == [(5,)]
+    assert bank.sql("SELECT indisvalid FROM pg_index WHERE indexrelid = 'commands_by_id'::regclass") == [(True,)]
 
 
 @pytest.mark.parametrize("given", ["ALL ON TABLES", "SELECT ON TABLES", "ALL ON SEQUENCES", "EXECUTE ON ROUTINES"])
