@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -41,14 +42,31 @@ class Connections:
             self._with_key.add((client[0], int(client[1])))
 
     def start_watching(self) -> None:
-        threading.Thread(target=self._watch, daemon=True).start()
+        threading.Thread(target=self._watch_strangers, daemon=True).start()
+        if sys.platform == "linux":
+            threading.Thread(target=self._limit_unread_time, daemon=True).start()
 
-    def _watch(self) -> None:
+    def _limit_unread_time(self) -> None:
+        """A connection inherits the limit from the listener. Those made before it had one are given theirs singly."""
         while not (listeners := self._descriptors(psutil.CONN_LISTEN)):
             time.sleep(0.02)
-        if sys.platform == "linux":
-            with _socket_at(listeners[()]) as listener:  # each connection inherits this
-                listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, self._limits.unread_seconds * 1000)
+        self._set_unread_limit(listeners.values())
+        had_room = False  # until it has, an early connection may be waiting to be accepted, with no descriptor
+        while True:
+            with suppress(OSError):  # there may be no descriptor to look with
+                self._set_unread_limit(self._descriptors(psutil.CONN_ESTABLISHED).values())
+                if had_room:
+                    return
+                had_room = not self._is_nearly_full()
+            time.sleep(LOOK_SECONDS)
+
+    def _set_unread_limit(self, descriptors: Iterable[int]) -> None:
+        for descriptor in descriptors:
+            with suppress(OSError), _socket_at(descriptor) as each:
+                if each.getsockname()[1:2] == (self._limits.port,):  # or else the descriptor has been used again
+                    each.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, self._limits.unread_seconds * 1000)
+
+    def _watch_strangers(self) -> None:
         strangers: set[Peer] = set()
         while True:
             time.sleep(LOOK_SECONDS)
@@ -57,7 +75,7 @@ class Connections:
 
     def _make_room(self, strangers_before: set[Peer]) -> set[Peer]:
         """If the worker is nearly full, cut off whoever has still shown no key. Gives those who have yet to."""
-        is_nearly_full = psutil.Process().num_fds() >= NEARLY_FULL * self._limits.most
+        is_nearly_full = self._is_nearly_full()
         if not is_nearly_full and len(self._with_key) < 2 * self._limits.most:
             return set()
         known, connected = set(self._with_key), self._descriptors(psutil.CONN_ESTABLISHED)
@@ -68,6 +86,9 @@ class Connections:
                 if connection.getpeername()[:2] == peer:  # or else the descriptor has been used again
                     connection.shutdown(socket.SHUT_RDWR)
         return strangers
+
+    def _is_nearly_full(self) -> bool:
+        return psutil.Process().num_fds() >= NEARLY_FULL * self._limits.most
 
     def _descriptors(self, status: str) -> dict[Peer, int]:
         """Of the sockets on our port."""

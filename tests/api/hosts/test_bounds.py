@@ -18,6 +18,7 @@ from tests.servers import POLISH_BANK, Server, eventually, messages, patched, pr
 from tests.soak.world import socket_of
 
 LIVE = b"GET /health/live HTTP/1.1\r\nHost: x\r\n\r\n"
+ASK = b"GET /v1/key HTTP/1.1\r\nAuthorization: Bearer %b\r\n\r\n"
 
 
 def connect_to(server):
@@ -126,19 +127,26 @@ def test_a_body_that_never_arrives_is_timed_out(bank):
         assert status_and_code(read_to_end(client)) == (408, "request_timeout")
 
 
-def with_descriptors(limit):
-    return ["sh", "-c", f'ulimit {limit} && exec "$@"', "sh", *POLISH_BANK]
+def with_descriptors(limit, program=POLISH_BANK):
+    return ["sh", "-c", f'ulimit {limit} && exec "$@"', "sh", *program]
+
+
+def fill(server, key, stack):
+    """Take every connection of a server with 160 descriptors, and give the last."""
+    server.get("/v1/key")
+    for _ in range(95):  # and the test client's makes 160 - 64
+        client = stack.enter_context(connect_to(server))
+        client.sendall(ASK % key.encode())
+        assert client.recv(65536).startswith(b"HTTP/1.1 200")
+    return client
 
 
 def test_a_connection_past_the_limit_waits_and_leaves_descriptors_for_the_database(bank):
     server = bank.serve(command=with_descriptors("-n 160"))
-    table, ask = server.table(), f"GET /v1/key HTTP/1.1\r\nAuthorization: Bearer {bank.key}\r\n\r\n".encode()
+    table = server.table()
     with ExitStack() as stack:
-        for _ in range(95):  # and the test client's makes 160 - 64
-            client = stack.enter_context(connect_to(server))
-            client.sendall(ask)
-            assert client.recv(65536).startswith(b"HTTP/1.1 200")
-        (waiting := stack.enter_context(connect_to(server))).sendall(ask)
+        client = fill(server, bank.key, stack)
+        (waiting := stack.enter_context(connect_to(server))).sendall(ASK % bank.key.encode())
         table.do("join", player="ada", chips=1)
         assert select.select([waiting], [], [], 0.5)[0] == []
         client.close()
@@ -159,20 +167,58 @@ def test_a_low_soft_limit_on_descriptors_is_raised(bank):
     assert soft == min(hard, 20_000)
 
 
-def test_a_client_that_stops_reading_is_cut_off(bank):
-    impatient = "from polish_bank_api.server import process; process.UNREAD_SECONDS = 1"
-    server = bank.serve(command=patched(bank.home, impatient))
-    with connect_to(server) as client:
-        client.sendall(LIVE.replace(b"/health/live", b"/docs/swagger-ui.js") * 16)
-        hang_up = select.poll()
-        hang_up.register(client, select.POLLRDHUP)
+IMPATIENT = "from polish_bank_api.server import process; process.UNREAD_SECONDS = 1"
+# The worker sees its sockets only once the file exists, and adds a byte to it at each look.
+SLOW_TO_LOOK = """
+import pathlib, time, psutil
+looks, look = pathlib.Path({looks!r}), psutil.Process.net_connections
+def held(*arguments):
+    while not looks.exists():
+        time.sleep(0.02)
+    with looks.open("a") as file:
+        file.write(".")
+    return look(*arguments)
+psutil.Process.net_connections = held
+"""
 
-        def was_cut_off():
-            with suppress(OSError):
-                client.send(b"\r\n")  # which a closed socket answers with a reset
-            return hang_up.poll(100)
 
-        eventually(was_cut_off)
+def serve_slow_to_look(bank):
+    looks = bank.home / "looks"
+    program = patched(bank.home, IMPATIENT + SLOW_TO_LOOK.format(looks=str(looks)))
+    return bank.serve(command=with_descriptors("-n 160", program)), looks
+
+
+def assert_cut_off_for_not_reading(client):
+    client.sendall(LIVE.replace(b"/health/live", b"/docs/swagger-ui.js") * 16)
+    hang_up = select.poll()
+    hang_up.register(client, select.POLLRDHUP)
+
+    def was_cut_off():
+        with suppress(OSError):
+            client.send(b"\r\n")  # which a closed socket answers with a reset
+        return hang_up.poll(100)
+
+    eventually(was_cut_off)
+
+
+def test_a_client_that_stops_reading_is_cut_off_however_early_it_connected(bank):
+    server, looks = serve_slow_to_look(bank)
+    with connect_to(server) as early:
+        looks.touch()
+        assert_cut_off_for_not_reading(early)
+    with connect_to(server) as late:
+        assert_cut_off_for_not_reading(late)
+
+
+def test_an_early_client_that_waited_to_be_accepted_is_cut_off_too(bank):
+    server, looks = serve_slow_to_look(bank)
+    with ExitStack() as crowd:
+        fill(server, bank.key, crowd)
+        with connect_to(server) as waiting:
+            looks.touch()
+            eventually(lambda: looks.stat().st_size >= 5)
+            crowd.close()
+            assert_cut_off_for_not_reading(waiting)
 
 
 def test_a_connection_that_is_idle_or_never_ends_its_headers_is_closed_and_a_quiet_stream_is_not(bank):
