@@ -6,6 +6,7 @@ It stands around an ordinary dealer, which it gives a clock and a beacon of its 
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -26,6 +27,8 @@ from polish_bank_api.play.time_sources import TimeSource
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.tables.folds import Folds
 
+_standing_at: ContextVar[datetime | None] = ContextVar("standing_at", default=None)
+
 
 class _Wish(Struct):
     winner: Winner
@@ -40,24 +43,26 @@ class SandboxTime:
     def __init__(self, real: TimeSource) -> None:
         self._real = real
         self.ahead: dict[str | None, timedelta] = {}
-        self._standing_at: dict[str | None, datetime] = {}
 
     async def now(self, table_id: str | None = None) -> datetime:
-        return self._standing_at.get(table_id) or await self._real.now() + self.ahead.get(table_id, timedelta())
+        return _standing_at.get() or await self._real.now() + self.ahead.get(table_id, timedelta())
 
     async def check(self) -> datetime:
         return await self._real.check()
 
     @asynccontextmanager
     async def moved_on(self, table_id: str, to: datetime) -> AsyncIterator[None]:
-        """The table's clock stands at that time for the block, and then runs on from there."""
+        """The table's clock stands at that time for the block, and then runs on from there.
+
+        Other tasks see it move only afterwards. Any of them would otherwise do what falls due, and get its answer.
+        """
         now = await self._real.now()
-        self.ahead[table_id] = max(self.ahead.get(table_id, timedelta()), to - now)
-        self._standing_at[table_id] = to
+        before = _standing_at.set(to)
         try:
             yield
         finally:
-            self._standing_at.pop(table_id, None)
+            _standing_at.reset(before)
+            self.ahead[table_id] = max(self.ahead.get(table_id, timedelta()), to - now)
 
 
 class Sandbox:

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -65,6 +66,21 @@ def test_a_time_out_is_dated_at_the_deadline_happens_once_and_moves_no_other_tab
         timedelta() <= datetime.fromisoformat(later) - datetime.fromisoformat(before["deadline"]) < timedelta(minutes=5)
     )
     assert (verdict(table, 1, sandbox), other.get()) == ("verified", untouched)
+
+
+@pytest.mark.parametrize("game", ["polish_bank/1", "polish_bank/3"])
+def test_a_time_out_is_answered_to_its_caller_whatever_else_waits_at_the_table(sandbox, game):
+    betting = {"betting_seconds": 600} if game == "polish_bank/3" else {}
+    table = sandbox.table("ada", "bo", game=game, turn_seconds=600, **betting)
+    with ThreadPoolExecutor(8) as threads:
+        for _ in range(5):
+            version = table.bet(bo=1)["version"]
+            refused = [threads.submit(table.send, "buy_chips", player="nobody", chips=1) for _ in range(24)]
+            refused[0].result()
+            answer = rig(table, "time-out", version=version)
+            assert answer.is_success, answer.text
+            assert answer.json()["events"][0]["version"] == version + 1
+            assert {each.result().status_code for each in refused} == {409}
 
 
 def test_an_idle_table_can_be_closed_and_one_without_a_clock_cannot_time_out(sandbox):
