@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import loky
 
@@ -21,17 +21,13 @@ Result = TypeVar("Result")
 JOBS_AHEAD = 4  # for each worker, so that one long job leaves the others something to do
 
 
-class Workers:
-    def __init__(self, executor: Executor, count: int) -> None:
-        self._executor, self._count = executor, count
+class Start(Protocol):
+    def __call__(self, work: Callable[[], Result], /) -> Future[Result]: ...
 
-    def start(self, work: Callable[[], Result]) -> Future[Result]:
-        """Ctrl-C is for this process to handle. A worker that starts here inherits the block on it."""
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            return self._executor.submit(work)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+class Workers:
+    def __init__(self, start: Start, count: int) -> None:
+        self.start, self._count = start, count
 
     def results(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         """In order, and only a little ahead of the reader, so that memory stays flat."""
@@ -50,7 +46,8 @@ def worker_processes(count: int | None = None) -> Iterator[Workers]:
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _set_up_worker) as executor:
         try:
-            yield Workers(executor, count)
+            with _starting_undisturbed(executor) as start:
+                yield Workers(start, count)
         except BrokenExecutor:
             raise UnusableError("A worker process was killed, perhaps for lack of memory. Try again.") from None
         finally:
@@ -62,7 +59,7 @@ def worker_processes(count: int | None = None) -> Iterator[Workers]:
 def worker_thread() -> Iterator[Workers]:
     """For work that takes less time than starting a process would."""
     with ThreadPoolExecutor(1) as executor:
-        yield Workers(executor, 1)
+        yield Workers(executor.submit, 1)
 
 
 def read_ahead(pages: Iterator[Result]) -> Iterator[Result]:
@@ -72,6 +69,21 @@ def read_ahead(pages: Iterator[Result]) -> Iterator[Result]:
         while (page := coming.result()) is not None:
             coming = thread.submit(next, pages, None)
             yield page
+
+
+@contextmanager
+def _starting_undisturbed(executor: Executor) -> Iterator[Start]:
+    """Submitting a job may start a process, which an interrupt would leave half made, to fail noisily.
+
+    Python interrupts only the main thread, so another submits. The workers inherit its block on Ctrl-C.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGINT]).result()
+
+        def start(work: Callable[[], Result]) -> Future[Result]:
+            return thread.submit(lambda: executor.submit(work)).result()
+
+        yield start
 
 
 def _set_up_worker() -> None:

@@ -30,6 +30,23 @@ def count(connection, *_):
 history.last_position = count
 main()
 """
+# A new worker is sent its instructions only after it has started. Any thread may be the one that takes a signal.
+SIMULATION_THAT_PAUSES_AFTER_STARTING_A_WORKER = """
+import threading, time
+from multiprocessing import util
+from polish_bank_api.cli import main
+
+def spawn(path, arguments, descriptors, spawn=util.spawnv_passfds):
+    pid = spawn(path, arguments, descriptors)
+    if "--multiprocessing-fork" in arguments:
+        print(flush=True)
+        time.sleep(1)
+    return pid
+
+util.spawnv_passfds = spawn
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+main()
+"""
 AS_A_CONTAINERS_FIRST_PROCESS = """
 import ctypes
 from polish_bank_api.cli import main
@@ -52,8 +69,8 @@ def start(command, env):
     )
 
 
-def assert_stops_quietly(process, number):
-    os.killpg(process.pid, number)
+def assert_stops_quietly(process, number, send=os.killpg):
+    send(process.pid, number)
     _, stderr = process.communicate(timeout=60)
     assert process.returncode == 128 + number, stderr
     assert [line for line in stderr.splitlines() if line and "━" not in line and "0/" not in line] == []
@@ -85,6 +102,14 @@ def test_a_simulation_can_be_interrupted_while_its_workers_start(number):
     process = start([*POLISH_BANK, "simulate", "--rounds", 10**8], clean_environment())
     eventually(lambda: children(process.pid))
     assert_stops_quietly(process, number)
+
+
+@SIGNALS
+def test_an_interrupt_leaves_no_worker_half_started(number):
+    command = [POLISH_BANK[0], "-c", SIMULATION_THAT_PAUSES_AFTER_STARTING_A_WORKER, "simulate", "--rounds", 10**8]
+    process = start(command, clean_environment())
+    process.stdout.readline()
+    assert_stops_quietly(process, number, send=os.kill)
 
 
 @pytest.mark.parametrize("command", ["export out", "audit", "rounds", "keys list", "recover", "secrets rotate"])
