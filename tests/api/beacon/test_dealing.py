@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from polish_bank_api.beacon import follower
+from polish_bank_api.beacon import follower, sources
 from polish_bank_api.beacon.private import PrivateBeacon
 from tests.game import BEACON
 from tests.relay import Relay
@@ -29,6 +29,14 @@ def relay(time):
 
 @pytest.fixture
 def server(bank, time, relay):
+    return bank.app(now=time, beacon_url=relay.url)
+
+
+@pytest.fixture
+def patient_server(bank, time, relay, monkeypatch):
+    """Neither it nor a later server takes a slow first answer for an outage, as one would on a busy machine."""
+    monkeypatch.setattr(sources, "TICK_SECONDS", 600)
+    monkeypatch.setattr(follower, "PATIENCE_SECONDS", 30)
     return bank.app(now=time, beacon_url=relay.url)
 
 
@@ -134,13 +142,22 @@ def test_a_process_that_is_in_touch_knows_that_another_turned_a_bet_away(bank, s
     assert eventually(lambda: types_after(table, started["version"])) == ["turn_restarted", "round_voided"]
 
 
-def test_with_a_sound_relay_a_punter_who_dawdles_is_sat_out_even_by_a_new_process(bank, server, time, relay):
-    table = server.table("ada", "bo", **GAME_3)
+def test_with_a_sound_relay_a_punter_who_dawdles_is_sat_out_even_by_a_new_process(bank, patient_server, time, relay):
+    table = patient_server.table("ada", "bo", **GAME_3)
     started = table.start()
-    server.kill()
+    patient_server.kill()
     time.wait(10)
+    relay.slow_by = 0.6
     table = table.via(bank.app(now=time, beacon_url=relay.url))
     assert eventually(lambda: types_after(table, started["version"])) == ["player_sat_out", "round_voided"]
+
+
+def test_being_out_of_touch_is_an_outage_only_from_the_second_look(bank, patient_server, relay):
+    relay.fault, relays, call = "down", patient_server.service.beacons, patient_server.http.blocking_portal.call
+    assert call(relays.why_no_bets, BEACON.beacon)
+    for losses in 0, 1:
+        call(relays.tick)
+        assert bank.sql("SELECT count(*) FROM beacon_contact") == [(losses,)]
 
 
 def test_a_slow_clock_takes_no_bet(server, relay):
