@@ -15,6 +15,10 @@ HOUSE = {"game": "polish_bank/2", "turn_seconds": 600}
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
+def give_token(screen, table, token):
+    screen.page.evaluate("pass => location.hash = pass", f"table={table.id}&token={token}")
+
+
 def test_three_players_play_through_a_lost_answer_a_handover_a_time_out_an_expired_token_and_a_restart(bank, phone):
     server = bank.serve(port=(port := free_port()))
     table = server.table("ada", "bo", "cy", **HOUSE, max_bank_rounds=1, rake_bps=500)
@@ -61,10 +65,16 @@ def test_three_players_play_through_a_lost_answer_a_handover_a_time_out_an_expir
         seen = agree("player_sat_out")
         expect(cy.at("#prompt")).to_contain_text("You are sitting out. Press Sit in")
 
-        cy = phone(table, "cy", token=server.device("cy", ttl_seconds=4).token)
+        # The page loads before it gets a token that expires in use, so that it does not matter how long loading takes.
+        expired = server.device("cy", ttl_seconds=1)
+        eventually(lambda: expired.http.get(table.path).status_code == 401)
+        cy = phone(table, "cy", token=expired.token)
+        expect(cy.at("#notice")).to_contain_text("Your pass to this table has expired")
+        give_token(cy, table, server.device("cy", ttl_seconds=4).token)
+        expect(cy.button("Sit in")).to_be_visible()
         expect(cy.at("#notice")).to_contain_text("Your pass to this table has expired")
         expect(cy.button("Sit in")).to_be_disabled()
-        cy.page.evaluate("pass => location.hash = pass", f"table={table.id}&token={server.device('cy').token}")
+        give_token(cy, table, server.device("cy").token)
         cy.press("Sit in")
         seen = agree("player_sat_in")
 
