@@ -41,7 +41,7 @@ class Clients:
         self.receiver = world.enter_context(Receiver(partial(self._misbehave, random.Random(f"{seed}/receiver"))))
         self.receiver.register(world.bank, "--from-start", *(f"--type={type}" for type in CASH_OUTS))
         self.receiver_behaves = self._is_paused = False
-        self._http = httpx.Client(headers={"Authorization": f"Bearer {world.bank.key}"}, timeout=30, trust_env=False)
+        self._http_by_thread = {}
         self._go, self._stop, self._busy = threading.Event(), False, set()
         # Two players share each table, so commands race and are refused.
         self.tables = [world.servers[0].table(deposit=20, **rules).id for rules in TABLES]
@@ -59,7 +59,8 @@ class Clients:
         self._go.set()
         for thread in self._threads:
             thread.join()
-        self._http.close()
+        for http in self._http_by_thread.values():
+            http.close()
 
     def wait_for(self, condition):
         eventually(lambda: self.failures or condition(), 120)
@@ -190,6 +191,14 @@ class Clients:
                 f"{head}\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
             )
             time.sleep(after_seconds)
+
+    @property
+    def _http(self):
+        """This thread's own. A shared pool can close a connection that another thread is using, which then hangs."""
+        if (thread := threading.get_ident()) not in self._http_by_thread:
+            headers = {"Authorization": f"Bearer {self.world.bank.key}"}
+            self._http_by_thread[thread] = httpx.Client(headers=headers, timeout=30, trust_env=False)
+        return self._http_by_thread[thread]
 
     def _send(self, rng, method, path, **options):
         while not self._stop:
