@@ -2,7 +2,6 @@
 
 LOWER_BOUNDS = ("minimum", "minLength", "minItems")
 UPPER_BOUNDS = ("maximum", "maxLength", "maxItems", "maxProperties")
-UNTYPED_STREAM = ("text/event-stream", {"type": "string"})  # which promises nothing about the messages
 
 
 def breaking_changes(old, new):
@@ -37,7 +36,7 @@ def breaking_changes(old, new):
         for media_type, content in before.get("content", {}).items():
             if media_type not in after.get("content", {}):
                 found.append(f"{where}: {media_type} removed")
-            elif (media_type, content["schema"]) != UNTYPED_STREAM:
+            else:
                 compare(where, content["schema"], after["content"][media_type]["schema"], is_input)
 
     for path, methods in old["paths"].items():

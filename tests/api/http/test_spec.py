@@ -1,7 +1,6 @@
 import copy
 import json
 import os
-import re
 import subprocess
 import sys
 from typing import get_args
@@ -14,7 +13,7 @@ from tests.breaking_changes import breaking_changes
 from tests.servers import ROOT
 
 SPEC = json.loads((ROOT / "openapi/openapi.json").read_bytes())
-RELEASED = json.loads((ROOT / "tests/frozen/format-2/openapi.json").read_bytes())
+RELEASED = json.loads(subprocess.check_output(["git", "show", "465b3ca:openapi/openapi.json"], cwd=ROOT))
 
 
 def test_the_committed_spec_is_the_one_that_is_served(server):
@@ -39,12 +38,8 @@ def test_every_code_that_can_reach_the_wire_is_in_the_catalogue_and_the_spec():
     }, "only these can come from any route"
 
 
-def test_nothing_breaks_a_client_of_the_released_spec_but_what_the_changelog_names():
-    """Game 3's events and rounds lack some fields. Those of games 1 and 2 still have them, as the vectors show."""
-    of_game_3 = r"(event: (commitment|seed_ref|cutter) may now be absent|(200|items\[\]).commitment: can now be null)$"
-    assert [each for each in breaking_changes(RELEASED, SPEC) if not re.search(of_game_3, each)] == [
-        "NewRules: removed"
-    ]
+def test_nothing_breaks_a_client_of_the_released_spec():
+    assert breaking_changes(RELEASED, SPEC) == []
 
 
 def schema(spec, name):
