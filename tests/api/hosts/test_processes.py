@@ -22,7 +22,8 @@ def count(connection, *_):
     connection.pgconn.send_query(b"SELECT pg_sleep(1)")
     try:
         print(flush=True)
-        time.sleep(60)
+        while True:  # one long sleep would miss a signal that came just before it began
+            time.sleep(0.01)
     finally:
         connection.execute("SELECT 1")
         raise RuntimeError("the clean-up failed")
