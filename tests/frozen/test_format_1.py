@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.exports import everything
+from tests.frozen.open_round import await_void, events_of_a_cut
 from tests.servers import Bank, Table, run
 
 FROZEN = Path(__file__).with_name("format-1")
@@ -28,7 +29,8 @@ def test_the_database_and_secrets_migrate_audit_and_play_on_and_the_export_conti
         repeated = table.do("place_bet", "frozen", player="bo", round=2, amount=20)
         assert (repeated["events"], repeated["receipt"]) == (given["bet"]["events"], given["bet"]["receipt"])
         assert repeated["table"].items() >= given["bet"]["table"].items()
-        assert table.do("cut", player="bo", round=2, position=17)["events"][1]["event"] == given["deal"]
+        await_void(table, version := repeated["table"]["version"])
+        assert events_of_a_cut(table, version, bank.secrets_file)[1] == given["deal"]
 
         server.table("ada", "bo", game="polish_bank/2", turn_seconds=600).round(bo=1)
 

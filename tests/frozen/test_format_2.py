@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.exports import everything, everything_in_delta
+from tests.frozen.open_round import await_void, events_of_a_cut
 from tests.receiver import Receiver
 from tests.servers import Bank, Table, run
 
@@ -35,10 +36,12 @@ def test_the_database_and_secrets_audit_and_play_on_and_the_webhook_and_exports_
         repeated = table.do("place_bet", "frozen", player="bo", round=2, amount=20)
         assert (repeated["events"], repeated["receipt"]) == (bet["events"], bet["receipt"])
         assert repeated["table"].items() >= bet["table"].items()
-        cut = table.do("cut", player="bo", round=2, position=17)["events"]
-        assert [record["event"] for record in cut] == GIVEN["cut"]
+        await_void(table, version := bet["table"]["version"])
+        assert events_of_a_cut(table, version, bank.secrets_file) == GIVEN["cut"]
         left = table.do("leave", player="bo")["events"]
-        receiver.await_records(bet["events"] + cut + left)
+        since = server.pages("/v1/events", cursor=GIVEN["cursor"])[0]
+        assert (since[: len(bet["events"])], since[-len(left) :]) == (bet["events"], left)
+        receiver.await_records(since)
 
         bank.run("export", tmp_path / "whole")
         bank.run("export", shutil.copytree(FROZEN / "export", tmp_path / "export"))

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.exports import everything, everything_in_delta
+from tests.frozen.open_round import await_void
 from tests.receiver import Receiver
 from tests.servers import Bank, Device, Table, run
 
@@ -32,11 +33,10 @@ def test_the_database_secrets_and_token_work_and_the_webhook_and_exports_continu
         table = Table(server, bet["table"]["id"])
         assert table.do("place_bet", "frozen", player="bo", round=2, amount=20) == bet
         assert Device(server.http, GIVEN["token"]).get("/v1/statement", player="bo") == GIVEN["statement"]
+        [voided] = await_void(table, bet["table"]["version"])
+        assert voided["event"]["seed"] == GIVEN["seed"]
         seated = server.seat("ida", **GIVEN["house_rules"]).json()
         assert seated["table"]["id"] == GIVEN["lively_table"]
-
-        [voided] = table.records()[bet["table"]["version"] :]  # because the database was restored
-        assert voided["event"]["seed"] == GIVEN["seed"]
         receiver.await_records([*bet["events"], voided, *seated["events"]])
 
         bank.run("export", tmp_path / "whole")

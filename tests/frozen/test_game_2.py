@@ -13,6 +13,7 @@ from alembic.config import Config
 from polish_bank_api.postgres.connect import MIGRATIONS, connect
 from polish_bank_api.postgres.migrate import for_alembic
 from tests.exports import everything
+from tests.frozen.open_round import await_void, events_of_a_cut
 from tests.servers import Bank, Table, run
 
 FROZEN = Path(__file__).with_name("game-2")
@@ -35,9 +36,8 @@ def test_the_rows_and_secrets_audit_and_play_on_and_the_export_continues(cluster
         repeated = table.do("leave", "frozen", player="bo", reference="out-2")
         assert (repeated["events"], repeated["receipt"]) == (given["leave"]["events"], given["leave"]["receipt"])
         assert repeated["table"].items() >= given["leave"]["table"].items()
-        assert [record["event"] for record in table.do("cut", player="bo", round=2, position=17)["events"]] == given[
-            "cut"
-        ]
+        await_void(table, version := repeated["table"]["version"])
+        assert events_of_a_cut(table, version, bank.secrets_file) == given["cut"]
 
         continued = shutil.copytree(FROZEN / "export", tmp_path / "continued")
         assert "A new folder would have more" in bank.run("export", continued).stdout

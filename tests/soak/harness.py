@@ -156,15 +156,9 @@ def fail_over_where_commits_are_set_not_to_wait(world, clients, rng):
 
 
 def restore_snapshot(world, clients, rng):
-    """It cannot be told from a crash, so no process may run until `recover` has."""
+    """Postgres starts from it as it does after a crash."""
     with losing_records(world, clients, rng, back_up=world.copy_of_primary) as snapshot:
-        serving = [worker for server in world.servers for worker in server.workers()]
-        signal_all(serving, signal.SIGSTOP)
         world.start_from(snapshot)
-        world.bank.run("recover")
-        assert world.bank.sql("SELECT paused FROM webhooks") == [(True,)]
-        signal_all(serving, signal.SIGCONT)
-        world.bank.run("webhooks", "resume", clients.receiver.id)
 
 
 def restore_dump(world, clients, rng):

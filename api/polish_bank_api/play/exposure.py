@@ -1,6 +1,7 @@
-"""Exposed rounds: those that were open at a restore or a promotion, whose seeds may be in records that are lost.
+"""Exposed rounds: those that were open at a possible restore, whose seeds may be in records that are lost.
 
-append() notices a restore by itself, and from then on takes no command in such a round but those that void it.
+A restore can look just like a restart or a failover, so those count too. append() notices each by itself, and from then
+on takes no command in such a round but those that void it.
 """
 
 from msgspec import Struct

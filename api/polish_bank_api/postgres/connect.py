@@ -150,7 +150,8 @@ def search_path_advice(connection: Connection, role: str, schema: str) -> str:
 def durability_warnings(connection: Connection) -> list[str]:
     """Settings under which an acknowledged command can be lost. The service overrides synchronous_commit itself."""
     return [
-        f"Postgres has {setting} = off, so a power cut can lose or corrupt acknowledged commands. Turn it on."
+        f"Postgres has {setting} = off, so a power cut can lose or corrupt acknowledged commands. Turn it on, unless "
+        "your host's own storage makes commits durable, as Neon's does."
         for setting in ("fsync", "full_page_writes")
         if value(connection, "SELECT current_setting(%s)", setting) == "off"
     ]

@@ -68,19 +68,21 @@ def _given_by_release(revision: str) -> Given:
     return {"reader": reader, "service": reader | service}
 
 
-ROUTINES = [
-    "append",
-    "append_durably",
-    "beat",
-    "claim_slot",
-    "database_identity",
-    "end_of_latest_outage",
-    "expose_open_rounds",
-    "log_extent",
-    "refuse_change",
-    "store_table_rows",
-    "terms_of",
-]
+_ROUTINES_BY_REVISION = {
+    "0003": [
+        "beat",
+        "claim_slot",
+        "database_identity",
+        "end_of_latest_outage",
+        "expose_open_rounds",
+        "log_extent",
+        "refuse_change",
+        "store_table_rows",
+        "terms_of",
+    ],
+    "0004": ["append", "append_durably"],
+}
+ROUTINES = list(chain(*_ROUTINES_BY_REVISION.values()))
 # Hosts may keep them from PUBLIC.
 _MAY_EXECUTE: dict[Kind, list[str]] = {"service": ROUTINES, "reader": ["log_extent", "terms_of"]}
 
@@ -129,7 +131,7 @@ def _made_together(tables: Mapping[str, list[str]]) -> list[tuple[str, str, str,
     return [
         *((revision, "TABLE", "r", names) for revision, names in tables.items()),
         ("0001", "SEQUENCE", "S", [_SEQUENCE]),
-        ("0003", "ROUTINE", "f", ROUTINES),
+        *((revision, "ROUTINE", "f", names) for revision, names in _ROUTINES_BY_REVISION.items()),
     ]
 
 
@@ -163,10 +165,12 @@ def _defaults(connection: Connection, letter: str) -> dict[str, list[str]]:
 def _revoke_defaults(connection: Connection, tables: Mapping[str, list[str]], held: Held) -> None:
     """Once for each object, so again only after a migration or a restore has made it."""
     clear = """
-        INSERT INTO cleared_of_defaults SELECT unnest(%s::text[]), database_identity() - 'timeline'
+        INSERT INTO cleared_of_defaults SELECT unnest(%s::text[]), pg_current_xact_id()::xid
         ON CONFLICT DO NOTHING RETURNING revision"""
-    uncleared = {revision for [revision] in connection.execute(clear, [list(tables)])}
-    for revision, keyword, letter, names in _made_together(tables):
+    groups = _made_together(tables)
+    connection.execute("DELETE FROM cleared_of_defaults WHERE xmin <> written_in")  # the rows that a restore loaded
+    uncleared = {revision for [revision] in connection.execute(clear, [list({revision for revision, *_ in groups})])}
+    for revision, keyword, letter, names in groups:
         for role, privileges in _defaults(connection, letter).items() if revision in uncleared else ():
             if _came_from_default(held.get(role, set()), privileges, names):
                 statement = sql.SQL("REVOKE {} ON {} {} FROM {} CASCADE").format(

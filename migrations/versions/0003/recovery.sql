@@ -16,7 +16,6 @@ CREATE TABLE recovery (
     voided_through  bigint NOT NULL DEFAULT 0,  -- none of those is open any more
     why             text                        -- the note for their voids
 );
-INSERT INTO recovery (identity) VALUES (database_identity());
 
 -- The caller holds the feed's lock.
 CREATE FUNCTION expose_open_rounds(note text) RETURNS void LANGUAGE plpgsql AS $$

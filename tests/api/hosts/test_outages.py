@@ -88,14 +88,20 @@ def test_an_application_that_is_slow_to_start_is_down_until_it_has(bank):
     assert eventually(lambda: by_clock(table.via(server)))[0] == "turn_restarted"
 
 
-def test_after_postgres_was_down_each_turn_begins_again_and_no_round_is_voided(tmp_path):
+def test_after_postgres_was_down_each_turn_begins_again_and_the_open_rounds_are_voided(tmp_path):
     with running_cluster(tmp_path) as cluster, closing(Bank(cluster, tmp_path).prepare()) as bank:
         tables, deadline = in_every_phase(server := bank.serve())
         cluster.run("pg_ctl", "stop", "--wait", "--mode=immediate")
         sleep_past(deadline)
         cluster.start()
         eventually(lambda: server.http.get(tables[0].path).is_success)
-        assert_each_turn_begins_again_once_and_then_times_out(tables)
+        assert_each_turn_begins_again_once_and_then_times_out(tables[:2])
+        for table in tables[2:]:
+            eventually(lambda table=table: server.get(f"{table.path}/rounds/1")["status"] == "voided")
+            assert [record["event"]["type"] for record in table.records() if record["actor"] != "lobby"][:2] == [
+                "turn_restarted",
+                "round_voided",
+            ]
 
 
 @pytest.mark.parametrize("silences", [[3.1], [2, 2]])

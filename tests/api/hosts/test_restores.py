@@ -1,12 +1,27 @@
 """A round whose seed may have been published in lost records is never dealt, and nobody has to remember a step."""
 
+import shutil
+import signal
 import subprocess
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 
+import psycopg
 import pytest
 
-from tests.servers import POLISH_BANK, ManualTime, eventually, new_database, patched, problem
-from tests.soak.world import World, crash
+from tests.servers import (
+    POLISH_BANK,
+    Bank,
+    ManualTime,
+    Server,
+    clean_environment,
+    eventually,
+    new_database,
+    patched,
+    problem,
+    running_cluster,
+)
+from tests.soak.world import World, crash, processes_of, signal_all
 
 WITHOUT_THE_SWEEP = """
 from polish_bank_api.play.recovery import Recovery
@@ -15,10 +30,15 @@ async def nothing(self): pass
 Recovery.tick = nothing
 """
 CUT = {"player": "bo", "round": 1, "position": 17}
+RESTARTED = "The database was restarted, moved to a standby, or restored from a backup."
 
 
 def round_1(table):
     return table.server.get(f"{table.path}/rounds/1")
+
+
+def cut_when_served(table):
+    return eventually(lambda: (answer := table.send("cut", "k", **CUT)).status_code != 503 and answer)
 
 
 def test_after_a_restore_the_server_voids_the_open_rounds_and_logs_why(bank):
@@ -88,25 +108,80 @@ def test_a_copy_of_the_database_is_a_restore_too(bank):
     table.via(bank.serve()).do("cut", **CUT)
 
 
-def test_a_running_server_voids_after_a_promotion_but_not_after_a_crash(tmp_path):
+def test_a_running_server_voids_after_a_crash_and_after_a_promotion(tmp_path):
     with World() as world:
         server = world.build(tmp_path, POLISH_BANK, pgbouncer=False, processes=1).servers[0]
-        tables = [server.table("ada", "bo") for _ in range(2)]
-        for table in tables:
+
+        def restart():
+            crash(world.primary)
+            world.primary.start()
+            world.await_standby()
+
+        for fault in restart, world.fail_over:
+            table = server.table("ada", "bo")
             table.bet(bo=5)
+            fault()
+            assert problem(cut_when_served(table)) == (409, "wrong_round")
+            assert round_1(table)["note"] == RESTARTED
 
-        def cut(table):
-            return eventually(lambda: (answer := table.send("cut", "k", **CUT)).status_code != 503 and answer)
 
-        crash(world.primary)
-        world.primary.start()
-        world.await_standby()
-        assert cut(tables[0]).status_code == 200
-        world.fail_over()
-        assert problem(cut(tables[1])) == (409, "wrong_round")
-        assert "A standby was promoted" in eventually(
-            lambda: server.http.get(f"{tables[1].path}/rounds/1").json().get("note")
-        )
+def test_a_round_is_not_dealt_again_after_a_disk_snapshot_is_put_back(tmp_path):
+    with running_cluster(tmp_path) as cluster, closing(Bank(cluster, tmp_path).prepare()) as bank:
+        table = bank.app().table("ada", "bo")
+        table.bet(bo=5)
+        signal_all(postgres := processes_of(cluster), signal.SIGSTOP)
+        snapshot = shutil.copytree(cluster.data, tmp_path / "snapshot", ignore=shutil.ignore_patterns("*.pid"))
+        signal_all(postgres, signal.SIGCONT)
+        published = table.do("cut", **CUT)["events"][1]["event"]["seed"]
+        bank.close()
+        cluster.stop("immediate")
+        shutil.rmtree(cluster.data)
+        snapshot.rename(cluster.data)
+        cluster.start()
+        bank.url = cluster.url(bank.name)
+        table = table.via(bank.app())
+        assert problem(table.send("cut", **CUT)) == (409, "wrong_round")
+        assert (round_1(table)["status"], round_1(table)["seed"]) == ("voided", published)
+
+
+def test_the_service_migrates_and_plays_where_the_wal_and_control_functions_raise_errors(cluster, tmp_path):
+    with closing(Bank(cluster, tmp_path)) as bank:
+        owner, url = bank.new_role()
+        bank.sql(f"ALTER DATABASE {bank.name} OWNER TO {owner}")
+        forbidden = "SELECT oid::regprocedure::text FROM pg_proc WHERE proname ~ '^pg_(.*wal|control_|logical_emit)'"
+        bank.sql(f"REVOKE EXECUTE ON FUNCTION {', '.join(name for [name] in bank.sql(forbidden))} FROM PUBLIC")
+        bank.url = url
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            bank.sql("SELECT pg_current_wal_lsn()")
+        table = bank.prepare().app().table("ada", "bo")
+        assert table.round(bo=5)["events"][-1]["event"]["type"] == "round_settled"
+        for command in "migrate", "recover", "audit":
+            bank.run(command)
+
+
+def test_the_local_database_keeps_a_round_open_through_a_restart_but_no_copy_of_its_home_does(tmp_path):
+    home, backup = tmp_path / "home", tmp_path / "backup"
+
+    @contextmanager
+    def serving(home):
+        server = Server([*POLISH_BANK, "serve", "--port", "0"], clean_environment(home=home), tmp_path / "log")
+        try:
+            server.connect((home / "api-key").read_text())
+            yield server
+        finally:
+            assert server.stop() == 0
+            server.kill()
+
+    with serving(home) as server:
+        table = server.table("ada", "bo")
+        table.bet(bo=5)
+    subprocess.run(["cp", "-a", home, backup], check=True)
+    with serving(home) as server:
+        assert table.via(server).do("cut", **CUT)["events"][1]["event"]["type"] == "cards_dealt"
+    subprocess.run(["cp", "-a", f"{backup}/.", home], check=True)  # which leaves every inode's number as it was
+    for copy in home, backup:
+        with serving(copy) as server:
+            assert problem(table.via(server).send("cut", **CUT)) == (409, "wrong_round")
 
 
 def test_a_server_that_runs_during_a_restore_waits_for_the_last_record(bank):

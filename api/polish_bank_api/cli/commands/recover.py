@@ -20,8 +20,8 @@ from polish_bank_api.words import counted
 def recover() -> None:
     """Void every open round and pause every webhook, after a restore.
 
-    The rounds' seeds may have been published in the part that was lost. A server voids them by itself, except after a
-    disk snapshot or a backup from an earlier release: then run this before `serve`.
+    The rounds' seeds may have been published in the part that was lost. A server also voids them by itself, as
+    soon as it finds that Postgres has started again or holds another copy.
     """
     settings = read_settings()
     with database_and_url() as (url, connection):

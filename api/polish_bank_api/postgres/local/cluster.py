@@ -40,10 +40,10 @@ class Cluster:
             settings.write(_SETTINGS)
         draft.rename(self.data)
 
-    def start(self) -> None:
+    def start(self, options: str = "") -> None:
         (self.data / "pg_ident.conf").write_text(f'owner "{pwd.getpwuid(os.geteuid()).pw_name}" {NAME}\n')
         sockets = self._sockets_left_by_a_crash() or self._new_sockets()
-        self.run("pg_ctl", "start", *_WAIT, "-l", "{data}/server.log", "-o", f"-p 5432 -k {sockets}")
+        self.run("pg_ctl", "start", *_WAIT, "-l", "{data}/server.log", "-o", f"-p 5432 -k {sockets} {options}")
 
     def stop(self, mode: Literal["fast", "immediate"] = "fast") -> None:
         sockets = self._sockets()

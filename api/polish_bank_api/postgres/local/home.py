@@ -13,6 +13,7 @@ from psycopg import pq
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.postgres.connect import connect, value
 from polish_bank_api.postgres.local.cluster import NAME, Cluster
+from polish_bank_api.postgres.local.copies import renew_name
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ def local_database(home: Path, chosen_binaries: Path | None = None) -> Iterator[
                 else:
                     if cluster.data.exists() and cluster.is_running():
                         cluster.stop()
+                        renew_name(cluster.data)
                 fcntl.flock(users, fcntl.LOCK_UN)
 
 
@@ -60,7 +62,7 @@ def kept_running(home: Path, chosen_binaries: Path | None = None) -> Iterator[No
                 with _locked(home / "postgres.lock"):
                     if not cluster.is_running():
                         log.error("The local database has stopped. Starting it again.")
-                        cluster.start()
+                        _start(cluster)
             except (UnusableError, OSError) as error:
                 log.error("The local database did not start: %s", error)
 
@@ -78,10 +80,15 @@ def _bring_up(cluster: Cluster) -> None:
         print(f"Creating a local database in {cluster.data} ...", file=sys.stderr, flush=True)
         cluster.create()
     if not cluster.is_running():
-        cluster.start()
+        _start(cluster)
     with connect(cluster.url("postgres"), migrated=False) as connection:
         if not value(connection, "SELECT true FROM pg_database WHERE datname = %s", NAME):
             connection.execute(f"CREATE DATABASE {NAME}")
+
+
+def _start(cluster: Cluster) -> None:
+    """The SQL function database_identity() reads this setting in place of the time of the start."""
+    cluster.start(f"-c polish_bank.local_copy={renew_name(cluster.data)}")
 
 
 @contextmanager
