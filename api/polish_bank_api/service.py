@@ -90,7 +90,7 @@ class Service:
             beacons=self.beacons,
             on_outcome=self._note_outcome,
         )
-        self.seating = Seating(pool=pools.play, folds=self.folds, dealer=self.dealer, seeds=self.secrets)
+        self.seating = Seating(pool=pools.play, dealer=self.dealer, seeds=self.secrets)
         self._deals = deals.Deals(dealer=self.dealer, beacons=self.beacons, time=self.time)
         self.clock = Clock(pool=pools.play, folds=self.folds, dealer=self.dealer, deals=self._deals, time=self.time)
         self.recovery = recovery.Recovery(pool=pools.play, folds=self.folds, dealer=self.dealer)

@@ -21,6 +21,8 @@ class TableRow(Struct, kw_only=True):
     table_id: str
     open: bool
     free_seats: int
+    in_play: int
+    has_room: bool
     players: list[str]
     labels: list[str]  # each KEY:VALUE
     deadline: datetime | None  # when the clock must next look at the table
@@ -34,16 +36,23 @@ def row_of(table: Table, labels: Mapping[str, str]) -> TableRow:
         table_id=table.id,
         open=table.phase != "closed",
         free_seats=table.free_seats,
+        in_play=_in_play(table),
+        has_room=has_room(table),
         players=[seat.player for seat in table.seats],
         labels=[f"{key}:{value}" for key, value in sorted(labels.items())],
         deadline=table.due_at,
     )
 
 
+def has_room(table: Table) -> bool:
+    """For a player who asks for any seat. Where everyone is sitting out, they would have nobody to play with."""
+    return table.free_seats > 0 and (not table.seats or _in_play(table) > 0)
+
+
 def must_be_stored(before: Table, after: Table) -> bool:
     """Whether a command has changed what the row is searched by. No command both seats and unseats."""
-    has_changed_seats = len(after.seats) != len(before.seats) or after.phase == "closed"
-    return has_changed_seats or not _is_in_time(before.due_at, after.due_at)
+    has_changed_seats = len(after.seats) != len(before.seats) or _in_play(after) != _in_play(before)
+    return has_changed_seats or after.phase == "closed" or not _is_in_time(before.due_at, after.due_at)
 
 
 def agrees(stored: Placed | None, expected: Placed | None) -> bool:
@@ -60,7 +69,7 @@ def stored_rows(connection: Connection, tables: TableRange) -> dict[str, Placed]
         SELECT CASE WHEN NOT open OR terms = (
                    SELECT terms_of(record -> 'event') FROM events WHERE position = lobby.position)
                THEN position ELSE 0 END,
-               table_id::text, open, free_seats, players, labels, deadline
+               table_id::text, open, free_seats, in_play, has_room, players, labels, deadline
         FROM lobby WHERE lobby.table_id BETWEEN %s AND %s"""
     return {
         row[0]: (position, TableRow(**dict(zip(TableRow.__struct_fields__, row, strict=True))))
@@ -71,6 +80,10 @@ def stored_rows(connection: Connection, tables: TableRange) -> dict[str, Placed]
 def replace_rows(connection: Connection, table_ids: Sequence[str], rows: Sequence[TableRow]) -> None:
     connection.execute("DELETE FROM lobby WHERE table_id = ANY (%s::text[]::uuid[])", [list(table_ids)])
     connection.execute("SELECT store_table_rows(%s::jsonb)", [msgspec.json.encode(rows).decode()])
+
+
+def _in_play(table: Table) -> int:
+    return sum(seat.status != "sitting_out" for seat in table.seats)
 
 
 def _is_in_time(look_at: datetime | None, due_at: datetime | None) -> bool:

@@ -25,6 +25,7 @@ from polish_bank_api.errors import ProblemError, not_at_table
 from polish_bank_api.log import commands
 from polish_bank_api.log.append import NO_TABLE, Appender, Outcome
 from polish_bank_api.log.commands import Asked
+from polish_bank_api.log.table_rows import has_room
 from polish_bank_api.play import beacon_guards, exposure, steps
 from polish_bank_api.play.answers import Accepted
 from polish_bank_api.play.beacon_guards import NeedsBeaconError
@@ -39,7 +40,6 @@ from polish_bank_api.tables.state import State
 log = logging.getLogger(__name__)
 
 CACHED_TABLES = 10_000
-NO_ROOM = ("table_closed", "table_full", "already_seated")
 SERVER = Caller("polish-bank serve")
 # An outage is seen to end a moment late, and by Postgres's clock. A turn that began in that moment is a whole one.
 OUTAGE_SLACK = timedelta(milliseconds=250)
@@ -97,11 +97,13 @@ class Dealer:
     async def seat(self, table_id: str, join: Join, asked: Asked, caller: Caller) -> Accepted | None:
         """As `play`, but None if the table no longer has room for the player. That is not stored."""
 
-        async def attempt(claimed: bool) -> Accepted | Step | None:
+        async def attempt(claimed: bool) -> Accepted | State | None:
             if not (found := await self._up_to_date(await self._load(table_id), claimed)):
                 return None
-            step = self._decide(*found, join, caller, asked)
-            return step if step.entry.code in NO_ROOM else await self._store(step, claimed)
+            current, at = found
+            if not has_room(current.table) or current.table.seat_of(join.player):
+                return current
+            return await self._store(self._decide(current, at, join, caller, asked), claimed)
 
         outcome = await self._queues.run(table_id, attempt)
         return outcome if isinstance(outcome, Accepted) else None

@@ -63,15 +63,11 @@ async def list_tables(
     return Page(items=tables, cursor=write_cursor(name, last), has_more=len(found) > limit)
 
 
-Room = tuple[int, int]  # a table's free seats, and then its position: the fullest and oldest is the least
-
-
-async def with_room(reader: Reader, terms: TableCreated, player: str, after: Room, limit: int) -> dict[str, Room]:
-    """The tables on these terms that have a free seat and lack the player."""
+async def liveliest(reader: Reader, terms: TableCreated, player: str, ignoring: list[str]) -> str | None:
+    """Of the tables on these terms that have room and lack the player: the most players in play, then the oldest."""
     query = """
-        SELECT table_id::text, free_seats, position FROM lobby
-        WHERE terms = terms_of(%s::json) AND free_seats > 0 AND %s <> ALL (players)
-          AND (free_seats, position) > (%s, %s)
-        ORDER BY free_seats, position LIMIT %s"""
-    rows = await reader.fetch(query, [msgspec.json.encode(terms).decode(), player, *after, limit])
-    return {table_id: (free_seats, position) for table_id, free_seats, position in rows}
+        SELECT table_id::text FROM lobby
+        WHERE terms = terms_of(%s::json) AND has_room AND %s <> ALL (players) AND table_id::text <> ALL (%s::text[])
+        ORDER BY in_play DESC, position LIMIT 1"""
+    rows = await reader.fetch(query, [msgspec.json.encode(terms).decode(), player, ignoring])
+    return rows[0][0] if rows else None

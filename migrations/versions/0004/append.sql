@@ -67,7 +67,7 @@ BEGIN
                 AND (SELECT true FROM claims WHERE slot = claim_slot(e.table_id) FOR KEY SHARE SKIP LOCKED) IS NULL
                 THEN 'stale'
             WHEN e.opened_for IS NOT NULL AND EXISTS (
-                SELECT FROM lobby l WHERE l.terms = terms_of(e.records[1]::json -> 'event') AND l.free_seats > 0
+                SELECT FROM lobby l WHERE l.terms = terms_of(e.records[1]::json -> 'event') AND l.has_room
                 AND e.opened_for <> ALL (l.players) OFFSET 0)
                 THEN 'stale'
             WHEN last_exposed > 0 AND e.open_round_version IS NOT NULL AND last_exposed >= (

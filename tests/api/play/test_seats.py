@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from polish_bank_api.tables import state
 from tests.servers import Table, problem
 
 GAME_2 = {"game": "polish_bank/2"}
@@ -48,6 +49,39 @@ def test_the_table_with_the_most_players_in_play_is_taken_and_then_the_oldest(se
     for player in "bc":
         sleepy.do("sit_out", player=player)
     assert table_of(server.seat("x", labels=club, **GAME_2)) == older.id
+
+
+def test_newcomers_sit_together_and_not_at_tables_where_everyone_is_sitting_out(server, other_server, club):
+    abandoned = [server.table("away", labels=club, seats=4, **GAME_2) for _ in range(3)]
+    for table in abandoned:
+        table.do("sit_out", player="away")
+    seated = {
+        table_of(each.seat(uuid.uuid4().hex, labels=club, seats=4, **GAME_2)) for each in [server, other_server] * 2
+    }
+    assert len(seated) == 1
+    assert seated.isdisjoint(table.id for table in abandoned)
+
+    abandoned[2].do("sit_in", player="away")
+    abandoned[0].do("leave", player="away")
+    for player, table in zip("abcd", [abandoned[2]] * 3 + [abandoned[0]], strict=True):
+        assert table_of(server.seat(player, labels=club, seats=4, **GAME_2)) == table.id
+
+
+def test_a_seat_loads_only_the_table_that_it_takes(bank, monkeypatch):
+    server, loaded, follow = bank.app(), set(), state.follow
+    *_, lively = tables = [server.table("a", "b", **GAME_2) for _ in range(3)]
+    for table in tables[:-1]:
+        table.do("sit_out", player="a")
+    monkeypatch.setattr(state, "follow", lambda *given: (loaded.add(given[0]), follow(*given))[1])
+    assert {table_of(server.seat("c", **GAME_2))} == loaded == {lively.id}
+
+
+def test_a_damaged_table_is_passed_over_while_another_has_room(bank):
+    server = bank.app()
+    damaged, sound = server.table("a", "b", seats=3), server.table("a", seats=3)
+    bank.tamper("UPDATE events SET record = '{}' WHERE table_id = %s AND version = 2", damaged.id)
+    assert [table_of(server.seat(player, seats=3)) for player in "cd"] == [sound.id] * 2
+    assert problem(server.seat("e", seats=3)) == (500, "table_unreadable")
 
 
 def test_rules_are_compared_after_defaults_and_labels_exactly(server, club):
