@@ -6,6 +6,7 @@ from polish_bank.refusals import RefusalCode
 
 ServiceCode = Literal[
     "invalid_request",
+    "damaged_request",
     "invalid_rules",
     "invalid_cursor",
     "invalid_period",

@@ -12,6 +12,7 @@ from prometheus_client import Metric
 
 from polish_bank import Seeds
 from polish_bank_api.access.api_keys import Keyring
+from polish_bank_api.access.callers import Caller
 from polish_bank_api.access.player_tokens import PlayerTokens
 from polish_bank_api.access.rate_limits import RateLimits
 from polish_bank_api.access.sandbox_keys import WEBHOOK_SECRET
@@ -29,7 +30,7 @@ from polish_bank_api.log.append import Appender
 from polish_bank_api.log.confirmed import Confirmed
 from polish_bank_api.metrics import gauges
 from polish_bank_api.metrics.counts import Counts
-from polish_bank_api.play import recovery
+from polish_bank_api.play import recovery, repeats
 from polish_bank_api.play.dealer import Dealer
 from polish_bank_api.play.seating import Seating
 from polish_bank_api.play.time_sources import GivenTime, SystemTime, TimeSource
@@ -131,6 +132,10 @@ class Service:
         await self._appender.commit_nothing()
         if self._appender.is_failing:
             raise ProblemError("unavailable", "The database failed to store the latest commands.")
+
+    async def require_unused_key(self, key_scope: str, caller: Caller) -> None:
+        await self._appender.commit_nothing()  # so that a command which is being stored with that key is found
+        await repeats.require_unused_key(self.reader, key_scope, caller)
 
     def connected(self) -> AbstractAsyncContextManager[None]:
         return self._pools.open()

@@ -5,6 +5,10 @@ from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn
 
 
+class NotJsonError(ValueError):
+    """The text breaks JSON's grammar, as it does if it has been cut short."""
+
+
 def parse(text: str) -> Any:  # noqa: ANN401 (any JSON value)
     """Parse `text`, or raise `ValueError` with the cause. Duplicate keys are refused, and `10.0` is the integer 10."""
     try:
@@ -12,7 +16,7 @@ def parse(text: str) -> Any:  # noqa: ANN401 (any JSON value)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     except json.JSONDecodeError as error:
-        raise ValueError(f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}") from None
+        raise NotJsonError(f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}") from None
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -37,7 +37,10 @@ async def admit(connection: Request[Any, Any, Any]) -> object:
                 turnstiles = request.service.turnstiles
                 await (turnstiles.streams if handler.opt.get("follows_play") else turnstiles.reads).wait()
         if scope["query_string"] and "params" not in handler.parsed_fn_signature.parameters:
-            read_query(scope["query_string"], NoParams)
+            try:
+                read_query(scope["query_string"], NoParams)
+            except ProblemError as problem:
+                raise headers.unreadable(scope, problem.detail) from None
     hosts_hook = scope["litestar_app"].before_request  # Litestar runs only the innermost
     return await hosts_hook(request) if hosts_hook else None
 

@@ -7,8 +7,21 @@ from litestar.types import Scope
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log import idempotency
 
+# A proxy that compresses marks our ETag as weak, with W/. It still names the version.
+_ETAG = r'(W/)?"[0-9]{1,16}"'
 # HTTP wants the quotes, but a shell removes them, and one bare number can mean nothing else.
-_VERSIONS = re.compile(r'[0-9]{1,16}|"[0-9]{1,16}"([ \t]*,[ \t]*"[0-9]{1,16}")*')
+_VERSIONS = re.compile(rf"[0-9]{{1,16}}|{_ETAG}([ \t]*,[ \t]*{_ETAG})*")
+_JOINED_REPEATS = re.compile(r"(.+)(,\1)+")  # what a proxy makes of a header that was sent several times
+
+
+def unreadable(scope: Scope, detail: str) -> ProblemError:
+    """The problem for a fault that the network or a proxy may have caused.
+
+    An earlier try with the same idempotency key may have arrived whole, or may still arrive. A wallet refunds on
+    `invalid_request`, so such a request must not get that.
+    """
+    is_retriable = scope.get("method") == "POST" and _values(scope, b"idempotency-key")
+    return ProblemError("damaged_request" if is_retriable else "invalid_request", detail)
 
 
 def bearer(headers: dict[bytes, bytes]) -> bytes:
@@ -31,10 +44,10 @@ def idempotency_key(scope: Scope) -> str | None:
             detail = "This moves chips on or off the table, so send an `Idempotency-Key` header, such as a new UUID."
             raise ProblemError("idempotency_key_required", detail)
         return None
-    if len(given) > 1:
-        raise ProblemError("invalid_request", "The request has more than one `Idempotency-Key` header. Send one.")
     if (key := idempotency.read_key(given[0])) is None:
-        raise ProblemError("invalid_request", "An `Idempotency-Key` is 1 to 128 visible ASCII characters, no spaces.")
+        raise unreadable(scope, "An `Idempotency-Key` is 1 to 128 visible ASCII characters, no spaces.")
+    if len(given) > 1 or _JOINED_REPEATS.fullmatch(key):
+        raise unreadable(scope, "The request has its `Idempotency-Key` more than once. Send one.")
     return key
 
 
@@ -42,11 +55,11 @@ def if_match(scope: Scope) -> frozenset[int] | None:
     """The versions that a command is meant for. None is any."""
     text = ",".join(_values(scope, b"if-match"))
     if not scope["route_handler"].opt.get("takes_if_match"):
-        raise ProblemError("invalid_request", "Only a command at a table takes `If-Match`.")
+        raise unreadable(scope, "Only a command at a table takes `If-Match`.")
     if text == "*":
         return None
     if not _VERSIONS.fullmatch(text):
-        raise ProblemError("invalid_request", 'In `If-Match`, send the table\'s version in quotes, such as "7".')
+        raise unreadable(scope, 'In `If-Match`, send the table\'s version in quotes, such as "7".')
     return frozenset(map(int, re.findall("[0-9]+", text)))
 
 

@@ -8,6 +8,7 @@ from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFou
 from msgspec import Meta, Struct
 
 from polish_bank_api.errors import ProblemCode, ProblemError
+from polish_bank_api.http.headers import unreadable
 from polish_bank_api.http.observe import visit_of
 
 log = logging.getLogger(__name__)
@@ -16,6 +17,7 @@ MEDIA_TYPE = "application/problem+json"
 
 CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "invalid_request": (400, "The body, a parameter or a header is malformed or outside the schema."),
+    "damaged_request": (400, "A request with an `Idempotency-Key` is cut short or garbled. Retry with the same key."),
     "invalid_rules": (400, "The rules contradict each other."),
     "invalid_cursor": (400, "The cursor is not one that this list gave."),
     "invalid_period": (400, "A statement's `from` is after its `to`, or the period's totals pass 2^53."),
@@ -128,7 +130,7 @@ def answer_unrouted(request: Request[Any, Any, Any], error: HTTPException) -> Re
     elif error.status_code in (401, 403):  # from a guard that someone has added
         refusal = ProblemError("unauthorized" if error.status_code == 401 else "forbidden", f"{error.detail}.")
     else:
-        refusal = ProblemError("invalid_request", f"{error.detail}.")
+        refusal = unreadable(request.scope, f"{error.detail}.")
     response = answer_problem(request, refusal)
     response.headers |= error.headers or {}
     return response

@@ -13,8 +13,10 @@ from polish_bank import strict_json
 from polish_bank.values import MAX_EXACT
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.http.headers import unreadable
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import TABLE_ID, read_query, shaped
+from polish_bank_api.log.append import NO_TABLE
 from polish_bank_api.service import Service
 from polish_bank_api.tables import stays
 from polish_bank_api.tables.state import table_not_found
@@ -68,19 +70,18 @@ class BankRequest(Request[Any, Any, Any]):
 
     async def json(self) -> object:
         """The handler's `data`."""
-        shape = self.route_handler.parsed_fn_signature.parameters["data"].annotation
-        body, headers = await self.body(), self.visit.headers
-        if not self._body:
-            return shaped({}, shape, "body")
-        is_plain = headers.get(b"content-encoding", b"identity") == b"identity"
-        if not (is_plain and _JSON_TYPE.fullmatch(headers.get(b"content-type", b""))):
-            detail = "Send uncompressed UTF-8 with `Content-Type: application/json`."
-            raise ProblemError("unsupported_media_type", detail)
         try:
-            value = strict_json.parse(body.decode().removeprefix("\ufeff"))
-        except ValueError as error:
-            raise ProblemError("invalid_request", f"The body is not sound JSON: {error}.") from None
-        return shaped(value, shape, "body")
+            return await self._read_data()
+        except ProblemError as problem:
+            if problem.code == "invalid_request":
+                await self.require_unused_key()
+            raise
+
+    async def require_unused_key(self) -> None:
+        """Call this before answering that a request can never take effect, since a proxy may have changed it."""
+        if self.caller.idempotency_key and self.route_handler.opt.get("has_idempotency_key", True):
+            key_scope = self.table_id if "table_id" in self.path_params else NO_TABLE
+            await self.service.require_unused_key(key_scope, self.caller)
 
     async def unless_hung_up(self, work: Coroutine[object, object, T]) -> T:
         """The result of a long wait, which is cancelled as soon as the client goes."""
@@ -93,6 +94,26 @@ class BankRequest(Request[Any, Any, Any]):
         if working not in done:
             raise ProblemError("invalid_request", "The client hung up before there was an answer.")
         return working.result()
+
+    async def _read_data(self) -> object:
+        shape = self.route_handler.parsed_fn_signature.parameters["data"].annotation
+        body, headers = await self.body(), self.visit.headers
+        if not self._body:
+            try:
+                return shaped({}, shape, "body")
+            except ProblemError as problem:
+                raise unreadable(self.scope, problem.detail) from None
+        is_plain = headers.get(b"content-encoding", b"identity") == b"identity"
+        if not (is_plain and _JSON_TYPE.fullmatch(headers.get(b"content-type", b""))):
+            detail = "Send uncompressed UTF-8 with `Content-Type: application/json`."
+            raise ProblemError("unsupported_media_type", detail)
+        try:
+            value = strict_json.parse(body.decode().removeprefix("\ufeff"))
+        except (strict_json.NotJsonError, UnicodeError) as error:
+            raise unreadable(self.scope, f"The body is not JSON: {error}.") from None
+        except ValueError as error:
+            raise ProblemError("invalid_request", f"The body is not sound JSON: {error}.") from None
+        return shaped(value, shape, "body")
 
     async def _await_hang_up(self) -> None:
         while (await self.receive())["type"] != "http.disconnect":
@@ -109,7 +130,7 @@ class BankRequest(Request[Any, Any, Any]):
                 while more and len(body) != announced and len(body) <= MAX_BODY_BYTES:
                     message = await self.receive()
                     if message["type"] != "http.request":
-                        raise ProblemError("invalid_request", "The client hung up before the body was whole.")
+                        raise unreadable(self.scope, "The connection ended before the body was whole.")
                     body, more = body + message.get("body", b""), message.get("more_body", False)
         except TimeoutError:
             raise ProblemError("request_timeout", f"The body did not arrive within {BODY_SECONDS} seconds.") from None

@@ -4,9 +4,10 @@ from typing import cast
 
 import msgspec
 
+from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemCode, ProblemError
 from polish_bank_api.log import commands, records
-from polish_bank_api.log.commands import Asked
+from polish_bank_api.log.commands import Asked, StoredCommand
 from polish_bank_api.play.answers import Accepted
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.tables.folds import Folds
@@ -20,13 +21,23 @@ async def first_answer(
     if first is None:
         return None
     if (first.name, msgspec.json.decode(first.request)) != (asked.name, msgspec.json.decode(asked.request)):
-        detail = f"That Idempotency-Key was used for a different request, a {first.name}. Use a new key."
-        raise ProblemError("idempotency_key_reused", detail)
+        raise _reused(first)
     if first.receipt is None:
         raise refusal(first.code, first.detail)
     stored = await records.of_table(reader, first.table_id, first.version - first.events + 1, first.events)
     after = await folds.load(reader, first.table_id, first.version)
     return Accepted(records=[row.record for row in stored], state=after, receipt=first.receipt)
+
+
+async def require_unused_key(reader: Reader, key_scope: str, caller: Caller) -> None:
+    any_request = Asked(name="", request="null", key_scope=key_scope)
+    if first := await commands.by_key(reader, any_request, caller.name, caller.idempotency_key):
+        raise _reused(first)
+
+
+def _reused(first: StoredCommand) -> ProblemError:
+    detail = f"That Idempotency-Key was used for a different request, a {first.name}. Repeat that, or use a new key."
+    return ProblemError("idempotency_key_reused", detail)
 
 
 def refusal(code: str | None, detail: str | None) -> ProblemError:

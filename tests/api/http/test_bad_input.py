@@ -24,7 +24,6 @@ def join(server, content, **headers):
         (rb'{"player": "a\n", "chips": 1}', "control characters"),
         (rb'{"player": "\ud800", "chips": 1}', "lone surrogates - at `player`"),
         (rb'{"player": "a", "chips": 1, "\udc00": 1}', "surrogate"),
-        (b'{"player": "\xed\xa0\x80", "chips": 1}', "utf-8"),
         (b'{"player": "", "chips": 1}', "length >= 1 - at `player`"),
         (b'{"player": "a", "chips": "10"}', "got `str` - at `chips`"),
         (b'{"player": "a", "chips": true}', "got `bool` - at `chips`"),
@@ -38,15 +37,27 @@ def join(server, content, **headers):
         (b'{"player": "a", "chips": 1, "colour": null}', "unknown field `colour`"),
         (b'{"player": "a"}', "missing required field `chips`"),
         (b"[" * 16000, "nested too deeply"),
-        (b'{"player": "a", "chips": 1} x', "column 29"),
         (b"[]", "Expected `object`"),
-        (b"", "missing required field `player`"),
     ],
     ids=lambda value: ascii(value[:50]),
 )
 def test_a_bad_body_is_named_and_changes_nothing(server, body, words):
     response = join(server, body)
     assert problem(response) == (400, "invalid_request")
+    assert words in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (b'{"player": "\xed\xa0\x80", "chips": 1}', "utf-8"),
+        (b'{"player": "a", "chips": 1} x', "column 29"),
+        (b"", "missing required field `player`"),
+    ],
+)
+def test_a_body_that_is_not_json_is_named_and_changes_nothing(server, body, words):
+    response = join(server, body)
+    assert problem(response) == (400, "damaged_request")
     assert words in response.json()["detail"]
 
 
@@ -83,7 +94,7 @@ def test_only_plain_json_is_taken(server, headers):
 
 @pytest.mark.parametrize("key", ["", "a b", "k" * 129, b"\xe9"])
 def test_an_idempotency_key_is_visible_ascii(server, key):
-    assert problem(join(server, b'{"player": "a", "chips": 1}', **{"Idempotency-Key": key})) == (400, "invalid_request")
+    assert problem(join(server, b'{"player": "a", "chips": 1}', **{"Idempotency-Key": key})) == (400, "damaged_request")
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_both_spellings_at_once_create_one_table(server, other_server):
 def test_two_keys_are_refused_even_if_they_agree(server):
     table, headers = server.table("ada"), [("Idempotency-Key", "k")] * 2
     response = server.http.post(f"{table.path}/buy-chips", json={"player": "ada", "chips": 1}, headers=headers)
-    assert problem(response) == (400, "invalid_request")
+    assert problem(response) == (400, "damaged_request")
 
 
 def test_a_refusal_is_repeated_even_once_the_command_would_be_accepted(server):

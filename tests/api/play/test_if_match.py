@@ -30,11 +30,12 @@ def test_a_move_at_the_right_version_is_taken_and_its_retry_gets_the_first_answe
     assert table.do("open_bank", "k", if_match=seen, player="ada") == first
 
 
-def test_a_version_whose_quotes_a_shell_removed_is_obeyed(server):
+@pytest.mark.parametrize("spelling", ["{}", 'W/"{}"', '"0", W/"{}"'])
+def test_a_version_that_a_shell_unquoted_or_a_proxy_weakened_is_obeyed(server, spelling):
     table = server.table("ada")
     version = table.get()["version"]
-    assert problem(table.send("open_bank", if_match=str(version - 1), player="ada")) == MISMATCH
-    assert table.send("open_bank", if_match=str(version), player="ada").status_code == 200
+    assert problem(table.send("open_bank", if_match=spelling.format(version - 1), player="ada")) == MISMATCH
+    assert table.send("open_bank", if_match=spelling.format(version), player="ada").status_code == 200
 
 
 def test_an_overdue_time_out_comes_first_and_the_refusal_passes_an_audit(bank):
@@ -46,6 +47,6 @@ def test_an_overdue_time_out_comes_first_and_the_refusal_passes_an_audit(bank):
     bank.run("audit")
 
 
-@pytest.mark.parametrize("header", ["3, 4", '"3', 'W/"3"', '"three"', '"3" "4"'])
+@pytest.mark.parametrize("header", ["3, 4", '"3', '"3-gzip"', '"three"', '"3" "4"'])
 def test_a_condition_that_cannot_be_read_is_never_ignored(server, header):
-    assert problem(server.table("ada").send("open_bank", if_match=header, player="ada")) == (400, "invalid_request")
+    assert problem(server.table("ada").send("open_bank", if_match=header, player="ada")) == (400, "damaged_request")

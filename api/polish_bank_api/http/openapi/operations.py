@@ -72,6 +72,7 @@ def _problem_codes(route: Route) -> list[ProblemCode]:
     opt, post, at_a_table = route.handler.opt, route.method == "POST", "{table_id}" in route.path
     implied: dict[ProblemCode, object] = {
         "invalid_request": True,
+        "damaged_request": route.has_idempotency_key,
         "invalid_cursor": "cursor" in route.input.__struct_fields__,
         "idempotency_key_required": opt.get("idempotency_key_required"),
         "unauthorized": opt["key_scope"],

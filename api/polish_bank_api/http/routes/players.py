@@ -43,9 +43,9 @@ class PlayerToken(Struct, frozen=True):
 class TakeSeat(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Seat a player at a table with these rules and labels, opening one if none has room.
 
-    Of the open tables that have a free seat and lack this player, it takes the one with the most players who are not
-    sitting out, and then the oldest. It answers as `join` does. A retry never seats anyone twice, and a refusal
-    creates no table.
+    A table has room if it has a free seat, and either nobody is seated or somebody is not sitting out. Of those that
+    lack this player, it takes the one with the most players who are not sitting out, and then the oldest. It answers
+    as `join` does. A retry never seats anyone twice, and a refusal creates no table.
     """
 
     player: Player
@@ -78,7 +78,7 @@ async def create_player_token(request: BankRequest, data: JSONBody[CreatePlayerT
 )
 async def take_seat(request: BankRequest, data: JSONBody[TakeSeat]) -> Answer:
     join = Join(player=data.player, chips=data.chips, reference=data.reference)
-    terms = terms_of(data.rules, data.labels, request.service.beacons.for_new_tables)
+    terms = await terms_of(request, data.rules, data.labels)
     return answer(await request.service.seating.seat(join, terms, msgspec.to_builtins(data), request.caller))
 
 

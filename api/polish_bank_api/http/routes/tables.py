@@ -66,7 +66,7 @@ class TableQuery(Struct, frozen=True, forbid_unknown_fields=True):
     },
 )
 async def create_table(request: BankRequest, data: JSONBody[CreateTable]) -> Response[Answer]:
-    terms = terms_of(data.rules, data.labels, request.service.beacons.for_new_tables)
+    terms = await terms_of(request, data.rules, data.labels)
     answer = answers.answer(await request.service.dealer.create(terms, msgspec.to_builtins(data), request.caller))
     return Response(
         answer,

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polish_bank import Beacon, Rules, TableCreated
+from polish_bank import Rules, TableCreated
 from polish_bank.cards import Pack
 from polish_bank.games import Game
 from polish_bank.rules import (
@@ -20,6 +20,7 @@ from polish_bank.rules import (
 )
 from polish_bank.values import Amount, Unit
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.http.request import BankRequest
 
 
 class RequestedRules(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -51,9 +52,12 @@ class RequestedRules(Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     betting_seconds: BettingSeconds | None = None
 
 
-def terms_of(rules: RequestedRules, labels: dict[str, str] | None, beacon: Beacon) -> TableCreated:
+async def terms_of(request: BankRequest, rules: RequestedRules, labels: dict[str, str] | None) -> TableCreated:
     try:
         complete = Rules(**msgspec.to_builtins(rules))
     except ValueError as error:
+        await request.require_unused_key()
         raise ProblemError("invalid_rules", f"In `rules`, {error}.") from None
-    return TableCreated(rules=replace(complete, beacon=beacon) if complete.beacon else complete, labels=labels or {})
+    if complete.beacon:
+        complete = replace(complete, beacon=request.service.beacons.for_new_tables)
+    return TableCreated(rules=complete, labels=labels or {})

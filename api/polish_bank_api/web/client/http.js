@@ -21,7 +21,7 @@ export class Problem extends Error {
 
   /** Whether the very same request should be sent again. */
   get isPassing() {
-    return !this.code || this.status >= 500 || this.status === 429 || this.status === 408;
+    return !this.code || this.status >= 500 || [408, 429].includes(this.status) || this.code === "damaged_request";
   }
 }
 
