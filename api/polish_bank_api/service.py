@@ -13,17 +13,18 @@ from prometheus_client import Metric
 from polish_bank import Seeds
 from polish_bank_api.access.api_keys import Keyring
 from polish_bank_api.access.callers import Caller
+from polish_bank_api.access.costly_reads import CostlyReads
 from polish_bank_api.access.player_tokens import PlayerTokens
 from polish_bank_api.access.rate_limits import RateLimits
 from polish_bank_api.access.sandbox_keys import WEBHOOK_SECRET
-from polish_bank_api.access.secrets import Secrets
+from polish_bank_api.access.secrets import Secrets, outdated_secrets
 from polish_bank_api.audit.checkpoints import Checkpoints
 from polish_bank_api.beacon import sources
 from polish_bank_api.beacon.choice import BeaconChoice
 from polish_bank_api.beacon.sources import BeaconSource, Relays, SandboxBeacon
 from polish_bank_api.clock import deals
 from polish_bank_api.clock.time_outs import TICK_SECONDS, Clock
-from polish_bank_api.crowds import Turnstiles
+from polish_bank_api.crowds import SharedWork, Turnstiles
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed.streams import PAUSE_SECONDS, Hub
 from polish_bank_api.log.append import Appender
@@ -47,6 +48,7 @@ BEAT_SECONDS = 0.25
 START_SECONDS = 2  # the longest that the start waits for the database
 REFRESH_SECONDS = 1
 RETRY_SECONDS = 0.5
+SCRAPE_SECONDS = 4  # well inside the 10 s that Prometheus waits by default
 
 
 class Service:
@@ -63,17 +65,19 @@ class Service:
     ) -> None:
         """`now` and `seeds` stand in for this machine's time and for seeds that are derived from the secrets."""
         self._pools = pools = Pools(database_url)
-        self._appender = Appender(pools.commits)
+        self.secrets = Secrets(secrets_file)
+        self._appender = Appender(pools.commits, held_secrets=lambda: list(self.secrets.generations))
         confirmed = partial(Confirmed, appender=self._appender)
         self._tasks: list[asyncio.Task[None]] = []
         time = SystemTime(pools.play) if now is None else GivenTime(now)
         self.time: TimeSource = SandboxTime(time) if is_sandbox else time
         self.reader = confirmed(pools.reads)
-        self.secrets = Secrets(secrets_file)
         self.keyring = Keyring(pools.api_keys)
         self.tokens = PlayerTokens(pools.api_keys, self.secrets, now or partial(datetime.now, UTC))
         self.rate_limits = RateLimits()
+        self.costly_reads = CostlyReads()
         self._counts = counts or Counts("/")
+        self._scraping = SharedWork(at_once=1)
         self.folds = Folds()
         self.turnstiles = Turnstiles()
         self.hub = Hub(confirmed(pools.streams), self.folds, self.turnstiles)
@@ -120,8 +124,9 @@ class Service:
         """The counts are needed most when the database is in trouble, so they never wait for it to recover."""
         self._take_readings()
         try:
-            stored = await gauges.read(self._pools.reads)
-        except ProblemError:
+            async with asyncio.timeout(SCRAPE_SECONDS):
+                stored = await self._scraping.run("gauges", partial(gauges.read, self._pools.reads))
+        except (ProblemError, TimeoutError):
             stored = []
         is_up = gauges.gauge("database_up", "1 if the database answered this scrape", bool(stored))
         return [*self._counts.collect(), is_up, *stored]
@@ -132,6 +137,9 @@ class Service:
         await self._appender.commit_nothing()
         if self._appender.is_failing:
             raise ProblemError("unavailable", "The database failed to store the latest commands.")
+        await self.secrets.catch_up(self._pools.api_keys)
+        if self.secrets.is_outdated:
+            raise outdated_secrets()
 
     async def require_unused_key(self, key_scope: str, caller: Caller) -> None:
         await self._appender.commit_nothing()  # so that a command which is being stored with that key is found
@@ -187,6 +195,7 @@ class Service:
         with suppress(Exception):
             await self._beat()
             await self.recovery.tick()
+            await self.keyring.refresh()
 
     def _note_outcome(self, command: str, outcome: str) -> None:
         self._counts.commands(command, outcome).inc()
@@ -198,17 +207,19 @@ class Service:
         self._counts.beacon_lag.set(self._relays.lag_seconds)
 
     async def _refresh(self) -> None:
-        self.secrets.refresh()
         self.rate_limits.forget_the_idle()
+        self.costly_reads.forget_the_idle()
         self._take_readings()
         streams = self.hub.streams()
         for stream in streams:
             if self.tokens.has_expired(stream.caller):
                 stream.end()
-        if revoked := await self.keyring.revoked({each.caller.key_id for each in streams if each.caller.key_id}):
+        if streams and (ended := await self.keyring.ended({stream.caller for stream in streams})):
             for stream in streams:
-                if stream.caller.key_id in revoked:
+                if stream.caller in ended:
                     stream.end()
+        await self.keyring.refresh()
+        await self.secrets.catch_up(self._pools.api_keys)
 
 
 async def _repeat(job: Callable[[], Awaitable[object]], seconds: float) -> None:

@@ -16,7 +16,7 @@ async def answer_then_commit(self, batch):
         return
     async with self._pool.connection() as connection, connection.transaction():
         entries = msgspec.json.encode([entry for entry, _ in batch]).decode()
-        [outcomes] = await (await connection.execute("SELECT append(%s::jsonb, NULL)", [entries])).fetchone()
+        [outcomes] = await (await connection.execute("SELECT append(%s::jsonb, NULL, NULL)", [entries])).fetchone()
         for (_, future), outcome in zip(batch, outcomes, strict=True):
             future.set_result(outcome)
 

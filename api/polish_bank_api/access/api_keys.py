@@ -1,8 +1,9 @@
 """Who is calling. A key is 256 random bits, so a plain SHA-256 is enough to store it by."""
 
+import asyncio
 import hashlib
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import msgspec
 
@@ -11,9 +12,11 @@ from polish_bank_api.access import keys
 from polish_bank_api.access.callers import Caller, Scope
 from polish_bank_api.access.keys import ApiKey
 from polish_bank_api.crowds import SharedWork
-from polish_bank_api.errors import UnusableError
+from polish_bank_api.errors import ProblemError, UnusableError
 from polish_bank_api.postgres.connect import Connection
 from polish_bank_api.postgres.pool import Pool
+
+OUTAGE_PATIENCE_SECONDS = 1
 
 
 def create_key(connection: Connection, name: str, scopes: Iterable[Scope]) -> tuple[str, str]:
@@ -38,41 +41,59 @@ class Keyring:
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._seen: dict[bytes, Caller] = {}
+        self._remembered: dict[bytes, Caller] = {}
         self._asked_for: set[bytes] = set()
         self._ids_asked_for: set[str] = set()
         self._looking_up = SharedWork(at_once=1)
 
-    async def identify(self, token: bytes, *, for_command: bool) -> Caller:
-        sha256 = digest(token)
-        caller = self._seen.get(sha256) if for_command else None
-        if caller is None:
-            self._asked_for.add(sha256)
-            key = (await self._looking_up.run("keys", self._look_up)).get(sha256)
-            if key is None:
-                self._seen.pop(sha256, None)
-                raise keys.unauthorized()
-            caller = self._seen[sha256] = Caller(name=key.name, key_id=key.id, scopes=tuple(key.scopes))
+    async def identify(self, token: bytes) -> Caller:
+        self._asked_for.add(sha256 := digest(token))
+        if (key := (await self._looking_up.run("keys", self._look_up)).get(sha256)) is None:
+            self._remembered.pop(sha256, None)
+            raise keys.unauthorized()
+        caller = self._remembered[sha256] = _caller(key)
         return caller
 
-    async def require_live(self, key_id: str) -> None:
-        """For a token, which names the key that made it."""
-        self._ids_asked_for.add(key_id)
-        if key_id not in await self._looking_up.run("ids", self._look_up_ids):
+    def remembered(self, token: bytes) -> Caller | None:
+        """If the key was live when the database last answered."""
+        return self._remembered.get(digest(token))
+
+    async def identify_even_in_an_outage(self, token: bytes) -> Caller:
+        """For the metrics, which are needed most when the database cannot say whether a key is still live."""
+        if (remembered := self.remembered(token)) is None:
+            return await self.identify(token)
+        try:
+            async with asyncio.timeout(OUTAGE_PATIENCE_SECONDS):
+                return await self.identify(token)
+        except TimeoutError:
+            return remembered
+        except ProblemError as problem:
+            if not problem.is_passing:
+                raise
+            return remembered
+
+    async def require_live(self, caller: Caller) -> None:
+        if await self.ended([caller]):
             raise keys.unauthorized()
+
+    async def ended(self, callers: Collection[Caller]) -> set[Caller]:
+        """Those whose key has been revoked. A rotated key ends too, at its time, but its tokens do not."""
+        self._ids_asked_for.update(caller.key_id for caller in callers if caller.key_id)
+        is_live = await self._looking_up.run("ids", self._look_up_ids)
+        return {each for each in callers if each.key_id not in is_live or not (each.player or is_live[each.key_id])}
+
+    async def refresh(self) -> None:
+        self._remembered = {sha256: _caller(key) for sha256, key in (await keys.live_keys(self._pool)).items()}
 
     async def _look_up(self) -> dict[bytes, ApiKey]:
         """One query serves every caller who is waiting, so a crowd with wrong keys cannot keep a right one out."""
         digests, self._asked_for = list(self._asked_for), set()
         return await keys.live_keys(self._pool, digests)
 
-    async def _look_up_ids(self) -> set[str]:
+    async def _look_up_ids(self) -> dict[str, bool]:
         ids, self._ids_asked_for = list(self._ids_asked_for), set()
-        return await keys.still_live(self._pool, ids)
+        return await keys.unrevoked(self._pool, ids)
 
-    async def revoked(self, in_use: set[str]) -> set[str]:
-        """Forget the keys that are no longer live, and say which of `in_use` are among them."""
-        ids = in_use | {caller.key_id for caller in self._seen.values() if caller.key_id}
-        dead = ids - await keys.still_live(self._pool, list(ids)) if ids else set()
-        self._seen = {sha256: caller for sha256, caller in self._seen.items() if caller.key_id not in dead}
-        return dead & in_use
+
+def _caller(key: ApiKey) -> Caller:
+    return Caller(name=key.name, key_id=key.id, scopes=tuple(key.scopes))

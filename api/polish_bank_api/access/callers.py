@@ -45,6 +45,7 @@ class Caller(Struct, frozen=True):
     scopes: tuple[str, ...] = ()
     player: str | None = None  # whose token it is
     expires_at: datetime | None = None
+    generation: str | None = None  # of the secrets that signed the token
     at_versions: frozenset[int] | None = None  # the command is meant only for a table at one of these
 
     def require(self, *any_of: Scope) -> None:

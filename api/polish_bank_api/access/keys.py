@@ -1,9 +1,10 @@
 """API keys as they are stored: by their hashes."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 
+from polish_bank_api.access.callers import Scope
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.postgres.connect import Connection, Row, value
 from polish_bank_api.postgres.queries import Reader
@@ -14,17 +15,18 @@ from polish_bank_api.postgres.queries import Reader
 class ApiKey(Struct, frozen=True):
     id: str
     name: str
-    scopes: list[str]
+    scopes: list[Scope]
     created_at: datetime
     revoked_at: datetime | None
+    retires_at: datetime | None  # if it has been rotated
 
 
 _COLUMNS = ", ".join(ApiKey.__struct_fields__)
+_IS_LIVE = "revoked_at IS NULL AND (retires_at IS NULL OR retires_at > now())"
 
 
 def _api_key(row: Row) -> ApiKey:
-    id, name, scopes, created_at, revoked_at = row
-    return ApiKey(id=id, name=name, scopes=scopes, created_at=created_at, revoked_at=revoked_at)
+    return ApiKey(**dict(zip(ApiKey.__struct_fields__, row, strict=True)))
 
 
 def add_key(connection: Connection, id: str, name: str, scopes: list[str], sha256: bytes) -> None:
@@ -41,14 +43,25 @@ def revoke_key(connection: Connection, id: str) -> bool:
     return bool(value(connection, query, id))
 
 
-async def live_keys(reader: Reader, digests: list[bytes]) -> dict[bytes, ApiKey]:
-    query = f"SELECT sha256, {_COLUMNS} FROM api_keys WHERE sha256 = ANY (%s::bytea[]) AND revoked_at IS NULL"
+def retire_key(connection: Connection, id: str, after: timedelta) -> ApiKey | None:
+    """None if it is unknown or revoked. A key that is rotated twice keeps the earlier time."""
+    query = f"""
+        UPDATE api_keys SET retires_at = least(retires_at, now() + %s) WHERE id = %s AND revoked_at IS NULL
+        RETURNING {_COLUMNS}"""
+    row = connection.execute(query, [after, id]).fetchone()
+    return _api_key(row) if row else None
+
+
+async def live_keys(reader: Reader, digests: list[bytes] | None = None) -> dict[bytes, ApiKey]:
+    """Those with these hashes, or all."""
+    query = f"SELECT sha256, {_COLUMNS} FROM api_keys WHERE coalesce(sha256 = ANY (%s::bytea[]), true) AND {_IS_LIVE}"
     return {row[0]: _api_key(row[1:]) for row in await reader.fetch(query, [digests])}
 
 
-async def still_live(reader: Reader, ids: list[str]) -> set[str]:
-    query = "SELECT id FROM api_keys WHERE id = ANY (%s::text[]) AND revoked_at IS NULL"
-    return {id for [id] in await reader.fetch(query, [ids])}
+async def unrevoked(reader: Reader, ids: list[str]) -> dict[str, bool]:
+    """For each of these keys that is not revoked, whether it is live. One that is not has been rotated."""
+    query = f"SELECT id, {_IS_LIVE} FROM api_keys WHERE id = ANY (%s::text[]) AND revoked_at IS NULL"
+    return dict(await reader.fetch(query, [ids]))
 
 
 def name_is_used(connection: Connection, name: str) -> bool:
@@ -57,12 +70,12 @@ def name_is_used(connection: Connection, name: str) -> bool:
 
 async def check_for_token(reader: Reader, key_id: str | None, actor: str) -> tuple[bool, bool]:
     """Whether the key is live, and whether any key has ever had the actor as its name."""
-    query = """
-        SELECT EXISTS (SELECT FROM api_keys WHERE id = %s AND revoked_at IS NULL),
+    query = f"""
+        SELECT EXISTS (SELECT FROM api_keys WHERE id = %s AND {_IS_LIVE}),
                EXISTS (SELECT FROM api_keys WHERE name = %s)"""
     [[is_live, is_taken]] = await reader.fetch(query, [key_id, actor])
     return is_live, is_taken
 
 
 def unauthorized() -> ProblemError:
-    return ProblemError("unauthorized", "The API key, or the one that made this token, is unknown or revoked.")
+    return ProblemError("unauthorized", "The API key, or the one that made this token, is unknown, revoked or retired.")

@@ -9,13 +9,14 @@ import jwt
 
 from polish_bank_api.access import keys
 from polish_bank_api.access.callers import Caller
-from polish_bank_api.access.secrets import Secrets
+from polish_bank_api.access.secrets import Secrets, outdated_secrets
 from polish_bank_api.access.secrets_file import Generation
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.postgres.queries import Reader
 
 LONGEST_SECONDS = 86_400
 REMEMBERED = 20_000
+_LONGEST_LIFE = timedelta(seconds=LONGEST_SECONDS, minutes=1)  # the minute is for machines whose clocks differ
 _ALGORITHM = "HS256"
 _CLAIMS = {"require": ["sub", "iss", "key", "exp"], "verify_exp": False}  # the expiry is checked at every use
 
@@ -40,15 +41,18 @@ class PlayerTokens:
             raise keys.unauthorized()
         if is_taken:
             raise ProblemError("forbidden", "This token's actor would be an API key's name. Use a key of another name.")
+        await self._secrets.catch_up(self._reader)
+        if self._secrets.is_outdated:
+            raise outdated_secrets()
         expiry, generation = round(self._now().timestamp() + seconds, 3), self._secrets.active
         claims = {"sub": player, "iss": maker.name, "key": maker.key_id, "exp": expiry}
         token = jwt.encode(claims, _secret(generation), _ALGORITHM, headers={"kid": generation.id})
         return token, datetime.fromtimestamp(expiry, UTC)
 
-    def identify(self, token: bytes) -> Caller:
+    async def identify(self, token: bytes) -> Caller:
         """Whether its API key is still good is for the caller to check."""
         if (caller := self._checked.get(token)) is None:
-            caller = self._checked[token] = self._check(token)
+            caller = self._checked[token] = await self._check(token)
             if len(self._checked) > REMEMBERED:
                 self._checked.popitem(last=False)
         if self.has_expired(caller):
@@ -56,13 +60,15 @@ class PlayerTokens:
         return caller
 
     def has_expired(self, caller: Caller) -> bool:
-        return caller.expires_at is not None and caller.expires_at <= self._now()
+        """No honest token outlasts its secrets by more than a day, so one that claims to was forged from them."""
+        if caller.expires_at is None or caller.generation is None:
+            return False
+        retired_at = self._secrets.retired_at(caller.generation)
+        return caller.expires_at <= self._now() or bool(retired_at and caller.expires_at > retired_at + _LONGEST_LIFE)
 
-    def _check(self, token: bytes) -> Caller:
+    async def _check(self, token: bytes) -> Caller:
         try:
-            generation = self._secrets.generation(jwt.get_unverified_header(token).get("kid", ""))
-            if generation is None or self._is_long_retired(generation):
-                raise jwt.InvalidTokenError
+            generation = await self._generation(jwt.get_unverified_header(token).get("kid", ""))
             claims = jwt.decode(token, _secret(generation), [_ALGORITHM], options=_CLAIMS)  # type: ignore[arg-type]
         except jwt.InvalidTokenError:
             raise ProblemError("unauthorized", "The player's token is damaged, or was not made here.") from None
@@ -71,12 +77,17 @@ class PlayerTokens:
             key_id=claims["key"],
             player=claims["sub"],
             expires_at=datetime.fromtimestamp(claims["exp"], UTC),
+            generation=generation.id,
         )
 
-    def _is_long_retired(self, generation: Generation) -> bool:
-        """Its honest tokens have all expired. So once a leaked file has been rotated, it soon forges no more."""
-        long_ago = datetime.now(UTC) - timedelta(seconds=LONGEST_SECONDS, minutes=1)
-        return any(generation.active_from < each.active_from < long_ago for each in self._secrets.generations.values())
+    async def _generation(self, id: str) -> Generation:
+        if id not in self._secrets.generations:  # another process may have seen a rotation first
+            await self._secrets.catch_up(self._reader)
+        if self._secrets.has_missed(id):  # the token may be good, and a 401 would make its device give it up
+            raise outdated_secrets()
+        if id not in self._secrets.generations:
+            raise jwt.InvalidTokenError
+        return self._secrets.generations[id]
 
 
 def _actor(key_name: str | None, player: str) -> str:

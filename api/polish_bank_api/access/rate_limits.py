@@ -38,3 +38,12 @@ class RateLimits:
     def forget_the_idle(self) -> None:
         now = time.monotonic()
         self._buckets = {player: bucket for player, bucket in self._buckets.items() if bucket.full_at > now}
+
+
+def ration_used_up() -> ProblemError:
+    """The log is never deleted, so a player may not fill it. The SQL function append() counts, for all processes."""
+    detail = (
+        "A player may have 60 a minute of refused commands, cash-outs, sit-outs, sit-ins and surrenders together. "
+        "Nothing was stored."
+    )
+    return ProblemError("too_many_requests", detail, retry_after_seconds=60)

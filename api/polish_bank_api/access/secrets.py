@@ -2,12 +2,17 @@
 
 import logging
 import os
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from polish_bank.receipts import Signer
 from polish_bank.shuffle import KeyedSeeds, seed_key_id
-from polish_bank_api.access.secrets_file import Generation, SecretsFile, public_keys, read
-from polish_bank_api.errors import UnusableError
+from polish_bank_api.access.generations import known_generations
+from polish_bank_api.access.secrets_file import SecretsFile, public_keys, read
+from polish_bank_api.crowds import SharedWork
+from polish_bank_api.errors import ProblemError, UnusableError
+from polish_bank_api.postgres.queries import Reader, postgres_time
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +22,9 @@ class Secrets:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._known: dict[str, datetime] = {}  # when each of the database's generations comes into use
+        self._catching_up = SharedWork(at_once=1)
+        self.is_outdated = False  # whether it lacked a generation that was in use, at the latest `catch_up`
         self._use(read(path))
 
     def refresh(self) -> None:
@@ -30,10 +38,20 @@ class Secrets:
         if file != self._file or file.active() != self.active:
             self._use(file)
 
-    def generation(self, id: str) -> Generation | None:
-        if id not in self.generations:  # another process may have seen a rotation first
-            self.refresh()
-        return self.generations.get(id)
+    async def catch_up(self, reader: Reader) -> None:
+        """Learn of any rotation from the database, and from the file. Callers who wait together share one query."""
+        await self._catching_up.run("generations", partial(self._catch_up, reader))
+
+    def has_missed(self, id: str) -> bool:
+        """Whether the database has that generation and this process lacks it, as of the latest `catch_up`."""
+        return id in self._known and id not in self.generations
+
+    def retired_at(self, id: str) -> datetime | None:
+        """When a later generation took, or takes, this one's place. One that is lost has always been retired."""
+        if id not in self.generations:
+            return datetime.min.replace(tzinfo=UTC)
+        later = [each.active_from for each in self._file.generations[list(self.generations).index(id) + 1 :]]
+        return min([*later, *(at for id, at in self._known.items() if self.has_missed(id))], default=None)
 
     def commit(self, table_id: str, round: int) -> tuple[str, str]:
         return self._seeds.commit(table_id, round)
@@ -43,6 +61,15 @@ class Secrets:
             self.refresh()
         return self._seeds.reveal(table_id, round, seed_ref)
 
+    async def _catch_up(self, reader: Reader) -> None:
+        self._known = await known_generations(reader)
+        self.refresh()
+        missed = [at for id, at in self._known.items() if self.has_missed(id)]
+        is_outdated = bool(missed) and min(missed) <= await postgres_time(reader)
+        if is_outdated and not self.is_outdated:
+            log.error("The secrets at %s are from before a rotation. Copy the new file there.", self._path)
+        self.is_outdated = is_outdated
+
     def _use(self, file: SecretsFile) -> None:
         self._file, self.active = file, file.active()
         active_last = sorted(file.generations, key=lambda generation: generation == self.active)
@@ -50,3 +77,7 @@ class Secrets:
         self.generations = {generation.id: generation for generation in file.generations}
         self.signer = Signer(self.active.signing_key)
         self.public_keys = public_keys(file)
+
+
+def outdated_secrets() -> ProblemError:
+    return ProblemError("unavailable", "This server lacks the newest secrets. Nothing was stored: retry.")

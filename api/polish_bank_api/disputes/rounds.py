@@ -1,5 +1,6 @@
 """Rounds as callers see them, and the search for them. These are contracts on the wire."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from typing import assert_never
 from uuid import UUID
@@ -22,6 +23,8 @@ from polish_bank_api.log.views import Page, Timestamp
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.projections import following, rounds
 from polish_bank_api.tables import state
+
+ROUNDS_AT_ONCE = 25  # then other requests get their turn at the processor
 
 
 class RoundBet(Struct):
@@ -139,7 +142,11 @@ async def list_rounds(reader: Reader, search: Search, cursor: str | None, limit:
     found = await rounds.find(reader, tail, search, after, limit + 1)
     shown = found[:limit]
     last = shown[-1].place if shown else after
-    items = [_round_view(each.place[1], each.records) for each in shown]
+    items: list[Round] = []
+    for each in shown:
+        items.append(_round_view(each.place[1], each.records))
+        if len(items) % ROUNDS_AT_ONCE == 0:
+            await asyncio.sleep(0)
     return Page(items=items, cursor=write_cursor(name, last), has_more=len(found) > limit)
 
 

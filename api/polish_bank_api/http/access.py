@@ -49,15 +49,17 @@ async def _identify(request: BankRequest) -> Caller:
     service, opt = request.service, request.scope["route_handler"].opt
     bearer, is_command = headers.bearer(request.visit.headers), request.scope["method"] == "POST"
     if not is_token(bearer):
-        caller = await service.keyring.identify(bearer, for_command=is_command)
+        keyring = service.keyring
+        identify = keyring.identify_even_in_an_outage if opt.get("works_in_an_outage") else keyring.identify
+        caller = (is_command and keyring.remembered(bearer)) or await identify(bearer)  # append() checks it again
         caller.require(opt["key_scope"], *opt.get("other_scopes", ()))
         return caller
     if is_open := "tokens" in opt:
         request.visit.extra_headers = cors.FOR_TOKENS
-    caller = service.tokens.identify(bearer)
+    caller = await service.tokens.identify(bearer)
     await service.rate_limits.admit(caller.player or "")
     if not (is_command and is_open):  # append() checks a command's key
-        await service.keyring.require_live(caller.key_id or "")
+        await service.keyring.require_live(caller)
     if not is_open:
         raise ProblemError("forbidden", "A player's token cannot call this route.")
     return caller

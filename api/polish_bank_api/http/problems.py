@@ -62,7 +62,7 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "body_too_large": (413, "The body is larger than 16 KiB."),
     "unsupported_media_type": (415, "The body is not plain `application/json` in UTF-8."),
     "idempotency_key_reused": (422, "The `Idempotency-Key` was used for a different request."),
-    "too_many_requests": (429, "The player has made too many requests, or has too many streams. Nothing was stored."),
+    "too_many_requests": (429, "The player is past one of a token's limits. Nothing was stored."),
     "table_unreadable": (500, "The table's stored history is damaged, or comes from a newer release."),
     "internal_error": (500, "A fault in the server. Quote the `X-Request-Id` header to its operator."),
     "unavailable": (
@@ -89,7 +89,6 @@ TITLES = {
     500: "Internal Server Error",
     503: "Service Unavailable",
 }
-HEADERS = {401: {"www-authenticate": "Bearer"}, 429: {"retry-after": "1"}, 503: {"retry-after": "1"}}
 
 
 class Problem(Struct, frozen=True, kw_only=True):
@@ -111,7 +110,8 @@ def problem(code: ProblemCode, detail: str) -> Problem:
 def answer_problem(request: Request[Any, Any, Any], error: ProblemError) -> Response[Problem]:
     document = problem(error.code, error.detail)
     visit_of(request.scope).code = error.code
-    headers = HEADERS.get(document.status)
+    wait = {"retry-after": str(error.retry_after_seconds)}
+    headers = {401: {"www-authenticate": "Bearer"}, 429: wait, 503: wait}.get(document.status)
     return Response(document, status_code=document.status, media_type=MEDIA_TYPE, headers=headers)
 
 

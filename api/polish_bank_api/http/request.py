@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Coroutine
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any, TypeVar, cast
 
 from litestar import Request
@@ -45,6 +46,11 @@ class BankRequest(Request[Any, Any, Any]):
         """The first version of the table that the caller may read."""
         player = self.caller.player
         return await stays.joined_at(self.service.reader, self.table_id, player) if player else 1
+
+    def costly_read(self) -> AbstractAsyncContextManager[None]:
+        """Put this around any work that a player could make long."""
+        player = self.caller.player
+        return self.service.costly_reads.turn_of(player) if player else nullcontext()
 
     @property
     def table_id(self) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -20,7 +20,8 @@ from polish_bank_api.postgres.standby import cancelled_waits
 
 log = logging.getLogger(__name__)
 
-Outcome = Literal["stored", "revoked", "repeated", "stale", "exposed", "interrupted"]  # append() says what each means
+# The SQL function append() says what each means.
+Outcome = Literal["stored", "revoked", "repeated", "stale", "exposed", "interrupted", "outdated", "rationed"]
 Beat = Literal["alive", "after_outage"]
 
 MAX_BATCH = 256
@@ -36,6 +37,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     expected_hash: str | None
     claimed: bool = False
     key_id: str | None = None
+    by_token: bool = False
     open_round_version: int | None = None  # of its round_started, if the command must not be taken in an exposed round
     turn_had_begun_at: datetime | None = None  # if it is a time-out, which an outage since then rules out
     opened_for: str | None = None  # the player, if the table is to seat them. Its idempotency key is left for the join.
@@ -62,7 +64,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
 def append_in_bulk(connection: Connection, entries: Sequence[Entry]) -> list[Outcome]:
     """One batch, with at most one entry for each table, as part of the caller's transaction if it has one."""
     with connection.transaction():
-        outcomes: list[Outcome] = value(connection, "SELECT append(%s::jsonb, NULL)", _json(entries))
+        outcomes: list[Outcome] = value(connection, "SELECT append(%s::jsonb, NULL, NULL)", _json(entries))
     return outcomes
 
 
@@ -79,8 +81,9 @@ _Waiting = tuple[Entry | None, asyncio.Future[Outcome]]  # None waits for a comm
 class Appender:
     """Group commit. Entries that arrive while one batch commits make up the next, so there is no timer."""
 
-    def __init__(self, pool: Pool) -> None:
-        self._pool = pool
+    def __init__(self, pool: Pool, held_secrets: Callable[[], list[str]]) -> None:
+        """`held_secrets` gives the ids of the generations that this process has."""
+        self._pool, self._held_secrets = pool, held_secrets
         self._waiting: deque[_Waiting] = deque()
         self._writer: asyncio.Task[None] | None = None
         self._failing_until = 0.0
@@ -104,6 +107,10 @@ class Appender:
         """Tell the database that commands can be stored now. It takes a silence of every process for an outage."""
         self._is_beat_due = True
         await self.commit_nothing()
+
+    def report_outage(self) -> None:
+        """This process has turned a move away for a fault of its own, so no turn that is running may time out."""
+        self._has_seen_outage = True
 
     @property
     def is_failing(self) -> bool:
@@ -175,8 +182,9 @@ class Appender:
         async with self._pool.connection() as connection:
             try:
                 with cancelled_waits(connection) as cancelled:
-                    call = "CALL append_durably(%s::jsonb, %s, NULL, NULL, NULL)"
-                    cursor = await connection.execute(call, [entries, beat], binary=True)
+                    call = "CALL append_durably(%s::jsonb, %s, string_to_array(%s, ' '), NULL, NULL, NULL)"
+                    held = " ".join(self._held_secrets())  # psycopg is slow to send a list
+                    cursor = await connection.execute(call, [entries, beat, held], binary=True)
             except psycopg.Error as error:
                 self._has_seen_outage |= (error.sqlstate or "").startswith(_OUT_OF_RESOURCES)
                 raise

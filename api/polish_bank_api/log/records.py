@@ -13,6 +13,7 @@ from polish_bank_api.postgres.queries import Reader
 RECORD = "convert_to(record::text, 'UTF8')"
 SELECT_STORED = f"SELECT position, table_id::text, version, type, {RECORD}, receipt FROM events"
 ANY_VERSION = 2**62
+FOLD_PAGE = 2000  # records
 _SEARCHED_AT_ONCE = 20_000
 
 # Where a fold of table t begins, to reach the version that is asked for: the latest round_started, or else version 2.
@@ -49,21 +50,21 @@ def stored_records(rows: list[Row]) -> list[StoredRecord]:
 
 
 async def to_fold(reader: Reader, table_ids: Sequence[str], version: int | None = None) -> dict[str, list[bytes]]:
-    """For each table, `table_created` and everything from the latest `round_started`. An unknown table has nothing."""
+    """For each table, `table_created` and a page from the latest `round_started` on. An unknown table has nothing."""
     query = f"""
         SELECT table_id::text, ARRAY(SELECT {RECORD} FROM events WHERE table_id = t.table_id AND version = 1) || ARRAY(
             SELECT {RECORD} FROM events WHERE table_id = t.table_id AND version BETWEEN {_FOLD_FROM} AND %(version)s
-            ORDER BY version)
+            ORDER BY version LIMIT {FOLD_PAGE})
         FROM unnest(%(table_ids)s::text[]::uuid[]) AS t (table_id)"""
     return dict(await reader.fetch(query, {"table_ids": list(table_ids), "version": version or ANY_VERSION}))
 
 
 async def to_fold_after(reader: Reader, head: Head, version: int | None = None) -> list[bytes] | None:
-    """The records after `head`. None if the log no longer has that head, or a later round has started."""
+    """A page of the records after `head`. None if the log no longer has that head, or a later round has started."""
     query = f"""
         SELECT ARRAY(
             SELECT {RECORD} FROM events WHERE table_id = t.table_id AND version > t.version AND version <= %(version)s
-            ORDER BY version)
+            ORDER BY version LIMIT {FOLD_PAGE})
         FROM events t
         WHERE table_id = %(table_id)s AND version = %(known)s AND record ->> 'hash' = %(hash)s
           AND version >= {_FOLD_FROM}"""

@@ -19,7 +19,8 @@ from polish_bank_api.access.api_keys import Keyring
 from polish_bank_api.access.callers import CLOCK, Caller
 from polish_bank_api.access.generations import known_generations
 from polish_bank_api.access.keys import unauthorized
-from polish_bank_api.access.secrets import Secrets
+from polish_bank_api.access.rate_limits import ration_used_up
+from polish_bank_api.access.secrets import Secrets, outdated_secrets
 from polish_bank_api.beacon.sources import BeaconSource
 from polish_bank_api.errors import ProblemError, not_at_table
 from polish_bank_api.log import commands
@@ -110,7 +111,7 @@ class Dealer:
 
     async def answer_again(self, asked: Asked, caller: Caller) -> Accepted | None:
         """For a request that will not be stored: the first answer to its idempotency key, if it has had one."""
-        await self._keyring.require_live(caller.key_id or "")
+        await self._keyring.require_live(caller)
         if not (
             caller.idempotency_key and await commands.by_key(self._pool, asked, caller.name, caller.idempotency_key)
         ):
@@ -252,7 +253,8 @@ class Dealer:
     async def _append(self, step: Step, claimed: bool) -> Outcome:
         if step.lost_seed and seed_key_id(step.lost_seed) in await known_generations(self._pool):
             # The key is not lost at all: a rotation has yet to reach this machine.
-            raise ProblemError("unavailable", "This server lacks the newest secrets. Nothing was stored: retry.")
+            self._appender.report_outage()
+            raise outdated_secrets()
         step.entry.claimed = claimed
         self._cache.pop(step.entry.table_id, None)
         return await self._appender.append(step.entry)
@@ -261,8 +263,15 @@ class Dealer:
         entry = step.entry
         if outcome == "exposed":
             await self._void_if_exposed(entry.table_id, SERVER, entry.claimed)
-        if outcome in ("stale", "exposed", "interrupted"):
+        if outcome == "outdated":
+            await self._secrets.catch_up(self._pool)
+            if self._secrets.is_outdated:
+                self._appender.report_outage()
+                raise outdated_secrets()
+        if outcome in ("stale", "exposed", "interrupted", "outdated"):
             return None
+        if outcome == "rationed":
+            raise ration_used_up()
         if outcome == "revoked":
             raise unauthorized()
         if outcome == "repeated":  # unless the database was restored just now

@@ -74,6 +74,7 @@ def _entry(before: State, asked: Asked, caller: Caller, now: datetime) -> Entry:
         table_id=before.head.table_id,
         expected_hash=before.head.hash,
         key_id=caller.key_id,
+        by_token=caller.player is not None,
         open_round_version=before.fold_from
         if before.table.commitment
         else None,  # a restore can expose only a secret seed

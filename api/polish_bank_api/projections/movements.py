@@ -1,6 +1,7 @@
 """`movements` and `movement_days`: each player's rows of the `movements` dataset, and their sums by day."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 import msgspec
@@ -185,15 +186,24 @@ async def sums(reader: Reader, player: str, since: datetime, until: datetime) ->
     return by_unit, rows[0][0]
 
 
-async def held_since(reader: Reader, player: str, stay: Stay, until: datetime, through: int) -> int:
-    """What a player has on one table, from the rows of the records up to the position `through`."""
+async def held_in(reader: Reader, player: str, stays: Sequence[Stay], until: datetime, through: int) -> Counter[str]:
+    """What a player has on each of these tables, from the rows of the records up to the position `through`.
+
+    The stays are looked up in a JSON object. With a join, Postgres might read the movements again for each stay.
+    """
+    if not stays:
+        return Counter()
     query = """
-        SELECT coalesce(sum(amount), 0) FROM movements
-        WHERE player = %(player)s AND occurred_at >= %(joined_at)s AND occurred_at < %(until)s
-          AND table_id = %(table_id)s AND position BETWEEN %(position)s AND %(through)s AND account <> 'wallet'"""
-    params = msgspec.structs.asdict(stay) | {"player": player, "until": until, "through": through}
-    [[held]] = await reader.fetch(query, params)
-    return int(held)
+        SELECT table_id::text, sum(amount) FROM movements
+        WHERE player = %(player)s AND occurred_at >= %(since)s AND occurred_at < %(until)s AND account <> 'wallet'
+          AND position BETWEEN (%(joins)s::jsonb ->> table_id::text)::bigint AND %(through)s
+        GROUP BY table_id"""
+    joins = msgspec.json.encode({stay.table_id: stay.position for stay in stays}).decode()
+    since = min(stay.joined_at for stay in stays)
+    rows = await reader.fetch(
+        query, {"player": player, "since": since, "until": until, "through": through, "joins": joins}
+    )
+    return Counter({table_id: int(held) for table_id, held in rows})
 
 
 def _day_of(time: datetime) -> datetime:

@@ -1,6 +1,6 @@
 """Summing a player's money for a period. These are contracts on the wire."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime
 from typing import Annotated
 
@@ -16,6 +16,7 @@ from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.projections import following, movements, seatings
 from polish_bank_api.projections.contract import Positions
 from polish_bank_api.projections.movements import MovementRow, Sums
+from polish_bank_api.projections.seatings import Stay
 from polish_bank_api.statements.movements import in_tail
 
 
@@ -68,10 +69,12 @@ async def statement(reader: Reader, player: str, since: datetime | None, until: 
     seated_through = (await following.tail_of(reader, seatings.PROJECTION)).after
     seated_tail = Positions(after=min(seated_through, through), through=through)
     rake = await seatings.rake_by_unit(reader, seated_tail, player, start, end)
-    holdings = defaultdict[str, list[Holding]](list)
+    stays = defaultdict[str, list[Stay]](list)
     for stay in await seatings.stays_at(reader, seated_tail, player, end):
-        chips = await movements.held_since(reader, player, stay, end, summed_through) + _held_in(recent, stay)
-        holdings[stay.unit].append(Holding(table_id=stay.table_id, chips=chips))
+        stays[stay.unit].append(stay)
+    newer_stays = [stay for in_unit in stays.values() for stay in in_unit[1:]]
+    held = await movements.held_in(reader, player, newer_stays, end, summed_through)
+    held.update(_held_in(recent, newer_stays))
     units = [
         UnitStatement(
             unit=unit,
@@ -81,7 +84,7 @@ async def statement(reader: Reader, player: str, since: datetime | None, until: 
             net=sums.held - sums.bought_in + sums.cashed_out,
             closing=sums.opening + sums.held,
             rake=rake.get(unit, 0),
-            tables=holdings[unit],
+            tables=_holdings(stays[unit], held, closing=sums.opening + sums.held),
         )
         for unit, sums in sorted(by_unit.items())
         if sums.opening or sums.has_moved
@@ -104,6 +107,16 @@ def _add(sums: Sums, row: MovementRow, *, is_in_period: bool) -> None:
         sums.cashed_out += max(row.amount, 0)
 
 
-def _held_in(rows: list[MovementRow], stay: seatings.Stay) -> int:
-    of_stay = (row for row in rows if row.table_id == stay.table_id and row.position >= stay.position)
-    return sum(row.amount for row in of_stay if row.account != "wallet")
+def _holdings(stays: list[Stay], held: Counter[str], closing: int) -> list[Holding]:
+    """The oldest stay has the rest of the total. So a player at one table costs the same however long they stay."""
+    newer = [Holding(table_id=stay.table_id, chips=held[stay.table_id]) for stay in stays[1:]]
+    rest = closing - sum(each.chips for each in newer)
+    return [Holding(table_id=stays[0].table_id, chips=rest), *newer] if stays else []
+
+
+def _held_in(rows: list[MovementRow], stays: list[Stay]) -> Counter[str]:
+    joins, held = {stay.table_id: stay.position for stay in stays}, Counter[str]()
+    for row in rows:
+        if row.account != "wallet" and row.table_id in joins and row.position >= joins[row.table_id]:
+            held[row.table_id] += row.amount
+    return held

@@ -9,10 +9,12 @@ DROP ROUTINE append, append_durably;
 --                or it opens a table for a player, and another on the same terms has room for them
 --   exposed      it was decided in a round whose seed may be public
 --   interrupted  it is a time-out, and an outage took part of the turn
+--   outdated     it starts a round, and `held_secrets` lacks a generation of the secrets that is in use
+--   rationed     it is of a kind that a player could send without end, and they have had 60 of those in the last minute
 --   stored       its records, receipt and idempotency key are in the log
 -- The function's plans last as long as the connection. With sequential scans off, one that was made while the tables
 -- were empty is still good when they are huge.
-CREATE FUNCTION append(entries jsonb, beat text) RETURNS text[] LANGUAGE plpgsql
+CREATE FUNCTION append(entries jsonb, beat text, held_secrets text[]) RETURNS text[] LANGUAGE plpgsql
 SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan SET lock_timeout = '3s'
 SET row_security = off AS $$
 DECLARE
@@ -22,6 +24,7 @@ DECLARE
     last_exposed bigint;
     outcomes text[];
     table_rows jsonb;
+    rationed constant text[] := '{cash_out,sit_out,sit_in,surrender_bank}';  -- and any command that is refused
 BEGIN
     IF current_setting('transaction_isolation') <> 'read committed' THEN
         RAISE EXCEPTION 'append() needs READ COMMITTED, to see what was committed while it waited for its lock';
@@ -50,8 +53,9 @@ BEGIN
 
     WITH entry AS MATERIALIZED (
         SELECT e.*, CASE
-            WHEN e.key_id IS NOT NULL
-                AND (SELECT true FROM api_keys k WHERE k.id = e.key_id AND k.revoked_at IS NULL) IS NULL
+            WHEN e.key_id IS NOT NULL AND (
+                SELECT e.by_token OR k.retires_at IS NULL OR k.retires_at > now() FROM api_keys k
+                WHERE k.id = e.key_id AND k.revoked_at IS NULL) IS NOT TRUE
                 THEN 'revoked'
             -- Two probes: with a list, Postgres may read all of the actor's keys at the table.
             WHEN e.idempotency_key IS NOT NULL AND EXISTS (
@@ -75,10 +79,21 @@ BEGIN
                 THEN 'exposed'
             WHEN e.turn_had_begun_at IS NOT NULL AND e.turn_had_begun_at < end_of_latest_outage()
                 THEN 'interrupted'
+            WHEN held_secrets IS NOT NULL AND 'round_started' = ANY (e.types) AND EXISTS (
+                SELECT FROM secret_generations g WHERE g.active_from <= now() AND g.id <> ALL (held_secrets))
+                THEN 'outdated'
+            -- The actor of a token's command is KEYNAME/PLAYER. A sandbox's table can be hours ahead of the others.
+            WHEN e.by_token AND (e.code IS NOT NULL OR e.name = ANY (rationed)) AND 60 <= (
+                SELECT count(*) FROM commands c
+                WHERE c.player = e.player AND right(c.actor, length(e.player) + 1) = '/' || e.player
+                  AND c.occurred_at > e.occurred_at - interval '1 minute'
+                  AND c.occurred_at < e.occurred_at + interval '1 minute'
+                  AND (c.code IS NOT NULL OR c.name = ANY (rationed)))
+                THEN 'rationed'
             ELSE 'stored'
         END AS outcome
         FROM ROWS FROM (jsonb_to_recordset(entries) AS (
-            table_id uuid, expected_hash text, claimed boolean, key_id text,
+            table_id uuid, expected_hash text, claimed boolean, key_id text, by_token boolean,
             open_round_version bigint, turn_had_begun_at timestamptz, opened_for text,
             occurred_at timestamptz, version bigint, name text, actor text, request text, player text, reference text,
             key_scope uuid, idempotency_key text, code text, detail text,
@@ -113,7 +128,7 @@ END $$;
 -- outcomes and the log's extent. A batch with no entries tests that a write would succeed.
 -- It is a procedure so that it can begin its own transaction: session settings do not survive PgBouncer.
 CREATE PROCEDURE append_durably(
-    entries jsonb, beat text, OUT outcomes text[], OUT history text, OUT last_position bigint)
+    entries jsonb, beat text, held_secrets text[], OUT outcomes text[], OUT history text, OUT last_position bigint)
 LANGUAGE plpgsql AS $$
 BEGIN
     IF current_setting('transaction_isolation') <> 'read committed' THEN
@@ -127,6 +142,6 @@ BEGIN
     SET LOCAL client_min_messages = warning;
     SET LOCAL lock_timeout = '3s';
 
-    outcomes := append(entries, beat);
+    outcomes := append(entries, beat, held_secrets);
     SELECT * INTO history, last_position FROM log_extent();
 END $$;

@@ -156,7 +156,7 @@ def test_a_service_role_serves_but_cannot_touch_the_log_and_a_reader_only_reads(
     ]
     forbidden += ["ALTER TABLE events DISABLE TRIGGER ALL", "UPDATE api_keys SET revoked_at = NULL"]
     forbidden += ["UPDATE projections SET sql_tables = '{api_keys}'"]  # which the next `migrate` would open to it
-    for role, statements in (service, forbidden), (reader, [*forbidden, "SELECT append('[]', NULL)"]):
+    for role, statements in (service, forbidden), (reader, [*forbidden, "SELECT append('[]', NULL, NULL)"]):
         with psycopg.connect(urls[role], autocommit=True) as connection:
             for statement in statements:
                 with pytest.raises(psycopg.errors.InsufficientPrivilege):

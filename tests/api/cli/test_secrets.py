@@ -4,8 +4,10 @@ from contextlib import closing
 from datetime import datetime
 
 import jwt
+import pytest
 
-from tests.servers import Bank, ManualTime, clean_environment, eventually, problem, run
+from polish_bank_api.access import player_tokens, secrets_file
+from tests.servers import Bank, Device, ManualTime, clean_environment, eventually, messages, problem, run
 
 JWKS = "/.well-known/jwks.json"
 
@@ -49,6 +51,73 @@ def test_a_machine_that_a_rotation_has_not_reached_waits_and_does_not_void(bank,
     assert problem(table.via(lagging).send("cut", "k", player="bo", round=1, position=1)) == (503, "unavailable")
     shutil.copy(bank.secrets_file, lagging_file)
     assert len(table.via(lagging).do("cut", "k", player="bo", round=1, position=1)["events"]) == 3
+
+
+def test_a_machine_that_missed_a_rotation_starts_no_round_is_unready_and_turns_no_token_down(bank, tmp_path):
+    lagging_file = shutil.copy(bank.secrets_file, tmp_path / "old.json")
+    lagging, current = bank.serve(secrets_file=lagging_file), bank.app()
+    table, old_token = lagging.table("ada", "bo"), lagging.device("bo")
+    table.do("open_bank", player="ada")
+    bank.run("secrets", "rotate", "--after", 60)
+    assert lagging.get("/health/ready") == {"status": "ok"}
+
+    bank.run("secrets", "rotate")
+    new_token = Device(lagging.http, current.device("ada").token)
+    answers = [table.send("start_round", "k", player="ada"), lagging.http.get("/health/ready")]
+    answers += new_token.http.get("/v1/key"), lagging.http.post("/v1/player-tokens", json={"player": "cy"})
+    assert [problem(answer) for answer in answers] == [(503, "unavailable")] * 4
+    forged = jwt.encode({}, "k" * 32, headers={"kid": "0" * 12})
+    assert problem(Device(lagging.http, forged).http.get("/v1/key")) == (401, "unauthorized")
+    assert table.via(old_token).get()["round"] == 0
+    eventually(lambda: "from before a rotation" in lagging.log.read_text())
+
+    shutil.copy(bank.secrets_file, lagging_file)
+    [started] = table.via(new_token).do("start_round", player="ada")["events"]
+    assert started["event"]["seed_ref"].startswith(secrets_file.read(bank.secrets_file).generations[-1].id)
+    assert lagging.get("/health/ready") == {"status": "ok"}
+
+
+def test_a_banker_who_was_turned_away_for_a_missed_rotation_keeps_their_turn(bank, tmp_path):
+    server = bank.serve(secrets_file=shutil.copy(bank.secrets_file, tmp_path / "old.json"))
+    bank.run("secrets", "rotate")
+    table = server.table("ada", "bo", game="polish_bank/2", turn_seconds=4)
+    version = table.do("open_bank", player="ada")["table"]["version"]
+
+    def try_to_start():
+        assert problem(table.send("start_round", player="ada")) == (503, "unavailable")
+        return table.records()[version:]
+
+    assert eventually(try_to_start)[0]["event"]["type"] == "turn_restarted"
+
+
+@pytest.mark.parametrize("is_missed", [False, True])
+def test_a_long_lived_token_from_leaked_secrets_ends_at_the_rotation_although_it_is_cached(bank, tmp_path, is_missed):
+    server = bank.serve(secrets_file=shutil.copy(bank.secrets_file, tmp_path / "old.json") if is_missed else "")
+    table, honest = server.table("ada"), server.device("ada", ttl_seconds=86_400)
+    [leaked] = secrets_file.read(bank.secrets_file).generations
+    claims = jwt.decode(honest.token, options={"verify_signature": False})
+    claims["exp"] += 10 * 365 * 86_400
+    forged = Device(server.http, jwt.encode(claims, player_tokens._secret(leaked), headers={"kid": leaked.id}))
+    with forged.http.stream("GET", f"{table.path}/events/stream") as stream:
+        bank.run("secrets", "rotate")
+        eventually(lambda: forged.http.get("/v1/key").status_code == 401)
+        assert list(messages(stream))
+    assert honest.get("/v1/key")["player"] == "ada"
+
+
+def test_a_cached_token_ends_when_its_secrets_are_given_up_as_lost(bank):
+    ada = bank.app().device("ada")
+    ada.get("/v1/key")
+    bank.secrets_file.unlink()
+    bank.run("secrets", "adopt", "--yes")
+    eventually(lambda: ada.http.get("/v1/key").status_code == 401)
+
+
+def test_rotation_names_the_webhooks_that_still_sign_with_older_secrets(bank):
+    assert "webhook" not in bank.run("secrets", "rotate").stdout
+    bank.run("webhooks", "add", "http://me:hunter2@127.0.0.1:1/hook")
+    [webhook] = json.loads(bank.run("webhooks", "list", "--json").stdout)
+    assert f"  {webhook['id']}  http://me:***@127.0.0.1:1/hook\n" in bank.run("secrets", "rotate").stdout
 
 
 def test_lost_secrets_are_never_replaced_quietly_and_adopting_returns_the_stakes(bank, tmp_path):

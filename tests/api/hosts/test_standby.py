@@ -48,7 +48,7 @@ def test_a_commit_that_a_restart_made_visible_is_not_acknowledged_or_shown(world
     world.primary.start()
     assert world.bank.sql("SELECT count(*) FROM events WHERE type = 'player_left'") == [(1,)]
 
-    eventually(lambda: server.http.get("/metrics").is_success)  # it has found the database again
+    eventually(lambda: "polish_bank_database_up 1" in server.http.get("/metrics").text)
     paths = ["/v1/events", "/v1/events/stream", f"{table.path}/events", table.path, "/v1/commands", "/health/ready"]
     *answers, evidence, export = at_once(
         lambda: table.send("leave", "k", player="bo"),

@@ -1,3 +1,7 @@
+import json
+from datetime import UTC, datetime, timedelta
+from unittest.mock import ANY
+
 import pytest
 
 from tests.servers import Device, messages, problem
@@ -41,6 +45,44 @@ def test_revoking_a_key_stops_its_commands_reads_and_streams_at_once(shared_bank
         assert problem(listening.http.post(**buy, headers=headers)) == (401, "unauthorized")
         assert problem(listening.http.get(table.path, headers=headers)) == (401, "unauthorized")
         assert list(messages(stream))[-1]["data"]["version"] == table.get()["version"] == 4
+
+
+def listed(bank, id):
+    [key] = [each for each in json.loads(bank.run("keys", "list", "--json").stdout) if each["id"] == id]
+    return key
+
+
+def test_a_rotated_key_stops_at_its_time_and_its_tokens_go_on_until_it_is_revoked(shared_bank, listening):
+    id, key = shared_bank.new_key("rotated", "play", "manage")
+    old = Device(listening.http, key)
+    table, ada = old.table("ada"), old.device("ada")
+    bought = table.do("buy_chips", "k", player="ada", chips=1)
+    new = Device(listening.http, shared_bank.run("keys", "rotate", id).stdout.strip())
+    assert new.get("/v1/key") == old.get("/v1/key") == {"name": "rotated", "scopes": ["manage", "play"]}
+    assert table.via(new).do("buy_chips", "k", player="ada", chips=1) == bought
+    left = datetime.fromisoformat(listed(shared_bank, id)["retires_at"]) - datetime.now(UTC)
+    assert timedelta(minutes=50) < left <= timedelta(minutes=60)
+
+    path = f"{table.path}/events/stream"
+    with old.http.stream("GET", path) as keys_stream, ada.http.stream("GET", path) as tokens_stream:
+        shared_bank.run("keys", "rotate", id, "--after", 0)
+        answers = [table.send("open_bank", player="ada"), old.http.get(table.path), old.http.get("/metrics")]
+        answers.append(old.http.post("/v1/player-tokens", json={"player": "ada"}))
+        assert [problem(answer) for answer in answers] == [(401, "unauthorized")] * 4
+        assert list(messages(keys_stream))
+        version = table.via(ada).do("open_bank", player="ada")["table"]["version"]
+        assert any(message["data"]["version"] == version for message in messages(tokens_stream))
+    assert table.via(ada).get()["version"] == version
+
+    shared_bank.run("keys", "revoke", id)
+    assert problem(ada.http.get(table.path)) == (401, "unauthorized")
+    assert "revoked" in shared_bank.run("keys", "rotate", id, status=2).stderr
+
+
+def test_the_list_of_keys_can_be_read_by_a_program(shared_bank):
+    id, _ = shared_bank.new_key("prometheus", "metrics")
+    times = {"created_at": ANY, "revoked_at": None, "retires_at": None}
+    assert listed(shared_bank, id) == {"id": id, "name": "prometheus", "scopes": ["metrics"]} | times
 
 
 def test_manage_removes_a_player_and_sends_no_other_move(shared_bank, server):

@@ -58,7 +58,7 @@ def test_each_entry_of_a_batch_gets_its_own_outcome_and_positions_stay_dense(ban
 def test_commands_that_wait_together_commit_together_and_a_bad_one_fails_alone(bank):
     async def append(entries):
         async with Pool(bank.url, 1) as pool:
-            appender = Appender(pool)
+            appender = Appender(pool, held_secrets=list)
             return await asyncio.gather(*map(appender.append, entries), return_exceptions=True)
 
     assert asyncio.run(append([creation().entry for _ in range(20)])) == ["stored"] * 20
@@ -74,7 +74,7 @@ def test_commands_that_wait_together_commit_together_and_a_bad_one_fails_alone(b
 def test_any_number_of_readiness_checks_take_one_place_in_the_next_commit(bank):
     async def sizes_of_batches():
         async with Pool(bank.url, 1) as pool:
-            appender, sizes = Appender(pool), []
+            appender, sizes = Appender(pool, held_secrets=list), []
             appender._write = lambda batch: sizes.append(len(batch)) or Appender._write(appender, batch)
             await asyncio.gather(*(appender.commit_nothing() for _ in range(5000)))
             return sizes
@@ -94,7 +94,7 @@ def test_a_database_that_defaults_to_another_isolation_level_still_serves(bank):
     bank.sql(f"ALTER DATABASE {bank.name} SET default_transaction_isolation = 'serializable'")
     assert bank.app().table("ada").get()["version"] == 3
     with pytest.raises(psycopg.errors.RaiseException, match="READ COMMITTED"):
-        bank.sql("SELECT append('[]', NULL)")
+        bank.sql("SELECT append('[]', NULL, NULL)")
 
 
 def test_a_lost_connection_is_an_outage_whatever_psycopg_calls_it(bank):

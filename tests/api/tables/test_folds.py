@@ -1,5 +1,6 @@
 import pytest
 
+from polish_bank_api.log import records
 from polish_bank_api.tables import folds, state
 from tests.servers import problem
 
@@ -42,3 +43,23 @@ def test_a_kept_fold_is_not_trusted_after_a_restore(bank, long_table):
     other = table.via(bank.app()).do("buy_chips", player="ada", chips=2)["table"]
     assert other["version"] == lost["version"]
     assert table.get() == other != lost
+
+
+def test_any_past_version_of_a_long_stretch_costs_a_short_fold(long_table, monkeypatch):
+    table, answers = long_table
+    table.get()
+    read, follow = [], state.follow
+    monkeypatch.setattr(state, "follow", lambda *given: (read.extend(given[2]), follow(*given))[1])
+    for answer in reversed(answers[15:]):
+        read.clear()
+        assert table.get(version=answer["version"]) == answer
+        assert len(read) < 2 * folds.RECORDS_AT_ONCE
+
+
+def test_a_stretch_that_is_longer_than_a_page_loads_whole_and_keeps_few_states(long_table, monkeypatch):
+    table, answers = long_table
+    monkeypatch.setattr(records, "FOLD_PAGE", 4)
+    monkeypatch.setattr(folds, "KEPT_STATES", 1)
+    assert table.server.get("/v1/tables")["items"] == [answers[-1]]
+    assert [table.get(version=each["version"]) for each in answers] == answers
+    assert len(table.server.service.folds._kept[table.id]) <= 2

@@ -14,8 +14,10 @@ from polish_bank_api.cli.options import FILE
 from polish_bank_api.cli.terminal import say
 from polish_bank_api.cli.voiding import void_open_rounds
 from polish_bank_api.errors import UnusableError
+from polish_bank_api.postgres.queries import ask
 from polish_bank_api.postgres.standby import await_standby
 from polish_bank_api.settings import database, database_and_url, read_settings
+from polish_bank_api.webhooks import registry, storage
 from polish_bank_api.words import counted
 
 
@@ -59,8 +61,14 @@ def rotate(after: int) -> None:
     with database() as connection:
         generation = rotation.rotate(connection, path, timedelta(minutes=after))
         await_standby(connection)
+        webhooks = [webhook for webhook, _ in ask(connection, storage.with_lags)]
     say(f"Added new signing and seed keys to {path}, in use from {timestamp(generation.active_from)}.")
     say("Back the file up, and copy it to any other machine that serves. No restart is needed.")
+    if webhooks:
+        say("These webhooks still sign with older secrets, so anyone who has those can forge their deliveries:")
+        for webhook in webhooks:
+            say(f"  {webhook.id}  {registry.without_password(webhook.url)}")
+        say("Once the new keys are in use, remove each, and add it again with the cursor that its receiver has saved.")
 
 
 @secrets.command()

@@ -3,7 +3,8 @@
 A handler takes its body as `data` and its query as `params`, and both are read strictly. The spec is generated from its
 signature, its docstring and its `opt`: `key_scope`, `other_scopes`, `tokens`, `example`, the `problems` that the rest
 does not imply, the headers that it `gives`, and the types that it `streams`, if it returns a `Stream`.
-`follows_play` and `is_health_check` choose its callers' turnstile.
+`follows_play` and `is_health_check` choose its callers' turnstile. One that `works_in_an_outage` takes a key that was
+live when the database last answered.
 """
 
 from litestar import Router

@@ -93,9 +93,11 @@ async def get_own_key(request: BankRequest) -> OwnKey:
     )
 
 
-@get_or_head("/metrics", media_type="text/plain; version=0.0.4", opt={"other_scopes": ["metrics"]})
+@get_or_head(
+    "/metrics", media_type="text/plain; version=0.0.4", opt={"other_scopes": ["metrics"], "works_in_an_outage": True}
+)
 async def get_metrics(request: BankRequest) -> str:
-    """Prometheus metrics."""
+    """Prometheus metrics. They are served while the database is down, too."""
     request.visit.mount.take_note()
     return generate_latest(_Collected(await request.service.metrics())).decode()
 

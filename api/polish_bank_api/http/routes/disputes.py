@@ -54,19 +54,24 @@ async def list_rounds(request: BankRequest, params: NamedDependency[RoundsQuery]
     """Find rounds, by the time that they started. `player` finds those that they banked or bet in."""
     request.caller.require_own(params.player)
     search = replace(params.search(), status=params.status, overlaps=params.overlaps)
-    return await rounds.list_rounds(request.service.reader, search, params.cursor, params.limit)
+    async with request.costly_read():
+        return await rounds.list_rounds(request.service.reader, search, params.cursor, params.limit)
 
 
 @get_or_head(TABLE + "/rounds/{round:str}", opt=_OWN_ROUNDS)
 async def get_round(request: BankRequest) -> Round:
     """One round: its bets, cards and payouts."""
-    return await rounds.get_round(request.service.reader, request.table_id, request.round, request.caller.player)
+    async with request.costly_read():
+        return await rounds.get_round(request.service.reader, request.table_id, request.round, request.caller.player)
 
 
 @get_or_head(TABLE + "/rounds/{round:str}/evidence", opt=_OWN_ROUNDS)
 async def get_evidence(request: BankRequest) -> EvidenceJson:
     """A round's records and receipts, which anyone can check without trusting this server."""
-    return await evidence.get_evidence(request.service.reader, request.table_id, request.round, request.caller.player)
+    async with request.costly_read():
+        return await evidence.get_evidence(
+            request.service.reader, request.table_id, request.round, request.caller.player
+        )
 
 
 @get_or_head(TABLE + "/evidence", media_type=MediaType.JSON, opt={"streams": [EvidenceView]})
@@ -83,7 +88,8 @@ async def list_commands(request: BankRequest, params: NamedDependency[CommandsQu
     request.caller.require_own(params.player)
     reader = request.service.reader
     search = replace(params.search(), reference=params.reference, refused=params.refused)
-    page = await commands.list_commands(reader, search, params.cursor, params.limit)
+    async with request.costly_read():
+        page = await commands.list_commands(reader, search, params.cursor, params.limit)
     await reader.confirm_refusals()
     return page
 

@@ -32,7 +32,8 @@ async def list_table_events(request: BankRequest, params: NamedDependency[Events
     """A table's records, in order."""
     table_id, joined_at = request.table_id, await request.joined_at()
     after = pages.not_before(joined_at, mark_of(table_id, params.cursor) or Mark(params.after))
-    stretch = await pages.read(request.service.reader, table_id, after, params.limit)
+    async with request.costly_read():
+        stretch = await pages.read(request.service.reader, table_id, after, params.limit)
     if await request.joined_at() != joined_at:  # a page must not reach past a stay that has just ended
         raise not_at_table()
     return pages.record_page(table_id, stretch)

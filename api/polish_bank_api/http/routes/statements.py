@@ -45,7 +45,8 @@ async def get_statement(request: BankRequest, params: NamedDependency[StatementQ
     """
     request.caller.require_own(params.player)
     since, until = period(params.since, params.until)
-    return await totals.statement(request.service.reader, params.player, since, until)
+    async with request.costly_read():
+        return await totals.statement(request.service.reader, params.player, since, until)
 
 
 @get_or_head("/v1/movements", opt=OWN_ONLY | {"problems": ["table_unreadable"]})
@@ -56,7 +57,8 @@ async def list_movements(request: BankRequest, params: NamedDependency[Movements
     search = MovementSearch(
         player=params.player, since=since, until=until, account=params.account, newest_first=params.order == "newest"
     )
-    return await movements.list_movements(request.service.reader, search, params.cursor, params.limit)
+    async with request.costly_read():
+        return await movements.list_movements(request.service.reader, search, params.cursor, params.limit)
 
 
 @get_or_head("/v1/players")

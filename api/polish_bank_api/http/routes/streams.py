@@ -1,7 +1,7 @@
 """Records as server-sent events."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -30,6 +30,8 @@ _HOW = (
     "server shuts down, the key is revoked or the token expires. With `Accept: text/event-stream`, an empty stream "
     "takes the place of a 503, so that an EventSource keeps trying."
 )
+
+_COSTLY_RECORDS = 50  # more than live play gives at once, so the stream is replaying history
 
 # A table's record as messages, and the table after it. All the streams that have the record now share them.
 _TOLD: WeakKeyDictionary[Item, tuple[bytes, State]] = WeakKeyDictionary()
@@ -125,19 +127,20 @@ async def _chunks(
     """`messages` also says whether the record is the last that this reader may have."""
     async with request.service.hub.open(source, after, request.caller, types) as stream:
 
-        def chunk(items: list[Item]) -> bytes:
-            parts = []
-            for item in items:
-                message, is_last = messages(item)
-                parts.append(message)
-                if is_last:
-                    stream.end()
-                    break
+        async def next_chunk(seconds: float) -> bytes:
+            items, parts = await stream.next(seconds), []
+            async with request.costly_read() if len(items) > _COSTLY_RECORDS else nullcontext():
+                for item in items:
+                    message, is_last = messages(item)
+                    parts.append(message)
+                    if is_last:
+                        stream.end()
+                        break
             return b"".join(parts)
 
-        yield opening + chunk(await stream.next(0))
+        yield opening + await next_chunk(0)
         while not stream.has_ended:
-            yield chunk(await stream.next(sse.KEEP_ALIVE_SECONDS)) or sse.KEEP_ALIVE
+            yield await next_chunk(sse.KEEP_ALIVE_SECONDS) or sse.KEEP_ALIVE
 
 
 async def _respond(chunks: AsyncGenerator[bytes]) -> Stream:

@@ -1,5 +1,6 @@
 """Creating, finding and reading tables."""
 
+from contextlib import nullcontext
 from typing import Annotated
 
 import msgspec
@@ -86,7 +87,10 @@ async def list_tables(request: BankRequest, params: NamedDependency[LobbyQuery])
         id_prefix=params.id_prefix,
         newest_first=params.order == "newest",
     )
-    return await lobby.list_tables(request.service.reader, request.service.folds, search, params.cursor, params.limit)
+    async with request.costly_read():
+        return await lobby.list_tables(
+            request.service.reader, request.service.folds, search, params.cursor, params.limit
+        )
 
 
 @get_or_head(
@@ -101,7 +105,8 @@ async def list_tables(request: BankRequest, params: NamedDependency[LobbyQuery])
 async def get_table(request: BankRequest, params: NamedDependency[TableQuery]) -> Response[TableView]:
     """A table, now or at a past version. Its `actions` say who may do what."""
     joined_at = await request.joined_at()
-    state = await request.service.folds.load(request.service.reader, request.table_id, params.version)
+    async with request.costly_read() if params.version else nullcontext():
+        state = await request.service.folds.load(request.service.reader, request.table_id, params.version)
     if (player := request.caller.player) and not (state.head.version >= joined_at and state.table.seat_of(player)):
         raise not_at_table()
     return Response(views.table_view(state), headers={"ETag": f'"{state.head.version}"', "Cache-Control": "no-store"})

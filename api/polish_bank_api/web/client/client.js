@@ -174,6 +174,8 @@ class Client {
           return await attempt();
         } catch (error) {
           if (!(error instanceof Problem && error.isPassing) || this.#closing.signal.aborted) throw error;
+          // The server has not stored this move, and will not for a while. To wait would hold up the player's bets.
+          if (error.code === "too_many_requests" && error.retryAfter * 1000 > RETRY_MS) throw error;
           // oxlint-disable-next-line no-await-in-loop
           await pause(RETRY_MS);
         }

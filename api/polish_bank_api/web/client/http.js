@@ -12,11 +12,13 @@ export class Problem extends Error {
    * @param {string} detail
    * @param {number} [status]
    * @param {string} [code]
+   * @param {number} [retryAfter] in seconds
    */
-  constructor(detail, status = 0, code) {
+  constructor(detail, status = 0, code, retryAfter = 0) {
     super(detail);
     this.status = status;
     this.code = code;
+    this.retryAfter = retryAfter;
   }
 
   /** Whether the very same request should be sent again. */
@@ -115,7 +117,8 @@ export class Http {
     // A proxy's own error says nothing about an earlier try, so only the API's problems have a code.
     const isOurs = response.headers.get("Content-Type")?.startsWith("application/problem+json");
     const problem = isOurs ? await jsonOf(response) : {};
-    throw new Problem(problem.detail ?? `The server answered ${response.status}.`, response.status, problem.code);
+    const detail = problem.detail ?? `The server answered ${response.status}.`;
+    throw new Problem(detail, response.status, problem.code, Number(response.headers.get("Retry-After")));
   }
 
   /**

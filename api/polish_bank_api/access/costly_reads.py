@@ -1,0 +1,53 @@
+"""Reads whose cost grows with a player's history. The rate limit counts requests, so it does not bound those.
+
+A player has one at a time, and over any few seconds theirs may take only a small share of the time. The rest wait.
+"""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from msgspec import Struct, field
+
+from polish_bank_api.errors import ProblemError
+
+SHARE = 0.2  # of the time
+BURST_SECONDS = 0.4  # of reading, for which a player who has been quiet never waits
+LONGEST_CHARGE_SECONDS = 1  # a read that took longer was probably held up by an outage
+LONGEST_WAIT_SECONDS = 5
+
+
+class _Reader(Struct):
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    paid_up_at: float = 0  # when their reads so far will have taken no more than their share of the time
+
+
+class CostlyReads:
+    def __init__(self) -> None:
+        self._readers = defaultdict[str, _Reader](_Reader)
+
+    @asynccontextmanager
+    async def turn_of(self, player: str) -> AsyncIterator[None]:
+        reader = self._readers[player]
+        async with AsyncExitStack() as held:
+            try:
+                async with asyncio.timeout(LONGEST_WAIT_SECONDS):
+                    await held.enter_async_context(reader.turn)
+                    await asyncio.sleep(reader.paid_up_at - BURST_SECONDS / SHARE - time.monotonic())
+            except TimeoutError:
+                detail = "A player may search or replay their history only once at a time. Wait, and retry."
+                raise ProblemError("too_many_requests", detail) from None
+            began = time.monotonic()
+            try:
+                yield
+            finally:
+                took = min(time.monotonic() - began, LONGEST_CHARGE_SECONDS)
+                reader.paid_up_at = max(reader.paid_up_at, began) + took / SHARE
+
+    def forget_the_idle(self) -> None:
+        now = time.monotonic()
+        for player, reader in list(self._readers.items()):
+            if not reader.turn.locked() and reader.paid_up_at < now:
+                del self._readers[player]
