@@ -5,19 +5,21 @@ BIN := .venv/bin
 NPM := PATH="$$($(BIN)/python -m tests.programs node):$$PATH" && cd tools/javascript && npm
 FIRST_RELEASE := .venv/release-5248e53/installed
 SECOND_RELEASE := .venv/release-cbb5449/installed
+THIRD_RELEASE := .venv/release-465b3ca/installed
 # Many tests wait for a time-out, so there are more processes than a small machine has cores.
 IN_PARALLEL := --numprocesses 4 --dist worksteal
 # Between them, these use every dependency.
 CROSS_SECTION := tests/frozen tests/test_docs.py tests/api/http/test_spec.py tests/api/cli/test_times.py \
-	tests/api/hosts/test_bounds.py::test_connections_with_no_key_give_way_to_a_new_one \
+	tests/api/hosts/test_bounds.py::test_a_connection_past_the_limit_waits_and_leaves_descriptors_for_the_database \
 	tests/api/hosts/test_databases.py::test_plain_alembic_migrates_a_checkouts_database_and_says_where_it_is \
 	tests/api/cli/test_exit_statuses.py tests/api/webhooks/test_webhook_sending.py
+TEST_TOOLS := pytest pytest-xdist hypothesis playwright httpx-sse uvicorn
 # Between them, these run every query.
 ALL_THE_SQL := tests/frozen $(addprefix tests/api/,audit/test_auditing.py clock feed/test_feed_options.py \
 	hosts/test_databases.py hosts/test_restores.py hosts/test_standby.py http/test_lookups.py log play projections \
 	webhooks/test_webhooks.py)
 
-.PHONY: play serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies soak bench openapi constraints browser javascript-tools
+.PHONY: play serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies test-newest-dependencies test-all soak bench openapi constraints browser javascript-tools
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
@@ -35,11 +37,14 @@ test: .venv/installed-dev javascript-tools
 	$(NPM) run --silent check
 	$(BIN)/pytest $(IN_PARALLEL) --ignore tests/soak
 
+test-all: test test-pages test-upgrade test-clients test-pgbouncer soak test-oldest-dependencies \
+	test-newest-dependencies test-newest-python test-newest-postgres test-lakehouse
+
 test-pages: .venv/installed-dev browser javascript-tools
 	$(BIN)/pytest $(IN_PARALLEL) tests/pages
 
-test-upgrade: .venv/installed-dev $(FIRST_RELEASE) $(SECOND_RELEASE)
-	$(BIN)/pytest tests/upgrade
+test-upgrade: .venv/installed-dev $(FIRST_RELEASE) $(SECOND_RELEASE) $(THIRD_RELEASE)
+	$(BIN)/pytest $(IN_PARALLEL) tests/upgrade
 
 test-clients: .venv/installed-clients browser
 	$(BIN)/pytest tests/clients
@@ -59,18 +64,18 @@ test-newest-python: .venv/installed-dev
 	.venv/newest/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	.venv/newest/bin/pytest $(IN_PARALLEL) tests/kernel tests/api/http/test_spec.py
 
-test-oldest-dependencies: .venv/installed-dev
-	$(BIN)/python -m venv --clear --without-pip .venv/oldest
-	$(BIN)/python -m tests.oldest > .venv/oldest/constraints.txt
-	$(BIN)/python -m pip --python .venv/oldest/bin/python install --quiet --constraint .venv/oldest/constraints.txt \
-		--editable ".[analytics]" pytest pytest-xdist hypothesis playwright httpx-sse uvicorn
-	.venv/oldest/bin/pytest $(IN_PARALLEL) $(CROSS_SECTION)
+test-oldest-dependencies test-newest-dependencies: test-%-dependencies: .venv/installed-dev
+	$(BIN)/python -m venv --clear --without-pip .venv/$*-dependencies
+	$(BIN)/python -m tests.versions $* > .venv/$*-dependencies/constraints.txt
+	$(BIN)/python -m pip --python .venv/$*-dependencies/bin/python install --quiet \
+		--constraint .venv/$*-dependencies/constraints.txt --editable ".[analytics]" $(TEST_TOOLS)
+	.venv/$*-dependencies/bin/pytest $(IN_PARALLEL) $(CROSS_SECTION)
 
 soak: .venv/installed-dev
 	$(BIN)/pytest tests/soak -k test_the_harness
 	$(BIN)/python -m tests.soak $(FAULTS)
 
-bench: .venv/installed-dev $(SECOND_RELEASE)
+bench: .venv/installed-dev $(THIRD_RELEASE)
 	@status=0; for part in speed release webhooks crowds players beacon; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
 
 openapi: .venv/installed
@@ -103,7 +108,7 @@ browser: .venv/installed-dev
 		'$(@D)/source$(RELEASE_EXTRAS)'
 	@touch $@
 
-$(SECOND_RELEASE): RELEASE_EXTRAS := [analytics]
+$(THIRD_RELEASE): RELEASE_EXTRAS := [analytics]
 .venv/installed-analytics: EXTRAS := [analytics]
 .venv/installed-dev: EXTRAS := [analytics,dev]
 .venv/installed-clients: EXTRAS := [analytics,dev,clients]

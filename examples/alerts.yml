@@ -1,7 +1,20 @@
-# Example alerting rules for Prometheus. Check your own version with `promtool check rules`.
+# Example alerting rules for Prometheus. They expect a scrape job whose name begins with polish-bank.
+# `promtool test rules alerts_test.yml` tests them.
 groups:
   - name: polish-bank
     rules:
+      - alert: PolishBankServerDown
+        expr: up{job=~"polish-bank.*"} == 0
+        for: 1m
+        labels: {severity: page}
+        annotations: {summary: "The server {{ $labels.instance }} does not answer, or refuses Prometheus's API key."}
+
+      - alert: PolishBankNoServer
+        expr: absent(polish_bank_database_up)
+        for: 2m
+        labels: {severity: page}
+        annotations: {summary: "No server gives any metrics, so the other alerts cannot fire."}
+
       - alert: PolishBankDatabaseDown
         expr: polish_bank_database_up == 0
         for: 1m

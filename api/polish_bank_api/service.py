@@ -158,6 +158,7 @@ class Service:
             (self.recovery.tick, recovery.TICK_SECONDS),
             (self.time.check, REFRESH_SECONDS),
             (self._refresh, REFRESH_SECONDS),
+            (self._share_counts, REFRESH_SECONDS),
             (self.hub.poll, PAUSE_SECONDS),
             (self.following.tick, following.TICK_SECONDS),
             (self._dispatch.tick, dispatch.TICK_SECONDS),
@@ -206,10 +207,13 @@ class Service:
         self._counts.streams.set(len(self.hub.streams()))
         self._counts.beacon_lag.set(self._relays.lag_seconds)
 
+    async def _share_counts(self) -> None:
+        self._take_readings()
+        self._counts.share()
+
     async def _refresh(self) -> None:
         self.rate_limits.forget_the_idle()
         self.costly_reads.forget_the_idle()
-        self._take_readings()
         streams = self.hub.streams()
         for stream in streams:
             if self.tokens.has_expired(stream.caller):

@@ -1,11 +1,14 @@
 import re
+import select
 import socket
 import subprocess
+from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.api.hosts.test_bounds import with_descriptors
 from tests.docs_page import authorize, execute
 from tests.programs import program
 from tests.servers import ROOT, eventually, free_port, messages
@@ -15,27 +18,74 @@ daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
     access_log off;
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-    server {{ listen 127.0.0.1:{port}; {location} }}
+    {manual}
 }}"""
 
 
-@pytest.fixture
-def prefix(listening, tmp_path):
-    """The address of nginx's `location`, as the manual gives it."""
-    [location] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
-    port, location = free_port(), location.replace("http://127.0.0.1:8000", listening.address)
-    (tmp_path / "nginx.conf").write_text(CONFIGURATION.format(port=port, location=location))
+@contextmanager
+def behind_nginx(server, folder, changes=()):
+    """The address of nginx's `location`, as the manual gives it, but without TLS."""
+    [manual] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
+    port = free_port()
+    for old, new in [("http://127.0.0.1:8000", server.address), ("443 ssl", f"127.0.0.1:{port}"), *changes]:
+        assert old in manual
+        manual = manual.replace(old, new)
+    (folder / "nginx.conf").write_text(CONFIGURATION.format(manual=manual))
 
     def is_listening():
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    with subprocess.Popen([program("nginx", "nginx", 1), "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
+    with subprocess.Popen([program("nginx", "nginx", 1), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
         try:
             eventually(is_listening)
             yield f"http://127.0.0.1:{port}/bank"
         finally:
             nginx.terminate()
+
+
+@pytest.fixture
+def prefix(listening, tmp_path):
+    with behind_nginx(listening, tmp_path) as prefix:
+        yield prefix
+
+
+def connect_to(prefix):
+    return socket.create_connection(("127.0.0.1", httpx.URL(prefix).port), timeout=30)
+
+
+def test_connections_with_no_whole_request_take_none_of_the_servers(bank, tmp_path):
+    server = bank.serve(command=with_descriptors("-n 160"))
+    with behind_nginx(server, tmp_path) as prefix, ExitStack() as crowd:
+        for number in range(200):
+            unfinished = b"POST /bank/v1/tables HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\n{"
+            crowd.enter_context(connect_to(prefix)).sendall(unfinished[: number % len(unfinished)])
+        assert httpx.get(f"{prefix}/health/ready", trust_env=False, timeout=30).status_code == 200
+
+
+def test_one_address_has_a_limited_number_of_requests_at_once(shared_bank, listening, tmp_path):
+    with (
+        behind_nginx(listening, tmp_path, [("bank_clients 500", "bank_clients 2")]) as prefix,
+        httpx.Client(headers={"Authorization": f"Bearer {shared_bank.key}"}, trust_env=False) as client,
+        ExitStack() as streams,
+    ):
+        opened = [streams.enter_context(client.stream("GET", f"{prefix}/v1/events/stream")) for _ in range(3)]
+        assert [each.status_code for each in opened] == [200, 200, 503]
+
+
+def test_a_client_that_stops_reading_is_cut_off(listening, tmp_path):
+    impatient = [("send_timeout 60s", "send_timeout 1s")]
+    with behind_nginx(listening, tmp_path, impatient) as prefix, connect_to(prefix) as client:
+        client.sendall(b"GET /bank/docs/swagger-ui.js HTTP/1.1\r\nHost: x\r\n\r\n" * 16)
+        hang_up = select.poll()
+        hang_up.register(client, select.POLLRDHUP)
+
+        def was_cut_off():
+            with suppress(OSError):
+                client.send(b"\r\n")  # which a closed socket answers with a reset
+            return hang_up.poll(100)
+
+        eventually(was_cut_off)
 
 
 def test_the_docs_page_calls_the_api_under_the_prefix(browser, prefix, shared_bank):

@@ -5,8 +5,11 @@ Several installations may share a process, so each series has the label `mount`.
 
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Gauge, Histogram, Metric, multiprocess, values
+
+from polish_bank_api.metrics import workers
 
 _REQUESTS = Histogram(
     "polish_bank_request_seconds",
@@ -28,15 +31,24 @@ _BEACON_LAG = Gauge(
 class Counts:
     def __init__(self, mount: str) -> None:
         self._mount = mount
+        self.workers_folder: Path | None = None  # set by `serve`, if it has several workers
         self.rate_limited, self.streams = _RATE_LIMITED.labels(mount), _STREAMS.labels(mount)
         self.beacon_lag = _BEACON_LAG.labels(mount)
         self.requests = cache(lambda method, route, status: _REQUESTS.labels(mount, method, route, status))
         self.commands = cache(lambda command, outcome: _COMMANDS.labels(mount, command, outcome))
 
+    def share(self) -> None:
+        if self.workers_folder:
+            workers.share(self.workers_folder, self._of_this_process())
+
     def collect(self) -> Iterator[Metric]:
-        """All of the process's metrics, but for those of other installations."""
+        self.share()
+        return workers.summed(self.workers_folder) if self.workers_folder else self._of_this_process()
+
+    def _of_this_process(self) -> Iterator[Metric]:
+        """All of its metrics, but for those of other installations."""
         registry = REGISTRY
-        if values.ValueClass is not values.MutexValue:  # several workers, each counting in its own file
+        if values.ValueClass is not values.MutexValue:  # a host application has set PROMETHEUS_MULTIPROC_DIR
             registry = CollectorRegistry()
             multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         for family in registry.collect():

@@ -1,15 +1,13 @@
 """Running an application under Granian, which supervises one worker process or several."""
 
 import multiprocessing
-import os
 import resource
 import signal
 import socket
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -21,7 +19,6 @@ from msgspec import Struct
 
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.server import worker
-from polish_bank_api.server.connections import Limits
 from polish_bank_api.server.logs import log_as_json
 
 if TYPE_CHECKING:
@@ -33,7 +30,6 @@ MAX_CONNECTIONS = 10_000
 SPARE_DESCRIPTORS = 64  # for the database and the secrets
 MAX_HEAD_BYTES = 32 * 1024
 IDLE_SECONDS = 75  # longer than a proxy's usual 60, so that it is never we who close first
-UNREAD_SECONDS = 60
 
 
 class Address(Struct, frozen=True, kw_only=True):
@@ -44,10 +40,17 @@ class Address(Struct, frozen=True, kw_only=True):
 
 @contextmanager
 def reserve(host: str, port: int) -> Iterator[Address]:
-    """Find the port free, and hold it. Granian would share one that another server is listening on."""
-    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as holder:
-        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    """Find the port free, and hold it. Granian would share it with any other server that is listening there.
+
+    A restart must be able to bind beside the last run's closing connections. That takes SO_REUSEADDR, with which two
+    servers that are both starting can bind too. So the UDP port of the same number, which only one can have, is a lock.
+    """
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with socket.socket(family) as holder, socket.socket(family, socket.SOCK_DGRAM) as lock:
         try:
+            if port:
+                lock.bind((host, port))
+                holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             holder.bind((host, port))
         except OSError as error:
             reason = error.strerror or str(error)
@@ -61,7 +64,6 @@ def run(
     create_app: Callable[[], "Litestar"], address: Address, workers: int, when_listening: Callable[[], None]
 ) -> None:
     """Serve until a signal to stop, then finish what is in flight. `create_app` is pickled, and run in each worker."""
-    limits = Limits(port=address.port, most=_allow_connections(), unread_seconds=UNREAD_SECONDS)
     multiprocessing.set_start_method("spawn", force=True)  # this process has threads, which a fork would break
     server = Granian(
         "polish-bank",
@@ -75,7 +77,7 @@ def run(
         respawn_failed_workers=True,
         workers_kill_timeout=DRAIN_SECONDS,
         backlog=BACKLOG,
-        backpressure=limits.most,
+        backpressure=_allow_connections(),  # in Granian 2 this limits connections; in 3 it does not
         http1_settings=HTTP1Settings(header_read_timeout=IDLE_SECONDS * 1000, max_buffer_size=MAX_HEAD_BYTES),
         log_level=LogLevels.warning,
         log_dictconfig={"handlers": {}, "loggers": {}},  # so that its lines go to our log
@@ -85,10 +87,7 @@ def run(
     # Granian is about to take a hang-up for a request to reload.
     server.on_startup(partial(signal.signal, signal.SIGHUP, signal.getsignal(signal.SIGHUP)))
     threading.Thread(target=_await_listening, args=[address, when_listening], daemon=True).start()
-    with tempfile.TemporaryDirectory(prefix="polish-bank-metrics-") if workers > 1 else nullcontext() as folder:
-        if folder:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        server.serve(target_loader=partial(worker.start, create_app, limits), wrap_loader=False)
+    server.serve(target_loader=partial(worker.start, create_app), wrap_loader=False)
 
 
 def stop_on_hang_up() -> None:

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 
 from polish_bank_api.beacon.choice import BeaconChoice
 from polish_bank_api.postgres.pool import DatabaseUrl
-from polish_bank_api.server.connections import Connections, Limits
 from polish_bank_api.server.logs import log_as_json, log_requests
 
 if TYPE_CHECKING:
@@ -24,7 +23,13 @@ log = logging.getLogger(__name__)
 
 
 def bank_app(
-    database_url: DatabaseUrl, secrets_file: Path, beacon: BeaconChoice, *, quiet: bool, is_sandbox: bool
+    database_url: DatabaseUrl,
+    secrets_file: Path,
+    beacon: BeaconChoice,
+    *,
+    quiet: bool,
+    is_sandbox: bool = False,
+    metrics_folder: Path | None = None,
 ) -> "Litestar":
     """The application as `serve` runs it: its request log goes to stderr, and a signal ends its streams."""
     from polish_bank_api.http.app import PolishBank, app_for  # which the supervisor has no need to load
@@ -37,18 +42,18 @@ def bank_app(
         beacon_url=beacon.relays,
         _is_sandbox=is_sandbox,
     )
+    bank.mount.counts.workers_folder = metrics_folder
     app = app_for(bank)
     app.on_startup.append(lambda: _on_shutdown_signal(bank.end_streams))
     return app
 
 
-def start(create_app: Callable[[], "Litestar"], limits: Limits) -> "Litestar":
+def start(create_app: Callable[[], "Litestar"]) -> "Litestar":
     log_as_json()
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the supervisor decides
     threading.Thread(target=_stop_with_supervisor, daemon=True).start()
-    app, connections = create_app(), Connections(limits)
-    app.before_request = connections.note_caller
-    app.on_startup += [connections.start_watching, _tune_collector]
+    app = create_app()
+    app.on_startup.append(_tune_collector)
     return app
 
 

@@ -153,72 +153,10 @@ def test_a_connection_past_the_limit_waits_and_leaves_descriptors_for_the_databa
         assert waiting.recv(65536).startswith(b"HTTP/1.1 200")
 
 
-def test_connections_with_no_key_give_way_to_a_new_one(bank):
-    server = bank.serve(command=with_descriptors("-n 160"))
-    with server.http.stream("GET", "/v1/events/stream") as stream, ExitStack() as stack:
-        first, *_ = [stack.enter_context(connect_to(server)) for _ in range(120)]
-        table = server.table()  # on a new connection, since the stream has the other
-        assert (read_to_end(first), next(messages(stream))["data"]["table_id"]) == (b"", table.id)
-
-
 def test_a_low_soft_limit_on_descriptors_is_raised(bank):
     server = bank.serve(command=with_descriptors("-S -n 160"))
     soft, hard = resource.prlimit(*server.workers(), resource.RLIMIT_NOFILE)
     assert soft == min(hard, 20_000)
-
-
-IMPATIENT = "from polish_bank_api.server import process; process.UNREAD_SECONDS = 1"
-# The worker sees its sockets only once the file exists, and adds a byte to it at each look.
-SLOW_TO_LOOK = """
-import pathlib, time, psutil
-looks, look = pathlib.Path({looks!r}), psutil.Process.net_connections
-def held(*arguments):
-    while not looks.exists():
-        time.sleep(0.02)
-    with looks.open("a") as file:
-        file.write(".")
-    return look(*arguments)
-psutil.Process.net_connections = held
-"""
-
-
-def serve_slow_to_look(bank):
-    looks = bank.home / "looks"
-    program = patched(bank.home, IMPATIENT + SLOW_TO_LOOK.format(looks=str(looks)))
-    return bank.serve(command=with_descriptors("-n 160", program)), looks
-
-
-def assert_cut_off_for_not_reading(client):
-    client.sendall(LIVE.replace(b"/health/live", b"/docs/swagger-ui.js") * 16)
-    hang_up = select.poll()
-    hang_up.register(client, select.POLLRDHUP)
-
-    def was_cut_off():
-        with suppress(OSError):
-            client.send(b"\r\n")  # which a closed socket answers with a reset
-        return hang_up.poll(100)
-
-    eventually(was_cut_off)
-
-
-def test_a_client_that_stops_reading_is_cut_off_however_early_it_connected(bank):
-    server, looks = serve_slow_to_look(bank)
-    with connect_to(server) as early:
-        looks.touch()
-        assert_cut_off_for_not_reading(early)
-    with connect_to(server) as late:
-        assert_cut_off_for_not_reading(late)
-
-
-def test_an_early_client_that_waited_to_be_accepted_is_cut_off_too(bank):
-    server, looks = serve_slow_to_look(bank)
-    with ExitStack() as crowd:
-        fill(server, bank.key, crowd)
-        with connect_to(server) as waiting:
-            looks.touch()
-            eventually(lambda: looks.stat().st_size >= 5)
-            crowd.close()
-            assert_cut_off_for_not_reading(waiting)
 
 
 def test_a_connection_that_is_idle_or_never_ends_its_headers_is_closed_and_a_quiet_stream_is_not(bank):

@@ -9,7 +9,8 @@ from contextlib import closing, suppress
 import psycopg
 import pytest
 
-from tests.servers import POLISH_BANK, Server, children, clean_environment, eventually, run
+from polish_bank_api.server.process import reserve
+from tests.servers import POLISH_BANK, Server, children, clean_environment, eventually, free_port, run
 
 SIGNALS = pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
 # A signal can land inside a library, whose clean-up then fails with an error of its own.
@@ -158,6 +159,18 @@ def test_a_workers_death_is_logged_and_workers_do_not_outlive_their_supervisor(b
     finally:
         with suppress(ProcessLookupError):
             os.killpg(server.process.pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("is_chosen", [True, False], ids=["a chosen port", "a free port"])
+def test_of_two_servers_that_start_together_only_one_has_the_port(shared_bank, is_chosen):
+    with reserve("127.0.0.1", free_port() if is_chosen else 0) as starting:
+        assert "Cannot listen" in shared_bank.run("serve", "--port", starting.port, status=2).stderr
+
+
+def test_a_server_can_start_at_once_on_the_port_of_one_that_has_stopped(bank):
+    port = (first := bank.serve(port=free_port())).http.base_url.port
+    assert first.stop() == 0
+    assert bank.serve(port=port).get("/health/live") == {"status": "ok"}
 
 
 def test_a_second_server_does_not_share_the_port(bank):

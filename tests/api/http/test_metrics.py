@@ -1,9 +1,20 @@
+import os
 import re
+import shutil
+import signal
+import threading
+from contextlib import closing
+from types import SimpleNamespace
 
+import httpx
+import psutil
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from polish_bank_api.metrics.gauges import MOST_UNITS
+from tests.proxy import Proxy
 from tests.servers import ROOT, Device, await_projections, eventually, problem
+from tests.soak.world import socket_of
 
 
 def scrape(server):
@@ -69,3 +80,51 @@ def test_callers_cannot_make_labels_without_end(bank):
     await_projections(bank)
     chips = {key[1]: value for key, value in scrape(server).items() if key[0] == "chips_on_tables"}
     assert (len(chips), chips["(other)"]) == (MOST_UNITS + 1, 3000)
+
+
+@pytest.mark.parametrize("fault", ["refuses connections", "hangs"])
+def test_the_metrics_say_that_the_database_is_down_even_at_the_first_scrape(bank, fault):
+    key, thaw = bank.new_key("prometheus", "metrics")[1], threading.Event()
+    with closing(Proxy(lambda: socket_of(bank.cluster))) as relay:
+        server = bank.serve(database_url=f"postgresql://polish_bank@127.0.0.1:{relay.port}/{bank.name}?sslmode=disable")
+        server.table()
+        relay.loses = lambda answer: fault != "hangs" or not thaw.wait(90)
+        try:
+            metrics = scrape(Device(server.http, key))
+            assert (metrics["database_up",], metrics["commands_total", "create_table", "accepted"]) == (0, 1)
+            assert problem(Device(server.http, "pb_wrong").http.get("/metrics")) == (503, "unavailable")
+        finally:
+            thaw.set()
+
+
+def test_a_revoked_key_gets_no_metrics(shared_bank, server):
+    id, key = shared_bank.new_key("prometheus", "metrics")
+    scrape(prometheus := Device(server.http, key))
+    shared_bank.run("keys", "revoke", id)
+    assert problem(prometheus.http.get("/metrics")) == (401, "unauthorized")
+
+
+def test_a_dead_workers_gauges_go_and_its_counts_stay_and_a_cleaned_folder_loses_nothing(bank, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    server = bank.serve("--workers", "2")
+    table, created = server.table(), ("commands_total", "create_table", "accepted")
+
+    def await_metrics(expected):
+        """Each scrape is on a new connection, so that either worker may answer it."""
+        with httpx.Client(base_url=server.address, headers=server.http.headers, trust_env=False) as http:
+            http.headers["Connection"] = "close"
+            eventually(lambda: all(scrape(SimpleNamespace(http=http)).items() >= expected.items() for _ in range(8)))
+
+    with server.http.stream("GET", f"{table.path}/events/stream") as stream:
+        await_metrics({("streams",): 1, created: 1})
+        own_end = stream.extensions["network_stream"].get_extra_info("client_addr")
+        [serving] = [
+            pid for pid in server.workers() if own_end in [each.raddr for each in psutil.Process(pid).net_connections()]
+        ]
+        shutil.rmtree(temporary.rename(tmp_path / "cleaned"))
+        await_metrics({("streams",): 1, created: 1})
+        os.kill(serving, signal.SIGKILL)
+        eventually(lambda: len(server.workers() - {serving}) == 2)
+    await_metrics({("streams",): 0, created: 1})
+    assert server.stop() == 0

@@ -62,8 +62,12 @@ def _serve(address: process.Address, workers: int, quiet: bool) -> None:
                 say(f"Warning: {warning}", err=True)
             key_file = None if settings.database_url else _first_key(connection, settings)
         current_url = partial(read_url, settings.database_url_file) if settings.database_url_file else url
-        app = partial(worker.bank_app, current_url, settings.secrets_file, beacon, quiet=quiet, is_sandbox=False)
-        with nullcontext() if settings.database_url else kept_running(settings.home, settings.postgres_bin):
+        with (
+            nullcontext() if settings.database_url else kept_running(settings.home, settings.postgres_bin),
+            tempfile.TemporaryDirectory(prefix="polish-bank-metrics-") if workers > 1 else nullcontext() as folder,
+        ):
+            app = partial(worker.bank_app, current_url, settings.secrets_file, beacon, quiet=quiet)
+            app = partial(app, metrics_folder=Path(folder) if folder else None)
             process.run(app, address, workers, when_listening=partial(_greet, address.url, settings, url, key_file))
 
 
