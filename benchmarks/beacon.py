@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import msgspec
+import psutil
 import uvloop
 
 from benchmarks.bench import banks, interleaved, median, seconds, settle
@@ -18,11 +19,12 @@ from polish_bank import Rules
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.analytics.simulate import simulator
 from polish_bank_api.analytics.simulate.playing import BEACON, Playing
-from tests.relay import Relay
+from tests.relay import DRANDS_DELAY, Relay
 from tests.servers import POLISH_BANK, Bank, eventually, patched
 
 TABLES, BUSY_TABLES, ROUNDS_AT_A_TABLE = 1000, 100, 150
 WATCHED_SECONDS = 12  # around the publication, in which the relay's requests are counted
+CHAIN = msgspec.json.encode(BEACON.beacon).decode()
 COUNT_CHECKS = """
 import polish_bank.beacon
 
@@ -35,37 +37,41 @@ polish_bank.beacon.message_of = noting
 """
 
 
+def bet_on_one_round(bank: Bank, tables: int) -> int:
+    """Each table's `betting_seconds` is chosen as it is opened, so that they all name the round that this gives."""
+    round = BEACON.beacon.latest_round_at(datetime.now(UTC) + timedelta(seconds=20 + tables / 40))
+    published = BEACON.beacon.published_at(round).timestamp()
+
+    async def bet_at(count: int) -> None:
+        connection = await connect(bank.servers[0].address, bank.key)
+        for _ in range(count):
+            rules = {"game": "polish_bank/3", "deposit": 100, "betting_seconds": int(published - time.time()) - 4}
+            game = await Game().sit_down(connection, msgspec.json.encode(rules))
+            while game.table.phase != "dealing":
+                await game.move()
+
+    async def bet_everywhere() -> None:
+        await asyncio.gather(*(bet_at(len(range(first, tables, 20))) for first in range(20)))
+
+    uvloop.run(bet_everywhere())
+    named = "SELECT count(*) FROM events WHERE record #>> '{event,beacon_round}' = %s"
+    if bank.sql(named, str(round)) != [(tables,)]:
+        raise RuntimeError("The tables did not all name one round.")
+    return round
+
+
 def deal_at_once(bank: Bank, tables: int) -> tuple[float, int, int]:
-    """The seconds until the last deal is stored, the checks of its signature, and the requests to the relay.
-
-    Each table's `betting_seconds` is chosen as it is opened, so that they all name one round.
-    """
-    with closing(Relay(beacon=BEACON)) as relay:
+    """The seconds until the last deal is stored, the checks of its signature, and the requests to the relay."""
+    with closing(Relay(beacon=BEACON, late_by=DRANDS_DELAY)) as relay:
         command = patched(bank.home, COUNT_CHECKS.format(path=str(checks := bank.home / "checks")))
-        server = bank.serve(command=command, beacon=msgspec.json.encode(BEACON.beacon).decode(), beacon_url=relay.url)
-        round = BEACON.beacon.latest_round_at(datetime.now(UTC) + timedelta(seconds=20 + tables / 40))
+        server = bank.serve(command=command, beacon=CHAIN, beacon_url=relay.url)
+        round = bet_on_one_round(bank, tables)
         published = BEACON.beacon.published_at(round).timestamp()
-
-        async def bet_at(count: int) -> None:
-            connection = await connect(server.address, bank.key)
-            for _ in range(count):
-                rules = {"game": "polish_bank/3", "deposit": 100, "betting_seconds": int(published - time.time()) - 4}
-                game = await Game().sit_down(connection, msgspec.json.encode(rules))
-                while game.table.phase != "dealing":
-                    await game.move()
-
-        async def bet_everywhere() -> None:
-            await asyncio.gather(*(bet_at(len(range(first, tables, 20))) for first in range(20)))
-
-        uvloop.run(bet_everywhere())
-        named = "SELECT count(*) FROM events WHERE record #>> '{event,beacon_round}' = %s"
-        if bank.sql(named, str(round)) != [(tables,)]:
-            raise RuntimeError("The tables did not all name one round.")
         time.sleep(published - WATCHED_SECONDS / 2 - 0.5 - time.time())
         asked_before = len(relay.asked)
-        time.sleep(published - time.time())
+        time.sleep(published + DRANDS_DELAY - time.time())
         eventually(lambda: bank.sql("SELECT count(*) FROM events WHERE type = 'round_settled'") == [(tables,)])
-        took = time.time() - published
+        took = time.time() - published - DRANDS_DELAY
         time.sleep(published + WATCHED_SECONDS / 2 - 0.5 - time.time())
         server.kill()
         return took, checks.read_text().split().count(str(round)), len(relay.asked) - asked_before
@@ -76,6 +82,23 @@ def deals(new_bank: Callable[[], Bank]) -> None:
     row(f"seconds from the publication until {TABLES:,} tables are dealt", took, 2, most=1)
     row("checks of that round's signature", checks, 1, most=1)
     row(f"requests to the relay in {WATCHED_SECONDS} s, against those for one table", requests, for_one, most=1)
+
+
+def waiting(new_bank: Callable[[], Bank]) -> None:
+    """The relay stalls, with a round of the beacon due at every table."""
+    with closing(Relay(beacon=BEACON, late_by=DRANDS_DELAY)) as relay:
+        server = (bank := new_bank()).serve(beacon=CHAIN, beacon_url=relay.url)
+        published = BEACON.beacon.published_at(bet_on_one_round(bank, TABLES)).timestamp()
+        relay.fault = "down"
+        time.sleep(published + 2 - time.time())
+        backends = bank.sql(
+            "SELECT pid FROM pg_stat_activity WHERE datname = %s AND pid <> pg_backend_pid()", bank.name
+        )
+        processes = [psutil.Process(pid) for pid in [*server.workers(), *(pid for [pid] in backends)]]
+        before = [sum(each.cpu_times()[:2]) for each in processes]
+        time.sleep(WATCHED_SECONDS)
+        used = sum(sum(each.cpu_times()[:2]) for each in processes) - sum(before)
+    row(f"seconds of CPU, with Postgres's, while {TABLES:,} tables wait", used, WATCHED_SECONDS, most=0.15)
 
 
 def audit(new_bank: Callable[[], Bank]) -> None:
@@ -100,7 +123,7 @@ def audit(new_bank: Callable[[], Bank]) -> None:
 
 
 if __name__ == "__main__":
-    for part in deals, audit:
+    for part in deals, waiting, audit:
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:
                 part(new_bank)

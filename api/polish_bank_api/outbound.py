@@ -1,6 +1,10 @@
 """How this server reaches others."""
 
+import re
 import ssl
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -14,3 +18,14 @@ def transport_options(url: httpx.URL) -> dict[str, Any]:
     if proxy and "://" not in proxy:
         proxy = f"http://{proxy}"
     return {"verify": ssl.create_default_context(), "proxy": proxy}
+
+
+def seconds_to_wait(response: httpx.Response) -> float:
+    """`Retry-After` has a number of seconds, or a date. Anything else asks for no wait."""
+    retry_after = response.headers.get("retry-after", "")
+    if re.fullmatch("[0-9]+", retry_after):
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(retry_after)
+        return (date.replace(tzinfo=date.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+    return 0

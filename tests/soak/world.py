@@ -12,7 +12,7 @@ import psycopg
 from polish_bank_api.postgres.local.cluster import Cluster
 from tests.pgbouncer.bouncer import Bouncer
 from tests.proxy import Proxy
-from tests.relay import Relay
+from tests.relay import DRANDS_DELAY, Relay
 from tests.servers import Bank, eventually, running_cluster
 
 PROCESSES = 3
@@ -71,7 +71,9 @@ class World(ExitStack):
         if pgbouncer:
             self.bouncer = self.enter_context(closing(Bouncer(folder, self.relay.port)))
             self.urls[-1] = self.url(self.bouncer.port)
-        self.beacon_relays = [self.enter_context(closing(Relay())) for _ in "ab"]
+        self.beacon_relays = [
+            self.enter_context(closing(Relay(late_by=DRANDS_DELAY, holds=holds))) for holds in (False, True)
+        ]
         self.servers = [self.serve(number) for number in range(processes)]
         return self
 

@@ -7,8 +7,8 @@ shows as a round that arrives before its time.
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing, suppress
 from datetime import datetime, timedelta
 from math import inf
 from typing import Literal
@@ -20,23 +20,27 @@ log = logging.getLogger(__name__)
 
 FRESH = timedelta(seconds=30)
 TOO_EARLY = timedelta(seconds=1)
+ASK_AHEAD = TOO_EARLY + timedelta(seconds=0.25)
+USUAL_DELAY = timedelta(seconds=0.9)  # drand's relays have a round about 0.85 s after it is due
+LONGEST_PAUSE = timedelta(seconds=2)
 PATIENCE_SECONDS = 3
 FOLLOW_SECONDS = 120  # after the latest use
 WANTED_SECONDS = 5  # after the latest time that a round was looked for
-PAUSE_SECONDS = 0.2  # between one relay's requests
+LOOK_SECONDS = 0.05
 PAUSE_AFTER_FAULT_SECONDS = 1
 HELD_ROUNDS = 1000
 
 
 class Follower:
     def __init__(self, beacon: Beacon, relays: Sequence[str], now: Callable[[], datetime]) -> None:
-        self._beacon, self._relays, self._now = beacon, relays, now
+        self._beacon, self._relays, self._now = beacon, list(map(Relay, relays)), now
         self._signatures: dict[int, str] = {}
         self.newest = 0  # of the rounds that have been seen
         self._wanted_until: dict[int, float] = {}
         self._follow_until = self._early_until = -inf
         self._began_at = now()
-        self._following: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}  # and the way to wake each
+        self._following: dict[Relay, asyncio.Task[None]] = {}
+        self._arrival = asyncio.Event()
 
     @property
     def is_following(self) -> bool:
@@ -55,8 +59,12 @@ class Follower:
         awaited_since = self._beacon.published_at(self.newest + 1)
         return max(0, (self._now() - max(awaited_since, self._began_at)).total_seconds())
 
+    @property
+    def _is_clock_slow(self) -> bool:
+        return time.monotonic() < self._early_until
+
     def why_out_of_touch(self) -> str | None:
-        if time.monotonic() < self._early_until:
+        if self._is_clock_slow:
             return "This server's clock is slow: the beacon published a round before its time."
         if not self.newest or self._beacon.published_at(self.newest) < self._now() - FRESH:
             return "No relay has given this server a recent round of the beacon."
@@ -66,69 +74,78 @@ class Follower:
         if not self.is_following:
             self._began_at = self._now()
         self._follow_until = time.monotonic() + FOLLOW_SECONDS
-        for base in self._relays:
-            if base not in self._following or self._following[base][0].done():
-                wake = asyncio.Event()
-                self._following[base] = asyncio.create_task(self._follow(Relay(base), wake)), wake
+        for relay in self._relays:
+            if relay not in self._following or self._following[relay].done():
+                self._following[relay] = asyncio.create_task(self._follow(relay))
 
     def signature(self, round: int) -> str | None:
-        """If it is not held, the relays are asked for it once it is due."""
+        """If it is not held, the relays are asked for it once it is out."""
         self.keep_following()
         if round not in self._signatures:
             self._wanted_until[round] = time.monotonic() + WANTED_SECONDS
-            if self._beacon.published_at(round) <= self._now():
-                self._wake()
         return self._signatures.get(round)
 
-    async def ask_until(self, is_satisfied: Callable[[], object]) -> None:
-        """Ask the relays now, and wait a little for what they say."""
+    async def wait_until(self, is_satisfied: Callable[[], object]) -> None:
+        """Wait a little for the relays. The condition is tried again whenever a new round arrives."""
         self.keep_following()
-        give_up = time.monotonic() + PATIENCE_SECONDS
-        while not is_satisfied() and time.monotonic() < give_up:
-            self._wake()
-            await asyncio.sleep(0.02)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while not is_satisfied():
+                    await self._arrival.wait()
 
     async def close(self) -> None:
-        tasks = [task for task, _ in self._following.values()]
-        for task in tasks:
+        for task in self._following.values():
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*self._following.values(), return_exceptions=True)
 
-    def _wake(self) -> None:
-        for _, wake in self._following.values():
-            wake.set()
+    async def _follow(self, relay: Relay) -> None:
+        """The relay may hold the request for the next round, so earlier rounds are fetched beside it."""
+        async with aclosing(relay), asyncio.TaskGroup() as group:
+            tasks = [group.create_task(self._repeat(step, relay)) for step in (self._fetch_next, self._fetch_missed)]
+            while self.is_following:  # noqa: ASYNC110 (each use postpones the end)
+                await asyncio.sleep(self._follow_until - time.monotonic())
+            for task in tasks:
+                task.cancel()
 
-    async def _follow(self, relay: Relay, wake: asyncio.Event) -> None:
+    async def _repeat(self, step: Callable[[Relay], Awaitable[None]], relay: Relay) -> None:
         last_fault = None
-        try:
-            while self.is_following:
-                try:
-                    await self._take(relay, "latest")
-                    await asyncio.gather(*(self._take(relay, round) for round in self._missing()))
-                except RelayError as fault:
-                    if str(fault) != last_fault:
-                        log.warning("The beacon's relay %s %s.", relay.base, last_fault := str(fault))
-                    await asyncio.sleep(PAUSE_AFTER_FAULT_SECONDS)
-                    continue
+        while True:
+            try:
+                await step(relay)
                 last_fault = None
-                await asyncio.sleep(PAUSE_SECONDS)
-                wake.clear()
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(wake.wait(), self._seconds_to_next_look())
-        finally:
-            await relay.close()
+            except RelayError as fault:
+                if str(fault) != last_fault:
+                    log.warning("The beacon's relay %s %s.", relay.base, last_fault := str(fault))
+                await asyncio.sleep(PAUSE_AFTER_FAULT_SECONDS)
 
-    def _missing(self) -> list[int]:
-        """The first few that are wanted and due. A relay's cache would keep its 404 for any other."""
-        due, now = self._beacon.latest_round_at(self._now()), time.monotonic()
+    async def _fetch_next(self, relay: Relay) -> None:
+        """Ask for the next round a little before it is due: if it is out by then, this clock is slow."""
+        awaited = self.newest + 1
+        is_in_step = awaited >= self._beacon.latest_round_at(self._now()) and not self._is_clock_slow
+        await self._take(relay, awaited if is_in_step else "latest")
+        due, now = self._beacon.published_at(self.newest + 1), self._now()
+        if self.newest >= awaited:
+            await self._sleep_until(due - ASK_AHEAD)
+        else:  # it was not out, and the relay did not hold the request. The later it is, the less often we ask.
+            await self._sleep_until(max(due + USUAL_DELAY, now + min((now - due) / 2, LONGEST_PAUSE)))
+
+    async def _fetch_missed(self, relay: Relay) -> None:
+        """The first few of the rounds that are wanted, and were published before the newest."""
+        now = time.monotonic()
         self._wanted_until = {round: until for round, until in self._wanted_until.items() if until > now}
-        return sorted(round for round in self._wanted_until if round <= due and round not in self._signatures)[:4]
+        missed = sorted(round for round in self._wanted_until if round <= self.newest and round not in self._signatures)
+        for round in missed[:4]:
+            await self._take(relay, round)
+        is_lacking = any(round not in self._signatures for round in missed[:4])
+        await asyncio.sleep(PAUSE_AFTER_FAULT_SECONDS if is_lacking else LOOK_SECONDS)
 
-    def _seconds_to_next_look(self) -> float:
-        """A round is looked for when it is due, and once before: if it is out by then, this clock is slow."""
-        left = self._beacon.published_at(self.newest + 1) - self._now()
-        until_probe = left - TOO_EARLY * 1.2
-        return min((until_probe if until_probe > timedelta() else left).total_seconds(), self._beacon.period)
+    async def _sleep_until(self, moment: datetime) -> None:
+        """For a period at most, and looking at the clock meanwhile, since that may be wrong or may jump."""
+        give_up = time.monotonic() + self._beacon.period
+        while True:
+            await asyncio.sleep(LOOK_SECONDS)
+            if self._now() >= moment or time.monotonic() >= give_up:
+                return
 
     async def _take(self, relay: Relay, round: int | Literal["latest"]) -> None:
         if (published := await relay.ask(round)) is None:
@@ -137,7 +154,11 @@ class Follower:
             raise RelayError("gave a signature that is not the beacon's")
         if published.round > self._beacon.latest_round_at(self._now() + TOO_EARLY):
             self._early_until = time.monotonic() + FRESH.total_seconds()
+        if published.round in self._signatures:
+            return
         self.newest = max(self.newest, published.round)
         self._signatures[published.round] = published.signature
         if len(self._signatures) > HELD_ROUNDS:
             del self._signatures[next(iter(self._signatures))]
+        self._arrival.set()  # which wakes all who are waiting, although it is cleared at once
+        self._arrival.clear()

@@ -1,16 +1,20 @@
 """Asking one relay for a round. It is trusted for nothing: the caller checks the signature."""
 
 import asyncio
+import secrets
+import time
 from contextlib import aclosing
+from math import inf
 from typing import Literal
 
 import httpx
 import msgspec
 from msgspec import Struct
 
-from polish_bank_api.outbound import transport_options
+from polish_bank_api.outbound import seconds_to_wait, transport_options
 
 ANSWER_SECONDS = 10  # each relay has a task of its own, so a slow one holds up no other
+LONGEST_QUIET_SECONDS = 600  # that a relay's `Retry-After` is obeyed for
 MOST_BYTES = 4096
 
 
@@ -24,21 +28,29 @@ class Published(Struct, frozen=True):
 
 
 class Relay:
-    """It keeps its connection. The transport is used without a client, which would log every request."""
+    """It keeps its connections. The transport is used without a client, which would log every request."""
 
     def __init__(self, base: str) -> None:
         self.base = base
         self._transport: httpx.AsyncHTTPTransport | None = None
+        self._opening = asyncio.Lock()
+        self._quiet_until = -inf
 
     async def ask(self, round: int | Literal["latest"]) -> Published | None:
-        """None if the round is not out yet."""
-        request = httpx.Request("GET", f"{self.base}/public/{round}", headers={"User-Agent": "polish-bank"})
+        """None if the round is not out yet. A relay usually holds a request for its next round until that is out.
+
+        The query is new each time, since a cache in front of the relay may hold an old `latest` or an early 404.
+        """
+        await asyncio.sleep(self._quiet_until - time.monotonic())
+        url = f"{self.base}/public/{round}?{secrets.token_hex(8)}"
+        request = httpx.Request("GET", url, headers={"User-Agent": "polish-bank"})
         try:
-            if self._transport is None:  # reading the certificates takes a while
-                options = await asyncio.to_thread(transport_options, request.url)
-                self._transport = httpx.AsyncHTTPTransport(**options)
+            transport = await self._open(request.url)
             async with asyncio.timeout(ANSWER_SECONDS):
-                return await _read(await self._transport.handle_async_request(request))
+                response = await transport.handle_async_request(request)
+                wait = min(seconds_to_wait(response), LONGEST_QUIET_SECONDS)
+                self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
+                return await _read(response)
         except TimeoutError:
             raise RelayError(f"gave no answer within {ANSWER_SECONDS} s") from None
         except (httpx.HTTPError, OSError) as error:
@@ -46,10 +58,16 @@ class Relay:
         except (ValueError, RecursionError):
             raise RelayError("answered with something that is not a round") from None
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         transport, self._transport = self._transport, None
         if transport:
             await transport.aclose()
+
+    async def _open(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+        async with self._opening:
+            if self._transport is None:  # reading the certificates takes a while
+                self._transport = httpx.AsyncHTTPTransport(**await asyncio.to_thread(transport_options, url))
+            return self._transport
 
 
 async def _read(response: httpx.Response) -> Published | None:

@@ -57,7 +57,7 @@ class Relays:
 
     async def get_in_touch(self, beacon: Beacon, round: int | None = None) -> None:
         follower = self._follower(beacon)
-        await follower.ask_until(lambda: follower.signature(round) if round else not follower.why_out_of_touch())
+        await follower.wait_until(lambda: follower.signature(round) if round else not follower.why_out_of_touch())
         if follower.why_out_of_touch():  # before any player is turned away for it
             await self._note_loss(beacon)
 

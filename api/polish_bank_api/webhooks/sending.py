@@ -7,9 +7,7 @@ thread. Its transport is used without a client, which would keep cookies and log
 import base64
 import re
 import time
-from contextlib import closing, suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from contextlib import closing
 from http import HTTPStatus
 from urllib.parse import quote
 
@@ -17,7 +15,7 @@ import anyio
 import httpx
 from msgspec import Struct
 
-from polish_bank_api.outbound import transport_options
+from polish_bank_api.outbound import seconds_to_wait, transport_options
 
 ANSWER_SECONDS = 15
 BODY_SECONDS = 1  # the status decides, so the rest of an answer is not waited for
@@ -113,18 +111,8 @@ def _judge(response: httpx.Response, body: bytes) -> Failure | None:
         why=f"The receiver answered {response.status_code}.",
         said=body[:QUOTED_BYTES].decode(errors="replace"),
         pauses=response.status_code == HTTPStatus.GONE,
-        retry_after=_seconds_until(response.headers.get("retry-after", "")),
+        retry_after=seconds_to_wait(response),
     )
-
-
-def _seconds_until(retry_after: str) -> float:
-    """The header has a number of seconds, or a date. Anything else asks for no wait."""
-    if re.fullmatch("[0-9]+", retry_after):
-        return float(retry_after)
-    with suppress(ValueError, OverflowError):
-        date = parsedate_to_datetime(retry_after)
-        return (date.replace(tzinfo=date.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
-    return 0
 
 
 def _in_words(error: Exception) -> str:
