@@ -76,7 +76,7 @@ soak: .venv/installed-dev
 	$(BIN)/python -m tests.soak $(FAULTS)
 
 bench: .venv/installed-dev $(THIRD_RELEASE)
-	@status=0; for part in speed release webhooks crowds players beacon; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
+	@status=0; for part in speed release webhooks crowds players ageing beacon; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
 
 openapi: .venv/installed
 	$(BIN)/python -m polish_bank_api.http.openapi > openapi/openapi.json

@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.bench import MANY_REPEATS, banks, bytes_a_round, interleaved, load, median, medians, seconds, settle
 from benchmarks.load import a_table_each, play_moves
 from benchmarks.targets import finish, row
-from tests.servers import POLISH_BANK, Bank, await_projections, eventually
-from tests.upgrade.release import SECOND_RELEASE as RELEASE
+from tests.servers import POLISH_BANK, Bank, await_projections
+from tests.upgrade.release import THIRD_RELEASE as RELEASE
 from tests.upgrade.release import prepare_with_release
 
 REPEATS, ROUNDS, ROUNDS_TO_UPGRADE = 5, 20_000, 275_000
@@ -37,12 +37,6 @@ def released(new_bank: Callable[..., Bank], rounds: int = 0) -> Bank:
     return bank
 
 
-def await_followers(release: Bank) -> None:
-    eventually(
-        lambda: not release.sql("SELECT 1 FROM followers WHERE position < (SELECT max(position) FROM events)"), 900
-    )
-
-
 def commands(new_bank: Callable[..., Bank]) -> None:
     ours, release = sides = new_bank(), released(new_bank)
     ours.serve()
@@ -58,8 +52,8 @@ def storage(new_bank: Callable[..., Bank]) -> None:
     ours, release = sides = new_bank(), released(new_bank)
     for bank, server in (ours, ours.serve()), (release, release.serve(command=RELEASE)):
         play_moves(server.address, bank.key, tables=64, moves=1000)
-    await_projections(ours)
-    await_followers(release)
+    for bank in sides:
+        await_projections(bank)
     row("bytes stored a round, indexes too", *map(bytes_a_round, sides), most=1)
 
 
@@ -69,7 +63,7 @@ def history(new_bank: Callable[..., Bank]) -> None:
     (keys := release.home / "jwks.json").write_bytes(
         release.serve(command=RELEASE).http.get("/.well-known/jwks.json").content
     )
-    await_followers(release)
+    await_projections(release, seconds=900)
     release.close()
     ours = new_bank(lambda bank: bank)
     ours.restore(release.dump())
@@ -98,7 +92,7 @@ def history(new_bank: Callable[..., Bank]) -> None:
         ("replayed", replay, 3 * REPEATS, 0.95),
         ("exported", export, 2 * REPEATS, 0.95),
         ("audited in the database", audit(), REPEATS, 0.95),
-        ("audited in an export, of which the release checks only `events`", audit("--export", exported), 3, 0.6),
+        ("audited in an export", audit("--export", exported), 3, 0.95),
     ]:
         times = interleaved(repeats, partial(work, ours, POLISH_BANK), partial(work, release, RELEASE))
         row(f"records a second {measure}", *(records / median(each) for each in times), least=least)
@@ -108,7 +102,7 @@ def upgrade(new_bank: Callable[..., Bank]) -> None:
     bank = released(new_bank, ROUNDS_TO_UPGRADE)
     table = (old := bank.serve(command=RELEASE)).table("ada", "bo")
     table.bet(bo=1)
-    await_followers(bank)
+    await_projections(bank, seconds=900)
     [(records,)] = bank.sql("SELECT max(position) FROM events")
     began = time.perf_counter()
     old.stop()

@@ -296,6 +296,18 @@ def start_sandbox(folder, *arguments, **settings):
     return server
 
 
+@contextmanager
+def serving_locally(home, program=POLISH_BANK):
+    """`serve` with the local database in that folder. A kill would leave its Postgres running."""
+    server = Server([*program, "serve", "--port", "0"], clean_environment(home=home), home.with_suffix(".log"))
+    try:
+        server.connect((home / "api-key").read_text())
+        yield server
+    finally:
+        assert server.stop() == 0
+        server.kill()
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]

@@ -2,8 +2,8 @@
 
 from tests.servers import ROOT
 
-FIRST_RELEASE, SECOND_RELEASE = (
-    [str(ROOT / f".venv/release-{each}/bin/polish-bank")] for each in ("5248e53", "cbb5449")
+FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE = (
+    [str(ROOT / f".venv/release-{each}/bin/polish-bank")] for each in ("5248e53", "cbb5449", "465b3ca")
 )
 
 

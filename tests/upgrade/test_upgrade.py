@@ -4,11 +4,15 @@ from contextlib import closing
 
 import pytest
 
-from tests.servers import Bank, eventually, run
-from tests.upgrade.release import FIRST_RELEASE, SECOND_RELEASE, prepare_with_release
+from tests.servers import Bank, clean_environment, eventually, problem, run, running_cluster, serving_locally
+from tests.upgrade.release import FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE, prepare_with_release
 
 BOTH_WAYS = {"twice": 2, '"twice"': 3}  # which the first release took for two keys
-either_release = pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE], ids=["first", "second"])
+older_release = pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE], ids=["first", "second"])
+each_release = pytest.mark.parametrize(
+    "release", [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE], ids=["first", "second", "third"]
+)
+CUT = {"player": "bo", "round": 1, "position": 1}
 
 
 @pytest.fixture
@@ -22,8 +26,10 @@ def saved(server, path, file):
     return file
 
 
-@either_release
-def test_play_goes_on_under_the_same_roles_and_the_upgrade_voids_no_round(bank, release, tmp_path):
+@each_release
+def test_play_goes_on_under_the_same_roles_and_a_round_stays_open_if_a_restore_can_be_ruled_out(
+    bank, release, tmp_path
+):
     (service, service_url), (reader, reader_url) = bank.new_role(), bank.new_role()
     prepare_with_release(bank, release)
     bank.run("migrate", "--service-role", service, "--reader-role", reader, program=release)
@@ -34,28 +40,63 @@ def test_play_goes_on_under_the_same_roles_and_the_upgrade_voids_no_round(bank, 
 
     assert bank.run("migrate").stdout.startswith("The database is up to date.")
     table = table.via(new := bank.serve(database_url=service_url))
-    assert table.get() == before
+    assert table.get(version=before["version"]) == before
     assert table.do("buy_chips", "once", player="bo", chips=5) == bought
-    assert table.do("cut", player="bo", round=1, position=1)["events"][1]["event"]["type"] == "cards_dealt"
+    table.send("cut", **CUT)
+    assert new.get(f"{table.path}/rounds/1")["status"] == ("settled" if release == THIRD_RELEASE else "voided")
     table.play_at_random(40)
     bank.run("audit", database_url=reader_url)
     evidence = saved(new, f"{table.path}/rounds/1/evidence", tmp_path / "evidence.json")
     run("verify", evidence, "--keys", saved(new, "/.well-known/jwks.json", tmp_path / "jwks.json"), program=release)
-    assert [line for line in new.log_lines() if line["level"] != "info"] == []
+    complaints = [line["message"] for line in new.log_lines() if line["level"] != "info"]
+    assert [each for each in complaints if release == THIRD_RELEASE or "may have been restored" not in each] == []
 
 
-@either_release
+def test_a_round_is_voided_if_postgres_has_started_since_the_third_release_last_served(tmp_path):
+    with running_cluster(tmp_path) as cluster, closing(Bank(cluster, tmp_path)) as bank:
+        table = prepare_with_release(bank, THIRD_RELEASE).serve(command=THIRD_RELEASE).table("ada", "bo")
+        table.bet(bo=1)
+        bank.close()
+        cluster.stop()
+        cluster.start()
+        bank.url = cluster.url(bank.name)
+        bank.run("migrate")
+        assert problem(table.via(bank.serve()).send("cut", **CUT)) == (409, "wrong_round")
+
+
+def test_the_third_releases_local_database_keeps_its_round_open(tmp_path):
+    with serving_locally(tmp_path, THIRD_RELEASE) as old:
+        table = old.table("ada", "bo")
+        table.bet(bo=1)
+    run("migrate", env=clean_environment(home=tmp_path))
+    with serving_locally(tmp_path) as new:
+        assert table.via(new).do("cut", **CUT)["events"][1]["event"]["type"] == "cards_dealt"
+
+
+def test_the_lobby_learns_who_was_sitting_out_under_the_third_release(bank):
+    old = prepare_with_release(bank, THIRD_RELEASE).serve(command=THIRD_RELEASE)
+    for seed in range(12):
+        old.table("ada", "bo", "cy", game="polish_bank/2", turn_seconds=600).play_at_random(10 + 3 * seed, seed)
+    abandoned = old.table("ada", game="polish_bank/2", seats=2)
+    abandoned.do("sit_out", player="ada")
+    bank.close()
+    bank.run("migrate")
+    bank.run("audit")  # which compares each table's row with its records
+    assert bank.serve().seat("bo", game="polish_bank/2", seats=2).json()["table"]["id"] != abandoned.id
+
+
+@each_release
 def test_a_process_that_was_left_running_stores_nothing_and_a_stopped_one_does_not_start(bank, release):
     table = prepare_with_release(bank, release).serve(command=release).table("ada")
     bank.run("migrate")
     assert table.send("open_bank", player="ada").status_code >= 500
     assert bank.sql("SELECT count(*) FROM commands") == [(2,)]
     # The second release knew its schema by the old signature of `append`, whose removal is what stops its writes.
-    refusal = "from a newer release" if release == FIRST_RELEASE else "belongs to another application"
+    refusal = "belongs to another application" if release == SECOND_RELEASE else "from a newer release"
     assert refusal in bank.run("serve", "--port", 0, status=2, program=release).stderr
 
 
-@either_release
+@older_release
 def test_a_turn_that_ran_out_during_the_upgrade_begins_again_and_the_release_gives_no_verdict(bank, release, tmp_path):
     old = prepare_with_release(bank, release).serve(command=release)
     table = old.table("ada", "bo", turn_seconds=5)
@@ -82,11 +123,12 @@ def test_tables_that_the_release_left_without_a_clock_come_back_to_life(bank):
     bank.run("audit")
     new = bank.serve()
     eventually(lambda: empty.via(new).get()["phase"] == "closed")
-    eventually(lambda: new.get(f"{staked.path}/rounds/1")["status"] == "settled")
+    eventually(lambda: new.get(f"{staked.path}/rounds/1")["status"] == "voided")
+    eventually(lambda: staked.via(new).get()["phase"] == "closed")
     bank.run("audit")
 
 
-@either_release
+@older_release
 def test_what_default_privileges_gave_is_taken_back_and_grants_by_hand_are_left(bank, release):
     (anon, _), (importer, _) = bank.new_role(), bank.new_role()
     bank.sql(f"ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT ALL ON TABLES TO {anon}")

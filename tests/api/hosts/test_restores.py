@@ -3,7 +3,7 @@
 import shutil
 import signal
 import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import UTC, datetime
 
 import psycopg
@@ -13,13 +13,12 @@ from tests.servers import (
     POLISH_BANK,
     Bank,
     ManualTime,
-    Server,
-    clean_environment,
     eventually,
     new_database,
     patched,
     problem,
     running_cluster,
+    serving_locally,
 )
 from tests.soak.world import World, crash, processes_of, signal_all
 
@@ -162,25 +161,15 @@ def test_the_service_migrates_and_plays_where_the_wal_and_control_functions_rais
 def test_the_local_database_keeps_a_round_open_through_a_restart_but_no_copy_of_its_home_does(tmp_path):
     home, backup = tmp_path / "home", tmp_path / "backup"
 
-    @contextmanager
-    def serving(home):
-        server = Server([*POLISH_BANK, "serve", "--port", "0"], clean_environment(home=home), tmp_path / "log")
-        try:
-            server.connect((home / "api-key").read_text())
-            yield server
-        finally:
-            assert server.stop() == 0
-            server.kill()
-
-    with serving(home) as server:
+    with serving_locally(home) as server:
         table = server.table("ada", "bo")
         table.bet(bo=5)
     subprocess.run(["cp", "-a", home, backup], check=True)
-    with serving(home) as server:
+    with serving_locally(home) as server:
         assert table.via(server).do("cut", **CUT)["events"][1]["event"]["type"] == "cards_dealt"
     subprocess.run(["cp", "-a", f"{backup}/.", home], check=True)  # which leaves every inode's number as it was
     for copy in home, backup:
-        with serving(copy) as server:
+        with serving_locally(copy) as server:
             assert problem(table.via(server).send("cut", **CUT)) == (409, "wrong_round")
 
 
