@@ -1,10 +1,9 @@
-# Example alerting rules for Prometheus. They expect a scrape job whose name begins with polish-bank.
-# `promtool test rules alerts_test.yml` tests them.
+# Example alerting rules for Prometheus. `promtool test rules alerts_test.yml` tests them.
 groups:
   - name: polish-bank
     rules:
       - alert: PolishBankServerDown
-        expr: up{job=~"polish-bank.*"} == 0
+        expr: up == 0 and on (job) last_over_time(polish_bank_database_up[1d])
         for: 1m
         labels: {severity: page}
         annotations: {summary: "The server {{ $labels.instance }} does not answer, or refuses Prometheus's API key."}

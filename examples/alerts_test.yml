@@ -5,6 +5,8 @@ tests:
     input_series:
       - series: 'up{job="polish-bank", instance="a"}'
         values: 1x30 0x30
+      - series: 'polish_bank_database_up{job="polish-bank", instance="a"}'
+        values: 1x30 stale
       - series: 'up{job="other", instance="b"}'
         values: 0x60
     alert_rule_test:

@@ -90,6 +90,8 @@ class Wallet:
         # A transfer that can never be sent would stay debited, so it is turned away first.
         if not re.fullmatch("[!-~]{1,128}", id) or len(player) > 128:
             raise SystemExit("A transfer's id is 1 to 128 visible ASCII characters, and a player's at most 128.")
+        if re.fullmatch(r"(.+)(,\1)+", id):
+            raise SystemExit("The server would take that id for a header that was sent twice.")
         transfer = (target, player, chips, command)
         known = self.db.execute("SELECT target, player, chips, command FROM transfers WHERE id = ?", [id])
         if earlier := known.fetchone():

@@ -63,9 +63,8 @@ def test_the_books_balance_when_answers_are_dropped_and_the_wallet_is_killed(ban
 def test_a_transfer_that_could_never_be_sent_debits_nothing(shared_bank, listening, tmp_path):
     command = [sys.executable, ROOT / "examples/wallet.py", tmp_path / "wallet.db", listening.address, shared_bank.key]
     subprocess.check_call([*command, "deposit", "ada", "10"], env=clean_environment())
-    assert (
-        subprocess.call([*command, "join", "wpłata 1", listening.table().id, "ada", "5"], env=clean_environment()) == 1
-    )
+    for id in "wpłata 1", "7,7":
+        assert subprocess.call([*command, "join", id, listening.table().id, "ada", "5"], env=clean_environment()) == 1
     assert subprocess.check_output([*command, "deposit", "ada", "0"], env=clean_environment()) == b"ada 10 chips\n"
 
 
@@ -116,6 +115,41 @@ def test_a_proxys_own_answer_settles_no_transfer(shared_bank, listening, tmp_pat
     assert table.get()["seats"][0]["chips"] == 500
     with closing(sqlite3.connect(tmp_path / "wallet.db")) as books:
         assert books.execute("SELECT state FROM transfers").fetchall() == [("pending",)]
+
+
+@pytest.mark.parametrize(
+    ("length", "headers"),
+    [(20, []), (0, []), (None, [("Idempotency-Key", "t1")]), (None, [("If-Match", '"1-gzip"')])],
+    ids=["cut short", "no body", "a doubled key", "a rewritten If-Match"],
+)
+def test_a_damaged_retry_refunds_no_buy_in_that_was_taken(shared_bank, listening, tmp_path, length, headers):
+    table, tries = listening.table(), []
+
+    class Gateway(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.answer(listening.http.get(self.path))
+
+        def do_POST(self):
+            tries.append(body := self.rfile.read(int(self.headers["Content-Length"])))
+            kept = [(name, self.headers[name]) for name in ("Content-Type", "Idempotency-Key")]
+            if len(tries) == 1:  # and its answer is lost
+                listening.http.post(self.path, content=body, headers=kept)
+            else:
+                self.answer(listening.http.post(self.path, content=body[:length], headers=kept + headers))
+
+        def answer(self, response):
+            self.send_response(response.status_code)
+            self.send_header("Content-Type", response.headers["Content-Type"])
+            self.end_headers()
+            self.wfile.write(response.content)
+
+    with HTTPServer(("127.0.0.1", 0), Gateway) as gateway:
+        threading.Thread(target=gateway.serve_forever, daemon=True).start()
+        through_proxy = wallet_at(tmp_path / "wallet.db", f"http://127.0.0.1:{gateway.server_port}", shared_bank.key)
+        through_proxy("deposit", "ada", "500")
+        assert through_proxy("join", "t1", table.id, "ada", "500") == "ada 0 chips\n"
+        gateway.shutdown()
+    assert (len(tries), table.get()["seats"][0]["chips"]) == (2, 500)
 
 
 def test_two_wallets_that_fund_one_player_in_turn_are_each_paid_their_own_stay(bank, tmp_path):

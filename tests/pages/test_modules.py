@@ -38,14 +38,45 @@ console.log(JSON.stringify([refusal, verdict, protects, receipts.length]));
 """
 
 
+PAST_THE_LIMIT = """
+import { connect } from "./client.mjs";
+
+const [address, table, token] = process.argv.slice(1);
+const client = await connect({ address, table, token });
+const codes = new Set();
+for (let sent = 0; sent <= 60; sent++) codes.add(await client.send("sit_in").catch((error) => error.code));
+
+const { fetch } = globalThis;
+globalThis.fetch = (url, options) => {
+  if (!options.body) return fetch(url, options);
+  globalThis.fetch = fetch;
+  return fetch(url, { ...options, body: options.body.slice(0, 9) });
+};
+const { events } = await client.send("place_bet", { amount: 5 });
+client.close();
+console.log(JSON.stringify([...codes, events[0].event.type]));
+"""
+
+
+def run_client(script, table, player, folder):
+    (folder / "client.mjs").write_bytes(table.server.http.get("/client.js").content)
+    node = [program("node", "nodejs", 22), "--input-type=module", "--eval", script]
+    arguments = [table.server.address, table.id, table.server.device(player).token]
+    done = subprocess.run([*node, *arguments], cwd=folder, capture_output=True, text=True, timeout=50, check=True)
+    return json.loads(done.stdout)
+
+
 def test_the_client_as_it_is_served_plays_and_verifies_in_node(listening, tmp_path):
     table = listening.table("ada", "bo")
     table.start()
-    (tmp_path / "client.mjs").write_bytes(listening.http.get("/client.js").content)
-    node = [program("node", "nodejs", 22), "--input-type=module", "--eval", PLAY]
-    arguments = [listening.address, table.id, listening.device("bo").token]
-    done = subprocess.run([*node, *arguments], cwd=tmp_path, capture_output=True, text=True, timeout=60, check=True)
-    assert json.loads(done.stdout) == ["bet_too_large", "verified", ["bo"], 2]
+    assert run_client(PLAY, table, "bo", tmp_path) == ["bet_too_large", "verified", ["bo"], 2]
+
+
+def test_the_client_gives_up_a_move_past_the_limit_and_retries_a_bet_that_was_cut_short(listening, tmp_path):
+    table = listening.table("ada", "restless", game="polish_bank/2", turn_seconds=600)
+    table.start()
+    told = run_client(PAST_THE_LIMIT, table, "restless", tmp_path)
+    assert told == ["not_sitting_out", "too_many_requests", "bet_placed"]
 
 
 def test_the_checks_run_in_node_where_there_is_no_dom():

@@ -89,7 +89,8 @@ export interface Client {
   now(): number;
   /**
    * Sends a move, and retries under one idempotency key until it has an answer. It fills in the player, the round, the
-   * entropy and a cut's position. A refusal is thrown as an Error with the problem's `code`.
+   * entropy and a cut's position. A refusal is thrown as an Error with the problem's `code`, and so is
+   * `too_many_requests` for a move that is past the player's limit of 60 a minute.
    */
   send(command: string, fields?: { amount?: number; chips?: number; position?: number }): Promise<Answer>;
   check(round: number, table?: string): Promise<Check>;

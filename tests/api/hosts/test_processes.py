@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 import psycopg
 import pytest
 
+from polish_bank_api.errors import UnusableError
 from polish_bank_api.server.process import reserve
 from tests.servers import POLISH_BANK, Server, children, clean_environment, eventually, free_port, run
 
@@ -164,6 +165,8 @@ def test_a_workers_death_is_logged_and_workers_do_not_outlive_their_supervisor(b
 @pytest.mark.parametrize("is_chosen", [True, False], ids=["a chosen port", "a free port"])
 def test_of_two_servers_that_start_together_only_one_has_the_port(shared_bank, is_chosen):
     with reserve("127.0.0.1", free_port() if is_chosen else 0) as starting:
+        with pytest.raises(UnusableError, match="Cannot listen"), reserve("0.0.0.0", starting.port):
+            pass
         assert "Cannot listen" in shared_bank.run("serve", "--port", starting.port, status=2).stderr
 
 
