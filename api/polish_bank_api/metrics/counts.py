@@ -42,8 +42,9 @@ class Counts:
             workers.share(self.workers_folder, self._of_this_process())
 
     def collect(self) -> Iterator[Metric]:
-        self.share()
-        return workers.summed(self.workers_folder) if self.workers_folder else self._of_this_process()
+        if self.workers_folder and workers.share(self.workers_folder, self._of_this_process()):
+            return workers.summed(self.workers_folder)
+        return self._of_this_process()
 
     def _of_this_process(self) -> Iterator[Metric]:
         """All of its metrics, but for those of other installations."""

@@ -27,7 +27,8 @@ class _Family(Struct, frozen=True, array_like=True):
     samples: list[tuple[str, dict[str, str], float]]
 
 
-def share(folder: Path, metrics: Iterable[Metric]) -> None:
+def share(folder: Path, metrics: Iterable[Metric]) -> bool:
+    """Whether it worked. If not, the folder is not to be read either."""
     families = [
         _Family(
             each.name, each.documentation, each.type, [s[:3] for s in each.samples if s.name != f"{each.name}_created"]
@@ -43,6 +44,8 @@ def share(folder: Path, metrics: Iterable[Metric]) -> None:
         draft.replace(draft.with_suffix(".json"))
     except OSError as error:
         log.warning("Cannot share this worker's metrics in %s: %s", folder, error)
+        return False
+    return True
 
 
 def summed(folder: Path) -> Iterator[Metric]:

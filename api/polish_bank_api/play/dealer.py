@@ -24,7 +24,7 @@ from polish_bank_api.access.secrets import Secrets, outdated_secrets
 from polish_bank_api.beacon.sources import BeaconSource
 from polish_bank_api.errors import ProblemError, not_at_table
 from polish_bank_api.log import commands
-from polish_bank_api.log.append import NO_TABLE, Appender, Outcome
+from polish_bank_api.log.append import NO_TABLE, Appender, Entry, Outcome
 from polish_bank_api.log.commands import Asked
 from polish_bank_api.log.table_rows import has_room
 from polish_bank_api.play import beacon_guards, exposure, steps
@@ -253,11 +253,16 @@ class Dealer:
     async def _append(self, step: Step, claimed: bool) -> Outcome:
         if step.lost_seed and seed_key_id(step.lost_seed) in await known_generations(self._pool):
             # The key is not lost at all: a rotation has yet to reach this machine.
-            self._appender.report_outage()
-            raise outdated_secrets()
+            raise self._turned_away_for_secrets(step.entry)
         step.entry.claimed = claimed
         self._cache.pop(step.entry.table_id, None)
         return await self._appender.append(step.entry)
+
+    def _turned_away_for_secrets(self, entry: Entry) -> ProblemError:
+        """A caller's move was lost through our fault. The clock's is left to a process that has the secrets."""
+        if entry.key_id:
+            self._appender.report_outage()
+        return outdated_secrets()
 
     async def _answer(self, step: Step, outcome: Outcome) -> Accepted | None:
         entry = step.entry
@@ -266,8 +271,7 @@ class Dealer:
         if outcome == "outdated":
             await self._secrets.catch_up(self._pool)
             if self._secrets.is_outdated:
-                self._appender.report_outage()
-                raise outdated_secrets()
+                raise self._turned_away_for_secrets(entry)
         if outcome in ("stale", "exposed", "interrupted", "outdated"):
             return None
         if outcome == "rationed":

@@ -42,10 +42,13 @@ class Seating:
         raise ProblemError("overloaded", "Too many players are waiting for such a seat. Retry shortly.")
 
     async def _try_once(self, join: Join, terms: TableCreated, asked: Asked, caller: Caller) -> Accepted | None:
+        tried: list[str] = []
         damaged: list[str] = []
-        while table_id := await lobby.liveliest(self._pool, terms, join.player, ignoring=damaged):
+        while table_id := await lobby.liveliest(self._pool, terms, join.player, ignoring=tried):
+            tried.append(table_id)
             try:
-                return await self._dealer.seat(table_id, join, asked, caller)
+                if accepted := await self._dealer.seat(table_id, join, asked, caller):
+                    return accepted
             except ProblemError as problem:
                 if problem.code not in ("table_unreadable", "table_not_found"):
                     raise

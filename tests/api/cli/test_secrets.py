@@ -2,11 +2,13 @@ import json
 import shutil
 from contextlib import closing
 from datetime import datetime
+from pathlib import Path
 
 import jwt
 import pytest
 
 from polish_bank_api.access import player_tokens, secrets_file
+from polish_bank_api.log.append import Appender
 from tests.servers import Bank, Device, ManualTime, clean_environment, eventually, messages, problem, run
 
 JWKS = "/.well-known/jwks.json"
@@ -88,6 +90,18 @@ def test_a_banker_who_was_turned_away_for_a_missed_rotation_keeps_their_turn(ban
         return table.records()[version:]
 
     assert eventually(try_to_start)[0]["event"]["type"] == "turn_restarted"
+
+
+def test_the_clock_of_a_machine_that_missed_a_rotation_causes_no_outage(bank, tmp_path, monkeypatch):
+    old_file, outages = shutil.copy(bank.secrets_file, tmp_path / "old.json"), []
+    monkeypatch.setattr(Appender, "report_outage", outages.append)
+    bank.run("secrets", "rotate")
+    table = bank.app().table("ada", "bo", turn_seconds=600)
+    table.bet(bo=5)
+    (later := ManualTime()).wait(601)
+    bank.secrets_file = Path(old_file)
+    bank.app(now=later).tick()
+    assert (table.get()["phase"], outages) == ("cutting", [])
 
 
 @pytest.mark.parametrize("is_missed", [False, True])

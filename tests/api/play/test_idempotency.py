@@ -44,6 +44,14 @@ def test_two_keys_are_refused_even_if_they_agree(server):
     assert problem(response) == (400, "damaged_request")
 
 
+def test_a_key_that_looks_doubled_can_be_sent_in_quotes(server):
+    table = server.table("ada")
+    assert table.do("buy_chips", '"7,7"', player="ada", chips=1) == table.do(
+        "buy_chips", '"7,7"', player="ada", chips=1
+    )
+    assert server.get("/v1/commands", table_id=table.id)["items"][-1]["idempotency_key"] == "7,7"
+
+
 def test_a_refusal_is_repeated_even_once_the_command_would_be_accepted(server):
     table = server.table("ada")
     first = table.send("leave", "k", player="bo")
