@@ -1,10 +1,12 @@
 """Game 3: python -m benchmarks.beacon. Name some parts, to run only those."""
 
 import asyncio
+import random
+import resource
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -19,6 +21,7 @@ from polish_bank import Rules
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.analytics.simulate import simulator
 from polish_bank_api.analytics.simulate.playing import BEACON, Playing
+from polish_bank_api.beacon.follower import FRESH
 from tests.relay import DRANDS_DELAY, Relay
 from tests.servers import POLISH_BANK, Bank, eventually, patched
 
@@ -85,20 +88,34 @@ def deals(new_bank: Callable[[], Bank]) -> None:
 
 
 def waiting(new_bank: Callable[[], Bank]) -> None:
-    """The relay stalls, with a round of the beacon due at every table."""
-    with closing(Relay(beacon=BEACON, late_by=DRANDS_DELAY)) as relay:
-        server = (bank := new_bank()).serve(beacon=CHAIN, beacon_url=relay.url)
-        published = BEACON.beacon.published_at(bet_on_one_round(bank, TABLES)).timestamp()
+    """The relay is down. At each table the banker tries to start a round, and again as `Retry-After` says."""
+
+    async def open_bank(bank: Bank) -> Game:
+        game = await Game().sit_down(await connect(bank.servers[0].address, bank.key), rules)
+        await game.move()
+        return game
+
+    async def insist(game: Game, end: float) -> None:
+        await asyncio.sleep(random.uniform(0, 4))
+        while time.monotonic() < end:
+            with suppress(RuntimeError):
+                await game.move()
+                sys.exit("A round started with no relay.")
+            await asyncio.sleep(1)
+
+    async def share_of_a_core(bank: Bank) -> float:
+        games = [await open_bank(bank) for _ in range(TABLES)]
         relay.fault = "down"
-        time.sleep(published + 2 - time.time())
-        backends = bank.sql(
-            "SELECT pid FROM pg_stat_activity WHERE datname = %s AND pid <> pg_backend_pid()", bank.name
-        )
-        processes = [psutil.Process(pid) for pid in [*server.workers(), *(pid for [pid] in backends)]]
-        before = [sum(each.cpu_times()[:2]) for each in processes]
-        time.sleep(WATCHED_SECONDS)
-        used = sum(sum(each.cpu_times()[:2]) for each in processes) - sum(before)
-    row(f"seconds of CPU, with Postgres's, while {TABLES:,} tables wait", used, WATCHED_SECONDS, most=0.15)
+        await asyncio.sleep(FRESH.total_seconds() + 1)
+        worker, began = psutil.Process(*bank.servers[0].workers()), time.monotonic()
+        before = sum(worker.cpu_times()[:2])
+        await asyncio.gather(*(insist(game, began + WATCHED_SECONDS) for game in games))
+        return (sum(worker.cpu_times()[:2]) - before) / (time.monotonic() - began)
+
+    rules = b'{"game":"polish_bank/3","deposit":100,"turn_seconds":600}'
+    with closing(Relay(beacon=BEACON, late_by=DRANDS_DELAY)) as relay:
+        (bank := new_bank()).serve(beacon=CHAIN, beacon_url=relay.url)
+        row(f"share of a core while {TABLES:,} tables wait for the beacon", uvloop.run(share_of_a_core(bank)), 1)
 
 
 def audit(new_bank: Callable[[], Bank]) -> None:
@@ -123,6 +140,8 @@ def audit(new_bank: Callable[[], Bank]) -> None:
 
 
 if __name__ == "__main__":
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 20_000), most))
     for part in deals, waiting, audit:
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Protocol
 
 import msgspec
@@ -12,6 +13,7 @@ from polish_bank.beacon import Beacon
 from polish_bank_api.beacon.choice import BeaconChoice
 from polish_bank_api.beacon.follower import Follower
 from polish_bank_api.beacon.private import PrivateBeacon
+from polish_bank_api.crowds import SharedWork
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.postgres.queries import commit_lazily
 
@@ -41,6 +43,7 @@ class Relays:
         self.for_new_tables, self._relays, self._pool, self._now = choice.beacon, choice.relays, pool, now
         self._followers: dict[Beacon, Follower] = {}
         self._out_of_touch: set[Beacon] = set()  # at the latest tick
+        self._noting = SharedWork(at_once=1)
 
     @property
     def lag_seconds(self) -> float:
@@ -59,7 +62,7 @@ class Relays:
         follower = self._follower(beacon)
         await follower.wait_until(lambda: follower.signature(round) if round else not follower.why_out_of_touch())
         if follower.why_out_of_touch():  # before any player is turned away for it
-            await self._note_loss(beacon)
+            await self._noting.run(beacon, partial(self._note_loss, beacon))
 
     async def lost_touch_in_turn(self, beacon: Beacon, table: Table) -> bool:
         if self._follower(beacon).is_starting:

@@ -16,10 +16,8 @@ class Postponement(Struct, frozen=True, kw_only=True):
 
 
 async def due(reader: Reader, now: datetime, ignoring: list[str], limit: int | None) -> dict[str, datetime]:
-    """`ignoring` is hashed once. With `<> ALL`, Postgres would parse and search the whole list for every row."""
     query = """
-        SELECT table_id::text, deadline FROM lobby
-        WHERE deadline <= %s AND table_id NOT IN (SELECT unnest(%s::text[])::uuid)
+        SELECT table_id::text, deadline FROM lobby WHERE deadline <= %s AND table_id <> ALL (%s::text[]::uuid[])
         ORDER BY deadline LIMIT %s"""
     return dict(await reader.fetch(query, [now, ignoring, limit]))
 

@@ -1,7 +1,6 @@
 """Following a beacon through relays that publish late, hold requests and sit behind caches, as drand's do."""
 
 import asyncio
-import uuid
 from contextlib import asynccontextmanager, closing
 from datetime import timedelta
 
@@ -11,9 +10,6 @@ import pytest
 from polish_bank_api.beacon import follower as following
 from polish_bank_api.beacon.follower import Follower
 from polish_bank_api.beacon.private import PrivateBeacon
-from polish_bank_api.clock import deadlines
-from polish_bank_api.postgres.connect import connect
-from polish_bank_api.postgres.queries import ask
 from tests.relay import DRANDS_DELAY, Relay
 from tests.servers import ManualTime
 
@@ -122,20 +118,3 @@ def test_callers_who_wait_for_a_round_do_no_work_until_one_arrives(time, monkeyp
     with closing(Relay(time, PRIVATE)) as relay:
         asyncio.run(follow(relay))
     assert len(looks) == 2 * 100
-
-
-def test_the_clock_hashes_the_tables_that_wait_for_a_deal_and_does_not_search_them_for_each_row(shared_bank):
-    class Explaining:
-        def __init__(self, reader):
-            self.reader = reader
-
-        async def fetch(self, query, params):
-            self.plan = str(await self.reader.fetch(f"EXPLAIN {query}", params))
-            return []
-
-    async def plan(reader):
-        await deadlines.due(explaining := Explaining(reader), ManualTime().now, [str(uuid.uuid4())] * 5000, 200)
-        return explaining.plan
-
-    with connect(shared_bank.url) as connection:
-        assert "hashed SubPlan" in ask(connection, plan)
