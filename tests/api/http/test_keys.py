@@ -62,6 +62,7 @@ def test_a_rotated_key_stops_at_its_time_and_its_tokens_go_on_until_it_is_revoke
     assert table.via(new).do("buy_chips", "k", player="ada", chips=1) == bought
     left = datetime.fromisoformat(listed(shared_bank, id)["retires_at"]) - datetime.now(UTC)
     assert timedelta(minutes=50) < left <= timedelta(minutes=60)
+    assert "rotated  (rotated; works until 20" in shared_bank.run("keys", "list").stdout
 
     path = f"{table.path}/events/stream"
     with old.http.stream("GET", path) as keys_stream, ada.http.stream("GET", path) as tokens_stream:

@@ -66,10 +66,10 @@ def list_keys(as_json: bool) -> None:
     if as_json:
         say_json(found)
         return
-    say(f"{'ID':10}{'CREATED':26}{'REVOKED':26}{'RETIRES':26}{'SCOPES':26}NAME")
+    say(f"{'ID':10}{'CREATED':26}{'REVOKED':26}{'SCOPES':26}NAME")
     for key in found:
-        times = f"{key.created_at:26}{key.revoked_at or '-':26}{key.retires_at or '-':26}"
-        say(f"{key.id:10}{times}{','.join(key.scopes):26}{key.name}")
+        rotated = f"  (rotated; works until {key.retires_at})" if key.retires_at and not key.revoked_at else ""
+        say(f"{key.id:10}{key.created_at:26}{key.revoked_at or '-':26}{','.join(key.scopes):26}{key.name}{rotated}")
 
 
 @keys.command("rotate")
