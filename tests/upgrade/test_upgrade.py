@@ -100,7 +100,7 @@ def test_a_process_that_was_left_running_stores_nothing_and_a_stopped_one_does_n
 def test_a_turn_that_ran_out_during_the_upgrade_begins_again_and_the_release_gives_no_verdict(bank, release, tmp_path):
     old = prepare_with_release(bank, release).serve(command=release)
     table = old.table("ada", "bo", turn_seconds=5)
-    table.bet(bo=1)
+    table.do("open_bank", player="ada")
     old.kill()
     bank.run("migrate")
     table = table.via(new := bank.serve())
