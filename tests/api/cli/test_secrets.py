@@ -94,7 +94,7 @@ def test_a_banker_who_was_turned_away_for_a_missed_rotation_keeps_their_turn(ban
 
 def test_the_clock_of_a_machine_that_missed_a_rotation_causes_no_outage(bank, tmp_path, monkeypatch):
     old_file, outages = shutil.copy(bank.secrets_file, tmp_path / "old.json"), []
-    monkeypatch.setattr(Appender, "report_outage", outages.append)
+    monkeypatch.setattr(Appender, "report_outage", lambda appender: outages.append(appender))
     bank.run("secrets", "rotate")
     table = bank.app().table("ada", "bo", turn_seconds=600)
     table.bet(bo=5)

@@ -128,10 +128,11 @@ def test_a_round_is_not_dealt_again_after_a_disk_snapshot_is_put_back(tmp_path):
     with running_cluster(tmp_path) as cluster, closing(Bank(cluster, tmp_path).prepare()) as bank:
         table = bank.app().table("ada", "bo")
         table.bet(bo=5)
+        bank.close()
         signal_all(postgres := processes_of(cluster), signal.SIGSTOP)
         snapshot = shutil.copytree(cluster.data, tmp_path / "snapshot", ignore=shutil.ignore_patterns("*.pid"))
         signal_all(postgres, signal.SIGCONT)
-        published = table.do("cut", **CUT)["events"][1]["event"]["seed"]
+        published = table.via(bank.app()).do("cut", **CUT)["events"][1]["event"]["seed"]
         bank.close()
         cluster.stop("immediate")
         shutil.rmtree(cluster.data)
