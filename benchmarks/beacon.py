@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -14,7 +13,7 @@ import msgspec
 import psutil
 import uvloop
 
-from benchmarks.bench import banks, interleaved, median, seconds, settle
+from benchmarks.bench import allow_many_sockets, banks, interleaved, median, seconds, settle
 from benchmarks.load import Game, connect
 from benchmarks.targets import finish, row
 from polish_bank import Rules
@@ -140,8 +139,7 @@ def audit(new_bank: Callable[[], Bank]) -> None:
 
 
 if __name__ == "__main__":
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 20_000), most))
+    allow_many_sockets()
     for part in deals, waiting, audit:
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:

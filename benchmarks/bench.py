@@ -1,5 +1,6 @@
 """What the benchmarks share: fresh databases on one cluster, and interleaved measurements."""
 
+import resource
 import statistics
 import tempfile
 import time
@@ -25,6 +26,11 @@ def banks() -> Iterator[Callable[..., Bank]]:
             return prepare(stack.enter_context(closing(Bank(cluster, Path(tempfile.mkdtemp(dir=folder))))))
 
         yield new_bank
+
+
+def allow_many_sockets() -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 20_000), most))
 
 
 def interleaved(repeats: int, *measures: Callable[[], object]) -> list[list]:

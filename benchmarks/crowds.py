@@ -8,7 +8,6 @@ import asyncio
 import itertools
 import multiprocessing
 import random
-import resource
 import statistics
 import sys
 import time
@@ -22,7 +21,7 @@ import httpx
 import uvloop
 from msgspec import Struct
 
-from benchmarks.bench import banks, fill
+from benchmarks.bench import allow_many_sockets, banks, fill
 from benchmarks.load import Game, connect
 from tests.servers import Bank, Server, await_projections
 
@@ -111,8 +110,7 @@ async def polls(scene: Scene) -> Outcome:
 
 
 def run_crowd(crowd: Crowd, scene: Scene, pipe: Pipe) -> None:
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 20_000), most))
+    allow_many_sockets()
     pipe.send(uvloop.run(crowd(scene)))
 
 

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import multiprocessing
 import re
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -16,7 +15,7 @@ import msgspec
 import psutil
 import uvloop
 
-from benchmarks.bench import MANY_REPEATS, banks, interleaved, median
+from benchmarks.bench import MANY_REPEATS, allow_many_sockets, banks, interleaved, median
 from benchmarks.load import Connection, connect, percentiles_ms
 from benchmarks.targets import finish, row
 from tests.servers import Bank, Server
@@ -165,8 +164,7 @@ def cost(new_bank: Callable[[], Bank]) -> None:
 
 
 if __name__ == "__main__":
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 20_000), most))
+    allow_many_sockets()
     for part in room, cost:
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with banks() as new_bank:

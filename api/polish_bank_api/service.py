@@ -17,7 +17,7 @@ from polish_bank_api.access.costly_reads import CostlyReads
 from polish_bank_api.access.player_tokens import PlayerTokens
 from polish_bank_api.access.rate_limits import RateLimits
 from polish_bank_api.access.sandbox_keys import WEBHOOK_SECRET
-from polish_bank_api.access.secrets import Secrets, outdated_secrets
+from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.audit.checkpoints import Checkpoints
 from polish_bank_api.beacon import sources
 from polish_bank_api.beacon.choice import BeaconChoice
@@ -137,9 +137,7 @@ class Service:
         await self._appender.commit_nothing()
         if self._appender.is_failing:
             raise ProblemError("unavailable", "The database failed to store the latest commands.")
-        await self.secrets.catch_up(self._pools.api_keys)
-        if self.secrets.is_outdated:
-            raise outdated_secrets()
+        await self.secrets.require_current(self._pools.api_keys)
 
     async def require_unused_key(self, key_scope: str, caller: Caller) -> None:
         await self._appender.commit_nothing()  # so that a command which is being stored with that key is found

@@ -78,6 +78,17 @@ def wallet_at(file, address, key):
     return wallet
 
 
+def buy_in_through(handler, table, file, key):
+    """What the wallet prints once it has sent all of ada's 500 chips through a proxy."""
+    with HTTPServer(("127.0.0.1", 0), handler) as gateway:
+        threading.Thread(target=gateway.serve_forever, daemon=True).start()
+        through_proxy = wallet_at(file, f"http://127.0.0.1:{gateway.server_port}", key)
+        through_proxy("deposit", "ada", "500")
+        balances = through_proxy("join", "t1", table.id, "ada", "500")
+        gateway.shutdown()
+    return balances
+
+
 @pytest.mark.parametrize(
     ("status", "media_type", "body"),
     [
@@ -106,12 +117,7 @@ def test_a_proxys_own_answer_settles_no_transfer(shared_bank, listening, tmp_pat
             self.end_headers()
             self.wfile.write(body)
 
-    with HTTPServer(("127.0.0.1", 0), Gateway) as gateway:
-        threading.Thread(target=gateway.serve_forever, daemon=True).start()
-        through_proxy = wallet_at(tmp_path / "wallet.db", f"http://127.0.0.1:{gateway.server_port}", shared_bank.key)
-        through_proxy("deposit", "ada", "500")
-        assert through_proxy("join", "t1", table.id, "ada", "500") == "ada 0 chips\n"
-        gateway.shutdown()
+    assert buy_in_through(Gateway, table, tmp_path / "wallet.db", shared_bank.key) == "ada 0 chips\n"
     assert table.get()["seats"][0]["chips"] == 500
     with closing(sqlite3.connect(tmp_path / "wallet.db")) as books:
         assert books.execute("SELECT state FROM transfers").fetchall() == [("pending",)]
@@ -143,12 +149,7 @@ def test_a_damaged_retry_refunds_no_buy_in_that_was_taken(shared_bank, listening
             self.end_headers()
             self.wfile.write(response.content)
 
-    with HTTPServer(("127.0.0.1", 0), Gateway) as gateway:
-        threading.Thread(target=gateway.serve_forever, daemon=True).start()
-        through_proxy = wallet_at(tmp_path / "wallet.db", f"http://127.0.0.1:{gateway.server_port}", shared_bank.key)
-        through_proxy("deposit", "ada", "500")
-        assert through_proxy("join", "t1", table.id, "ada", "500") == "ada 0 chips\n"
-        gateway.shutdown()
+    assert buy_in_through(Gateway, table, tmp_path / "wallet.db", shared_bank.key) == "ada 0 chips\n"
     assert (len(tries), table.get()["seats"][0]["chips"]) == (2, 500)
 
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from polish_bank_api.access.callers import Scope
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.log.search import where
 from polish_bank_api.postgres.connect import Connection, Row, value
 from polish_bank_api.postgres.queries import Reader
 
@@ -54,8 +55,9 @@ def retire_key(connection: Connection, id: str, after: timedelta) -> ApiKey | No
 
 async def live_keys(reader: Reader, digests: list[bytes] | None = None) -> dict[bytes, ApiKey]:
     """Those with these hashes, or all."""
-    query = f"SELECT sha256, {_COLUMNS} FROM api_keys WHERE coalesce(sha256 = ANY (%s::bytea[]), true) AND {_IS_LIVE}"
-    return {row[0]: _api_key(row[1:]) for row in await reader.fetch(query, [digests])}
+    conditions: dict[str, object] = {_IS_LIVE: True, "sha256 = ANY (%(digests)s::bytea[])": digests is not None}
+    rows = await reader.fetch(f"SELECT sha256, {_COLUMNS} FROM api_keys {where(conditions)}", {"digests": digests})
+    return {row[0]: _api_key(row[1:]) for row in rows}
 
 
 async def unrevoked(reader: Reader, ids: list[str]) -> dict[str, bool]:

@@ -41,9 +41,7 @@ class PlayerTokens:
             raise keys.unauthorized()
         if is_taken:
             raise ProblemError("forbidden", "This token's actor would be an API key's name. Use a key of another name.")
-        await self._secrets.catch_up(self._reader)
-        if self._secrets.is_outdated:
-            raise outdated_secrets()
+        await self._secrets.require_current(self._reader)
         expiry, generation = round(self._now().timestamp() + seconds, 3), self._secrets.active
         claims = {"sub": player, "iss": maker.name, "key": maker.key_id, "exp": expiry}
         token = jwt.encode(claims, _secret(generation), _ALGORITHM, headers={"kid": generation.id})

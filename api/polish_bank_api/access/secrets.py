@@ -42,6 +42,11 @@ class Secrets:
         """Learn of any rotation from the database, and from the file. Callers who wait together share one query."""
         await self._catching_up.run("generations", partial(self._catch_up, reader))
 
+    async def require_current(self, reader: Reader) -> None:
+        await self.catch_up(reader)
+        if self.is_outdated:
+            raise outdated_secrets()
+
     def has_missed(self, id: str) -> bool:
         """Whether the database has that generation and this process lacks it, as of the latest `catch_up`."""
         return id in self._known and id not in self.generations
