@@ -26,11 +26,12 @@ class Frontier:
 
     def add(self, leaf: bytes) -> list[bytes]:
         """The hashes of the subtrees that this leaf completes, by level."""
-        completed, carry = [_hash(b"\x00" + leaf)], self.size
+        peak, carry = hashlib.sha256(b"\x00" + leaf).digest(), self.size
+        completed = [peak]
         while carry & 1:
-            completed.append(_node(self._peaks.pop(), completed[-1]))
+            completed.append(peak := _node(self._peaks.pop(), peak))
             carry >>= 1
-        self._peaks.append(completed[-1])
+        self._peaks.append(peak)
         self.size += 1
         return completed
 
@@ -51,7 +52,7 @@ def subtrees(leaves: range) -> Iterator[Subtree]:
 def join(hashes: Sequence[bytes]) -> bytes:
     """The hash of a range, from those of its `subtrees`."""
     if not hashes:
-        return _hash(b"")
+        return hashlib.sha256().digest()
     *larger, joined = hashes
     for left in reversed(larger):
         joined = _node(left, joined)
@@ -94,8 +95,4 @@ def is_consistent(old_size: int, old_root: bytes, size: int, root: bytes, proof:
 
 
 def _node(left: bytes, right: bytes) -> bytes:
-    return _hash(b"\x01" + left + right)
-
-
-def _hash(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()
+    return hashlib.sha256(b"\x01" + left + right).digest()

@@ -13,6 +13,10 @@ from polish_bank.cards import PACKS, Card, Pack
 
 NONCE_BYTES = 16
 
+# Each step of a Fisher-Yates shuffle: the place to fill, the cards to choose from, and the bytes that choose fairly.
+# Bytes past the last whole multiple of the choices would favour the low draws.
+_DRAWS = {pack: [(choices - 1, choices, 256 - 256 % choices) for choices in range(pack, 1, -1)] for pack in PACKS}
+
 
 class Seeds(Protocol):
     """Where `decide` gets its seeds: a secret key when playing, the record when auditing."""
@@ -55,12 +59,12 @@ def shuffle(pack: Pack, seed: bytes, table_id: str, round: int, entropy: Sequenc
     """The pack before the cut, top card first. `entropy` is each bet's, in order, and then the cut's."""
     stream = _random_bytes(_mac(seed, ["polish-bank/shuffle/1", table_id, round, entropy]))
     cards = list(PACKS[pack])
-    for choices in range(pack, 1, -1):
-        # Bytes past the last whole multiple of `choices` would favour the low draws.
-        while (byte := next(stream)) >= 256 - 256 % choices:
-            pass
-        last, drawn = choices - 1, byte % choices
-        cards[last], cards[drawn] = cards[drawn], cards[last]
+    for last, choices, fair_bytes in _DRAWS[pack]:
+        for byte in stream:
+            if byte < fair_bytes:
+                drawn = byte % choices
+                cards[last], cards[drawn] = cards[drawn], cards[last]
+                break
     return cards
 
 
@@ -69,8 +73,13 @@ def _derive(key: bytes, table_id: str, round: int, seed_ref: str) -> bytes:
 
 
 def _mac(key: bytes, message: list[object]) -> bytes:
-    return hmac.digest(key, msgspec.json.encode(message), "sha256")
+    return _hmac(key, msgspec.json.encode(message))
 
 
 def _random_bytes(key: bytes) -> Iterator[int]:
-    return chain.from_iterable(hmac.digest(key, counter.to_bytes(4, "big"), "sha256") for counter in count())
+    return chain.from_iterable(_hmac(key, counter.to_bytes(4, "big")) for counter in count())
+
+
+def _hmac(key: bytes, message: bytes) -> bytes:
+    """Unlike `hmac.digest`, this keeps the interpreter's lock, which a server's other threads would take each time."""
+    return hmac.new(key, message, "sha256").digest()
