@@ -12,7 +12,7 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.http import openapi
 from polish_bank_api.http.access import open_to_all
 from polish_bank_api.http.routes.common import address_of, get_or_head, has_trailing_slash
-from polish_bank_api.web.files import RELAY_HOSTS, browser_files, single_module, static_text, verifier_page
+from polish_bank_api.web.files import RELAY_HOSTS, browser_files, static_text, verifier_page
 
 _POLICY = (
     f"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self' {RELAY_HOSTS}; img-src data:; "
@@ -54,12 +54,12 @@ async def play(request: Request[Any, Any, Any]) -> Response[Any]:
 
 @get_or_head("/play.js", media_type="text/javascript", response_headers=_PLAY_HEADERS)
 async def play_script() -> str:
-    return single_module("play/main.js")
+    return static_text("bundles/play.js")
 
 
 @get_or_head("/client.js", media_type="text/javascript", response_headers={"X-TypeScript-Types": "./client.d.ts"})
 async def client() -> str:
-    return single_module("client/client.js")
+    return static_text("bundles/client.js")
 
 
 @get_or_head("/client.d.ts", media_type=MediaType.TEXT)

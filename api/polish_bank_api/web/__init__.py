@@ -1,1 +1,4 @@
-"""The pages for people. They have no build step."""
+"""The pages for people.
+
+`make bundles` joins their modules into `bundles/`, which is committed, so users need no Node.
+"""
