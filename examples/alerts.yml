@@ -64,6 +64,12 @@ groups:
         labels: {severity: ticket}
         annotations: {summary: "A quarter of all commands are refused, which suggests a faulty client."}
 
+      - alert: PolishBankTurnsRestarting
+        expr: sum by (job) (rate(polish_bank_commands_total{command="restart_turn"}[5m])) > 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations: {summary: "Outages keep restarting turns. A server may be overloaded, or Postgres slow."}
+
       - alert: PolishBankPlayersLimited
         expr: sum by (job) (rate(polish_bank_too_many_requests_total[5m])) > 5
         for: 10m

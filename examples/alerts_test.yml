@@ -141,6 +141,19 @@ tests:
 
   - interval: 1m
     input_series:
+      - series: 'polish_bank_commands_total{job="polish-bank", instance="a", command="restart_turn"}'
+        values: 0x9 40x20 40+3x30
+    alert_rule_test:
+      - {alertname: PolishBankTurnsRestarting, eval_time: 29m}
+      - alertname: PolishBankTurnsRestarting
+        eval_time: 59m
+        exp_alerts:
+          - exp_labels: {severity: ticket, job: polish-bank}
+            exp_annotations:
+              summary: "Outages keep restarting turns. A server may be overloaded, or Postgres slow."
+
+  - interval: 1m
+    input_series:
       - series: 'polish_bank_too_many_requests_total{job="polish-bank", instance="a"}'
         values: 0+60x30 2400+600x30
     alert_rule_test:

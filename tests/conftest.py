@@ -1,27 +1,35 @@
+import gc
 import shutil
 from contextlib import closing
 
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.servers import Bank, running_cluster, start_sandbox
+from tests.parts.banks import Bank
+from tests.parts.clusters import add_template, running_cluster
+from tests.parts.servers import start_sandbox
 
 # Each needs an outside tool, and has a make target of its own.
 collect_ignore = ["clients", "lakehouse", "pages", "pgbouncer", "upgrade"]
 
 
+def pytest_collection_finish():
+    """Spare the garbage collector from walking all that has been imported, again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
     with running_cluster(tmp_path_factory.mktemp("cluster")) as cluster:
-        yield cluster
+        yield add_template(cluster)
 
 
 @pytest.fixture
 def bank(cluster, tmp_path):
     """A database of the test's own."""
-    bank = Bank(cluster, tmp_path).prepare()
+    bank = Bank.ready(cluster, tmp_path)
     yield bank
-    bank.close()
+    bank.discard()
 
 
 @pytest.fixture(scope="module")
@@ -30,9 +38,9 @@ def shared_bank(cluster, tmp_path_factory):
 
     An idle service still beats and looks at the clock, so none outlives its module.
     """
-    bank = Bank(cluster, tmp_path_factory.mktemp("shared")).prepare()
+    bank = Bank.ready(cluster, tmp_path_factory.mktemp("shared"))
     with closing(bank):
-        bank.app()
+        bank.app(follows_feed=True)
         bank.app()
         yield bank
 
@@ -64,6 +72,8 @@ def sandbox(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     """Chromium from the PATH, or else Playwright's own. No name resolves, so nothing but 127.0.0.1 is reachable."""
+    from playwright.sync_api import sync_playwright
+
     installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     with sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from polish_bank_api.postgres.local.binaries import MAJORS, fetch
-from tests.servers import clean_environment
+from tests.parts.commands import clean_environment
 
 
 def program(name, package, version):

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from tests.servers import eventually
+from tests.parts.waiting import eventually
 
 
 class Receiver(ThreadingHTTPServer):

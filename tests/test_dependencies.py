@@ -4,7 +4,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from tests.servers import ROOT
+from tests.parts.commands import ROOT
 
 
 def test_no_major_version_is_allowed_but_the_pinned_one_and_the_lowest():

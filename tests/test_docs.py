@@ -13,7 +13,9 @@ import pytest
 
 from polish_bank_api.analytics.export.datasets import SCHEMAS
 from polish_bank_api.http.problems import CATALOGUE
-from tests.servers import ROOT, ManualTime, eventually
+from tests.parts.clocks import ManualTime
+from tests.parts.commands import ROOT
+from tests.parts.waiting import eventually
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -7,10 +7,10 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import loky
 
@@ -21,13 +21,9 @@ Result = TypeVar("Result")
 JOBS_AHEAD = 4  # for each worker, so that one long job leaves the others something to do
 
 
-class Start(Protocol):
-    def __call__(self, work: Callable[[], Result], /) -> Future[Result]: ...
-
-
 class Workers:
-    def __init__(self, start: Start, count: int) -> None:
-        self.start, self._count = start, count
+    def __init__(self, executor: Executor, count: int) -> None:
+        self.start, self._count = executor.submit, count
 
     def results(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         """In order, and only a little ahead of the reader, so that memory stays flat."""
@@ -43,23 +39,24 @@ class Workers:
 def worker_processes(count: int | None = None) -> Iterator[Workers]:
     """By default, one for each core that this process may use, also under a container's quota."""
     count = count or loky.cpu_count()
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _set_up_worker) as executor:
-        try:
-            with _starting_undisturbed(executor) as start:
-                yield Workers(start, count)
-        except BrokenExecutor:
-            raise UnusableError("A worker process was killed, perhaps for lack of memory. Try again.") from None
-        finally:
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.kill()  # nobody is waiting for its job any more
+    executor = loky.ProcessPoolExecutor(count, context=multiprocessing.get_context("spawn"), initializer=_set_up_worker)
+    try:
+        _start_undisturbed(executor)
+        yield Workers(executor, count)
+    except BrokenExecutor:
+        raise UnusableError("A worker process was killed, perhaps for lack of memory. Try again.") from None
+    except BaseException:
+        executor.shutdown(kill_workers=True)  # nobody is waiting for their jobs any more
+        raise
+    finally:
+        executor.shutdown()
 
 
 @contextmanager
 def worker_thread() -> Iterator[Workers]:
     """For work that takes less time than starting a process would."""
     with ThreadPoolExecutor(1) as executor:
-        yield Workers(executor.submit, 1)
+        yield Workers(executor, 1)
 
 
 def read_ahead(pages: Iterator[Result]) -> Iterator[Result]:
@@ -71,19 +68,15 @@ def read_ahead(pages: Iterator[Result]) -> Iterator[Result]:
             yield page
 
 
-@contextmanager
-def _starting_undisturbed(executor: Executor) -> Iterator[Start]:
-    """Submitting a job may start a process, which an interrupt would leave half made, to fail noisily.
+def _start_undisturbed(executor: Executor) -> None:
+    """The first job starts every worker. An interrupt would leave one half made, to fail noisily.
 
-    Python interrupts only the main thread, so another submits. The workers inherit its block on Ctrl-C.
+    Python interrupts only the main thread, so another submits that job. The workers inherit its block on Ctrl-C.
     """
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGINT]).result()
-
-        def start(work: Callable[[], Result]) -> Future[Result]:
-            return thread.submit(lambda: executor.submit(work)).result()
-
-        yield start
+    with ThreadPoolExecutor(
+        1, initializer=signal.pthread_sigmask, initargs=(signal.SIG_BLOCK, [signal.SIGINT])
+    ) as thread:
+        thread.submit(executor.submit, int).result()
 
 
 def _set_up_worker() -> None:

@@ -5,7 +5,8 @@ crowd, a command would take seconds. So a crowd goes through a `Turnstile`, and 
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, TypeVar
 
 from polish_bank_api.errors import ProblemError
@@ -14,7 +15,6 @@ T = TypeVar("T")
 
 CALLERS_PER_TURN = 8
 DELIVERIES_PER_TURN = 64  # each takes far less time than a request
-PATIENCE_SECONDS = 10
 
 
 class Turnstile:
@@ -39,14 +39,34 @@ class Turnstiles:
         self.deliveries = Turnstile(DELIVERIES_PER_TURN)  # to the streams that are up to date
 
 
+class Places:
+    """A few places, for which a caller waits only so long."""
+
+    def __init__(self, count: int, patience_seconds: float | None) -> None:
+        self._free, self._patience_seconds = asyncio.Semaphore(count), patience_seconds
+
+    @asynccontextmanager
+    async def one(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(self._patience_seconds):
+                await self._free.acquire()
+        except TimeoutError:
+            raise ProblemError("overloaded", "Too many requests of this kind are waiting. Retry shortly.") from None
+        try:
+            yield
+        finally:
+            self._free.release()
+
+
 class SharedWork:
     """Runs a few jobs at a time, and each only once for all who are waiting for it.
 
     Nobody joins a job that has begun, so no answer is older than its question.
     """
 
-    def __init__(self, at_once: int) -> None:
-        self._places = asyncio.Semaphore(at_once)
+    def __init__(self, at_once: int, patience_seconds: float | None = None) -> None:
+        """Set a patience if callers can choose the jobs' names, and so make the queue long."""
+        self._places = Places(at_once, patience_seconds)
         self._waiting: dict[Hashable, asyncio.Task[Any]] = {}
 
     async def run(self, name: Hashable, job: Callable[[], Awaitable[T]]) -> T:
@@ -57,14 +77,9 @@ class SharedWork:
         return result
 
     async def _run_in_turn(self, name: Hashable, job: Callable[[], Awaitable[T]]) -> T:
-        try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
-                await self._places.acquire()
-        except TimeoutError:
-            raise ProblemError("overloaded", "Too many requests of this kind are waiting. Retry shortly.") from None
-        finally:
-            del self._waiting[name]
-        try:
+        async with AsyncExitStack() as held:
+            try:
+                await held.enter_async_context(self._places.one())
+            finally:
+                del self._waiting[name]
             return await job()
-        finally:
-            self._places.release()

@@ -1,12 +1,9 @@
 """What a sandbox does differently: it moves tables' clocks on, and picks winners. All of that is kept in memory.
 
-It stands around an ordinary dealer, which it gives a clock and a beacon of its own.
+It stands around an ordinary dealer, which has a beacon of the sandbox's own.
 """
 
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from contextvars import ContextVar
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -18,51 +15,21 @@ from polish_bank.cards import Winner, winner
 from polish_bank.games import rulebook_of
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.beacon.sources import SandboxBeacon
-from polish_bank_api.clock import deadlines
-from polish_bank_api.clock.time_outs import Clock
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.play.answers import Accepted
 from polish_bank_api.play.dealer import Dealer
-from polish_bank_api.play.time_sources import TimeSource
+from polish_bank_api.play.moves import Moves
+from polish_bank_api.play.requests import Skip, Upkeep
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.tables.folds import Folds
-
-_standing_at: ContextVar[datetime | None] = ContextVar("standing_at", default=None)
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.upkeep import deadlines
+from polish_bank_api.upkeep.time_outs import TimeOuts
 
 
 class _Wish(Struct):
     winner: Winner
     round: int | None = None  # once a cut has been steered, after which the wish holds for that round alone
-
-
-class SandboxTime:
-    """The real time, but ahead of it at the tables whose clocks were moved on."""
-
-    is_real = False
-
-    def __init__(self, real: TimeSource) -> None:
-        self._real = real
-        self.ahead: dict[str | None, timedelta] = {}
-
-    async def now(self, table_id: str | None = None) -> datetime:
-        return _standing_at.get() or await self._real.now() + self.ahead.get(table_id, timedelta())
-
-    async def check(self) -> datetime:
-        return await self._real.check()
-
-    @asynccontextmanager
-    async def moved_on(self, table_id: str, to: datetime) -> AsyncIterator[None]:
-        """The table's clock stands at that time for the block, and then runs on from there.
-
-        Other tasks see it move only afterwards. Any of them would otherwise do what falls due, and get its answer.
-        """
-        now = await self._real.now()
-        before = _standing_at.set(to)
-        try:
-            yield
-        finally:
-            _standing_at.reset(before)
-            self.ahead[table_id] = max(self.ahead.get(table_id, timedelta()), to - now)
 
 
 class Sandbox:
@@ -72,13 +39,14 @@ class Sandbox:
         pool: Pool,
         folds: Folds,
         dealer: Dealer,
+        moves: Moves,
+        time_outs: TimeOuts,
         clock: Clock,
-        time: SandboxTime,
         seeds: Seeds,
         beacon: SandboxBeacon,
     ) -> None:
-        self._pool, self._folds, self._dealer, self._clock = pool, folds, dealer, clock
-        self._time, self._seeds, self._beacon = time, seeds, beacon
+        self._pool, self._folds, self._dealer, self._moves = pool, folds, dealer, moves
+        self._time_outs, self._clock, self._seeds, self._beacon = time_outs, clock, seeds, beacon
         self._wishes: dict[str, _Wish] = {}
         self._tried: dict[tuple[str, str, Cut], Cut] = {}  # so that a retry matches its first try
 
@@ -90,36 +58,36 @@ class Sandbox:
     async def play(self, table_id: str, command: Command, caller: Caller) -> Accepted:
         caller.require_right_to(command)
         if isinstance(command, Cut) or (isinstance(command, StartRound) and table_id in self._wishes):
-            table, now = (await self._folds.load(self._pool, table_id)).table, await self._time.now(table_id)
+            table, now = (await self._folds.load(self._pool, table_id)).table, self._clock.now(table_id)
             if isinstance(command, Cut):
                 command = self._steer(table, command, caller.idempotency_key, now)
             elif table.rules.beacon and (at := self._lucky_start(table, command, now)):
                 return await self._start_at(at, table_id, command, caller)
-        return await self._dealer.play(table_id, command, caller)
+        return await self._moves.play(table_id, command, caller)
 
     async def time_out_early(self, table_id: str, version: int) -> Accepted:
         """Move the table's clock on to its time-out or its deal, if the table is still at that version."""
         current = await self._folds.load(self._pool, table_id)
         if current.head.version != version:
             raise ProblemError("time_out_not_due", f"The table is at version {current.head.version}, not {version}.")
-        if (at := current.table.due_at) is None:
+        if current.table.due_at is None:
             raise ProblemError("time_out_not_due", "The table has neither a `deadline` nor a `closes_at`.")
-        async with self._time.moved_on(table_id, to=at):
-            timed_out = await self._dealer.run_clock(table_id)
-        if not timed_out:
+        if not isinstance(timed_out := await self._dealer.submit(table_id, Skip(version)), Accepted):
             raise ProblemError("time_out_not_due", f"The table has just moved on from version {version}.")
+        self._clock.move_on(table_id, to=timed_out.state.occurred_at)
         return timed_out
 
     async def tick(self) -> None:
-        """The tables whose clocks were moved on fall due early by the real time, so the clock would miss them."""
-        if not (ahead := self._time.ahead):
+        """The tables whose clocks were moved on fall due early by the real time, so `TimeOuts` would miss them."""
+        if not (leads := self._clock.leads):
             return
-        now = await self._time.now()
-        due = await deadlines.due(self._pool, now + max(ahead.values()), ignoring=[], limit=None)
+        due = await deadlines.due(
+            self._pool, self._clock.now() + timedelta(seconds=max(leads.values())), ignoring=[], limit=None
+        )
         for table_id, deadline in due.items():
-            if table_id in ahead and deadline <= now + ahead[table_id]:
-                await self._clock.look_at({table_id: deadline}, now + ahead[table_id])
-                await self._dealer.run_clock(table_id)  # a deal would wait for the real time
+            if table_id in leads and deadline <= self._clock.now(table_id):
+                await self._time_outs.look_at({table_id: deadline})
+                await self._dealer.submit(table_id, Upkeep())  # a deal would wait for the real time
 
     def _lucky_start(self, table: Table, start: StartRound, now: datetime) -> datetime | None:
         """The first moment whose round of the beacon gives the wished-for winner. None if no round can start."""
@@ -135,13 +103,8 @@ class Sandbox:
             at += timedelta(seconds=self._beacon.for_new_tables.period)
 
     async def _start_at(self, at: datetime, table_id: str, start: StartRound, caller: Caller) -> Accepted:
-        """If that is past the banker's deadline, the turn begins again."""
-        self._beacon.excused.add(table_id)
-        try:
-            async with self._time.moved_on(table_id, to=at):
-                accepted = await self._dealer.play(table_id, start, caller)
-        finally:
-            self._beacon.excused.discard(table_id)
+        accepted = await self._moves.play(table_id, start, caller, skips_to=at)
+        self._clock.move_on(table_id, to=accepted.state.occurred_at)
         if accepted.state.occurred_at == at:  # or else this was the repeat of an earlier start
             self._wishes.pop(table_id, None)
         return accepted

@@ -1,10 +1,8 @@
 """The parts of one running process, wired together, and the work that they do unasked."""
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -16,39 +14,34 @@ from polish_bank_api.access.callers import Caller
 from polish_bank_api.access.costly_reads import CostlyReads
 from polish_bank_api.access.player_tokens import PlayerTokens
 from polish_bank_api.access.rate_limits import RateLimits
-from polish_bank_api.access.sandbox_keys import WEBHOOK_SECRET
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.audit.checkpoints import Checkpoints
-from polish_bank_api.beacon import sources
 from polish_bank_api.beacon.choice import BeaconChoice
 from polish_bank_api.beacon.sources import BeaconSource, Relays, SandboxBeacon
-from polish_bank_api.clock import deals
-from polish_bank_api.clock.time_outs import TICK_SECONDS, Clock
 from polish_bank_api.crowds import SharedWork, Turnstiles
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.feed.streams import PAUSE_SECONDS, Hub
+from polish_bank_api.feed.streams import Hub
+from polish_bank_api.jobs import Job, repeating
 from polish_bank_api.log.append import Appender
 from polish_bank_api.log.confirmed import Confirmed
 from polish_bank_api.metrics import gauges
 from polish_bank_api.metrics.counts import Counts
-from polish_bank_api.play import recovery, repeats
+from polish_bank_api.play import repeats
 from polish_bank_api.play.dealer import Dealer
+from polish_bank_api.play.heartbeat import Heartbeat
+from polish_bank_api.play.moves import Moves
+from polish_bank_api.play.queues import Queues
 from polish_bank_api.play.seating import Seating
-from polish_bank_api.play.time_sources import GivenTime, SystemTime, TimeSource
 from polish_bank_api.postgres.pool import DatabaseUrl
 from polish_bank_api.postgres.pools import Pools
-from polish_bank_api.projections import following
-from polish_bank_api.sandbox import Sandbox, SandboxTime
+from polish_bank_api.sandbox import Sandbox
 from polish_bank_api.tables.folds import Folds
-from polish_bank_api.webhooks import dispatch
-
-log = logging.getLogger(__name__)
-
-BEAT_SECONDS = 0.25
-START_SECONDS = 2  # the longest that the start waits for the database
-REFRESH_SECONDS = 1
-RETRY_SECONDS = 0.5
-SCRAPE_SECONDS = 4  # well inside the 10 s that Prometheus waits by default
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import DEFAULT_LIMITS, Limits
+from polish_bank_api.timing.uptime import UNBROKEN
+from polish_bank_api.upkeep.deals import Deals
+from polish_bank_api.upkeep.recovery import Restores
+from polish_bank_api.upkeep.time_outs import TimeOuts
 
 
 class Service:
@@ -57,74 +50,97 @@ class Service:
         database_url: DatabaseUrl,
         secrets_file: Path,
         *,
-        now: Callable[[], datetime] | None = None,
+        clock: Clock | None = None,
+        limits: Limits = DEFAULT_LIMITS,
         seeds: Seeds | None = None,
         is_sandbox: bool = False,
         counts: Counts | None = None,
         beacon: BeaconChoice | None = None,
     ) -> None:
-        """`now` and `seeds` stand in for this machine's time and for seeds that are derived from the secrets."""
-        self._pools = pools = Pools(database_url)
+        """`seeds` stands in for those that are derived from the secrets."""
+        self.clock, self.limits = clock, limits = clock or Clock(), limits
+        self._pools = pools = Pools(database_url, limits)
         self.secrets = Secrets(secrets_file)
-        self._appender = Appender(pools.commits, held_secrets=lambda: list(self.secrets.generations))
+        self._appender = Appender(pools.commits, clock, limits, held_secrets=lambda: list(self.secrets.generations))
         confirmed = partial(Confirmed, appender=self._appender)
-        self._tasks: list[asyncio.Task[None]] = []
-        time = SystemTime(pools.play) if now is None else GivenTime(now)
-        self.time: TimeSource = SandboxTime(time) if is_sandbox else time
-        self.reader = confirmed(pools.reads)
-        self.keyring = Keyring(pools.api_keys)
-        self.tokens = PlayerTokens(pools.api_keys, self.secrets, now or partial(datetime.now, UTC))
-        self.rate_limits = RateLimits()
-        self.costly_reads = CostlyReads()
+        self._taking_stock: asyncio.Task[None] | None = None
         self._counts = counts or Counts("/")
         self._scraping = SharedWork(at_once=1)
-        self.folds = Folds()
+
+        # Callers, and what they read
+        self.keyring = Keyring(pools.api_keys, limits)
+        self.tokens = PlayerTokens(pools.api_keys, self.secrets, clock)
+        self.rate_limits = RateLimits(clock, limits)
+        self.costly_reads = CostlyReads(clock, limits)
         self.turnstiles = Turnstiles()
-        self.hub = Hub(confirmed(pools.streams), self.folds, self.turnstiles)
-        self.checkpoints = Checkpoints(confirmed(pools.checkpoints), self.secrets)
-        self._relays = Relays(beacon or BeaconChoice(), pools.play, now or partial(datetime.now, UTC))
+        self.reader = confirmed(pools.reads)
+        self.folds = folds = Folds()
+        self.hub = Hub(confirmed(pools.streams), folds, self.turnstiles, limits)
+        self.checkpoints = Checkpoints(confirmed(pools.checkpoints), self.secrets, limits)
+
+        # Play
+        self._relays = Relays(beacon or BeaconChoice(), pools.play, clock, limits)
         self.beacons: BeaconSource = SandboxBeacon() if is_sandbox else self._relays
-        self.dealer = Dealer(
+        self.queues = queues = Queues(clock, limits)
+        self.heartbeat = Heartbeat(appender=self._appender, queues=queues, clock=clock, limits=limits)
+        # Heartbeats go by Postgres's time, which says nothing of turns that are dated by the plugin's `now`.
+        uptime_at = (lambda table_id: UNBROKEN) if clock.is_given else self.heartbeat.uptime_at
+        dealer = Dealer(
             pool=pools.play,
+            folds=folds,
             appender=self._appender,
-            folds=self.folds,
+            queues=queues,
+            heartbeat=self.heartbeat,
+            uptime_at=uptime_at,
+            beacons=self.beacons,
             secrets=self.secrets,
             seeds=seeds or self.secrets,
-            time=self.time,
+            clock=clock,
+            limits=limits,
+            count=self._counts.count_command,
+            announce_records=self.hub.notify,
+        )
+        self.moves = Moves(
+            dealer=dealer,
+            pool=pools.play,
+            folds=folds,
+            appender=self._appender,
             keyring=self.keyring,
             beacons=self.beacons,
-            on_outcome=self._note_outcome,
+            clock=clock,
+            count=self._counts.count_command,
         )
-        self.seating = Seating(pool=pools.play, dealer=self.dealer, seeds=self.secrets)
-        self._deals = deals.Deals(dealer=self.dealer, beacons=self.beacons, time=self.time)
-        self.clock = Clock(pool=pools.play, folds=self.folds, dealer=self.dealer, deals=self._deals, time=self.time)
-        self.recovery = recovery.Recovery(pool=pools.play, folds=self.folds, dealer=self.dealer)
-        self.following = following.Following(pools.background)
-        self._dispatch = dispatch.Dispatch(
-            pool=pools.background,
-            reader=confirmed(pools.background),
-            secrets=self.secrets,
-            fixed_secret=WEBHOOK_SECRET if is_sandbox else None,
-            backs_off=not is_sandbox,  # where nobody can run `webhooks resume`
+        self.seating = Seating(pool=pools.play, moves=self.moves, seeds=self.secrets, clock=clock, limits=limits)
+        self.deals = Deals(dealer=dealer, beacons=self.beacons, clock=clock, limits=limits)
+        self.time_outs = TimeOuts(
+            pool=pools.play,
+            folds=folds,
+            dealer=dealer,
+            deals=self.deals,
+            uptime_at=uptime_at,
+            clock=clock,
+            limits=limits,
         )
+        self.restores = Restores(pool=pools.play, folds=folds, dealer=dealer)
         self.sandbox = None
-        if isinstance(self.time, SandboxTime) and isinstance(self.beacons, SandboxBeacon):
+        if isinstance(self.beacons, SandboxBeacon):
             self.sandbox = Sandbox(
                 pool=pools.play,
-                folds=self.folds,
-                dealer=self.dealer,
-                clock=self.clock,
-                time=self.time,
+                folds=folds,
+                dealer=dealer,
+                moves=self.moves,
+                time_outs=self.time_outs,
+                clock=clock,
                 seeds=self.secrets,
                 beacon=self.beacons,
             )
-        self.play = (self.sandbox or self.dealer).play
+        self.play = (self.sandbox or self.moves).play
 
     async def metrics(self) -> list[Metric]:
         """The counts are needed most when the database is in trouble, so they never wait for it to recover."""
         self._take_readings()
         try:
-            async with asyncio.timeout(SCRAPE_SECONDS):
+            async with asyncio.timeout(self.limits.scrape):
                 stored = await self._scraping.run("gauges", partial(gauges.read, self._pools.reads))
         except (ProblemError, TimeoutError):
             stored = []
@@ -133,8 +149,8 @@ class Service:
 
     async def check_ready(self) -> None:
         """Raise the problem that a command would meet now, if any."""
-        await self.time.check()
         await self._appender.commit_nothing()
+        await self.heartbeat.require_sound_clock()
         if self._appender.is_failing:
             raise ProblemError("unavailable", "The database failed to store the latest commands.")
         await self.secrets.require_current(self._pools.api_keys)
@@ -148,58 +164,68 @@ class Service:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        jobs: list[tuple[Callable[[], Awaitable[object]], float]] = [
-            (self._beat, BEAT_SECONDS),
-            (self.clock.tick, TICK_SECONDS),
-            (self._deals.tick, deals.TICK_SECONDS),
-            (self._relays.tick, sources.TICK_SECONDS),
-            (self.recovery.tick, recovery.TICK_SECONDS),
-            (self.time.check, REFRESH_SECONDS),
-            (self._refresh, REFRESH_SECONDS),
-            (self._share_counts, REFRESH_SECONDS),
-            (self.hub.poll, PAUSE_SECONDS),
-            (self.following.tick, following.TICK_SECONDS),
-            (self._dispatch.tick, dispatch.TICK_SECONDS),
+        limits = self.limits
+        jobs: list[tuple[Job, float]] = [
+            (self._beat_in_time, 0),
+            (self._end_overdue_turns, limits.time_out_interval),
+            (self._deal, limits.deal_interval),
+            (self._relays.tick, limits.beacon_contact_interval),
+            (self.restores.tick, limits.refresh_interval),
+            (self.heartbeat.require_sound_clock, limits.refresh_interval),
+            (self._refresh, limits.refresh_interval),
+            (self._share_counts, limits.refresh_interval),
+            (self.hub.poll, limits.stream_pause),
         ]
-        if self.sandbox:
-            jobs.append((self.sandbox.tick, TICK_SECONDS))
         async with self.connected():
-            self._tasks = tasks = [asyncio.create_task(_repeat(job, seconds)) for job, seconds in jobs]
             try:
-                yield
+                async with repeating(jobs, limits):
+                    yield
             finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.wait(tasks, timeout=5)
-                await self._dispatch.close()
+                if self._taking_stock:
+                    self._taking_stock.cancel()
+                await self._take_leave()
                 await self._relays.close()
 
     async def begin_serving(self) -> None:
         """Players can reach this process from now on. Until then it ends no outage, and no turn."""
-        self._appender.is_serving = True
-        self._tasks.append(taking_stock := asyncio.create_task(self._take_stock()))
-        await asyncio.wait([taking_stock], timeout=START_SECONDS)
+        self.heartbeat.is_reachable = True
+        self._taking_stock = asyncio.create_task(self._take_stock())
+        await asyncio.wait([self._taking_stock], timeout=self.limits.start_wait)
 
     def begin_shutdown(self) -> None:
         """Players can no longer reach this process. Unless another is serving, an outage begins now."""
-        self._appender.is_serving = False
+        self.heartbeat.is_reachable = False
         self.hub.close()
-
-    async def _beat(self) -> None:
-        await self.time.now()  # a process whose time is wrong stores no command
-        await self._appender.beat()
 
     async def _take_stock(self) -> None:
         """So that the first caller already sees what a restore has voided. The repeated jobs report any failure."""
         with suppress(Exception):
-            await self._beat()
-            await self.recovery.tick()
+            await self.heartbeat.beat()
+            await self.restores.tick()
             await self.keyring.refresh()
 
-    def _note_outcome(self, command: str, outcome: str) -> None:
-        self._counts.commands(command, outcome).inc()
-        if outcome == "accepted":
-            self.hub.notify()
+    async def _take_leave(self) -> None:
+        """Behind PgBouncer, the other processes could not tell this one's end from its standing still."""
+        self.heartbeat.is_reachable = False
+        with suppress(ProblemError, TimeoutError):
+            async with asyncio.timeout(self.limits.stop_wait):
+                await self.heartbeat.beat()
+
+    async def _beat_in_time(self) -> None:
+        """The interval runs from the start of one beat to that of the next, since a long gap counts as an outage."""
+        began = self.clock.monotonic()
+        await self.heartbeat.beat()
+        await asyncio.sleep(began + self.limits.beat_interval - self.clock.monotonic())
+
+    async def _end_overdue_turns(self) -> None:
+        if self.heartbeat.is_reachable:
+            await self.time_outs.tick()
+            if self.sandbox:
+                await self.sandbox.tick()
+
+    async def _deal(self) -> None:
+        await self.deals.await_work()
+        await self.deals.tick()
 
     def _take_readings(self) -> None:
         self._counts.streams.set(len(self.hub.streams()))
@@ -222,16 +248,3 @@ class Service:
                     stream.end()
         await self.keyring.refresh()
         await self.secrets.catch_up(self._pools.api_keys)
-
-
-async def _repeat(job: Callable[[], Awaitable[object]], seconds: float) -> None:
-    task = asyncio.current_task()
-    while task and not task.cancelling():  # a job may turn its cancellation into a database error
-        try:
-            await job()
-        except ProblemError:  # an outage, which has been logged
-            await asyncio.sleep(RETRY_SECONDS)
-        except Exception:
-            log.exception("A background job failed")
-            await asyncio.sleep(RETRY_SECONDS)
-        await asyncio.sleep(seconds)

@@ -1,5 +1,6 @@
 """Who may do what now, found by putting each move to the same guards as `decide`."""
 
+from datetime import datetime
 from functools import lru_cache
 from typing import Annotated
 
@@ -47,8 +48,11 @@ class Action(Struct, frozen=True, gc=False):
 _Move = tuple[Command, Action]  # a command to put to the guards, and what to offer if they allow it
 
 
-def actions(table: Table) -> list[Action]:
-    """What `decide` accepts until the deadline: the moves of the game, then comings and goings, then the operator's."""
+def actions(table: Table, now: datetime | None = None) -> list[Action]:
+    """What `decide` accepts until the deadline: the moves of the game, then comings and goings, then the operator's.
+
+    Some become possible only with time, such as game 3's void. By default, `now` is the time of the latest record.
+    """
     if table.phase == "closed":
         return []
     rulebook = rulebook_of(table.rules)
@@ -63,13 +67,12 @@ def actions(table: Table) -> list[Action]:
     if table.round_is_open:
         candidates.append(_move(VoidRound(table.round, ""), None))
     candidates.append(_CLOSE_TABLE)
-    guards, now = rulebook.guards, table.last_record_at or table.turn_began
+    if too_soon := rulebook.too_soon:
+        now = now or table.last_record_at or table.turn_began
+        candidates = [(command, action) for command, action in candidates if not too_soon(table, command, now)]
+    guard_of = rulebook.guards.get
     return [
-        action
-        for command, action in candidates
-        if type(command) in guards
-        and not guards[type(command)](table, command)
-        and not rulebook.too_soon(table, command, now)
+        action for command, action in candidates if (guard := guard_of(type(command))) and not guard(table, command)
     ]
 
 

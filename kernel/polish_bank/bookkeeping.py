@@ -1,25 +1,31 @@
-"""Double-entry bookkeeping: how each event moves chips between accounts. The export and statements both use it."""
+"""Double-entry bookkeeping: how each event moves chips. The export, statements and metrics all follow from it."""
 
-from typing import Literal, assert_never
+from collections.abc import Iterable
+from typing import Literal, assert_never, get_args
 
 from msgspec import Struct
 
 from polish_bank import events
-from polish_bank.events import Event
+from polish_bank.events import EVENT_TYPES, Event
 
 Account = Literal["wallet", "chips", "stake", "bank", "house"]
 
-TYPES = [  # of the events that move chips
-    "player_joined",
-    "chips_bought",
-    "player_left",
-    "chips_cashed_out",
-    "bank_opened",
-    "bet_placed",
-    "round_settled",
-    "round_voided",
-    "bank_handed_over",
-]
+# An event that is neither here nor in `postings` is a type error.
+_MovesNoChips = (
+    events.RoundStarted
+    | events.BettingClosed
+    | events.PackCut
+    | events.CardsDealt
+    | events.PunterPassed
+    | events.PlayerSatOut
+    | events.PlayerSatIn
+    | events.LeaveRequested
+    | events.TurnRestarted
+    | events.TableCreated
+    | events.TableClosed
+)
+_WITHOUT_CHIPS = {each.__struct_config__.tag for each in get_args(_MovesNoChips)}
+TYPES = [type for type in EVENT_TYPES if type not in _WITHOUT_CHIPS]  # of the events that move chips
 
 
 class Posting(Struct, frozen=True, gc=False):
@@ -29,8 +35,19 @@ class Posting(Struct, frozen=True, gc=False):
     reference: str | None = None
 
 
+class Change(Struct, gc=False):
+    """What some postings did to one player's money."""
+
+    held: int = 0  # on tables: chips, stakes and banks
+    bought_in: int = 0
+    cashed_out: int = 0
+    rake: int = 0  # which `held` already has
+
+
 def postings(event: Event, banker: str | None) -> list[Posting]:
     """They sum to zero. `banker` is that of the round which the event ends, if it ends one."""
+    if isinstance(event, _MovesNoChips):
+        return []
     match event:  # the commonest first
         case events.BetPlaced():
             return _transfer(event.player, "chips", "stake", event.amount)
@@ -52,22 +69,26 @@ def postings(event: Event, banker: str | None) -> list[Posting]:
             return _transfer(event.player, "wallet", "chips", event.chips, event.reference)
         case events.PlayerLeft() | events.ChipsCashedOut():
             return _transfer(event.player, "chips", "wallet", event.chips, event.reference)
-        case (
-            events.RoundStarted()
-            | events.BettingClosed()
-            | events.PackCut()
-            | events.CardsDealt()
-            | events.PunterPassed()
-            | events.PlayerSatOut()
-            | events.PlayerSatIn()
-            | events.LeaveRequested()
-            | events.TurnRestarted()
-            | events.TableCreated()
-            | events.TableClosed()
-        ):
-            return []
         case _:
             assert_never(event)
+
+
+def changes(of_event: Iterable[Posting]) -> dict[str, Change]:
+    """By player. The house's posting comes directly after that of the player who paid it."""
+    by_player: dict[str, Change] = {}
+    change = Change()
+    for posting in of_event:
+        if posting.player is not None:
+            change = by_player.setdefault(posting.player, Change())
+        if posting.account == "house":
+            change.rake += posting.amount
+        elif posting.account != "wallet":
+            change.held += posting.amount
+        elif posting.amount < 0:
+            change.bought_in -= posting.amount
+        else:
+            change.cashed_out += posting.amount
+    return by_player
 
 
 def _transfer(

@@ -19,7 +19,9 @@ def decide(table: Table, command: Command, now: datetime, seeds: Seeds) -> list[
     command, rulebook = well_formed(command), rulebook_of(table.rules)
     if refused := _out_of_time(table, command, now) or _refusal(table, command, rulebook.guards):
         return refused
-    return rulebook.too_soon(table, command, now) or rulebook.consequences(table, command, now, seeds)
+    if rulebook.too_soon and (refused := rulebook.too_soon(table, command, now)):
+        return refused
+    return rulebook.consequences(table, command, now, seeds)
 
 
 def _out_of_time(table: Table, command: Command, now: datetime) -> Refusal | None:

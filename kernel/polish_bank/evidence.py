@@ -16,10 +16,8 @@ from polish_bank.games import UnknownGameError, require_known_game
 from polish_bank.receipts import PublicKeys, fingerprint, from_base64url, open_receipt
 from polish_bank.records import timestamp
 
-FORMATS = (1, 2)
-# Evidence with any of these has format 2, so that a verifier from before them says that it is too old.
-FORMAT_2_EVENTS = ("turn_restarted",)
-FORMAT_2_GAMES = ("polish_bank/3",)
+FORMAT = 2  # that is written
+FORMATS = (1, 2)  # that are read. They have the same fields.
 
 
 class Evidence(Struct, frozen=True):
@@ -49,10 +47,7 @@ class Report(Struct, frozen=True):
 
 def write_evidence(records: Iterable[bytes], receipts: Iterable[str]) -> bytes:
     """An evidence file, with the records as they are stored, but for escapes that make it ASCII."""
-    lines = b",\n".join(records)
-    is_format_2 = any(b'"event":{"type":"%b"' % type.encode() in lines for type in FORMAT_2_EVENTS)
-    is_format_2 |= any(b'"rules":{"game":"%b"' % game.encode() in lines for game in FORMAT_2_GAMES)
-    fields = (2 if is_format_2 else 1, as_ascii(lines), msgspec.json.encode(list(receipts)))
+    fields = FORMAT, as_ascii(b",\n".join(records)), msgspec.json.encode(list(receipts))
     return b'{"format":%d,"records":[\n%b\n],"receipts":%b}\n' % fields
 
 

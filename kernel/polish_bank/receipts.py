@@ -48,14 +48,27 @@ class Signer:
     def __init__(self, secret: bytes) -> None:
         self.public_key, self._secret_key = crypto_sign_seed_keypair(secret)
         self.kid = fingerprint(self.public_key)[:12]
-        self._header = base64url(canonical_json({"alg": "EdDSA", "kid": self.kid}))
 
     def sign(self, head: Head) -> str:
-        message = f"{self._header}.{base64url(_encode(head))}"
+        message = _signed_part(self.kid, head)
         return f"{message}.{base64url(self.sign_bytes(message.encode()))}"
 
     def sign_bytes(self, message: bytes) -> bytes:
         return crypto_sign(message, self._secret_key)[:crypto_sign_BYTES]
+
+
+def assemble_receipt(kid: str, head: Head, signature: str) -> str:
+    """The receipt that `Signer.sign` gave, from the signature at its end."""
+    return f"{_signed_part(kid, head)}.{signature}"
+
+
+def _signed_part(kid: str, head: Head) -> str:
+    return f"{_header(kid)}.{base64url(_encode(head))}"
+
+
+@lru_cache(maxsize=16)
+def _header(kid: str) -> str:
+    return base64url(canonical_json({"alg": "EdDSA", "kid": kid}))
 
 
 def open_receipt(receipt: str, keys: PublicKeys, *, expected: Head | None = None) -> Head:

@@ -97,7 +97,8 @@ class Table(Struct, frozen=True):
 
     @property
     def time_out_at(self) -> datetime | None:
-        return self.deadline or self.closes_at
+        rulebook = rulebook_named(self.rules.game)
+        return rulebook.deadline(self) or rulebook.closes_at(self)
 
     @property
     def due_at(self) -> datetime | None:

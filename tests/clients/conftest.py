@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.parts.commands import clean_environment
 from tests.programs import program
-from tests.servers import clean_environment
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 import re
 import subprocess
 
-from tests.servers import ROOT
+from tests.parts.commands import ROOT
 
 
 def promtool(*arguments, input=None):

@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.parts.commands import ROOT, clean_environment
 from tests.programs import program
-from tests.servers import ROOT, clean_environment
 
 SPEC = json.loads((ROOT / "openapi/openapi.json").read_bytes())
 OPERATIONS = {operation["operationId"] for path in SPEC["paths"].values() for operation in path.values()}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.parts.commands import ROOT, clean_environment
 from tests.programs import run_go
-from tests.servers import ROOT, clean_environment
 
 SPEC = ROOT / "openapi/openapi.json"
 OPERATIONS = [each["operationId"] for path in json.loads(SPEC.read_bytes())["paths"].values() for each in path.values()]

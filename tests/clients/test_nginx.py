@@ -10,8 +10,11 @@ from playwright.sync_api import expect
 
 from tests.api.hosts.test_bounds import with_descriptors
 from tests.docs_page import authorize, execute
+from tests.parts.callers import messages
+from tests.parts.commands import ROOT
+from tests.parts.servers import free_port
+from tests.parts.waiting import eventually
 from tests.programs import program
-from tests.servers import ROOT, eventually, free_port, messages
 
 CONFIGURATION = """
 daemon off; master_process off; pid nginx.pid; events {{}}

@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.servers import ROOT, clean_environment
+from tests.parts.commands import ROOT, clean_environment
 
 STATEFUL = """
 [phases.stateful]

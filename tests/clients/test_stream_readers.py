@@ -8,8 +8,9 @@ import psycopg
 import pytest
 from httpx_sse import connect_sse
 
+from tests.parts.servers import free_port
+from tests.parts.waiting import eventually
 from tests.proxy import Proxy
-from tests.servers import eventually, free_port
 
 
 class Heard:

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from polish_bank.evidence import read_keys
+from tests.parts.waiting import await_projections
 from tests.programs import run_go
-from tests.servers import await_projections
 
 
 def test_gos_libraries_verify_the_checkpoints_and_the_proofs(bank, tmp_path):

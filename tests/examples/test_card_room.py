@@ -5,7 +5,10 @@ from contextlib import closing
 
 import httpx
 
-from tests.servers import ROOT, Device, Table, clean_environment, eventually, free_port
+from tests.parts.callers import Device, Table
+from tests.parts.commands import ROOT, clean_environment
+from tests.parts.servers import free_port
+from tests.parts.waiting import eventually
 
 EXAMPLE = ROOT / "examples/card_room.py"
 

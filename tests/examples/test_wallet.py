@@ -11,8 +11,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import pytest
 
+from tests.parts.clocks import ManualTime
+from tests.parts.commands import ROOT, clean_environment
+from tests.parts.forks import run_python
+from tests.parts.servers import free_port
+from tests.parts.waiting import eventually
 from tests.proxy import Proxy
-from tests.servers import ROOT, ManualTime, clean_environment, eventually, free_port
 
 PLAYERS = ["ada", "bo", "cy"]
 
@@ -30,13 +34,12 @@ def test_the_books_balance_when_answers_are_dropped_and_the_wallet_is_killed(ban
 
     def wallet(*arguments):
         """Run it until it survives, and give its balances."""
-        command = [sys.executable, ROOT / "examples/wallet.py", tmp_path / "wallet.db", address, bank.key, *arguments]
+        command = [ROOT / "examples/wallet.py", tmp_path / "wallet.db", address, bank.key, *arguments]
         while True:
-            running.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=clean_environment()))
-            output, _ = running[-1].communicate()
-            if running[-1].returncode != -signal.SIGKILL:
-                assert running[-1].returncode == 0
-                return {player: int(chips) for player, chips, _ in map(str.split, output.splitlines())}
+            done = run_python(command, clean_environment(), on_start=running.append)
+            if done.returncode != -signal.SIGKILL:
+                assert done.returncode == 0, done.stderr
+                return {player: int(chips) for player, chips, _ in map(str.split, done.stdout.splitlines())}
 
     with closing(Proxy(lambda: listening.http.base_url.port)) as proxy:
         proxy.loses, address = fault, f"http://127.0.0.1:{proxy.port}"
@@ -70,8 +73,7 @@ def test_a_transfer_that_could_never_be_sent_debits_nothing(shared_bank, listeni
 
 def wallet_at(file, address, key):
     def wallet(*arguments, status=0):
-        command = [sys.executable, ROOT / "examples/wallet.py", file, address, key, *arguments]
-        done = subprocess.run(command, capture_output=True, text=True, env=clean_environment())
+        done = run_python([ROOT / "examples/wallet.py", file, address, key, *arguments], clean_environment())
         assert done.returncode == status, done.stderr
         return done.stderr if status else done.stdout
 

@@ -4,7 +4,7 @@ import msgspec
 
 from polish_bank import Cut, Record, decide, replay
 from polish_bank_api.access.secrets import Secrets
-from tests.servers import eventually
+from tests.parts.waiting import eventually
 
 
 def await_void(table, version):

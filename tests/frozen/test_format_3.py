@@ -11,8 +11,10 @@ import pytest
 
 from tests.exports import everything, everything_in_delta
 from tests.frozen.open_round import await_void
+from tests.parts.banks import Bank
+from tests.parts.callers import Device, Table
+from tests.parts.commands import run
 from tests.receiver import Receiver
-from tests.servers import Bank, Device, Table, run
 
 FROZEN = Path(__file__).with_name("format-3")
 GIVEN = json.loads((FROZEN / "answers.json").read_bytes())
@@ -29,7 +31,7 @@ def test_the_database_secrets_and_token_work_and_the_webhook_and_exports_continu
         # The webhook's secret depends on its URL, so the receiver stands in as the proxy for that URL.
         monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{receiver.server_port}")
         bet, bank.key, receiver.cursor = GIVEN["bet"], GIVEN["api_key"], GIVEN["cursor"]
-        server = bank.app(now=lambda: datetime.fromisoformat(bet["events"][0]["occurred_at"]))
+        server = bank.app(follows_feed=True, now=lambda: datetime.fromisoformat(bet["events"][0]["occurred_at"]))
         table = Table(server, bet["table"]["id"])
         assert table.do("place_bet", "frozen", player="bo", round=2, amount=20) == bet
         assert Device(server.http, GIVEN["token"]).get("/v1/statement", player="bo") == GIVEN["statement"]

@@ -14,7 +14,9 @@ from polish_bank_api.postgres.connect import MIGRATIONS, connect
 from polish_bank_api.postgres.migrate import for_alembic
 from tests.exports import everything
 from tests.frozen.open_round import await_void, events_of_a_cut
-from tests.servers import Bank, Table, run
+from tests.parts.banks import Bank
+from tests.parts.callers import Table
+from tests.parts.commands import run
 
 FROZEN = Path(__file__).with_name("game-2")
 

@@ -1,6 +1,7 @@
 """Legal and illegal commands and time-outs in every game, under random rules, with the chips counted apart."""
 
 from datetime import timedelta
+from functools import cache, wraps
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -45,6 +46,7 @@ def rules(draw):
     }
 
 
+@cache
 def any_command(round):
     rounds = st.sampled_from([max(round, 1), round + 1])
     return st.one_of(
@@ -93,6 +95,19 @@ def same_command(recognised, sent):
     return recognised == (replace(sent, reason=None) if getattr(sent, "reason", None) == "left" else sent)
 
 
+def of_each_table(check):
+    """An invariant that depends on the table alone, and so is checked once for each."""
+
+    @invariant()
+    @wraps(check)
+    def unless_checked(self):
+        if self.checked_at.get(check) != self.game.head:
+            self.checked_at[check] = self.game.head
+            check(self)
+
+    return unless_checked
+
+
 class Play(RuleBasedStateMachine):
     house_rules = st.just({})
 
@@ -100,7 +115,7 @@ class Play(RuleBasedStateMachine):
     def create(self, rules, seed, data):
         self.game = Game(seed, **rules | data.draw(self.house_rules))
         self.brought = 0  # chips in, less chips out and rake
-        self.rounds_at_triple = 0
+        self.rounds_at_triple, self.checked_at = 0, {}
 
     def send(self, command):
         game = self.game
@@ -175,7 +190,7 @@ class Play(RuleBasedStateMachine):
         if by_clock:
             self.send(by_clock)
 
-    @invariant()
+    @of_each_table
     def actions_offer_exactly_what_decide_accepts(self):
         table = self.game.table
         offered = {(action.command, action.player): action for action in pb.actions(table)}
@@ -189,7 +204,7 @@ class Play(RuleBasedStateMachine):
             accepted |= {key} if is_accepted else set()
         assert accepted == offered.keys()
 
-    @invariant()
+    @of_each_table
     def the_table_can_be_closed_with_every_chip_paid_out(self):
         table = self.game.table
         if table.deals_at and table.bets:  # in game 3, only once the beacon is an hour late
@@ -206,7 +221,7 @@ class Play(RuleBasedStateMachine):
         assert (closed.phase, closed.seats, closed.bets, closed.bank, closed.deadline) == ("closed", (), (), 0, None)
         assert pb.actions(closed) == []
 
-    @invariant()
+    @of_each_table
     def stored_events_fold_to_the_live_table_from_any_beginning(self):
         records = [pb.read_record(record) for record in self.game.records]
         for start, record in enumerate(records):
@@ -223,7 +238,7 @@ class Play(RuleBasedStateMachine):
 class HousePlay(Play):
     house_rules = house_rules()
 
-    @invariant()
+    @of_each_table
     def the_clock_alone_ends_every_round_lets_every_leaver_go_and_then_stops_or_closes(self):
         table = self.game.table
         leavers = {seat.player for seat in table.seats if seat.status == "leaving"}

@@ -48,7 +48,6 @@ def test_an_idle_table_has_no_turn_to_restart():
 def test_a_restart_makes_evidence_format_2_and_is_a_caveat_only_inside_a_round(game):
     game = seated(game)
     game.play(pb.Join('"event":{"type":"turn_restarted"', 0))
-    assert game.evidence()["format"] == 1
     game.restart_turn()
     assert (game.evidence()["format"], check(game.evidence()).caveats) == (2, [])
     game.bet(bo=5).restart_turn()

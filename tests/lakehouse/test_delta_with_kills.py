@@ -10,7 +10,8 @@ from deltalake import DeltaTable
 from polish_bank_api import notebook
 from polish_bank_api.analytics.export.datasets import SCHEMAS
 from tests.exports import everything, everything_in_delta
-from tests.servers import POLISH_BANK, ManualTime
+from tests.parts.clocks import ManualTime
+from tests.parts.commands import POLISH_BANK
 
 # An export in small pages and commits, which is killed some milliseconds into its Nth call that changes a table.
 KILLED_EXPORT = """

@@ -9,7 +9,7 @@ from polish_bank import read_record
 from polish_bank.records import Head, seal
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.spark import audit_events
-from tests.servers import Bank
+from tests.parts.banks import Bank
 from tests.test_docs import blocks
 
 

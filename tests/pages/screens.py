@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.servers import ROOT
+from tests.parts.commands import ROOT
 
 AXE = ROOT / "tools/javascript/node_modules/axe-core/axe.min.js"
 RELAYS = re.compile(r"https://(api\d?\.drand\.sh|drand\.cloudflare\.com)/\w{64}/public/(\w+)$")

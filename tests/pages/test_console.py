@@ -11,8 +11,10 @@ from playwright.sync_api import expect
 
 import polish_bank as pb
 from tests.pages.screens import assert_accessible
+from tests.parts.banks import Bank
+from tests.parts.callers import Table
+from tests.parts.clocks import ManualTime
 from tests.proxy import Proxy
-from tests.servers import Bank, ManualTime, Table
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

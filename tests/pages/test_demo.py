@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from tests.servers import POLISH_BANK, clean_environment
+from tests.parts.commands import POLISH_BANK, clean_environment
 
 
 @pytest.mark.parametrize("game", ["polish_bank/1", "polish_bank/2", "polish_bank/3"])

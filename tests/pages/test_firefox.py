@@ -6,7 +6,9 @@ from contextlib import contextmanager, suppress
 import httpx
 
 from polish_bank_api.postgres.local.binaries import fetch
-from tests.servers import clean_environment, eventually, free_port
+from tests.parts.commands import clean_environment
+from tests.parts.servers import free_port
+from tests.parts.waiting import eventually
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from playwright.sync_api import expect
 
 from tests.pages.screens import assert_accessible
-from tests.servers import ROOT
+from tests.parts.commands import ROOT
 
 PLAY = """async ([table, tokens, key]) => {
   const ask = (player, path = "", options = {}) =>

@@ -9,7 +9,9 @@ from playwright.sync_api import expect
 
 from tests.pages.middleman import Middleman
 from tests.pages.screens import assert_accessible
-from tests.servers import ManualTime, eventually, free_port
+from tests.parts.clocks import ManualTime
+from tests.parts.servers import free_port
+from tests.parts.waiting import eventually
 
 HOUSE = {"game": "polish_bank/2", "turn_seconds": 600}
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -1,5 +1,5 @@
 from tests.pages.screens import assert_accessible
-from tests.servers import run
+from tests.parts.commands import run
 
 
 def test_the_report_is_accessible(browser, tmp_path):

@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 from polish_bank_api.postgres.local.binaries import as_server_user
-from tests.servers import eventually
+from tests.parts.waiting import eventually
 
 
 class Bouncer:

@@ -13,9 +13,10 @@ from functools import partial
 
 import httpx
 
-from polish_bank_api.webhooks.sending import ANSWER_SECONDS
+from polish_bank_api.timing.limits import DEFAULT_LIMITS
+from tests.parts.callers import next_move
+from tests.parts.waiting import eventually
 from tests.receiver import Receiver
-from tests.servers import eventually, next_move
 from tests.soak.outages import Outages
 
 TABLES = [
@@ -123,7 +124,7 @@ class Clients:
             return book()
         if rng.random() < 0.5:
             book()
-        self.receiver.closing.wait({"is slow": 3, "hangs": ANSWER_SECONDS + 1}.get(fault, 0))
+        self.receiver.closing.wait({"is slow": 3, "hangs": DEFAULT_LIMITS.webhook_answer + 1}.get(fault, 0))
         return None if fault == "drops" else 500 if fault == "fails" else book()
 
     def _run(self, job):

@@ -13,7 +13,8 @@ import psycopg
 from polish_bank.merkle import Frontier
 from polish_bank_api.feed.pages import FEED, Mark
 from polish_bank_api.log.cursors import write_cursor
-from tests.servers import LOCK_THE_FEED, POLISH_BANK
+from tests.parts.banks import LOCK_THE_FEED
+from tests.parts.commands import POLISH_BANK
 from tests.soak import beacon
 from tests.soak.clients import CASH_OUTS, PLAYERS, Clients
 from tests.soak.outages import check_time_outs, count_turn_ends

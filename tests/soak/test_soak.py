@@ -1,26 +1,29 @@
 import pytest
 
-from tests.servers import patched
+from tests.parts.commands import patched
 from tests.soak.harness import FAULTS, kill_postgres_in_a_commit, soak
 
 # The server with a planted fault: it answers a command before its commit.
 ANSWERS_EARLY = """
 import msgspec
-from polish_bank_api.log.append import Appender
+from polish_bank_api.log import append
 
-async def answer_then_commit(self, batch):
+async def answer_then_commit(self, parts):
     # Creations and empty commits stay honest, or the clients would trip over the fault before any other strikes.
-    if honest := [each for each in batch if each[0] is None or each[0].name == "create_table"]:
+    if honest := [part for part in parts if not part.entries or part.entries[0].name == "create_table"]:
         await write(self, honest)
-    if not (batch := [each for each in batch if each not in honest]):
-        return
-    async with self._pool.connection() as connection, connection.transaction():
-        entries = msgspec.json.encode([entry for entry, _ in batch]).decode()
-        [outcomes] = await (await connection.execute("SELECT append(%s::jsonb, NULL, NULL)", [entries])).fetchone()
-        for (_, future), outcome in zip(batch, outcomes, strict=True):
-            future.set_result(outcome)
+    for part in (part for part in parts if part not in honest):
+        async with self.pool.connection() as connection, connection.transaction():
+            batch = [each.decode() for each in append._arguments(append._Batch(entries=part.entries))]
+            [answer] = await (await connection.execute("SELECT append(%s::jsonb, %s)::text", batch)).fetchone()
+            part.committed.set_result(msgspec.json.decode(answer, type=append.Committed))
 
-write, Appender._write = Appender._write, answer_then_commit
+def keep_pool(self, *arguments, **options):
+    begin(self, *arguments, **options)
+    self._appender.pool, self._appender._write = self._pools.play, answer_then_commit.__get__(self._appender)
+
+from polish_bank_api.service import Service
+write, begin, Service.__init__ = append.Appender._write, Service.__init__, keep_pool
 """
 
 

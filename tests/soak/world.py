@@ -10,10 +10,12 @@ from pathlib import Path
 import psycopg
 
 from polish_bank_api.postgres.local.cluster import Cluster
+from tests.parts.banks import Bank
+from tests.parts.clusters import running_cluster
+from tests.parts.waiting import eventually
 from tests.pgbouncer.bouncer import Bouncer
 from tests.proxy import Proxy
 from tests.relay import DRANDS_DELAY, Relay
-from tests.servers import Bank, eventually, running_cluster
 
 PROCESSES = 3
 _SETTINGS = "shared_buffers = 32MB\nmax_wal_size = 64MB\nwal_keep_size = 64MB\nwal_retrieve_retry_interval = 100ms\n"

@@ -1,6 +1,6 @@
 """The releases, which the Makefile installs from this repository's history."""
 
-from tests.servers import ROOT
+from tests.parts.commands import ROOT
 
 FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE = (
     [str(ROOT / f".venv/release-{each}/bin/polish-bank")] for each in ("5248e53", "cbb5449", "465b3ca")

@@ -4,7 +4,12 @@ from contextlib import closing
 
 import pytest
 
-from tests.servers import Bank, clean_environment, eventually, problem, run, running_cluster, serving_locally
+from tests.parts.banks import Bank
+from tests.parts.callers import problem
+from tests.parts.clusters import running_cluster
+from tests.parts.commands import clean_environment, run
+from tests.parts.servers import serving_locally
+from tests.parts.waiting import eventually
 from tests.upgrade.release import FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE, prepare_with_release
 
 BOTH_WAYS = {"twice": 2, '"twice"': 3}  # which the first release took for two keys
@@ -47,7 +52,12 @@ def test_play_goes_on_under_the_same_roles_and_a_round_stays_open_if_a_restore_c
     table.play_at_random(40)
     bank.run("audit", database_url=reader_url)
     evidence = saved(new, f"{table.path}/rounds/1/evidence", tmp_path / "evidence.json")
-    run("verify", evidence, "--keys", saved(new, "/.well-known/jwks.json", tmp_path / "jwks.json"), program=release)
+    verify = "verify", evidence, "--keys", saved(new, "/.well-known/jwks.json", tmp_path / "jwks.json")
+    run(*verify)
+    if release == THIRD_RELEASE:
+        run(*verify, program=release)
+    else:
+        assert "it has format 2, and this release reads format 1" in run(*verify, program=release, status=2).stderr
     complaints = [line["message"] for line in new.log_lines() if line["level"] != "info"]
     assert [each for each in complaints if release == THIRD_RELEASE or "may have been restored" not in each] == []
 

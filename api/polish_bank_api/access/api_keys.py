@@ -15,8 +15,7 @@ from polish_bank_api.crowds import SharedWork
 from polish_bank_api.errors import ProblemError, UnusableError
 from polish_bank_api.postgres.connect import Connection
 from polish_bank_api.postgres.pool import Pool
-
-OUTAGE_PATIENCE_SECONDS = 1
+from polish_bank_api.timing.limits import Limits
 
 
 def create_key(connection: Connection, name: str, scopes: Iterable[Scope]) -> tuple[str, str]:
@@ -39,8 +38,8 @@ def digest(token: bytes) -> bytes:
 class Keyring:
     """Revocation is immediate: a read looks its key up each time, and append() checks a command's as it stores it."""
 
-    def __init__(self, pool: Pool) -> None:
-        self._pool = pool
+    def __init__(self, pool: Pool, limits: Limits) -> None:
+        self._pool, self._limits = pool, limits
         self._remembered: dict[bytes, Caller] = {}
         self._asked_for: set[bytes] = set()
         self._ids_asked_for: set[str] = set()
@@ -63,7 +62,7 @@ class Keyring:
         if (remembered := self.remembered(token)) is None:
             return await self.identify(token)
         try:
-            async with asyncio.timeout(OUTAGE_PATIENCE_SECONDS):
+            async with asyncio.timeout(self._limits.key_check_in_outage):
                 return await self.identify(token)
         except TimeoutError:
             return remembered

@@ -1,6 +1,7 @@
 """Who asks, and what they may do."""
 
 from datetime import datetime
+from functools import cache
 from typing import Literal
 
 from msgspec import Struct
@@ -49,7 +50,7 @@ class Caller(Struct, frozen=True):
     at_versions: frozenset[int] | None = None  # the command is meant only for a table at one of these
 
     def require(self, *any_of: Scope) -> None:
-        if not any(each in self.scopes for scope in any_of for each in _GIVEN_BY[scope]):
+        if _scopes_giving(any_of).isdisjoint(self.scopes):
             raise ProblemError("forbidden", f"This needs an API key with the scope `{'` or `'.join(any_of)}`.")
 
     def require_own(self, player: str | None) -> None:
@@ -70,6 +71,12 @@ class Caller(Struct, frozen=True):
 
 
 CLOCK = Caller(None)
+SERVER = Caller("polish-bank serve")  # which voids the rounds that a restore has exposed
+
+
+@cache
+def _scopes_giving(any_of: tuple[Scope, ...]) -> frozenset[str]:
+    return frozenset(each for scope in any_of for each in _GIVEN_BY[scope])
 
 
 def scope_for(command: Command) -> Scope:

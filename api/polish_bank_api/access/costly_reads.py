@@ -4,7 +4,6 @@ A player has one at a time, and over any few seconds theirs may take only a smal
 """
 
 import asyncio
-import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -12,11 +11,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from msgspec import Struct, field
 
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import Limits
 
 SHARE = 0.2  # of the time
-BURST_SECONDS = 0.4  # of reading, for which a player who has been quiet never waits
-LONGEST_CHARGE_SECONDS = 1  # a read that took longer was probably held up by an outage
-LONGEST_WAIT_SECONDS = 5
 
 
 class _Reader(Struct):
@@ -25,7 +23,8 @@ class _Reader(Struct):
 
 
 class CostlyReads:
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock, limits: Limits) -> None:
+        self._clock, self._limits = clock, limits
         self._readers = defaultdict[str, _Reader](_Reader)
 
     @asynccontextmanager
@@ -33,21 +32,23 @@ class CostlyReads:
         reader = self._readers[player]
         async with AsyncExitStack() as held:
             try:
-                async with asyncio.timeout(LONGEST_WAIT_SECONDS):
+                async with asyncio.timeout(self._limits.costly_read_wait):
                     await held.enter_async_context(reader.turn)
-                    await asyncio.sleep(reader.paid_up_at - BURST_SECONDS / SHARE - time.monotonic())
+                    await asyncio.sleep(
+                        reader.paid_up_at - self._limits.costly_read_burst / SHARE - self._clock.monotonic()
+                    )
             except TimeoutError:
                 detail = "A player may search or replay their history only once at a time. Wait, and retry."
                 raise ProblemError("too_many_requests", detail) from None
-            began = time.monotonic()
+            began = self._clock.monotonic()
             try:
                 yield
             finally:
-                took = min(time.monotonic() - began, LONGEST_CHARGE_SECONDS)
+                took = min(self._clock.monotonic() - began, self._limits.costly_read_charge)
                 reader.paid_up_at = max(reader.paid_up_at, began) + took / SHARE
 
     def forget_the_idle(self) -> None:
-        now = time.monotonic()
+        now = self._clock.monotonic()
         for player, reader in list(self._readers.items()):
             if not reader.turn.locked() and reader.paid_up_at < now:
                 del self._readers[player]

@@ -1,11 +1,10 @@
 """Players' tokens: JWTs that any process can check with the secrets alone, so that none needs a row."""
 
 import hmac
-from collections import OrderedDict
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 import jwt
+from cachetools import FIFOCache
 
 from polish_bank_api.access import keys
 from polish_bank_api.access.callers import Caller
@@ -13,6 +12,7 @@ from polish_bank_api.access.secrets import Secrets, outdated_secrets
 from polish_bank_api.access.secrets_file import Generation
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.postgres.queries import Reader
+from polish_bank_api.timing.clock import Clock
 
 LONGEST_SECONDS = 86_400
 REMEMBERED = 20_000
@@ -27,9 +27,9 @@ def is_token(bearer: bytes) -> bool:
 
 
 class PlayerTokens:
-    def __init__(self, reader: Reader, secrets: Secrets, now: Callable[[], datetime]) -> None:
-        self._reader, self._secrets, self._now = reader, secrets, now
-        self._checked: OrderedDict[bytes, Caller] = OrderedDict()
+    def __init__(self, reader: Reader, secrets: Secrets, clock: Clock) -> None:
+        self._reader, self._secrets, self._clock = reader, secrets, clock
+        self._checked = FIFOCache[bytes, Caller](REMEMBERED)
 
     async def issue(self, maker: Caller, player: str, seconds: int) -> tuple[str, datetime]:
         """A token, and when it expires. Idempotency keys belong to an actor, so a token's must be nobody else's."""
@@ -42,7 +42,7 @@ class PlayerTokens:
         if is_taken:
             raise ProblemError("forbidden", "This token's actor would be an API key's name. Use a key of another name.")
         await self._secrets.require_current(self._reader)
-        expiry, generation = round(self._now().timestamp() + seconds, 3), self._secrets.active
+        expiry, generation = round(self._clock.now().timestamp() + seconds, 3), self._secrets.active
         claims = {"sub": player, "iss": maker.name, "key": maker.key_id, "exp": expiry}
         token = jwt.encode(claims, _secret(generation), _ALGORITHM, headers={"kid": generation.id})
         return token, datetime.fromtimestamp(expiry, UTC)
@@ -51,8 +51,6 @@ class PlayerTokens:
         """Whether its API key is still good is for the caller to check."""
         if (caller := self._checked.get(token)) is None:
             caller = self._checked[token] = await self._check(token)
-            if len(self._checked) > REMEMBERED:
-                self._checked.popitem(last=False)
         if self.has_expired(caller):
             raise ProblemError("unauthorized", "The player's token has expired. Get a new one.")
         return caller
@@ -62,7 +60,9 @@ class PlayerTokens:
         if caller.expires_at is None or caller.generation is None:
             return False
         retired_at = self._secrets.retired_at(caller.generation)
-        return caller.expires_at <= self._now() or bool(retired_at and caller.expires_at > retired_at + _LONGEST_LIFE)
+        return caller.expires_at <= self._clock.now() or bool(
+            retired_at and caller.expires_at > retired_at + _LONGEST_LIFE
+        )
 
     async def _check(self, token: bytes) -> Caller:
         try:

@@ -42,6 +42,11 @@ class Secrets:
         """Learn of any rotation from the database, and from the file. Callers who wait together share one query."""
         await self._catching_up.run("generations", partial(self._catch_up, reader))
 
+    async def lacks_any(self, reader: Reader) -> bool:
+        """Catch up, and say whether the database still has a generation that this process lacks."""
+        await self.catch_up(reader)
+        return any(map(self.has_missed, self._known))
+
     async def require_current(self, reader: Reader) -> None:
         await self.catch_up(reader)
         if self.is_outdated:

@@ -10,14 +10,15 @@ from polish_bank_api.crowds import SharedWork
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.projections import following, tree
+from polish_bank_api.timing.limits import Limits
 
 
 class Checkpoints:
     """Anyone may ask, so all callers together get one connection. A crowd that wants proofs delays no checkpoint."""
 
-    def __init__(self, reader: Reader, secrets: Secrets) -> None:
+    def __init__(self, reader: Reader, secrets: Secrets, limits: Limits) -> None:
         self._reader, self._secrets = reader, secrets
-        self._signing, self._proving = SharedWork(at_once=1), SharedWork(at_once=1)
+        self._signing, self._proving = (SharedWork(1, limits.shared_read_wait) for _ in range(2))
 
     async def latest(self) -> bytes:
         return await self._signing.run("latest", self._sign)

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import time
 from contextlib import aclosing
 from math import inf
 from typing import Literal
@@ -12,9 +11,9 @@ import msgspec
 from msgspec import Struct
 
 from polish_bank_api.outbound import seconds_to_wait, transport_options
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import Limits
 
-ANSWER_SECONDS = 10  # each relay has a task of its own, so a slow one holds up no other
-LONGEST_QUIET_SECONDS = 600  # that a relay's `Retry-After` is obeyed for
 MOST_BYTES = 4096
 
 
@@ -30,8 +29,8 @@ class Published(Struct, frozen=True):
 class Relay:
     """It keeps its connections. The transport is used without a client, which would log every request."""
 
-    def __init__(self, base: str) -> None:
-        self.base = base
+    def __init__(self, base: str, clock: Clock, limits: Limits) -> None:
+        self.base, self._clock, self._limits = base, clock, limits
         self._transport: httpx.AsyncHTTPTransport | None = None
         self._opening = asyncio.Lock()
         self._quiet_until = -inf
@@ -41,18 +40,18 @@ class Relay:
 
         The query is new each time, since a cache in front of the relay may hold an old `latest` or an early 404.
         """
-        await asyncio.sleep(self._quiet_until - time.monotonic())
+        await asyncio.sleep(self._quiet_until - self._clock.monotonic())
         url = f"{self.base}/public/{round}?{secrets.token_hex(8)}"
         request = httpx.Request("GET", url, headers={"User-Agent": "polish-bank"})
         try:
             transport = await self._open(request.url)
-            async with asyncio.timeout(ANSWER_SECONDS):
+            async with asyncio.timeout(self._limits.relay_answer):
                 response = await transport.handle_async_request(request)
-                wait = min(seconds_to_wait(response), LONGEST_QUIET_SECONDS)
-                self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
+                wait = min(seconds_to_wait(response), self._limits.relay_longest_quiet)
+                self._quiet_until = max(self._quiet_until, self._clock.monotonic() + wait)
                 return await _read(response)
         except TimeoutError:
-            raise RelayError(f"gave no answer within {ANSWER_SECONDS} s") from None
+            raise RelayError(f"gave no answer within {self._limits.relay_answer} s") from None
         except (httpx.HTTPError, OSError) as error:
             raise RelayError(f"cannot be reached ({type(error).__name__})") from None
         except (ValueError, RecursionError):

@@ -19,7 +19,7 @@ def void_open_rounds(connection: Connection, url: str, settings: Settings, actor
     async def run() -> list[bool]:
         service, outcomes = Service(url, settings.secrets_file), []
         async with service.connected():
-            async for table_id, outcome in service.recovery.void_exposed_rounds(Caller(actor)):
+            async for table_id, outcome in service.restores.void_exposed_rounds(Caller(actor)):
                 outcomes.append(not isinstance(outcome, ProblemError))
                 say(f"Table {table_id}: {f'voided round {outcome}' if outcomes[-1] else f'FAILED. {outcome}'}")
         return outcomes

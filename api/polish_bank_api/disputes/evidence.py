@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Raw, Struct
 
 from polish_bank import Record
-from polish_bank.evidence import FORMAT_2_EVENTS, FORMAT_2_GAMES, write_evidence
+from polish_bank.evidence import FORMAT, write_evidence
 from polish_bank.files import as_ascii
 from polish_bank_api.disputes.rounds import round_records
 from polish_bank_api.feed import pages
@@ -22,7 +22,9 @@ EvidenceJson = Annotated[Raw, stored_json("Evidence")]
 class EvidenceView(Struct, frozen=True):
     """An unbroken run of whole commands with a receipt for each. Check it at `/verify`."""
 
-    format: Annotated[Literal[1, 2], Meta(description="2 if the records include a `turn_restarted`, or are of game 3.")]
+    format: Annotated[
+        Literal[1, 2], Meta(description="2. Files from earlier releases may have 1, and the same fields.")
+    ]
     records: list[Record]
     receipts: list[Receipt]
 
@@ -37,9 +39,7 @@ async def get_evidence(reader: Reader, table_id: str, number: int, player: str |
 
 async def table_evidence(reader: Reader, table_id: str, last_version: int) -> AsyncIterator[bytes]:
     """What `write_evidence` would give, a page at a time. The receipts come last, so they are read in a second pass."""
-    is_format_2 = await records.game_of(reader, table_id) in FORMAT_2_GAMES
-    is_format_2 = is_format_2 or await records.table_has_type(reader, table_id, last_version, FORMAT_2_EVENTS)
-    yield b'{"format":%d,"records":[' % (2 if is_format_2 else 1)
+    yield b'{"format":%d,"records":[' % FORMAT
     mark, firsts = Mark(), range(1, last_version + 1, EVIDENCE_PAGE)
     for first in firsts:
         page = await pages.read(reader, table_id, mark, min(EVIDENCE_PAGE, last_version - first + 1))

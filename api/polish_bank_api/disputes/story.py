@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, tzinfo
 
 import msgspec
+from cachetools import FIFOCache
 
 from polish_bank import Event, Record, Table, events
 from polish_bank.cards import winner
@@ -55,7 +56,8 @@ class _Teller:
         self._table: Table | None = None
         self._before_command: Table | None = None
         self._starts_command = True
-        self._missed: dict[tuple[str, object], datetime] = {}  # deadlines, by phase and by round or banker
+        # Deadlines, by phase and by round or banker
+        self._missed = FIFOCache[tuple[str, object], datetime](_REMEMBERED_TIME_OUTS)
 
     def tell_record(self, record: Record) -> Iterator[str]:
         before, event, at = self._table, record.event, record.occurred_at
@@ -68,7 +70,8 @@ class _Teller:
                     yield self._line(None, before.deadline, f"The time {_TURNS[before.phase]} runs out.")
         self._starts_command = record.ends_command
         if isinstance(event, events.BankHandedOver):  # its new banker has a new turn, and is late for no old one
-            self._missed = {turn: missed for turn, missed in self._missed.items() if turn[1] != event.new_banker}
+            for turn in [turn for turn in self._missed if turn[1] == event.new_banker]:
+                del self._missed[turn]
 
         if self._concerns_player(before, table, event):
             sender = _sender(record.actor, before) if starts_command else None
@@ -98,10 +101,7 @@ class _Teller:
 
     def _note_time_out(self, table: Table, deadline: datetime) -> None:
         turn = table.phase, table.round if table.round_is_open else table.banker
-        self._missed.pop(turn, None)
         self._missed[turn] = deadline
-        if len(self._missed) > _REMEMBERED_TIME_OUTS:
-            del self._missed[next(iter(self._missed))]
 
     def _waits_for_player(self, table: Table) -> bool:
         if self._player is None:

@@ -11,11 +11,12 @@ from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.tables import stays
 from polish_bank_api.tables.folds import Folds
 from polish_bank_api.tables.state import State
+from polish_bank_api.timing.limits import Limits
 
 
 class StreamReads:
-    def __init__(self, reader: Reader, folds: Folds) -> None:
-        self._reader, self._folds, self._work = reader, folds, SharedWork(STREAM_READS)
+    def __init__(self, reader: Reader, folds: Folds, limits: Limits) -> None:
+        self._reader, self._folds, self._work = reader, folds, SharedWork(STREAM_READS, limits.shared_read_wait)
 
     async def latest(self, source: Source) -> Mark:
         return await self._work.run(("latest", source), partial(pages.latest, self._reader, source))

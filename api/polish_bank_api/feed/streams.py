@@ -17,12 +17,10 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import FEED, Item, Mark, Source, Stretch
 from polish_bank_api.feed.stream_reads import StreamReads
-from polish_bank_api.postgres.pool import WAIT_SECONDS
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.tables.folds import Folds
+from polish_bank_api.timing.limits import Limits
 
-POLL_SECONDS = 0.025
-PAUSE_SECONDS = 0.01  # between reads, so that a busy process makes one for many commits
 PAGE = 500
 INBOX = 1000
 MAX_STREAMS = 5000
@@ -94,9 +92,10 @@ class Stream:
 
 
 class Hub:
-    def __init__(self, reader: Reader, folds: Folds, turnstiles: Turnstiles) -> None:
+    def __init__(self, reader: Reader, folds: Folds, turnstiles: Turnstiles, limits: Limits) -> None:
         """`reader` needs one more connection than `StreamReads` uses, for the poller."""
-        self._reader, self.reads, self.turnstiles = reader, StreamReads(reader, folds), turnstiles
+        self._reader, self.reads, self.turnstiles = reader, StreamReads(reader, folds, limits), turnstiles
+        self._limits = limits
         self._most = _most_streams()
         self._streams: dict[Source, set[Stream]] = {}
         self._count = 0
@@ -122,7 +121,7 @@ class Hub:
             if not self._is_following.is_set():  # a stream that read before the poller did would have to read again
                 self._news.set()
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._is_following.wait(), WAIT_SECONDS)
+                    await asyncio.wait_for(self._is_following.wait(), self._limits.connection_wait)
             yield stream
         finally:
             self._count -= 1
@@ -162,7 +161,7 @@ class Hub:
         if not self._streams:
             self._is_following.clear()
         with suppress(TimeoutError):
-            async with asyncio.timeout(POLL_SECONDS if self._streams else None):
+            async with asyncio.timeout(self._limits.stream_poll_interval if self._streams else None):
                 await self._news.wait()
         self._news.clear()
         if not self._is_following.is_set():

@@ -56,7 +56,12 @@ async def _identify(request: BankRequest) -> Caller:
         return caller
     if is_open := "tokens" in opt:
         request.visit.extra_headers = cors.FOR_TOKENS
-    caller = await service.tokens.identify(bearer)
+    try:
+        caller = await service.tokens.identify(bearer)
+    except ProblemError as problem:
+        if problem.is_passing and is_command and is_open:  # this process lacks the secrets to check it
+            service.queues.failures += 1
+        raise
     await service.rate_limits.admit(caller.player or "")
     if not (is_command and is_open):  # append() checks a command's key
         await service.keyring.require_live(caller)

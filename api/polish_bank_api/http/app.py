@@ -1,12 +1,13 @@
 """The Litestar application, and the plugin that puts Polish Bank into one."""
 
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, nullcontext
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from litestar import Litestar, Router
+import anyio
+from litestar import Litestar
 from litestar.config.app import AppConfig
 from litestar.exceptions import HTTPException
 from litestar.plugins import InitPlugin
@@ -15,12 +16,17 @@ from litestar.status_codes import HTTP_500_INTERNAL_SERVER_ERROR
 from polish_bank import Beacon, Seeds
 from polish_bank_api.beacon.choice import choose
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.followers import following_the_feed
 from polish_bank_api.http import pages, problems
 from polish_bank_api.http.access import before_send
 from polish_bank_api.http.observe import Mount, RequestLog, log_with_logging
+from polish_bank_api.http.routers import OwnRouter
 from polish_bank_api.http.routes import api_router
+from polish_bank_api.http.short_cut import LitestarWithShortCut
 from polish_bank_api.postgres.pool import DatabaseUrl
 from polish_bank_api.service import Service
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import DEFAULT_LIMITS, Limits
 
 
 class PolishBank(InitPlugin):
@@ -48,13 +54,20 @@ class PolishBank(InitPlugin):
         now: Callable[[], datetime] | None = None,
         seeds: Seeds | None = None,
         _is_sandbox: bool = False,  # not public: only `serve --sandbox` makes sure of a scratch database
+        _follows_feed: bool = True,  # not public: `serve` does that in its supervisor
+        _clock: Clock | None = None,  # not public: for this project's tests, with `_limits`
+        _limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        self._prefix, self.mount = prefix, Mount(prefix, request_log, is_sandbox=_is_sandbox)
+        clock = _clock or Clock(given=now)
+        self._prefix, self.mount = prefix, Mount(prefix, request_log, clock, _limits, is_sandbox=_is_sandbox)
+        follow = partial(following_the_feed, database_url, secrets_file, is_sandbox=_is_sandbox, limits=_limits)
+        self._following = follow if _follows_feed else nullcontext
         self._new_service = partial(
             Service,
             database_url,
             secrets_file,
-            now=now,
+            clock=clock,
+            limits=_limits,
             seeds=seeds,
             is_sandbox=_is_sandbox,
             counts=self.mount.counts,
@@ -67,7 +80,7 @@ class PolishBank(InitPlugin):
         return self.mount.service
 
     def on_app_init(self, app_config: AppConfig) -> AppConfig:
-        router = Router(
+        router = OwnRouter(
             self._prefix,
             route_handlers=[api_router(), pages.router],
             exception_handlers={
@@ -94,8 +107,11 @@ class PolishBank(InitPlugin):
     @asynccontextmanager
     async def _running(self, app: Litestar) -> AsyncIterator[None]:
         self.mount.service = self._new_service()
-        async with self.service.running():
-            yield
+        with ExitStack() as following:
+            following.enter_context(self._following())
+            async with self.service.running():
+                yield
+            await anyio.to_thread.run_sync(following.close)
         self.mount.take_note()
 
 
@@ -105,7 +121,7 @@ def create_app(database_url: DatabaseUrl, secrets_file: Path, quiet: bool = Fals
 
 
 def app_for(bank: PolishBank) -> Litestar:
-    return Litestar(
+    return LitestarWithShortCut(
         plugins=[bank],
         exception_handlers={HTTPException: problems.answer_unrouted},
         opt={"polish_bank": bank.mount},

@@ -46,7 +46,7 @@ def idempotency_key(scope: Scope) -> str | None:
         return None
     if (key := idempotency.read_key(given[0])) is None:
         raise unreadable(scope, "An `Idempotency-Key` is 1 to 128 visible ASCII characters, no spaces.")
-    if len(given) > 1 or _JOINED_REPEATS.fullmatch(given[0]):
+    if len(given) > 1 or ("," in key and _JOINED_REPEATS.fullmatch(given[0])):
         raise unreadable(
             scope, "The request has its `Idempotency-Key` more than once. Send one, in quotes if it has a comma."
         )

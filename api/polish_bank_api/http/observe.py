@@ -5,9 +5,8 @@ import itertools
 import logging
 import re
 import secrets
-import time
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -16,15 +15,17 @@ from msgspec import Struct
 
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.http.parsing import TABLE_ID
+from polish_bank_api.http.slow_bodies import SlowBodies
 from polish_bank_api.metrics.counts import Counts
 from polish_bank_api.service import Service
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import Limits
 
 log = logging.getLogger("polish_bank_api.requests")
 
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9_.:=-]{1,128}")
 _PROCESS, _requests = secrets.token_hex(5), itertools.count(1)
 _METHODS = {"GET", "POST", "HEAD", "OPTIONS"}
-NOTE_SECONDS = 0.02  # the longest that an answered request waits to be counted and logged
 
 
 class Visit(Struct, kw_only=True):
@@ -66,9 +67,9 @@ def visit_of(scope: Scope) -> Visit:
             given_id.decode() if given_id and _REQUEST_ID.fullmatch(given_id) else f"{_PROCESS}-{next(_requests)}"
         )
         owner = scope.get("route_handler") or scope["litestar_app"]  # only an application of our own has a mount
-        visit = scope["state"]["polish_bank"] = Visit(
-            mount=owner.opt["polish_bank"], request_id=request_id, began=time.perf_counter(), headers=headers
-        )
+        mount: Mount = owner.opt["polish_bank"]
+        visit = Visit(mount=mount, request_id=request_id, began=mount.clock.monotonic(), headers=headers)
+        scope["state"]["polish_bank"] = visit
     return visit
 
 
@@ -82,7 +83,10 @@ class Mount:
 
     service: Service  # once the application has started
 
-    def __init__(self, prefix: str, request_log: RequestLog | None, *, is_sandbox: bool) -> None:
+    def __init__(
+        self, prefix: str, request_log: RequestLog | None, clock: Clock, limits: Limits, *, is_sandbox: bool
+    ) -> None:
+        self.clock, self._limits, self.slow_bodies = clock, limits, SlowBodies(clock, limits.request_body)
         self.counts, self.is_sandbox, self._request_log = Counts(prefix), is_sandbox, request_log
         self._answered: list[tuple[Any, Visit, int, float]] = []
 
@@ -92,13 +96,13 @@ class Mount:
 
     def observe(self, scope: Scope, visit: Visit, status: int) -> None:
         if not self._answered:
-            asyncio.get_running_loop().call_later(NOTE_SECONDS, self.take_note)
-        self._answered.append((scope, visit, status, time.perf_counter() - visit.began))
+            asyncio.get_running_loop().call_later(self._limits.request_log_delay, self.take_note)
+        self._answered.append((scope, visit, status, self.clock.monotonic() - visit.began))
 
     def take_note(self) -> None:
         """Count and log the requests that have been answered. It is far cheaper to do several together."""
         answered, self._answered = self._answered, []
-        timer_began, lines = datetime.now(UTC) - timedelta(seconds=time.perf_counter()), []
+        timer_began, lines = self.clock.database_time() - self.clock.monotonic(), []
         for scope, visit, status, seconds in answered:
             method, route = scope["method"] if scope["method"] in _METHODS else "other", scope.get("path_template")
             self.counts.requests(method, route or "unmatched", status).observe(seconds)
@@ -106,7 +110,7 @@ class Mount:
                 self.counts.rate_limited.inc()
             table_id = scope["path_params"].get("table_id", "")
             line = RequestLine(
-                time=timer_began + timedelta(seconds=visit.began + seconds),
+                time=datetime.fromtimestamp(timer_began + visit.began + seconds, UTC),
                 method=method,
                 route=route,
                 status=status,

@@ -17,7 +17,7 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.headers import unreadable
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import TABLE_ID, read_query, shaped
-from polish_bank_api.log.append import NO_TABLE
+from polish_bank_api.log.entries import NO_TABLE
 from polish_bank_api.service import Service
 from polish_bank_api.tables import stays
 from polish_bank_api.tables.state import table_not_found
@@ -25,7 +25,6 @@ from polish_bank_api.tables.state import table_not_found
 T = TypeVar("T")
 
 MAX_BODY_BYTES = 16 * 1024
-BODY_SECONDS = 10
 _JSON_TYPE = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?', re.IGNORECASE)
 
 
@@ -130,16 +129,16 @@ class BankRequest(Request[Any, Any, Any]):
         announced = float(self.visit.headers.get(b"content-length", "nan"))
         if announced > MAX_BODY_BYTES:
             raise _too_large()
-        body, more = b"", True
+        body, more, slow_bodies = b"", True, self.visit.mount.slow_bodies
         try:
-            async with asyncio.timeout(BODY_SECONDS):
-                while more and len(body) != announced and len(body) <= MAX_BODY_BYTES:
-                    message = await self.receive()
-                    if message["type"] != "http.request":
-                        raise unreadable(self.scope, "The connection ended before the body was whole.")
-                    body, more = body + message.get("body", b""), message.get("more_body", False)
+            while more and len(body) != announced and len(body) <= MAX_BODY_BYTES:
+                message = await slow_bodies.receive(self.receive, self.visit.began)
+                if message["type"] != "http.request":
+                    raise unreadable(self.scope, "The connection ended before the body was whole.")
+                body, more = body + message.get("body", b""), message.get("more_body", False)
         except TimeoutError:
-            raise ProblemError("request_timeout", f"The body did not arrive within {BODY_SECONDS} seconds.") from None
+            detail = f"The body did not arrive within {slow_bodies.seconds} seconds."
+            raise ProblemError("request_timeout", detail) from None
         return body
 
 

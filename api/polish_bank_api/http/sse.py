@@ -22,8 +22,6 @@ from polish_bank_api.json_lines import escape_separators
 MEDIA_TYPE = "text/event-stream"
 OPEN = b": open\n\n"
 KEEP_ALIVE = b": keep-alive\n"
-KEEP_ALIVE_SECONDS = 10
-RETRY_SECONDS = 1
 
 
 def message(data: bytes, *, id: str | None = None, name: str | None = None) -> bytes:
@@ -46,10 +44,10 @@ def answer_problem(request: Request[Any, Any, Any], error: ProblemError) -> Resp
     visit = visit_of(request.scope)
     if not (error.is_passing and MEDIA_TYPE.encode() in visit.headers.get(b"accept", b"")):
         return problems.answer_problem(request, error)
-    visit.code = error.code
+    visit.code, seconds = error.code, visit.mount.service.limits.stream_retry
 
     async def ask_to_reconnect() -> AsyncIterator[bytes]:
-        yield b": %b\nretry: %d\n" % (error.code.encode(), RETRY_SECONDS * 1000)
-        await asyncio.sleep(RETRY_SECONDS)  # for a client that reconnects at once
+        yield b": %b\nretry: %d\n" % (error.code.encode(), seconds * 1000)
+        await asyncio.sleep(seconds)  # for a client that reconnects at once
 
     return respond(ask_to_reconnect())

@@ -11,6 +11,8 @@ from polish_bank import Command, Record
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank_api.log.checksums import checksum, milliseconds, sql_checksum
 from polish_bank_api.log.history import PAGE, TableRange
+from polish_bank_api.log.receipts import receipt_of
+from polish_bank_api.log.records import RECORD
 from polish_bank_api.log.search import Search, order_of, where
 from polish_bank_api.postgres.connect import Connection, Row, value
 from polish_bank_api.postgres.queries import Reader
@@ -33,10 +35,12 @@ class StoredCommand(Struct, frozen=True):
     receipt: str | None
 
 
-_SELECT = """
+_SELECT = f"""
     SELECT id, table_id::text, version, occurred_at, actor, name, request::text, idempotency_key, events, code, detail,
-           (SELECT receipt FROM events e WHERE c.events > 0 AND e.table_id = c.table_id AND e.version = c.version)
-    FROM commands c"""
+           last.*
+    FROM commands c LEFT JOIN LATERAL (
+        SELECT {RECORD} AS last_record, receipt FROM events e
+        WHERE c.events > 0 AND e.table_id = c.table_id AND e.version = c.version OFFSET 0) last ON true"""  # noqa: S608
 
 
 async def find(reader: Reader, search: Search, after: tuple[datetime, int] | None, limit: int) -> list[StoredCommand]:
@@ -148,4 +152,6 @@ def expected_checksum(command: Command | None, records: list[Record]) -> int:
 
 
 def _stored(row: Row) -> StoredCommand:
-    return StoredCommand(**dict(zip(StoredCommand.__struct_fields__, row, strict=True)))
+    *fields, last_record, receipt = row
+    fields.append(receipt_of(last_record, receipt))
+    return StoredCommand(*fields)

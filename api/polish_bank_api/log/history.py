@@ -2,12 +2,12 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from itertools import starmap
 from uuid import UUID
 
 from msgspec import Struct
 from psycopg import sql
 
+from polish_bank_api.log.receipts import receipt_of
 from polish_bank_api.postgres.connect import Connection, prepare_for_long_reads, value
 
 PAGE = 5000
@@ -29,7 +29,7 @@ class FeedPage(Struct, frozen=True, kw_only=True):
     after: int
     through: int
     lines: bytes  # the records as JSON lines: one value from Postgres, for one call to the decoder
-    receipts: list[str | None]
+    stored_receipts: list[str | None]
 
 
 class TableRange(Struct, frozen=True, kw_only=True):
@@ -58,7 +58,7 @@ def feed_pages(connection: Connection, after: int, through: int) -> Iterator[Fee
     for start in range(after, through, PAGE):
         end = min(start + PAGE, through)
         [[lines, receipts]] = connection.execute(query, [start, end], binary=True)
-        yield FeedPage(after=start, through=end, lines=lines or b"", receipts=receipts or [])
+        yield FeedPage(after=start, through=end, lines=lines or b"", stored_receipts=receipts or [])
 
 
 def table_ranges(connection: Connection, records: int) -> Iterator[TableRange]:
@@ -81,7 +81,8 @@ def rows_of_tables(connection: Connection, tables: TableRange) -> Generator[Even
         prepare_for_long_reads(connection)
         cursor.execute(query, [tables.first, tables.last])
         while page := cursor.fetchmany(PAGE):
-            yield from starmap(EventRow, page)
+            for position, table_id, version, type, record, receipt, fold_from in page:
+                yield EventRow(position, table_id, version, type, record, receipt_of(record, receipt), fold_from)
 
 
 def rows_of_table(connection: Connection, table_id: str) -> Generator[EventRow]:

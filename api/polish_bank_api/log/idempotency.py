@@ -9,6 +9,6 @@ _QUOTED = re.compile(r'"(?:[!#-\[\]-~]|\\["\\]){1,128}"')  # in visible ASCII, J
 
 def read_key(header: str) -> str | None:
     """The key without any quotes, or None if it is malformed."""
-    if _QUOTED.fullmatch(header):
+    if header.startswith('"') and _QUOTED.fullmatch(header):
         return str(json.loads(header))
     return header if KEY.fullmatch(header) else None

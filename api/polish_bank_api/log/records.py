@@ -1,10 +1,12 @@
 """Queries of the log's records. They come back as the bytes that were stored."""
 
 from collections.abc import Collection, Sequence
+from itertools import starmap
 
 from msgspec import Struct
 
 from polish_bank.records import Head
+from polish_bank_api.log.receipts import receipt_of
 from polish_bank_api.postgres.connect import Row
 from polish_bank_api.postgres.queries import Reader
 
@@ -14,7 +16,6 @@ RECORD = "convert_to(record::text, 'UTF8')"
 SELECT_STORED = f"SELECT position, table_id::text, version, type, {RECORD}, receipt FROM events"
 ANY_VERSION = 2**62
 FOLD_PAGE = 2000  # records
-_SEARCHED_AT_ONCE = 20_000
 
 # Where a fold of table t begins, to reach the version that is asked for: the latest round_started, or else version 2.
 _FOLD_FROM = """(
@@ -38,15 +39,16 @@ class StoredRecord(Struct, frozen=True, gc=False):
     version: int
     type: str
     record: bytes
-    receipt: str | None
+    stored_receipt: str | None
+
+    @property
+    def receipt(self) -> str | None:
+        return receipt_of(self.record, self.stored_receipt)
 
 
 def stored_records(rows: list[Row]) -> list[StoredRecord]:
     """The rows of a `SELECT_STORED`."""
-    return [
-        StoredRecord(position=position, table_id=table_id, version=version, type=type, record=record, receipt=receipt)
-        for position, table_id, version, type, record, receipt in rows
-    ]
+    return list(starmap(StoredRecord, rows))
 
 
 async def to_fold(reader: Reader, table_ids: Sequence[str], version: int | None = None) -> dict[str, list[bytes]]:
@@ -105,24 +107,10 @@ async def of_round(reader: Reader, table_id: str, round: int) -> list[StoredReco
 
 
 async def receipts_of_table(reader: Reader, table_id: str, first_version: int, last_version: int) -> list[str]:
-    query = """
-        SELECT receipt FROM events WHERE table_id = %s AND version BETWEEN %s AND %s AND receipt IS NOT NULL
-        ORDER BY version"""
-    return [receipt for [receipt] in await reader.fetch(query, [table_id, first_version, last_version])]
-
-
-async def game_of(reader: Reader, table_id: str) -> str | None:
-    query = "SELECT record #>> '{event,rules,game}' FROM events WHERE table_id = %s AND version = 1"
-    return next((game for [game] in await reader.fetch(query, [table_id])), None)
-
-
-async def table_has_type(reader: Reader, table_id: str, last_version: int, types: Collection[str]) -> bool:
-    """A long history is searched in parts, so that no query runs out of time."""
-    query = "SELECT FROM events WHERE table_id = %s AND version BETWEEN %s AND %s AND type = ANY (%s::text[]) LIMIT 1"
-    for first in range(1, last_version + 1, _SEARCHED_AT_ONCE):
-        if await reader.fetch(query, [table_id, first, min(first + _SEARCHED_AT_ONCE - 1, last_version), list(types)]):
-            return True
-    return False
+    query = f"""
+        {SELECT_STORED} WHERE table_id = %s AND version BETWEEN %s AND %s AND receipt IS NOT NULL ORDER BY version"""
+    found = stored_records(await reader.fetch(query, [table_id, first_version, last_version]))
+    return [receipt for each in found if (receipt := each.receipt)]
 
 
 async def of_feed(reader: Reader, first_position: int, limit: int) -> list[StoredRecord]:

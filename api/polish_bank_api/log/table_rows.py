@@ -17,7 +17,7 @@ from polish_bank_api.log.history import TableRange
 from polish_bank_api.postgres.connect import Connection
 
 
-class TableRow(Struct, kw_only=True):
+class TableRow(Struct, frozen=True, kw_only=True):
     table_id: str
     open: bool
     free_seats: int

@@ -35,7 +35,10 @@ class Counts:
         self.rate_limited, self.streams = _RATE_LIMITED.labels(mount), _STREAMS.labels(mount)
         self.beacon_lag = _BEACON_LAG.labels(mount)
         self.requests = cache(lambda method, route, status: _REQUESTS.labels(mount, method, route, status))
-        self.commands = cache(lambda command, outcome: _COMMANDS.labels(mount, command, outcome))
+        self._commands = cache(lambda command, outcome: _COMMANDS.labels(mount, command, outcome))
+
+    def count_command(self, name: str, outcome: str) -> None:
+        self._commands(name, outcome).inc()
 
     def share(self) -> None:
         if self.workers_folder:

@@ -6,7 +6,7 @@ from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 
 from polish_bank_api.postgres.queries import Reader
-from polish_bank_api.projections import units
+from polish_bank_api.projections import movements
 from polish_bank_api.webhooks import storage
 
 MOST_UNITS = 20  # callers choose them, so the rest are summed under one label
@@ -50,7 +50,7 @@ async def _play(reader: Reader) -> list[Metric]:
 
 
 async def _money(reader: Reader) -> list[Metric]:
-    totals = {unit or OTHER_UNITS: amounts for unit, *amounts in await units.totals(reader, MOST_UNITS)}
+    totals = {unit or OTHER_UNITS: amounts for unit, *amounts in await movements.unit_totals(reader, MOST_UNITS)}
     return [
         _gauges("chips_on_tables", "In seats, stakes and banks", "unit", {u: each[0] for u, each in totals.items()}),
         _gauges("rake_chips", "All that the house has ever taken", "unit", {u: each[1] for u, each in totals.items()}),

@@ -1,5 +1,6 @@
 """An accepted command, and the answer that its caller gets."""
 
+from functools import cached_property
 from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
@@ -7,12 +8,6 @@ from msgspec import Meta, Raw, Struct
 from polish_bank_api.log.views import Receipt, RecordJson
 from polish_bank_api.tables.state import State
 from polish_bank_api.tables.views import TableView, table_view
-
-
-class Accepted(Struct, frozen=True):
-    records: list[bytes]
-    state: State
-    receipt: str
 
 
 class Answer(Struct, frozen=True):
@@ -23,6 +18,11 @@ class Answer(Struct, frozen=True):
     receipt: Receipt
 
 
-def answer(accepted: Accepted) -> Answer:
-    events = [Raw(record) for record in accepted.records]
-    return Answer(events=events, table=table_view(accepted.state), receipt=accepted.receipt)
+class Accepted(Struct, frozen=True, dict=True):
+    records: list[bytes]
+    state: State
+    receipt: str
+
+    @cached_property
+    def answer(self) -> Answer:
+        return Answer(events=list(map(Raw, self.records)), table=table_view(self.state), receipt=self.receipt)

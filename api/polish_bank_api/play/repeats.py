@@ -23,7 +23,7 @@ async def first_answer(
     if (first.name, msgspec.json.decode(first.request)) != (asked.name, msgspec.json.decode(asked.request)):
         raise _reused(first)
     if first.receipt is None:
-        raise refusal(first.code, first.detail)
+        raise ProblemError(cast("ProblemCode", first.code), first.detail or "")
     stored = await records.of_table(reader, first.table_id, first.version - first.events + 1, first.events)
     after = await folds.load(reader, first.table_id, first.version)
     return Accepted(records=[row.record for row in stored], state=after, receipt=first.receipt)
@@ -38,7 +38,3 @@ async def require_unused_key(reader: Reader, key_scope: str, caller: Caller) -> 
 def _reused(first: StoredCommand) -> ProblemError:
     detail = f"That Idempotency-Key was used for a different request, a {first.name}. Repeat that, or use a new key."
     return ProblemError("idempotency_key_reused", detail)
-
-
-def refusal(code: str | None, detail: str | None) -> ProblemError:
-    return ProblemError(cast("ProblemCode", code), detail or "")

@@ -6,7 +6,6 @@ table while another has room, and it takes an idempotency key once, at whichever
 
 import asyncio
 import logging
-from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
 from polish_bank import Join, Refusal, Seeds, TableCreated, decide, new_table
@@ -16,27 +15,27 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.log.commands import Asked
 from polish_bank_api.play import steps
 from polish_bank_api.play.answers import Accepted
-from polish_bank_api.play.dealer import Dealer
+from polish_bank_api.play.moves import Moves
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.tables import lobby, state
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import Limits
 
 log = logging.getLogger(__name__)
 
-PATIENCE_SECONDS = 10
-
 
 class Seating:
-    def __init__(self, *, pool: Pool, dealer: Dealer, seeds: Seeds) -> None:
-        self._pool, self._dealer, self._seeds = pool, dealer, seeds
+    def __init__(self, *, pool: Pool, moves: Moves, seeds: Seeds, clock: Clock, limits: Limits) -> None:
+        self._pool, self._moves, self._seeds, self._clock, self._limits = pool, moves, seeds, clock, limits
         self._turns: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
     async def seat(self, join: Join, terms: TableCreated, request: object, caller: Caller) -> Accepted:
         """`request` is what the caller sent, which a repeat of its idempotency key must match."""
         caller.require_right_to(join)
-        asked, loop = steps.asked_at_no_table("join", request), asyncio.get_running_loop()
-        give_up = loop.time() + PATIENCE_SECONDS
+        asked = steps.asked_at_no_table("join", request)
+        give_up = self._clock.monotonic() + self._limits.seat_wait
         async with self._turns.setdefault(canonical_json(terms), asyncio.Lock()):
-            while loop.time() < give_up:
+            while self._clock.monotonic() < give_up:
                 if accepted := await self._try_once(join, terms, asked, caller):
                     return accepted
         raise ProblemError("overloaded", "Too many players are waiting for such a seat. Retry shortly.")
@@ -47,24 +46,24 @@ class Seating:
         while table_id := await lobby.liveliest(self._pool, terms, join.player, ignoring=tried):
             tried.append(table_id)
             try:
-                if accepted := await self._dealer.seat(table_id, join, asked, caller):
+                if accepted := await self._moves.seat(table_id, join, asked, caller):
                     return accepted
             except ProblemError as problem:
                 if problem.code not in ("table_unreadable", "table_not_found"):
                     raise
                 log.error("Nobody is seated at table %s: %s", table_id, problem)
                 damaged.append(table_id)
-        if first := await self._dealer.answer_again(asked, caller):
+        if first := await self._moves.answer_again(asked, caller):
             return first
         if damaged:  # it has room, so append() would open no other
             raise state.unreadable(damaged[0], ValueError("no other table has room"))
         self._require_welcome(join, terms)
-        table_id = await self._dealer.open_for(join.player, terms, caller)
-        return await self._dealer.seat(table_id, join, asked, caller) if table_id else None
+        table_id = await self._moves.open_for(join.player, terms, caller)
+        return await self._moves.seat(table_id, join, asked, caller) if table_id else None
 
     def _require_welcome(self, join: Join, terms: TableCreated) -> None:
         """What an empty table refuses, every table on these terms always will. So that refusal need not be stored."""
-        now = datetime.now(UTC)
+        now = self._clock.now()
         decided = decide(new_table("", terms.rules, now), join, now, self._seeds)
         if isinstance(decided, Refusal):
             raise ProblemError(decided.code, decided.detail)

@@ -1,30 +1,30 @@
-"""One step from a table's state: a decided command, sealed and signed. No I/O."""
+"""A decided command as the log takes it: its events sealed into records, and the last of them signed. No I/O."""
 
 from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
 
-from polish_bank import Command, Event, Refusal, fold, new_table
+from polish_bank import Command, Event, Refusal, TableCreated, fold, new_table
 from polish_bank.commands import COMMAND_NAMES
-from polish_bank.events import RoundStarted, TableCreated, event_type
+from polish_bank.events import event_type
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, canonical_json, seal
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.log import table_rows
-from polish_bank_api.log.append import NO_TABLE, Entry
+from polish_bank_api.log import receipts, table_rows
 from polish_bank_api.log.commands import Asked
-from polish_bank_api.tables.state import State
+from polish_bank_api.log.entries import NO_TABLE, Entry
+from polish_bank_api.play.answers import Accepted
+from polish_bank_api.tables.state import State, fold_start
 
 
 class Step(Struct, frozen=True):
     """What a command comes to, if the log takes its entry."""
 
     entry: Entry
-    records: list[bytes]
+    answer: Accepted | ProblemError
     after: State
-    lost_seed: str | None = None  # the `seed_ref` of a round that it voids for want of the key
 
 
 def asked_for(table_id: str, command: Command) -> Asked:
@@ -36,69 +36,61 @@ def asked_at_no_table(name: str, request: object) -> Asked:
     return Asked(name=name, request=canonical_json(request).decode(), key_scope=NO_TABLE)
 
 
-def create(table_id: str, terms: TableCreated, request: object, caller: Caller, now: datetime, signer: Signer) -> Step:
-    before = State(
-        table=new_table(table_id, terms.rules, now),
-        labels=terms.labels,
-        head=Head(table_id),
-        occurred_at=now,
-        fold_from=1,
-    )
-    entry = _entry(before, asked_at_no_table("create_table", request), caller, now)
-    return _accept(before, entry, [terms], signer)
+def before_creation(table_id: str, terms: TableCreated, at: datetime) -> State:
+    table = new_table(table_id, terms.rules, at)
+    return State(table=table, labels=terms.labels, head=Head(table_id), occurred_at=at, fold_from=1)
 
 
 def step(
     before: State,
-    command: Command,
+    command: Command | TableCreated,
     decided: Sequence[Event] | Refusal | ProblemError,
+    *,
     caller: Caller,
-    now: datetime,
+    at: datetime,
     signer: Signer,
-    asked: Asked | None = None,
+    asked: Asked,
+    place: int = 0,
+    expires_at: float | None = None,
+    secret_round_version: int | None = None,
+    lost_seed_key: str | None = None,
+    opened_for: str | None = None,
 ) -> Step:
-    """A decided command, ready for the log. A refusal is a step too, since the log keeps it.
-
-    `asked` is the request, if that was for more than the command.
-    """
-    entry = _entry(before, asked or asked_for(before.table.id, command), caller, now)
-    entry.player, entry.reference = getattr(command, "player", None), getattr(command, "reference", None)
-    if isinstance(decided, Refusal | ProblemError):
-        entry.code, entry.detail = decided.code, decided.detail
-        return Step(entry=entry, records=[], after=before)
-    return _accept(before, entry, decided, signer)
-
-
-def _entry(before: State, asked: Asked, caller: Caller, now: datetime) -> Entry:
-    return Entry(
+    """A refusal is a step too, since the log keeps it. `Entry` describes the arguments from `place` on."""
+    refusal = ProblemError(decided.code, decided.detail) if isinstance(decided, Refusal | ProblemError) else None
+    events = () if isinstance(decided, Refusal | ProblemError) else decided
+    records, head = seal(before.head, events, at, caller.name)
+    folds_from, fold_from = [], before.fold_from
+    for version, event in enumerate(events, before.head.version + 1):
+        folds_from.append(fold_from := fold_start(event, version, fold_from))
+    after = State(fold(before.table, events, at), before.labels, head, at, fold_from) if events else before
+    answer = refusal or Accepted(records=records, state=after, receipt=signer.sign(head))
+    has_new_row = events and (not before.head.version or table_rows.must_be_stored(before.table, after.table))
+    entry = Entry(
         table_id=before.head.table_id,
         expected_hash=before.head.hash,
+        place=place,
+        expires_at=expires_at,
+        secret_round_version=secret_round_version,
+        lost_seed_key=lost_seed_key,
+        opened_for=opened_for,
         key_id=caller.key_id,
         by_token=caller.player is not None,
-        open_round_version=before.fold_from
-        if before.table.commitment
-        else None,  # a restore can expose only a secret seed
-        occurred_at=now,
-        version=before.head.version,
+        occurred_at=at,
+        version=after.head.version,
         name=asked.name,
         actor=caller.name,
         request=asked.request,
+        player=getattr(command, "player", None),
+        reference=getattr(command, "reference", None),
         key_scope=None if caller.idempotency_key is None else asked.key_scope,
         idempotency_key=caller.idempotency_key,
-        records=[],
+        code=refusal.code if refusal else None,
+        detail=refusal.detail if refusal else None,
+        records=records,
+        types=[event_type(event) for event in events],
+        folds_from=folds_from,
+        receipt=receipts.shortened(answer.receipt, signer.kid) if isinstance(answer, Accepted) else None,
+        table_row=table_rows.row_of(after.table, after.labels) if has_new_row else None,
     )
-
-
-def _accept(before: State, entry: Entry, events: Sequence[Event], signer: Signer) -> Step:
-    now = entry.occurred_at
-    records, head = seal(before.head, events, now, entry.actor)
-    table = fold(before.table, events, now)
-    entry.version = head.version
-    entry.fold_from = fold_from = head.version if isinstance(events[0], RoundStarted) else before.fold_from
-    entry.records = [record.decode() for record in records]
-    entry.types = [event_type(event) for event in events]
-    entry.receipt = signer.sign(head)
-    if not before.head.version or table_rows.must_be_stored(before.table, table):
-        entry.table_row = table_rows.row_of(table, before.labels)
-    after = State(table=table, labels=before.labels, head=head, occurred_at=now, fold_from=fold_from)
-    return Step(entry=entry, records=records, after=after)
+    return Step(entry, answer, after)

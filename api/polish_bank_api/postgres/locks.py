@@ -8,8 +8,11 @@ from typing import Literal
 from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
+from polish_bank_api.crowds import Places
 from polish_bank_api.postgres.connect import Connection, connect, prepare_for_long_reads, schema
 from polish_bank_api.postgres.pool import Pool
+
+MAX_CLAIMS = 2  # each holds a connection, and needs the pool to have others left
 
 
 def lock(connection: Connection, name: Literal["feed", "secrets"]) -> None:
@@ -45,16 +48,25 @@ def indexing_alone(connection: Connection) -> Iterator[None]:
             time.sleep(0.1)
 
 
-@asynccontextmanager
-async def claim(pool: Pool, table_id: str) -> AsyncIterator[None]:
-    """Queue for a table, and keep other processes' entries out of it meanwhile.
+class Claims:
+    """Queueing for a table, and keeping other processes' entries out of it meanwhile.
 
     This is for fairness alone, so that a busy process cannot win every race. The expected hash keeps the log right.
     """
-    async with pool.connection() as connection, connection.transaction(force_rollback=True):
-        await connection.execute(
-            "SELECT set_config('idle_in_transaction_session_timeout', '2s', true),"
-            " set_config('lock_timeout', '3s', true) FROM claims WHERE slot = claim_slot(%s) FOR UPDATE",
-            [table_id],
-        )
-        yield
+
+    def __init__(self, pool: Pool, patience_seconds: float) -> None:
+        self._pool, self._places = pool, Places(MAX_CLAIMS, patience_seconds)
+
+    @asynccontextmanager
+    async def claim(self, table_id: str) -> AsyncIterator[None]:
+        async with (
+            self._places.one(),
+            self._pool.connection() as connection,
+            connection.transaction(force_rollback=True),
+        ):
+            await connection.execute(
+                "SELECT set_config('idle_in_transaction_session_timeout', '2s', true),"
+                " set_config('lock_timeout', '3s', true) FROM claims WHERE slot = claim_slot(%s) FOR UPDATE",
+                [table_id],
+            )
+            yield

@@ -16,17 +16,15 @@ from psycopg_pool import AsyncConnectionPool, TooManyRequests
 from polish_bank_api.errors import ProblemError, UnusableError
 from polish_bank_api.postgres.connect import HIDDEN_ROWS_ADVICE, OPTIONS, Row, cause, is_outage, is_row_security
 from polish_bank_api.postgres.queries import Params, Query
+from polish_bank_api.timing.limits import Limits
 
 log = logging.getLogger(__name__)
 
-WAIT_SECONDS = 2  # for a connection
-QUERY_SECONDS = 4
 MAX_WAITING = 2048
-_LEAD_SECONDS = 0.5  # Postgres gives up on a query this long before we do
 
 # Postgres overestimates some of these short queries, and would spend longer compiling than running them.
-_SETTINGS = f"""
-    SELECT set_config('statement_timeout', '{QUERY_SECONDS - _LEAD_SECONDS}s', true),
+_SETTINGS = """
+    SELECT set_config('statement_timeout', '{}s', true),
            set_config('jit', 'off', true), set_config('row_security', 'off', true)"""
 
 AsyncConnection = psycopg.AsyncConnection[Row]
@@ -36,15 +34,16 @@ DatabaseUrl = str | Callable[[], str]  # a function is asked for each new connec
 class Pool:
     is_patient = False
 
-    def __init__(self, url: DatabaseUrl, size: int, *, kept_open: int = 1) -> None:
+    def __init__(self, url: DatabaseUrl, size: int, limits: Limits, *, kept_open: int = 1) -> None:
+        self._limits, self._settings = limits, _SETTINGS.format(limits.query - limits.query_lead)
         self._pool: AsyncConnectionPool[AsyncConnection] = AsyncConnectionPool(
             url if isinstance(url, str) else partial(_ask_for, url),
             connection_class=_LoggingConnection,
-            kwargs=OPTIONS,
+            kwargs=OPTIONS | {"connect_timeout": limits.connection_wait},
             min_size=kept_open,
             max_size=size,
             max_waiting=MAX_WAITING,
-            timeout=WAIT_SECONDS,
+            timeout=limits.connection_wait,
             # Give up early and try again on demand: the default backs off for minutes after an outage.
             reconnect_timeout=1,
             open=False,
@@ -55,7 +54,7 @@ class Pool:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._pool.close(timeout=1)
+        await self._pool.close(timeout=self._limits.stop_wait)
 
     async def fetch(self, query: str, params: Params = ()) -> list[Row]:
         [rows] = await self.fetch_each((query, params))
@@ -72,39 +71,52 @@ class Pool:
         The limit is set in each transaction, because session settings do not survive PgBouncer.
         """
         async with connection.pipeline():
-            await connection.execute(_SETTINGS)
+            await connection.execute(self._settings)
             cursors = [await connection.execute(query, params, binary=True) for query, params in queries]
         return [await cursor.fetchall() if cursor.description is not None else [] for cursor in cursors]
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[AsyncConnection]:
         """A connection, which is cut if it is held for too long. The caller must limit its waits on the server."""
+        connection = await self.take()
+        watchdog = self.watch(connection)
         try:
-            connection = await self._pool.getconn()
-            while _was_hung_up_on(connection):
+            yield connection
+        except psycopg.Error as error:
+            raise_if_outage(error, connection)
+            raise
+        finally:
+            watchdog.cancel()
+            await self.give_back(connection)
+
+    async def take(self) -> AsyncConnection:
+        try:
+            while _was_hung_up_on(connection := await self._pool.getconn()):
                 await connection.close()
-                await self._pool.putconn(connection)
-                connection = await self._pool.getconn()
-            # Cancelling would ask a hung server to answer. Cutting the socket needs nothing from it.
-            watchdog = asyncio.get_running_loop().call_later(QUERY_SECONDS, _hang_up, connection)
-            try:
-                yield connection
-            except psycopg.Error as error:
-                if is_row_security(error):
-                    log.error("The database says: %s. %s", cause(error), HIDDEN_ROWS_ADVICE)
-                    raise ProblemError("unavailable", "Row-level security hides rows from this role.") from None
-                if not is_outage(error, connection):
-                    raise
-                if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
-                    await connection.close()  # a standby: the next connection may find the primary
-                raise unavailable(cause(error)) from None
-            finally:
-                watchdog.cancel()
-                await self._pool.putconn(connection)
+                await self.give_back(connection)
         except TooManyRequests:
             raise ProblemError("overloaded", "Too many requests are waiting for the database. Retry shortly.") from None
         except psycopg.OperationalError as error:
             raise unavailable(cause(error)) from None
+        return connection
+
+    async def give_back(self, connection: AsyncConnection) -> None:
+        await self._pool.putconn(connection)
+
+    def watch(self, connection: AsyncConnection) -> asyncio.TimerHandle:
+        """A timer that cuts the connection. To cancel its query instead would need a hung server to answer."""
+        return asyncio.get_running_loop().call_later(self._limits.query, _hang_up, connection)
+
+
+def raise_if_outage(error: psycopg.Error, connection: AsyncConnection) -> None:
+    """Turn an error that is not the query's own fault into a 503."""
+    if is_row_security(error):
+        log.error("The database says: %s. %s", cause(error), HIDDEN_ROWS_ADVICE)
+        raise ProblemError("unavailable", "Row-level security hides rows from this role.") from None
+    if is_outage(error, connection):
+        if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
+            connection.pgconn.finish()  # a standby: the next connection may find the primary
+        raise unavailable(cause(error)) from None
 
 
 class _LoggingConnection(AsyncConnection):
@@ -113,8 +125,9 @@ class _LoggingConnection(AsyncConnection):
     @classmethod
     async def connect(cls, conninfo: str = "", **kwargs: Any) -> Self:  # noqa: ANN401 (passed on unchanged)
         try:
-            timeout = conninfo_to_dict(conninfo).get("connect_timeout", WAIT_SECONDS)
-            return await super().connect(conninfo, connect_timeout=timeout, **kwargs)
+            if "connect_timeout" in conninfo_to_dict(conninfo):
+                del kwargs["connect_timeout"]  # which would override the URL's
+            return await super().connect(conninfo, **kwargs)
         except psycopg.ProgrammingError:  # its message may quote the password
             log.warning("Cannot connect to the database: its URL is malformed.")
             raise psycopg.OperationalError("the URL is malformed") from None

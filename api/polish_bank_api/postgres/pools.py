@@ -3,22 +3,23 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from polish_bank_api.postgres.line import Line
 from polish_bank_api.postgres.pool import DatabaseUrl, Pool
+from polish_bank_api.timing.limits import Limits
 
 STREAM_READS = 2  # at once, besides the poller's
 
 
 class Pools:
-    def __init__(self, url: DatabaseUrl) -> None:
-        self.commits = Pool(url, 1)
-        self.play = Pool(url, 3)  # what commands, the clock and readiness read
-        self.api_keys = Pool(url, 1)
-        self.reads = Pool(url, 6, kept_open=0)
-        self.streams = Pool(url, STREAM_READS + 1, kept_open=0)
-        self.checkpoints = Pool(url, 1, kept_open=0)
-        self.background = Pool(url, 3)  # projections and webhooks
+    def __init__(self, url: DatabaseUrl, limits: Limits) -> None:
+        self.commits = Line(url, limits)
+        self.play = Pool(url, 3, limits)  # what commands, the clock and readiness read
+        self.api_keys = Pool(url, 1, limits)
+        self.reads = Pool(url, 6, limits, kept_open=0)
+        self.streams = Pool(url, STREAM_READS + 1, limits, kept_open=0)
+        self.checkpoints = Pool(url, 1, limits, kept_open=0)
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
-        async with self.commits, self.play, self.api_keys, self.reads, self.streams, self.checkpoints, self.background:
+        async with self.commits, self.play, self.api_keys, self.reads, self.streams, self.checkpoints:
             yield

@@ -44,13 +44,17 @@ def _given(connection: Connection, revision: str) -> Given:
         _rights("SELECT", "api_keys secret_generations webhooks")
         | _rights("INSERT", "events commands lobby")
         | _rights("UPDATE", "lobby")
-        | _rights("SELECT UPDATE", "locks claims heartbeat recovery beacon_contact")
+        | _rights("SELECT UPDATE", "locks claims recovery beacon_contact")
         | _rights("INSERT", "beacon_contact")
         | _rights("INSERT DELETE", "recovery")
         | _rights("INSERT UPDATE TRUNCATE", projected)
         | _columns("projections", "position hash")
         | _columns("webhooks", _WEBHOOK_PROGRESS)
     )
+    if revision == "0003":
+        service |= _rights("SELECT UPDATE", "heartbeat")
+    else:
+        service |= _rights("SELECT UPDATE", "uptime") | _rights("SELECT INSERT UPDATE DELETE", "heartbeats")
     return {"reader": reader, "service": reader | service}
 
 
@@ -70,17 +74,26 @@ def _given_by_release(revision: str) -> Given:
 
 _ROUTINES_BY_REVISION = {
     "0003": [
-        "beat",
         "claim_slot",
         "database_identity",
-        "end_of_latest_outage",
         "expose_open_rounds",
         "log_extent",
         "refuse_change",
         "store_table_rows",
         "terms_of",
     ],
-    "0004": ["append", "append_durably"],
+    "0004": [
+        "append",
+        "append_durably",
+        "beat",
+        "database_time",
+        "has_table_for",
+        "has_used_ration",
+        "is_rationed",
+        "lacks_secrets",
+        "note_restore",
+        "position_of",
+    ],
 }
 ROUTINES = list(chain(*_ROUTINES_BY_REVISION.values()))
 # Hosts may keep them from PUBLIC.

@@ -14,11 +14,16 @@ from psycopg.errors import Diagnostic
 
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.postgres.connect import Connection, Row, value
-from polish_bank_api.postgres.pool import QUERY_SECONDS, Pool, unavailable
+from polish_bank_api.postgres.pool import Pool, unavailable
 from polish_bank_api.postgres.queries import Params
+from polish_bank_api.timing.limits import DEFAULT_LIMITS
 
 CANCELLED = "the wait for the synchronous standby was cancelled"
 EXTENT = "SELECT history, last_position FROM log_extent()"
+
+
+def is_cancelled_wait(notice: Diagnostic) -> bool:
+    return notice.source_function == "SyncRepWaitForLSN"  # the message itself depends on the server's language
 
 
 @contextmanager
@@ -27,7 +32,7 @@ def cancelled_waits(connection: BaseConnection[Row]) -> Iterator[list[str]]:
     cancelled = []
 
     def hear(notice: Diagnostic) -> None:
-        if notice.source_function == "SyncRepWaitForLSN":  # the message itself depends on the server's language
+        if is_cancelled_wait(notice):
             cancelled.append(CANCELLED)
 
     connection.add_notice_handler(hear)
@@ -55,7 +60,7 @@ def await_standby(connection: Connection) -> None:
     """For the command line: wait until any synchronous standby has all that this connection has read or written."""
     if not value(connection, EXTENT):
         return
-    give_up = threading.Timer(QUERY_SECONDS, connection.cancel_safe)
+    give_up = threading.Timer(DEFAULT_LIMITS.query, connection.cancel_safe)
     with cancelled_waits(connection) as cancelled:
         try:
             with connection.transaction():

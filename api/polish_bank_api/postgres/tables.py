@@ -7,7 +7,8 @@ import psycopg
 CORE_TABLES = {
     "0001": ["alembic_version", "events", "commands", "api_keys", "secret_generations", "lobby"],
     "0002": ["log_origin", "webhooks"],
-    "0003": ["locks", "claims", "heartbeat", "beacon_contact", "recovery", "cleared_of_defaults", "projections"],
+    "0003": ["locks", "claims", "beacon_contact", "recovery", "cleared_of_defaults", "projections"],
+    "0004": ["heartbeats", "uptime"],
 }
 
 

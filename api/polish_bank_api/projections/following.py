@@ -1,7 +1,6 @@
 """Keeping the projections close behind the feed. Every process tries, and the saved position lets only one step in."""
 
 import logging
-import time
 
 import psycopg
 from msgspec import Struct
@@ -11,13 +10,13 @@ from polish_bank_api.errors import ProblemError
 from polish_bank_api.postgres.connect import cause
 from polish_bank_api.postgres.queries import Reader, Writer, commit_lazily
 from polish_bank_api.projections.contract import Positions, Projection, all_projections
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import Limits
 
 # ruff: noqa: S608 (queries are joined from the projections' constants; every value is a parameter)
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 1
-RETRY_DAMAGED_SECONDS = 30
 LONGEST_TAIL = 20_000  # records that a request will read beyond a projection's position
 
 _HASH_AT = "(SELECT record ->> 'hash' FROM events WHERE position = {})"
@@ -30,13 +29,14 @@ class Status(Struct, frozen=True, kw_only=True):
 
 
 class Following:
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
+    def __init__(self, writer: Writer, clock: Clock, limits: Limits) -> None:
+        self._writer, self._clock, self._limits = writer, clock, limits
         self._set_aside: dict[str, float] = {}  # until when
 
     async def tick(self) -> None:
         """They take turns, a page each, so that a long catch-up of one delays no other."""
-        behind = [each for name, each in all_projections().items() if self._set_aside.get(name, 0) <= time.monotonic()]
+        now = self._clock.monotonic()
+        behind = [each for name, each in all_projections().items() if self._set_aside.get(name, now) <= now]
         while behind:
             behind = [each for each in behind if await self._step(each)]
 
@@ -48,7 +48,7 @@ class Following:
         except (ValueError, psycopg.Error) as error:
             why = cause(error) if isinstance(error, psycopg.Error) else error
             log.error("The projection `%s` is stuck: %s. Run an audit.", projection.name, why)
-            self._set_aside[projection.name] = time.monotonic() + RETRY_DAMAGED_SECONDS
+            self._set_aside[projection.name] = self._clock.monotonic() + self._limits.damage_retry
             return False
 
 

@@ -109,7 +109,10 @@ async def _derive(reader: Reader, positions: Positions) -> Step:
             ORDER BY started_at -- which packs the index by time
             ON CONFLICT (table_id, round) DO UPDATE SET ended_at = excluded.ended_at, status = excluded.status
             WHERE rounds.status <> excluded.status
-        ), took_part AS (INSERT INTO round_players SELECT c.* FROM moved, ({_PLAYERS}) c ON CONFLICT DO NOTHING)"""
+        ), took_part AS (
+            INSERT INTO round_players SELECT c.* FROM moved, ({_PLAYERS}) c WHERE NOT EXISTS (
+                SELECT FROM round_players p WHERE (p.player, p.started_at, p.table_id, p.round)
+                    = (c.player, c.started_at, c.table_id, c.round) OFFSET 0))"""
     return Step(sql=upserts)
 
 

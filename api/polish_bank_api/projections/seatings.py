@@ -1,4 +1,4 @@
-"""`seatings`: when each player sat down, paid rake and left. It tells where their chips are, and finds their id."""
+"""`seatings`: when each player sat down and left. It tells where their chips are, and finds their id."""
 
 from datetime import datetime
 
@@ -19,15 +19,14 @@ _SMALL = f"translate({_BARE}, '{_CAPITALS}', '{''.join(map(str.lower, _CAPITALS)
 _FOLDED = f"""btrim(translate({_SMALL}, 'łøđς', 'lodσ')) COLLATE "C" """  # noqa: RUF001
 # The record that a fold would begin at states the unit.
 _CHANGES = f"""
-    SELECT occurred_at, position, rake, table_id, player, {_FOLDED.format("player")} AS folded, unit, type FROM (
+    SELECT occurred_at, position, table_id, player, {_FOLDED.format("player")} AS folded, unit, type FROM (
         SELECT (record ->> 'occurred_at')::timestamptz AS occurred_at, position, table_id, type,
-               coalesce(record #>> '{{event,rake}}', '0')::bigint AS rake,
-               coalesce(record #>> '{{event,player}}', record #>> '{{event,old_banker}}') AS player,
+               record #>> '{{event,player}}' AS player,
                (SELECT record #>> '{{event,rules,unit}}' FROM events o
                 WHERE o.table_id = e.table_id AND o.version = e.fold_from) AS unit
         FROM events e WHERE position > %(after)s AND position <= %(through)s
-          AND type IN ('player_joined', 'player_left', 'bank_handed_over')
-    ) changes WHERE (rake > 0 OR type <> 'bank_handed_over') AND (occurred_at, player, unit) IS NOT NULL"""
+          AND type IN ('player_joined', 'player_left')
+    ) changes WHERE (occurred_at, player, unit) IS NOT NULL"""
 # Its parameters are those of the projection's tail.
 _WITH_ALL = f"""
     WITH every_seating AS NOT MATERIALIZED (SELECT * FROM seatings WHERE position <= %(after)s UNION ALL {_CHANGES})"""
@@ -50,20 +49,11 @@ def _agrees(connection: Connection, positions: Positions) -> bool:
     return bool(is_same)
 
 
-async def rake_by_unit(
-    reader: Reader, tail: Positions, player: str, since: datetime, until: datetime
-) -> dict[str, int]:
-    query = f"""{_WITH_ALL} SELECT unit, sum(rake) FROM every_seating
-        WHERE player = %(player)s AND occurred_at >= %(since)s AND occurred_at < %(until)s GROUP BY unit"""
-    rows = await reader.fetch(query, tail.params() | {"player": player, "since": since, "until": until})
-    return {unit: int(rake) for unit, rake in rows}
-
-
 async def stays_at(reader: Reader, tail: Positions, player: str, moment: datetime) -> list[Stay]:
     """Where the player was seated just before that moment."""
     query = f"""{_WITH_ALL} SELECT table_id::text, unit, position, occurred_at FROM (
             SELECT DISTINCT ON (table_id) * FROM every_seating
-            WHERE player = %(player)s AND occurred_at < %(moment)s AND type <> 'bank_handed_over'
+            WHERE player = %(player)s AND occurred_at < %(moment)s
             ORDER BY table_id, position DESC
         ) latest WHERE type = 'player_joined' ORDER BY position"""
     rows = await reader.fetch(query, tail.params() | {"player": player, "moment": moment})

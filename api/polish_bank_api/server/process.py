@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -61,9 +61,16 @@ def reserve(host: str, port: int) -> Iterator[Address]:
 
 
 def run(
-    create_app: Callable[[], "Litestar"], address: Address, workers: int, when_listening: Callable[[], None]
+    create_app: Callable[[], "Litestar"],
+    address: Address,
+    workers: int,
+    when_listening: Callable[[], None],
+    beside: AbstractContextManager[None] | None = None,
 ) -> None:
-    """Serve until a signal to stop, then finish what is in flight. `create_app` is pickled, and run in each worker."""
+    """Serve until a signal to stop, then finish what is in flight.
+
+    `create_app` is pickled, and run in each worker. `beside` is entered in this process, for as long as it serves.
+    """
     multiprocessing.set_start_method("spawn", force=True)  # this process has threads, which a fork would break
     server = Granian(
         "polish-bank",
@@ -87,7 +94,8 @@ def run(
     # Granian is about to take a hang-up for a request to reload.
     server.on_startup(partial(signal.signal, signal.SIGHUP, signal.getsignal(signal.SIGHUP)))
     threading.Thread(target=_await_listening, args=[address, when_listening], daemon=True).start()
-    server.serve(target_loader=partial(worker.start, create_app), wrap_loader=False)
+    with beside or nullcontext():
+        server.serve(target_loader=partial(worker.start, create_app), wrap_loader=False)
 
 
 def stop_on_hang_up() -> None:

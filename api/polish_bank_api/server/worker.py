@@ -41,6 +41,7 @@ def bank_app(
         beacon=beacon.beacon,
         beacon_url=beacon.relays,
         _is_sandbox=is_sandbox,
+        _follows_feed=False,
     )
     bank.mount.counts.workers_folder = metrics_folder
     app = app_for(bank)

@@ -7,6 +7,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from polish_bank.bookkeeping import Change, changes
 from polish_bank.records import TableId, timestamp
 from polish_bank.values import MAX_EXACT, PlayerId
 from polish_bank_api.errors import ProblemError
@@ -15,9 +16,9 @@ from polish_bank_api.log.views import Timestamp
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.projections import following, movements, seatings
 from polish_bank_api.projections.contract import Positions
-from polish_bank_api.projections.movements import MovementRow, Sums
 from polish_bank_api.projections.seatings import Stay
 from polish_bank_api.statements.movements import in_tail
+from polish_bank_api.statements.sums import Sums, held_in, stored_sums
 
 
 class Holding(Struct, frozen=True, kw_only=True):
@@ -57,37 +58,27 @@ async def statement(reader: Reader, player: str, since: datetime | None, until: 
     if start > end:
         raise ProblemError("invalid_period", "`from` must not be after `to`.")
     tail = await following.tail_of(reader, movements.PROJECTION)
-    by_unit, summed_through = await movements.sums(reader, player, start, end)
+    by_unit, summed_through = await stored_sums(reader, player, start, end)
     if summed_through and not tail.after:  # the projection has only just begun, or its rows are of a changed history
         by_unit, summed_through = {}, 0
     through = max(summed_through, tail.through)  # every figure is of the feed up to this one position
     beyond = in_tail(reader, Positions(after=summed_through, through=through), player)
-    recent = [row async for row in beyond if row.occurred_at < end]
-    for row in recent:
-        _add(by_unit.setdefault(row.unit, Sums()), row, is_in_period=row.occurred_at >= start)
+    recent = [each async for each in beyond if each.record.occurred_at < end]
+    for each in recent:
+        is_in_period = each.record.occurred_at >= start
+        by_unit.setdefault(each.unit, Sums()).add(changes(each.postings)[player], is_in_period=is_in_period)
 
     seated_through = (await following.tail_of(reader, seatings.PROJECTION)).after
     seated_tail = Positions(after=min(seated_through, through), through=through)
-    rake = await seatings.rake_by_unit(reader, seated_tail, player, start, end)
     stays = defaultdict[str, list[Stay]](list)
     for stay in await seatings.stays_at(reader, seated_tail, player, end):
         stays[stay.unit].append(stay)
     newer_stays = [stay for in_unit in stays.values() for stay in in_unit[1:]]
-    held = await movements.held_in(reader, player, newer_stays, end, summed_through)
-    held.update(_held_in(recent, newer_stays))
+    held = await held_in(reader, player, newer_stays, end, summed_through, recent)
     units = [
-        UnitStatement(
-            unit=unit,
-            opening=sums.opening,
-            bought_in=sums.bought_in,
-            cashed_out=sums.cashed_out,
-            net=sums.held - sums.bought_in + sums.cashed_out,
-            closing=sums.opening + sums.held,
-            rake=rake.get(unit, 0),
-            tables=_holdings(stays[unit], held, closing=sums.opening + sums.held),
-        )
+        _in_unit(unit, sums, stays[unit], held)
         for unit, sums in sorted(by_unit.items())
-        if sums.opening or sums.has_moved
+        if sums.opening or sums.in_period
     ]
     if any(abs(total) > MAX_EXACT for unit in units for total in unit.totals().values()):
         detail = f"A total would be past {MAX_EXACT:,}, which JSON does not hold exactly. Ask for a shorter period."
@@ -96,15 +87,19 @@ async def statement(reader: Reader, player: str, since: datetime | None, until: 
     return Statement(player=player, since=shown_since, until=shown_until, units=units)
 
 
-def _add(sums: Sums, row: MovementRow, *, is_in_period: bool) -> None:
-    sums.has_moved |= is_in_period
-    if row.account != "wallet" and is_in_period:
-        sums.held += row.amount
-    elif row.account != "wallet":
-        sums.opening += row.amount
-    elif is_in_period:
-        sums.bought_in += max(-row.amount, 0)
-        sums.cashed_out += max(row.amount, 0)
+def _in_unit(unit: str, sums: Sums, stays: list[Stay], held: Counter[str]) -> UnitStatement:
+    change = sums.in_period or Change()
+    closing = sums.opening + change.held
+    return UnitStatement(
+        unit=unit,
+        opening=sums.opening,
+        bought_in=change.bought_in,
+        cashed_out=change.cashed_out,
+        net=change.held - change.bought_in + change.cashed_out,
+        closing=closing,
+        rake=change.rake,
+        tables=_holdings(stays, held, closing),
+    )
 
 
 def _holdings(stays: list[Stay], held: Counter[str], closing: int) -> list[Holding]:
@@ -112,11 +107,3 @@ def _holdings(stays: list[Stay], held: Counter[str], closing: int) -> list[Holdi
     newer = [Holding(table_id=stay.table_id, chips=held[stay.table_id]) for stay in stays[1:]]
     rest = closing - sum(each.chips for each in newer)
     return [Holding(table_id=stays[0].table_id, chips=rest), *newer] if stays else []
-
-
-def _held_in(rows: list[MovementRow], stays: list[Stay]) -> Counter[str]:
-    joins, held = {stay.table_id: stay.position for stay in stays}, Counter[str]()
-    for row in rows:
-        if row.account != "wallet" and row.table_id in joins and row.position >= joins[row.table_id]:
-            held[row.table_id] += row.amount
-    return held

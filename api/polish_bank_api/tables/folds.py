@@ -6,8 +6,9 @@ version, begins at the nearest of those, once Postgres has confirmed by its hash
 """
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Sequence
+
+from cachetools import FIFOCache
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log import records
@@ -23,7 +24,7 @@ RECORDS_AT_ONCE = 200  # then other requests get their turn at the processor
 
 class Folds:
     def __init__(self) -> None:
-        self._kept: OrderedDict[str, list[State]] = OrderedDict()  # each table's are in order of version
+        self._kept = FIFOCache[str, list[State]](KEPT_TABLES)  # each table's are in order of version
 
     async def load(
         self, reader: Reader, table_id: str, version: int | None = None, *, whole_commands: bool = True
@@ -91,8 +92,6 @@ class Folds:
         while kept[-1].head.version - kept[0].head.version > stretch * KEPT_STATES:
             stretch *= 2
         self._kept[loaded.table.id] = list({each.head.version // stretch: each for each in kept}.values())
-        if len(self._kept) > KEPT_TABLES:
-            self._kept.popitem(last=False)
 
 
 def _whole_commands(table_id: str, stored: list[bytes]) -> list[bytes]:

@@ -1,6 +1,7 @@
 """Finding tables by their free seats, players and labels."""
 
 import logging
+from datetime import datetime
 
 import msgspec
 from msgspec import Struct
@@ -48,7 +49,7 @@ async def find(reader: Reader, search: TableSearch, after: int | None, limit: in
 
 
 async def list_tables(
-    reader: Reader, folds: Folds, search: TableSearch, cursor: str | None, limit: int
+    reader: Reader, folds: Folds, search: TableSearch, cursor: str | None, limit: int, now: datetime
 ) -> Page[TableView]:
     name = list_name("tables", search.newest_first)
     place = read_cursor(name, cursor, tuple[Number])
@@ -58,7 +59,7 @@ async def list_tables(
         if isinstance(loaded, ProblemError):  # one damaged table must not close the lobby
             log.error("Left out of the lobby: %s", loaded.detail)
         elif not search.player or loaded.table.seat_of(search.player):  # they may have left since the search
-            tables.append(views.table_view(loaded))
+            tables.append(views.table_view(loaded, now))
     last = list(shown)[-1:] or place
     return Page(items=tables, cursor=write_cursor(name, last), has_more=len(found) > limit)
 

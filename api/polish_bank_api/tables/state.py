@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from polish_bank import Table, read_record
+from polish_bank import Event, Table, read_record
 from polish_bank.events import RoundStarted, TableCreated
 from polish_bank.records import Head, Record, advance
 from polish_bank_api.errors import ProblemError
@@ -36,12 +36,16 @@ def follow(table_id: str, before: State | None, records: Sequence[Record]) -> St
         before = _state_at(created, advance(None, created), created.event.labels, created.version)
     table, version, fold_from = before.table, before.head.version, before.fold_from
     for record in records:
-        if isinstance(record.event, RoundStarted):
-            fold_from = record.version
-        elif record.version != version + 1:
+        fold_from = fold_start(record.event, record.version, fold_from)
+        if record.version != version + 1 and not isinstance(record.event, RoundStarted):
             raise unreadable(table_id, ValueError("records are missing"))
         table, version = advance(table, record), record.version
     return _state_at(records[-1], table, before.labels, fold_from) if records else before
+
+
+def fold_start(event: Event, version: int, earlier: int) -> int:
+    """Where a fold must begin to reach this event, given where one must begin to reach the event before it."""
+    return version if isinstance(event, RoundStarted) else earlier
 
 
 def _state_at(record: Record, table: Table, labels: dict[str, str], fold_from: int) -> State:

@@ -50,7 +50,8 @@ class TableView(Struct, frozen=True):
     deals_at: DealsAt | UnsetType | None = UNSET
 
 
-def table_view(state: State) -> TableView:
+def table_view(state: State, now: datetime | None = None) -> TableView:
+    """Give `now` if this is the table as it is at present, since time alone can allow an action."""
     table, deadline = state.table, state.table.deadline
     view = TableView(
         id=table.id,
@@ -68,7 +69,7 @@ def table_view(state: State) -> TableView:
         cutter=table.cutter,
         commitment=table.commitment,
         deadline=None if deadline is None else timestamp(deadline),
-        actions=actions(table),
+        actions=actions(table, now),
     )
     if not (own := rulebook_of(table.rules).own_state):
         return view

@@ -13,6 +13,7 @@ from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import FEED, Item, Mark, Stretch
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.postgres.queries import Reader
+from polish_bank_api.timing.limits import Limits
 from polish_bank_api.webhooks import deliveries, storage
 from polish_bank_api.webhooks.sending import Failure, Sender
 from polish_bank_api.webhooks.storage import Webhook
@@ -20,9 +21,6 @@ from polish_bank_api.webhooks.storage import Webhook
 log = logging.getLogger(__name__)
 
 PAGE = 500
-IDLE_SECONDS = 0.2
-FIRST_RETRY_SECONDS = 1
-LONGEST_RETRY_SECONDS = 300
 JITTER = 0.2  # of a wait
 
 
@@ -32,11 +30,11 @@ class LeaseLostError(Exception):
 
 class Courier:
     def __init__(
-        self, webhook: Webhook, lease: str, *, pool: Pool, reader: Reader, secret: str, backs_off: bool
+        self, webhook: Webhook, lease: str, *, pool: Pool, reader: Reader, limits: Limits, secret: str, backs_off: bool
     ) -> None:
         self._webhook, self._lease, self._backs_off = webhook, lease, backs_off
-        self._pool, self._reader, self._secret = pool, reader, secret
-        self._sender = Sender(webhook.url)
+        self._pool, self._reader, self._limits, self._secret = pool, reader, limits, secret
+        self._sender = Sender(webhook.url, limits)
         self._progress = self._saved = webhook.progress
         self._ahead: asyncio.Task[Stretch | None] | None = None
 
@@ -47,7 +45,7 @@ class Courier:
                 try:
                     seconds = await self._deliver_what_is_new()
                 except ProblemError:  # an outage, which has been logged
-                    seconds = FIRST_RETRY_SECONDS
+                    seconds = self._limits.webhook_first_retry
                 await asyncio.sleep(seconds)
 
     async def _deliver_what_is_new(self) -> float:
@@ -71,7 +69,7 @@ class Courier:
         if self._progress != self._saved:
             await self._save()
         self._ahead = ahead
-        return 0 if stretch.has_more else IDLE_SECONDS
+        return 0 if stretch.has_more else self._limits.webhook_idle
 
     async def _read(self, after: Mark) -> Stretch:
         return await pages.read(self._reader, FEED, after, PAGE, self._webhook.types)
@@ -104,7 +102,9 @@ class Courier:
         error = f"{failure.why} It said {failure.said!r}" if failure.said else failure.why
         self._progress = replace(self._progress, failures=failures, last_error=error, paused=failure.pauses)
         await self._save()
-        return 0 if failure.pauses else retry_seconds(failures if self._backs_off else 1, failure.retry_after)
+        if failure.pauses:
+            return 0
+        return retry_seconds(self._limits, failures if self._backs_off else 1, failure.retry_after)
 
     async def _save(self) -> None:
         if not await storage.save(self._pool, self._webhook.id, self._lease, self._progress):
@@ -112,8 +112,8 @@ class Courier:
         self._saved = self._progress
 
 
-def retry_seconds(failures: int, retry_after: float = 0) -> float:
+def retry_seconds(limits: Limits, failures: int, retry_after: float = 0) -> float:
     """The jitter keeps webhooks that failed together from coming back together. It never cuts `Retry-After` short."""
-    backoff = min(FIRST_RETRY_SECONDS * 2 ** (failures - 1), LONGEST_RETRY_SECONDS)
+    backoff = min(limits.webhook_first_retry * 2 ** (failures - 1), limits.webhook_longest_retry)
     wait = max(backoff * random.uniform(1 - JITTER, 1), retry_after * random.uniform(1, 1 + JITTER))
-    return float(min(wait, LONGEST_RETRY_SECONDS))
+    return float(min(wait, limits.webhook_longest_retry))

@@ -16,9 +16,8 @@ import httpx
 from msgspec import Struct
 
 from polish_bank_api.outbound import seconds_to_wait, transport_options
+from polish_bank_api.timing.limits import Limits
 
-ANSWER_SECONDS = 15
-BODY_SECONDS = 1  # the status decides, so the rest of an answer is not waited for
 MOST_BODY_BYTES = 65_536
 QUOTED_BYTES = 300
 
@@ -58,22 +57,22 @@ class _ExactUrl(httpx.URL):
 class Sender:
     """It keeps its connection from one delivery to the next."""
 
-    def __init__(self, url: str) -> None:
-        self._url = url
+    def __init__(self, url: str, limits: Limits) -> None:
+        self._url, self._limits = url, limits
         self._transport: httpx.HTTPTransport | None = None
         self._thread = anyio.CapacityLimiter(1)  # its own, so that hung receivers cannot use up the application's
 
     async def post(self, headers: dict[str, str], body: bytes) -> Failure | None:
         answer = _Answer()
         try:
-            with anyio.fail_after(ANSWER_SECONDS):
+            with anyio.fail_after(self._limits.webhook_answer):
                 await anyio.to_thread.run_sync(
                     self._exchange, headers, body, answer, abandon_on_cancel=True, limiter=self._thread
                 )
         except (TimeoutError, OSError, ValueError, ImportError, httpx.HTTPError, httpx.InvalidURL) as error:
             self.close()  # which also ends a thread that is still waiting
             if answer.response is None:
-                return Failure(why=_in_words(error))
+                return Failure(why=_in_words(error, self._limits.webhook_answer))
         return _judge(answer.response, answer.body) if answer.response else None
 
     def close(self) -> None:
@@ -82,7 +81,7 @@ class Sender:
             transport.close()
 
     def _exchange(self, headers: dict[str, str], body: bytes, answer: _Answer) -> None:
-        url, timeouts = _ExactUrl(self._url), httpx.Timeout(ANSWER_SECONDS).as_dict()
+        url, timeouts = _ExactUrl(self._url), httpx.Timeout(self._limits.webhook_answer).as_dict()
         if url.userinfo:
             credentials = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
             headers = headers | {"authorization": f"Basic {credentials}"}
@@ -93,7 +92,8 @@ class Sender:
             answer.response = response
             if response.status_code == HTTPStatus.NO_CONTENT and _announces_body(response):
                 return  # unread, which closes the connection: that body would be taken for the next answer
-            timeouts["read"], give_up = BODY_SECONDS, time.monotonic() + BODY_SECONDS
+            timeouts["read"] = self._limits.webhook_answer_body
+            give_up = time.monotonic() + self._limits.webhook_answer_body
             for chunk in response.iter_raw():
                 answer.body += chunk
                 if len(answer.body) > MOST_BODY_BYTES or time.monotonic() > give_up:
@@ -115,11 +115,11 @@ def _judge(response: httpx.Response, body: bytes) -> Failure | None:
     )
 
 
-def _in_words(error: Exception) -> str:
+def _in_words(error: Exception, patience_seconds: float) -> str:
     """Other errors' own messages can quote the receiver's headers, the URL, or a proxy's password."""
     match error:
         case TimeoutError() | httpx.TimeoutException():
-            return f"No answer within {ANSWER_SECONDS} seconds."
+            return f"No answer within {patience_seconds} seconds."
         case httpx.ConnectError():
             return f"Cannot connect: {error}"
         case httpx.RemoteProtocolError() | httpx.NetworkError():

@@ -12,8 +12,6 @@ from polish_bank_api.postgres.standby import commit_durably
 
 # ruff: noqa: S608 (queries are joined from this module's constants; every value is a parameter)
 
-LEASE_SECONDS = 5
-
 
 class Progress(Struct, frozen=True, kw_only=True):
     """The migration describes these columns."""
@@ -93,7 +91,7 @@ async def with_lags(reader: Reader) -> list[tuple[Webhook, Lag]]:
     ]
 
 
-async def lease(pool: Pool, held: Collection[str], generations: Collection[str]) -> dict[str, Webhook]:
+async def lease(pool: Pool, held: Collection[str], generations: Collection[str], seconds: float) -> dict[str, Webhook]:
     """Renew the leases that are `held`, take any that have run out, and give the webhooks by their leases.
 
     Only webhooks whose secrets come from one of these `generations` are taken.
@@ -105,7 +103,7 @@ async def lease(pool: Pool, held: Collection[str], generations: Collection[str])
     if not await pool.fetch(f"SELECT FROM webhooks WHERE {wanted} AND NOT pg_is_in_recovery()", params):
         return {}
     update = f"""
-        UPDATE webhooks SET leased_until = now() + interval '{LEASE_SECONDS} seconds',
+        UPDATE webhooks SET leased_until = now() + interval '{seconds} seconds',
             lease = CASE WHEN lease = ANY (%(held)s::text[]::uuid[]) THEN lease ELSE gen_random_uuid() END
         WHERE {wanted} RETURNING lease::text, {_COLUMNS}"""
     return {lease: _webhook(row) for lease, *row in await commit_lazily(pool, update, params)}

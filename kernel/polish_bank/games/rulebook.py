@@ -27,7 +27,7 @@ class Rulebook(Struct, frozen=True, kw_only=True):
 
     # Deciding
     guards: Guards  # one for each of the game's commands
-    too_soon: Callable[[Table, Command, datetime], Refusal | None]  # for what the guards let through only later
+    too_soon: Callable[[Table, Command, datetime], Refusal | None] | None  # refusals that depend on the time
     largest_bet: Callable[[Table], int]
     is_last_round: Callable[[Table], bool]
     consequences: Callable[[Table, Command, datetime, Seeds], list[Event]]  # of a command that the guards let through

@@ -7,7 +7,10 @@ import pytest
 
 from polish_bank_api.access.api_keys import digest
 from polish_bank_api.access.rate_limits import BURST
-from tests.servers import ROOT, Device, ManualTime, eventually, messages, problem
+from tests.parts.callers import Device, messages, problem
+from tests.parts.clocks import ManualTime
+from tests.parts.commands import ROOT
+from tests.parts.waiting import eventually
 
 SPEC = json.loads((ROOT / "openapi/openapi.json").read_bytes())
 OPERATIONS = {

@@ -2,16 +2,20 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import pytest
 
 from polish_bank_api.access import costly_reads
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.postgres.pool import Pool
-from tests.servers import Device, ManualTime, await_projections, problem
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import Limits
+from tests.parts.callers import Device, problem
+from tests.parts.clocks import ManualTime
+from tests.parts.waiting import await_projections
 
 GAME_2 = {"game": "polish_bank/2", "turn_seconds": 600}
+IMPATIENT = Limits(costly_read_wait=0.01)
 LIMITED = 429, "too_many_requests"
 
 
@@ -82,7 +86,7 @@ def test_a_costly_read_waits_for_the_players_last_one_and_nothing_else_does(serv
     with server.http.blocking_portal.wrap_async_context_manager(server.service.costly_reads.turn_of("bo")):
         assert server.device("ada").http.get(path.replace("=bo", "=ada")).is_success
         assert [each.status_code for each in (server.http.get(path), bo.http.get(table.path))] == [200, 200]
-        monkeypatch.setattr(costly_reads, "LONGEST_WAIT_SECONDS", 0.01)
+        monkeypatch.setattr(server.service.costly_reads, "_limits", IMPATIENT)
         assert problem(bo.http.get(path)) == LIMITED
         monkeypatch.undo()
     assert bo.http.get(path).is_success
@@ -92,7 +96,7 @@ def test_a_stream_that_replays_a_long_stay_is_a_costly_read(server, monkeypatch)
     table = server.table("replayer")
     for _ in range(60):
         table.do("buy_chips", player="replayer", chips=1)
-    monkeypatch.setattr(costly_reads, "LONGEST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(server.service.costly_reads, "_limits", IMPATIENT)
     with server.http.blocking_portal.wrap_async_context_manager(server.service.costly_reads.turn_of("replayer")):
         assert problem(server.device("replayer").http.get(f"{table.path}/events/stream")) == LIMITED
 
@@ -104,11 +108,9 @@ def test_a_pages_simultaneous_reads_are_all_answered(server):
         assert all(threads.map(lambda _: device.get("/v1/rounds", player="reader")["items"], range(6)))
 
 
-def test_after_long_reads_a_player_must_rest(monkeypatch):
-    clock = SimpleNamespace(monotonic=lambda: seconds)
-    monkeypatch.setattr(costly_reads, "time", clock)
-    monkeypatch.setattr(costly_reads, "LONGEST_WAIT_SECONDS", 0.01)
-    reads, seconds = costly_reads.CostlyReads(), 1000
+def test_after_long_reads_a_player_must_rest():
+    seconds = 1000
+    reads = costly_reads.CostlyReads(Clock(monotonic=lambda: seconds), IMPATIENT)
 
     async def read_for_a_second():
         nonlocal seconds
@@ -123,7 +125,7 @@ def test_after_long_reads_a_player_must_rest(monkeypatch):
 
 
 def test_a_statement_makes_no_more_queries_for_many_stays_than_for_two(bank, monkeypatch):
-    server, queries, run = bank.app(), [], Pool.run
+    server, queries, run = bank.app(follows_feed=True), [], Pool.run
 
     def note(self, connection, *given):
         queries.extend(query for query, params in given if "player" in params)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from polish_bank.commands import COMMAND_NAMES
-from tests.servers import next_move
+from tests.parts.callers import next_move
 
 READS = ["", "?version={n}", "/events", "/events?after={n}", "/rounds/{round}", "/rounds/{round}/evidence", "/evidence"]
 LISTS = ["tables", "rounds", "commands", "movements", "statement", "events", "players"]

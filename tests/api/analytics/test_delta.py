@@ -11,7 +11,7 @@ from polish_bank_api.analytics.export import delta_tables, lake
 from polish_bank_api.audit import export_audit
 from polish_bank_api.errors import UnusableError
 from tests.exports import everything, everything_in_delta
-from tests.servers import Bank
+from tests.parts.banks import Bank
 
 
 @pytest.fixture

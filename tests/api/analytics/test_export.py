@@ -15,7 +15,10 @@ import pytest
 from polish_bank_api import notebook
 from polish_bank_api.analytics.export.datasets import SCHEMAS
 from tests.exports import everything, query
-from tests.servers import POLISH_BANK, Bank, ManualTime
+from tests.parts.banks import Bank
+from tests.parts.clocks import ManualTime
+from tests.parts.commands import POLISH_BANK
+from tests.parts.forks import run_python
 
 # An export in small pages and commits, which is killed at its Nth call that writes or moves a file.
 KILLED_EXPORT = """
@@ -46,9 +49,7 @@ def test_random_slices_with_kills_between_give_one_whole_export_and_the_apis_bal
         for table in tables:
             table.play_at_random(rng.randrange(30), seed=turn)
             table.send("open_bank", player="nobody")
-        killed = subprocess.run(
-            [sys.executable, "-c", KILLED_EXPORT, "export", sliced, str(rng.randrange(1, 90))], env=bank.environment()
-        )
+        killed = run_python(["-c", KILLED_EXPORT, "export", sliced, rng.randrange(1, 90)], bank.environment())
         kills += killed.returncode == -9
         if any(sliced.glob("events/*/*")):
             assert query(sliced, "SELECT count(*) = count(DISTINCT feed_position) FROM events") == [(True,)]

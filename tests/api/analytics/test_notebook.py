@@ -8,7 +8,8 @@ import pytest
 
 import polish_bank as pb
 from polish_bank_api import notebook
-from tests.servers import ManualTime, clean_environment, run
+from tests.parts.clocks import ManualTime
+from tests.parts.commands import clean_environment, run
 
 
 @pytest.fixture(scope="module", params=["polish_bank/1", "polish_bank/2"])

@@ -8,7 +8,8 @@ import pytest
 
 import polish_bank as pb
 from polish_bank_api import notebook
-from tests.servers import ROOT, ManualTime, run
+from tests.parts.clocks import ManualTime
+from tests.parts.commands import ROOT, run
 
 
 def test_units_stay_apart_names_stay_text_and_every_format_gives_one_report(bank, browser, tmp_path):

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.api.analytics.test_export import everything, query
-from tests.servers import POLISH_BANK, run
+from tests.parts.commands import POLISH_BANK, run
 
 
 def test_a_seed_gives_one_history_however_many_cores_play_it(tmp_path):

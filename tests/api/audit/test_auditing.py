@@ -11,14 +11,14 @@ from polish_bank_api import notebook
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.audit import database, export_audit, histories
 from polish_bank_api.postgres.connect import connect
-from tests.servers import await_projections, eventually
+from tests.parts.waiting import await_projections, eventually
 
 
 @pytest.fixture
 def tables(bank, monkeypatch):
     """Enough for many jobs, in the order of their ids."""
     monkeypatch.setattr(histories, "RECORDS_PER_JOB", 40)
-    server = bank.app()
+    server = bank.app(follows_feed=True)
     tables = [server.table("ada", turn_seconds=600) for _ in range(12)]
     for seed, table in enumerate(tables):
         table.play_at_random(5 * seed, seed)

@@ -12,7 +12,10 @@ from polish_bank_api import notebook
 from polish_bank_api.analytics.export.datasets import SCHEMAS
 from polish_bank_api.audit import export_audit
 from tests.forged_exports import other_values, refit, replace_rows, rows_of
-from tests.servers import ROOT, Bank, ManualTime, clean_environment, eventually, run
+from tests.parts.banks import Bank
+from tests.parts.clocks import ManualTime
+from tests.parts.commands import ROOT, clean_environment, run
+from tests.parts.waiting import eventually
 
 FORMATS = ["parquet", "csv", "jsonl", "delta"]
 NO_DATABASE = clean_environment(home="/nonexistent", database_url="nonsense")
@@ -22,7 +25,7 @@ NO_DATABASE = clean_environment(home="/nonexistent", database_url="nonsense")
 def handed_over(cluster, tmp_path_factory):
     """What a regulator has: an export, and the keys and a checkpoint that they saved themselves."""
     folder = tmp_path_factory.mktemp("regulator")
-    bank = Bank(cluster, folder).prepare()
+    bank = Bank.ready(cluster, folder)
     server = bank.app(now=(time := ManualTime()))
     for seed, game in enumerate(["polish_bank/1", "polish_bank/2"] * 2):
         server.table("=ada", game=game, turn_seconds=600).play_at_random(60, seed)

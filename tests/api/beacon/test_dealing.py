@@ -3,21 +3,25 @@
 import json
 from contextlib import closing
 
+import msgspec
 import pytest
 
-from polish_bank_api.beacon import follower, sources
+from polish_bank_api.beacon import follower
 from polish_bank_api.beacon.private import PrivateBeacon
-from tests.game import BEACON
+from tests.game import BEACON, Game
+from tests.parts.callers import problem
+from tests.parts.clocks import ManualTime
+from tests.parts.waiting import eventually
 from tests.relay import Relay
-from tests.servers import ManualTime, eventually, problem
 
 GAME_3 = {"game": "polish_bank/3"}
 UNAVAILABLE = 503, "unavailable"
+# It takes no slow first answer for an outage, as a server would on a busy machine.
+PATIENT = {"beacon_contact_interval": 600, "beacon_wait": 30}
 
 
 @pytest.fixture
-def time(monkeypatch):
-    monkeypatch.setattr(follower, "PATIENCE_SECONDS", 1.5)
+def time():
     return ManualTime()
 
 
@@ -29,19 +33,26 @@ def relay(time):
 
 @pytest.fixture
 def server(bank, time, relay):
-    return bank.app(now=time, beacon_url=relay.url)
+    return bank.app({"beacon_wait": 30}, now=time, beacon_url=relay.url)
 
 
 @pytest.fixture
-def patient_server(bank, time, relay, monkeypatch):
-    """Neither it nor a later server takes a slow first answer for an outage, as one would on a busy machine."""
-    monkeypatch.setattr(sources, "TICK_SECONDS", 600)
-    monkeypatch.setattr(follower, "PATIENCE_SECONDS", 30)
-    return bank.app(now=time, beacon_url=relay.url)
+def patient_server(bank, time, relay):
+    return bank.app(PATIENT, now=time, beacon_url=relay.url)
 
 
 def create(server, key="new"):
     return server.http.post("/v1/tables", json={"rules": {"deposit": 100} | GAME_3}, headers={"Idempotency-Key": key})
+
+
+def news(server):
+    now = server.service.clock.now()
+    return server.call(server.service.beacons.news, BEACON.beacon, Game().table, now)
+
+
+def stop_waiting(server):
+    """From now on it gives up on the relays at once. Getting in touch at first can be slow on a busy machine."""
+    msgspec.structs.force_setattr(server.service.limits, "beacon_wait", 0.05)
 
 
 def types_after(table, version):
@@ -94,6 +105,7 @@ def test_games_1_and_2_open_no_connection_to_a_relay(server, time, relay):
 @pytest.mark.parametrize("fault", ["down", "lies", "empty", "huge", "slow", "behind"])
 def test_with_no_sound_relay_no_table_opens_and_the_server_is_still_ready(server, relay, fault):
     relay.fault, relay.slow_by, relay.ahead_by = fault, 60 * (fault == "slow"), -31 * (fault == "behind")
+    stop_waiting(server)
     refused = create(server)
     assert (problem(refused), "No relay" in refused.json()["detail"]) == (UNAVAILABLE, True)
     assert problem(server.seat("ada", **GAME_3)) == UNAVAILABLE
@@ -117,6 +129,7 @@ def test_a_relays_fault_delays_play_and_costs_nobody_a_seat_or_a_bank(server, ti
     named = table.start()["beacon_round"]
     first = table.do("place_bet", "bet", player="bo", round=1, amount=5)
     relay.fault = "down"
+    stop_waiting(server)
     time.wait(40)
     assert problem(table.send("place_bet", player="cy", round=1, amount=5)) == UNAVAILABLE
     assert (table.do("place_bet", "bet", player="bo", round=1, amount=5), create(server).json()) == (first, created)
@@ -136,6 +149,7 @@ def test_a_process_that_is_in_touch_knows_that_another_turned_a_bet_away(bank, s
     with closing(Relay(time)) as broken:
         broken.fault = "down"
         cut_off = bank.app(now=time, beacon_url=broken.url)
+        stop_waiting(cut_off)
         assert problem(table.via(cut_off).send("place_bet", player="bo", round=1, amount=5)) == UNAVAILABLE
         cut_off.kill()
     time.wait(10)
@@ -148,13 +162,13 @@ def test_with_a_sound_relay_a_punter_who_dawdles_is_sat_out_even_by_a_new_proces
     patient_server.kill()
     time.wait(10)
     relay.slow_by = 0.6
-    table = table.via(bank.app(now=time, beacon_url=relay.url))
+    table = table.via(bank.app(PATIENT, now=time, beacon_url=relay.url))
     assert eventually(lambda: types_after(table, started["version"])) == ["player_sat_out", "round_voided"]
 
 
 def test_being_out_of_touch_is_an_outage_only_from_the_second_look(bank, patient_server, relay):
     relay.fault, relays, call = "down", patient_server.service.beacons, patient_server.http.blocking_portal.call
-    assert call(relays.why_no_bets, BEACON.beacon)
+    assert news(patient_server).why_out_of_touch
     for losses in 0, 1:
         call(relays.tick)
         assert bank.sql("SELECT count(*) FROM beacon_contact") == [(losses,)]
@@ -164,7 +178,8 @@ def test_a_slow_clock_takes_no_bet(server, relay):
     table = server.table("ada", "bo", betting_seconds=600, **GAME_3)
     table.start()
     relay.ahead_by = 4
-    eventually(lambda: server.service.beacons.why_no_bets(BEACON.beacon))
+    stop_waiting(server)
+    eventually(lambda: news(server).why_out_of_touch)
     refused = table.send("place_bet", player="bo", round=1, amount=5)
     assert (problem(refused), "clock is slow" in refused.json()["detail"]) == (UNAVAILABLE, True)
 
@@ -174,7 +189,8 @@ def test_no_bet_is_taken_on_a_round_that_has_been_seen(server, relay, monkeypatc
     table.start()
     monkeypatch.setattr(follower.Follower, "why_out_of_touch", lambda _: None)
     relay.ahead_by = 15
-    eventually(lambda: server.service.beacons.why_no_bets(BEACON.beacon, table.get()["beacon_round"]))
+    stop_waiting(server)
+    eventually(lambda: news(server).newest_round >= table.get()["beacon_round"])
     assert problem(table.send("place_bet", player="bo", round=1, amount=5)) == UNAVAILABLE
 
 
@@ -185,7 +201,11 @@ def test_after_the_hour_a_round_is_voided_only_if_it_cannot_be_dealt(bank, serve
     server.kill()
     relay.fault, relay.slow_by = fault, 0.3
     time.wait(3700)
-    table = table.via(bank.app(now=time, beacon_url=relay.url))
+    table = table.via(bank.app({"beacon_wait": 0.05 if fault else 30}, now=time, beacon_url=relay.url))
+    if fault:
+        offered = [action["command"] for action in table.get()["actions"]]
+        assert {"void_round", "close_table"} <= set(offered)
+        assert "void_round" not in [action["command"] for action in table.get(version=8)["actions"]]
     assert table.send("void_round", round=1, note="The beacon has died.").is_success == (status == "voided")
     assert table.await_deal()["status"] == status
     caveats = json.loads(bank.run("audit", "--json").stdout)["caveats"]

@@ -7,11 +7,12 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from polish_bank_api.beacon import follower as following
 from polish_bank_api.beacon.follower import Follower
 from polish_bank_api.beacon.private import PrivateBeacon
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import Limits
+from tests.parts.clocks import ManualTime
 from tests.relay import DRANDS_DELAY, Relay
-from tests.servers import ManualTime
 
 PRIVATE = PrivateBeacon(b"as slow as can be", period=15)
 BEACON = PRIVATE.beacon
@@ -32,8 +33,8 @@ async def until(condition):
 
 
 @asynccontextmanager
-async def in_touch(time, *relays):
-    follower = Follower(BEACON, [relay.url for relay in relays], time)
+async def in_touch(time, *relays, **limits):
+    follower = Follower(BEACON, [relay.url for relay in relays], Clock(given=time), Limits(**limits))
     try:
         follower.keep_following()
         await until(lambda: follower.newest)
@@ -43,11 +44,9 @@ async def in_touch(time, *relays):
 
 
 @pytest.mark.parametrize(("holds", "most_requests"), [(True, 1), (False, 2)])
-def test_a_round_that_is_late_takes_one_request_or_two(time, holds, most_requests, monkeypatch):
-    monkeypatch.setattr(following, "LOOK_SECONDS", 0.005)
-
+def test_a_round_that_is_late_takes_one_request_or_two(time, holds, most_requests):
     async def follow(relay):
-        async with in_touch(time, relay) as follower:
+        async with in_touch(time, relay, beacon_look_interval=0.005) as follower:
             for round in range(follower.newest + 1, follower.newest + 4):
                 relay.asked.clear()
                 time.now = BEACON.published_at(round) - timedelta(seconds=1.1)
@@ -81,11 +80,9 @@ def test_neither_a_cached_404_nor_a_cached_latest_hides_a_round(time):
         asyncio.run(follow(relay))
 
 
-def test_a_relay_that_says_retry_after_is_left_alone(time, monkeypatch):
-    monkeypatch.setattr(following, "PAUSE_AFTER_FAULT_SECONDS", 0)
-
+def test_a_relay_that_says_retry_after_is_left_alone(time):
     async def follow(busy, sound):
-        async with in_touch(time, busy, sound) as follower:
+        async with in_touch(time, busy, sound, relay_retry=0) as follower:
             await until(lambda: busy.asked)
             for round in range(follower.newest + 1, follower.newest + 4):
                 time.now = BEACON.published_at(round)
@@ -97,12 +94,11 @@ def test_a_relay_that_says_retry_after_is_left_alone(time, monkeypatch):
         assert busy.asked == ["latest"]
 
 
-def test_callers_who_wait_for_a_round_do_no_work_until_one_arrives(time, monkeypatch):
-    monkeypatch.setattr(following, "PATIENCE_SECONDS", 30)
+def test_callers_who_wait_for_a_round_do_no_work_until_one_arrives(time):
     looks = []
 
     async def follow(relay):
-        async with in_touch(time, relay) as follower:
+        async with in_touch(time, relay, beacon_wait=30) as follower:
             round = follower.newest + 1
 
             def has_come():

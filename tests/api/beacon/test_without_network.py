@@ -3,7 +3,8 @@ import json
 import pytest
 
 from polish_bank_api import notebook
-from tests.servers import problem, run
+from tests.parts.callers import problem
+from tests.parts.commands import run
 
 
 def ask(table, route, **fields):

@@ -4,7 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.servers import clean_environment, run
+from tests.parts.commands import clean_environment, run
 
 
 @pytest.fixture

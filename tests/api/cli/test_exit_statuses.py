@@ -15,8 +15,8 @@ from click.testing import CliRunner
 
 from polish_bank_api.audit import witness
 from polish_bank_api.cli import main
-from tests.forks import every_command
-from tests.servers import POLISH_BANK, ROOT, clean_environment, free_port, run
+from tests.parts.commands import POLISH_BANK, ROOT, clean_environment, every_command, run
+from tests.parts.servers import free_port
 
 KEYS = ROOT / "tests/frozen/format-1/jwks.json"
 

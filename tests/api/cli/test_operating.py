@@ -12,21 +12,15 @@ import psycopg
 import pytest
 from alembic.script import ScriptDirectory
 
-from polish_bank_api.play.table_queues import MAX_AT_ONE_TABLE
+from polish_bank_api.play.queues import MAX_AT_ONE_TABLE
 from polish_bank_api.postgres.connect import REVISION
 from polish_bank_api.postgres.migrate import MIGRATIONS
-from tests.forks import every_command
-from tests.servers import (
-    LOCK_THE_FEED,
-    POLISH_BANK,
-    Bank,
-    Server,
-    clean_environment,
-    eventually,
-    new_database,
-    problem,
-    run,
-)
+from tests.parts.banks import LOCK_THE_FEED, Bank
+from tests.parts.callers import problem
+from tests.parts.clusters import new_database
+from tests.parts.commands import POLISH_BANK, clean_environment, every_command, run
+from tests.parts.servers import Server
+from tests.parts.waiting import eventually
 
 
 def test_a_local_database_is_private_and_survives_ctrl_c(tmp_path):
@@ -156,22 +150,15 @@ def test_a_service_role_serves_but_cannot_touch_the_log_and_a_reader_only_reads(
     ]
     forbidden += ["ALTER TABLE events DISABLE TRIGGER ALL", "UPDATE api_keys SET revoked_at = NULL"]
     forbidden += ["UPDATE projections SET sql_tables = '{api_keys}'"]  # which the next `migrate` would open to it
-    for role, statements in (service, forbidden), (reader, [*forbidden, "SELECT append('[]', NULL, NULL)"]):
+    for role, statements in (service, forbidden), (reader, [*forbidden, "SELECT append('{}', '')"]):
         with psycopg.connect(urls[role], autocommit=True) as connection:
             for statement in statements:
                 with pytest.raises(psycopg.errors.InsufficientPrivilege):
                     connection.execute(statement)
 
 
-def test_serve_says_so_if_postgres_does_not_sync(bank):
-    try:
-        bank.sql("ALTER SYSTEM SET fsync = off")
-        bank.sql("SELECT pg_reload_conf()")
-        eventually(lambda: bank.sql("SHOW fsync") == [("off",)])
-        assert "fsync = off" in bank.serve().log.read_text()
-    finally:
-        bank.sql("ALTER SYSTEM RESET fsync")
-        bank.sql("SELECT pg_reload_conf()")
+def test_serve_says_so_if_postgres_does_not_sync(listening, sandbox):
+    assert ["fsync = off" in server.log.read_text() for server in (listening, sandbox)] == [True, False]
 
 
 def waiting_to_commit(bank):
@@ -189,7 +176,7 @@ def test_sigterm_finishes_what_is_in_flight(bank, workers):
         with server.http.stream("GET", "/v1/events/stream") as stream:
             in_flight = threads.submit(table.send, "open_bank", player="ada")
             eventually(lambda: waiting_to_commit(bank))
-            server.process.terminate()
+            server.process.send_signal(signal.SIGTERM)
             stream.read()  # which ends once the server has heard the signal
         assert in_flight.result().status_code == 200
     assert server.process.wait(60) == 0

@@ -8,8 +8,11 @@ import jwt
 import pytest
 
 from polish_bank_api.access import player_tokens, secrets_file
-from polish_bank_api.log.append import Appender
-from tests.servers import Bank, Device, ManualTime, clean_environment, eventually, messages, problem, run
+from tests.parts.banks import Bank
+from tests.parts.callers import Device, messages, problem
+from tests.parts.clocks import DrivenTime, ManualTime
+from tests.parts.commands import clean_environment, run
+from tests.parts.waiting import eventually
 
 JWKS = "/.well-known/jwks.json"
 
@@ -92,16 +95,21 @@ def test_a_banker_who_was_turned_away_for_a_missed_rotation_keeps_their_turn(ban
     assert eventually(try_to_start)[0]["event"]["type"] == "turn_restarted"
 
 
-def test_the_clock_of_a_machine_that_missed_a_rotation_causes_no_outage(bank, tmp_path, monkeypatch):
-    old_file, outages = shutil.copy(bank.secrets_file, tmp_path / "old.json"), []
-    monkeypatch.setattr(Appender, "report_outage", lambda appender: outages.append(appender))
+def test_the_clock_of_a_machine_that_missed_a_rotation_causes_no_outage(bank, tmp_path):
+    old_file = shutil.copy(bank.secrets_file, tmp_path / "old.json")
     bank.run("secrets", "rotate")
-    table = bank.app().table("ada", "bo", turn_seconds=600)
+    table = (time := DrivenTime(bank)).app().table("ada", "bo", turn_seconds=3)
     table.bet(bo=5)
-    (later := ManualTime()).wait(601)
-    bank.secrets_file = Path(old_file)
-    bank.app(now=later).tick()
-    assert (table.get()["phase"], outages) == ("cutting", [])
+    new_file, bank.secrets_file = bank.secrets_file, Path(old_file)
+    lagging = time.app()
+    table.server.kill()
+    time.wait(4)
+    lagging.tick()
+    assert table.via(lagging).get()["phase"] == "cutting"
+    shutil.copy(new_file, old_file)
+    time.wait(1)
+    lagging.tick()
+    assert [record["event"]["type"] for record in table.via(lagging).records()[8:10]] == ["pack_cut", "cards_dealt"]
 
 
 @pytest.mark.parametrize("is_missed", [False, True])

@@ -11,7 +11,9 @@ from polish_bank_api.disputes import evidence as served_evidence
 from polish_bank_api.disputes.sentences import card
 from polish_bank_api.disputes.story import story
 from tests.game import Game
-from tests.servers import ManualTime, problem, run
+from tests.parts.callers import problem
+from tests.parts.clocks import ManualTime
+from tests.parts.commands import run
 
 
 @pytest.fixture

@@ -6,7 +6,10 @@ import pytest
 from polish_bank.receipts import Signer
 from polish_bank.records import Head, record_hash
 from polish_bank_api.access import secrets_file
-from tests.servers import Bank, await_projections, clean_environment, free_port, run
+from tests.parts.banks import Bank
+from tests.parts.commands import clean_environment, run
+from tests.parts.servers import free_port
+from tests.parts.waiting import await_projections
 
 RENUMBER = """
     UPDATE events e SET position = -n FROM (SELECT position, row_number() OVER (ORDER BY position) AS n FROM events) o

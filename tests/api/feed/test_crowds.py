@@ -14,7 +14,8 @@ from polish_bank_api.crowds import SharedWork, Turnstile
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.feed import pages
 from tests.api.hosts.test_bounds import connect_to, with_descriptors
-from tests.servers import eventually, problem
+from tests.parts.callers import problem
+from tests.parts.waiting import eventually
 
 
 def test_a_turnstile_lets_a_crowd_through_in_order_and_a_few_in_each_turn_of_the_loop():
@@ -57,14 +58,13 @@ def test_those_who_wait_together_share_a_job_but_nobody_gets_one_that_began_befo
 
 def test_a_job_that_waits_too_long_for_its_turn_is_refused(monkeypatch):
     async def run():
-        work = SharedWork(at_once=1)
+        work = SharedWork(at_once=1, patience_seconds=0.01)
         hung = asyncio.create_task(work.run("hung", asyncio.Event().wait))
         await asyncio.sleep(0)
         with pytest.raises(ProblemError, match="Too many requests"):
             await work.run("next", asyncio.Event().wait)
         hung.cancel()
 
-    monkeypatch.setattr(crowds, "PATIENCE_SECONDS", 0.01)
     asyncio.run(run())
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.feed import pages, streams
-from tests.servers import messages, problem
+from tests.parts.callers import messages, problem
 
 
 def take(stream, count):
@@ -104,7 +104,7 @@ def test_streams_can_start_from_now(bank):
 
 
 def test_streams_hold_no_connection_send_keep_alives_and_end_at_shutdown(bank):
-    server = bank.serve()
+    server = bank.serve(limits={"stream_keep_alive": 1})
     table = server.table()
     request = server.http.build_request("GET", f"{table.path}/events/stream")
     responses = [server.http.send(request, stream=True) for _ in range(50)]

@@ -4,7 +4,8 @@ from itertools import islice
 import pytest
 
 from polish_bank_api.feed import pages
-from tests.servers import eventually, messages, problem
+from tests.parts.callers import messages, problem
+from tests.parts.waiting import eventually
 
 MONEY = ["player_joined", "player_left"]
 

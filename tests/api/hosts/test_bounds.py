@@ -13,8 +13,11 @@ from contextlib import ExitStack, closing, suppress
 import psycopg
 import pytest
 
+from tests.parts.callers import messages, problem
+from tests.parts.commands import POLISH_BANK, patched
+from tests.parts.servers import Server
+from tests.parts.waiting import eventually
 from tests.proxy import Proxy
-from tests.servers import POLISH_BANK, Server, eventually, messages, patched, problem
 from tests.soak.world import socket_of
 
 LIVE = b"GET /health/live HTTP/1.1\r\nHost: x\r\n\r\n"
@@ -40,17 +43,20 @@ def status_and_code(answer):
 
 def assert_abandoned_queries_end(bank, server):
     table = server.table()
-    waiting = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+    waiting = """
+        SELECT pid, query_start FROM pg_stat_activity
+        WHERE datname = current_database() AND wait_event_type = 'Lock'"""
     with psycopg.connect(bank.url) as blocker, ThreadPoolExecutor(5) as threads:
         blocker.execute("LOCK lobby")
         answers = [threads.submit(server.http.get, "/v1/tables") for _ in range(4)]
         answers.append(threads.submit(table.send, "join", player="ada", chips=1))
+        abandoned = eventually(lambda: len(found := bank.sql(waiting)) >= 5 and set(found))
         assert [problem(answer.result()) for answer in answers] == [(503, "unavailable")] * 5
-        eventually(lambda: not bank.sql(waiting), 10)
+        eventually(lambda: abandoned.isdisjoint(bank.sql(waiting)))
 
 
 def test_an_abandoned_query_ends_on_the_server(bank):
-    assert_abandoned_queries_end(bank, bank.serve())
+    assert_abandoned_queries_end(bank, bank.app())
 
 
 def test_a_hung_database_gets_a_503_even_at_the_descriptor_limit(bank):
@@ -68,7 +74,8 @@ def test_a_hung_database_gets_a_503_even_at_the_descriptor_limit(bank):
 
 def test_a_log_that_nobody_reads_loses_counted_lines_and_stops_nothing(bank):
     unread, stderr = os.pipe()
-    server = Server([*POLISH_BANK, "serve", "--port", "0"], bank.environment(), stderr)
+    env = bank.environment() | {"TEST_LIMITS": '{"request_log_delay": 0}'}  # so that there are many messages
+    server = Server([*POLISH_BANK, "serve", "--port", "0"], env, stderr, is_forked=True)
     bank.servers.append(server)
     server.connect(bank.key)
     batch = LIVE.replace(b"Host: x", b"Host: x\r\nX-Request-Id: " + b"x" * 128) * 10
@@ -118,9 +125,7 @@ def test_heads_just_inside_the_limit_are_served_one_after_another(listening):
 
 
 def test_a_body_that_never_arrives_is_timed_out(bank):
-    server = bank.serve(
-        command=patched(bank.home, "from polish_bank_api.http import request; request.BODY_SECONDS = 1")
-    )
+    server = bank.serve(limits={"request_body": 0.3})
     post = f"POST /v1/tables HTTP/1.1\r\nAuthorization: Bearer {bank.key}\r\nContent-Length: 9\r\n\r\n{{"
     with connect_to(server) as client:
         client.sendall(post.encode())

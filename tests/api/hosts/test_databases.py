@@ -18,7 +18,11 @@ from polish_bank_api.postgres import indexes, rights
 from polish_bank_api.postgres.connect import REVISION, connect
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.postgres.tables import all_tables
-from tests.servers import LOCK_THE_FEED, ROOT, Bank, eventually, problem
+from polish_bank_api.timing.limits import DEFAULT_LIMITS
+from tests.parts.banks import LOCK_THE_FEED, Bank
+from tests.parts.callers import problem
+from tests.parts.commands import ROOT
+from tests.parts.waiting import eventually
 
 
 @pytest.fixture
@@ -261,7 +265,7 @@ def test_a_new_password_in_the_url_file_is_used_without_a_restart(bank, tmp_path
 @pytest.mark.parametrize(("given", "used"), [("&connect_timeout=30", "30"), ("", "2")])
 def test_the_pool_keeps_the_urls_connect_timeout(bank, given, used):
     async def timeout():
-        async with Pool(bank.url + given, 1) as pool, pool.connection() as connection:
+        async with Pool(bank.url + given, 1, DEFAULT_LIMITS) as pool, pool.connection() as connection:
             return connection.info.get_parameters()["connect_timeout"]
 
     assert asyncio.run(timeout()) == used

@@ -11,7 +11,9 @@ import pytest
 
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.server.process import reserve
-from tests.servers import POLISH_BANK, Server, children, clean_environment, eventually, free_port, run
+from tests.parts.commands import POLISH_BANK, clean_environment, run
+from tests.parts.servers import Server, children, free_port
+from tests.parts.waiting import eventually
 
 SIGNALS = pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
 # A signal can land inside a library, whose clean-up then fails with an error of its own.
@@ -144,7 +146,7 @@ def test_a_local_database_that_dies_is_started_again(tmp_path):
 
 
 def test_a_workers_death_is_logged_and_workers_do_not_outlive_their_supervisor(bank):
-    server = bank.serve("--workers", "2")
+    server = bank.serve("--workers", "2", command=POLISH_BANK)
     try:
         victim = min(server.workers())
         os.kill(victim, signal.SIGKILL)
@@ -155,7 +157,7 @@ def test_a_workers_death_is_logged_and_workers_do_not_outlive_their_supervisor(b
             with suppress(OSError), closing(socket.create_server(("127.0.0.1", server.http.base_url.port))):
                 return True
 
-        server.process.kill()
+        server.process.send_signal(signal.SIGKILL)
         eventually(port_is_free)
     finally:
         with suppress(ProcessLookupError):

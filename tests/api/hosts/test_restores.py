@@ -9,24 +9,20 @@ from datetime import UTC, datetime
 import psycopg
 import pytest
 
-from tests.servers import (
-    POLISH_BANK,
-    Bank,
-    ManualTime,
-    eventually,
-    new_database,
-    patched,
-    problem,
-    running_cluster,
-    serving_locally,
-)
+from tests.parts.banks import Bank
+from tests.parts.callers import problem
+from tests.parts.clocks import ManualTime
+from tests.parts.clusters import new_database, running_cluster
+from tests.parts.commands import patched
+from tests.parts.servers import serving_locally
+from tests.parts.waiting import eventually
 from tests.soak.world import World, crash, processes_of, signal_all
 
 WITHOUT_THE_SWEEP = """
-from polish_bank_api.play.recovery import Recovery
+from polish_bank_api.upkeep.recovery import Restores
 
 async def nothing(self): pass
-Recovery.tick = nothing
+Restores.tick = nothing
 """
 CUT = {"player": "bo", "round": 1, "position": 17}
 RESTARTED = "The database was restarted, moved to a standby, or restored from a backup."
@@ -102,6 +98,7 @@ def test_a_copy_of_the_database_is_a_restore_too(bank):
     table.bet(bo=5)
     bank.close()
     eventually(lambda: bank.sql("SELECT count(*) FROM pg_stat_activity WHERE datname = %s", bank.name) == [(1,)])
+    bank.close()  # and with it that one connection
     copy = bank.cluster.url(new_database(bank.cluster, f"TEMPLATE {bank.name}"))
     assert problem(table.via(bank.serve(database_url=copy)).send("cut", **CUT)) == (409, "wrong_round")
     table.via(bank.serve()).do("cut", **CUT)
@@ -109,7 +106,7 @@ def test_a_copy_of_the_database_is_a_restore_too(bank):
 
 def test_a_running_server_voids_after_a_crash_and_after_a_promotion(tmp_path):
     with World() as world:
-        server = world.build(tmp_path, POLISH_BANK, pgbouncer=False, processes=1).servers[0]
+        server = world.build(tmp_path, None, pgbouncer=False, processes=1).servers[0]
 
         def restart():
             crash(world.primary)

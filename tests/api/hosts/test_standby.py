@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from tests.servers import POLISH_BANK, eventually, problem
+from tests.parts.callers import problem
+from tests.parts.waiting import eventually
 from tests.soak.world import World, crash
 
 UNAVAILABLE = (503, "unavailable")
@@ -14,7 +15,7 @@ UNAVAILABLE = (503, "unavailable")
 @pytest.fixture
 def world(tmp_path):
     with World() as world:
-        yield world.build(tmp_path, POLISH_BANK, pgbouncer=False, processes=1)
+        yield world.build(tmp_path, None, pgbouncer=False, processes=1)
 
 
 def at_once(*requests):
@@ -123,6 +124,10 @@ def test_an_audit_that_a_replica_cancels_names_the_setting(world):
     with ThreadPoolExecutor() as threads:
         world.await_replay()
         audit = threads.submit(world.bank.run, "audit", status=2, database_url=replica)
+        with psycopg.connect(replica, autocommit=True) as watcher:
+            eventually(
+                lambda: watcher.execute("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'").fetchone()
+            )
         while not audit.done():
             world.bank.sql("UPDATE churn SET n = n + 1")
             world.bank.sql("VACUUM churn")

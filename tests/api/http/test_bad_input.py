@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from polish_bank_api.log.cursors import write_cursor
-from tests.servers import problem
+from tests.parts.callers import problem
 
 HEADERS = {"Content-Type": "application/json", "Idempotency-Key": "k"}
 

@@ -9,7 +9,8 @@ import psycopg
 import pytest
 
 from tests.api.hosts.test_bounds import connect_to, read_to_end, status_and_code
-from tests.servers import eventually, problem
+from tests.parts.callers import problem
+from tests.parts.waiting import eventually
 
 DAMAGED, REUSED = (400, "damaged_request"), (422, "idempotency_key_reused")
 JOIN = {"player": "zoë", "chips": 500}

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from polish_bank_api.http.openapi import render
-from tests.servers import ManualTime, problem
+from tests.parts.callers import problem
+from tests.parts.clocks import ManualTime
 
 HOUSE = "polish_bank/2"
 SCHEMAS = json.loads(render())["components"]["schemas"]

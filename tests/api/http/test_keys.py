@@ -4,7 +4,7 @@ from unittest.mock import ANY
 
 import pytest
 
-from tests.servers import Device, messages, problem
+from tests.parts.callers import Device, messages, problem
 
 
 def as_key(key):

@@ -15,7 +15,9 @@ from litestar.testing import TestClient
 
 import polish_bank as pb
 from polish_bank_api.http.app import PolishBank, create_app
-from tests.servers import LOCK_THE_FEED, App, Bank, problem
+from tests.parts.banks import LOCK_THE_FEED, Bank
+from tests.parts.callers import problem
+from tests.parts.servers import App
 
 ORIGIN = {"Origin": "https://lobby.example"}
 

@@ -12,8 +12,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from polish_bank_api.metrics.gauges import MOST_UNITS
+from tests.parts.callers import Device, problem
+from tests.parts.commands import ROOT
+from tests.parts.waiting import await_projections, eventually
 from tests.proxy import Proxy
-from tests.servers import ROOT, Device, await_projections, eventually, problem
 from tests.soak.world import socket_of
 
 
@@ -74,7 +76,7 @@ def test_a_damaged_table_shows_as_the_clocks_delay(bank):
 
 
 def test_callers_cannot_make_labels_without_end(bank):
-    server = bank.app()
+    server = bank.app(follows_feed=True)
     for number in range(MOST_UNITS + 3):
         server.table("ada", unit=f"unit{number}")
     await_projections(bank)

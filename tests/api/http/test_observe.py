@@ -1,4 +1,5 @@
-from tests.servers import eventually, problem
+from tests.parts.callers import problem
+from tests.parts.waiting import eventually
 
 
 def test_each_request_is_logged_once_with_its_id_and_without_its_text(listening):

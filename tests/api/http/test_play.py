@@ -7,7 +7,7 @@ import jwt
 import pytest
 import rfc8785
 
-from tests.servers import problem
+from tests.parts.callers import problem
 
 
 def test_a_game_is_identical_after_a_restart_and_checks_with_independent_libraries(bank):

@@ -10,8 +10,11 @@ from pathlib import Path
 import pytest
 
 import polish_bank as pb
+from tests.parts.callers import problem
+from tests.parts.commands import ROOT, clean_environment, run
+from tests.parts.servers import start_sandbox
+from tests.parts.waiting import eventually
 from tests.receiver import Receiver
-from tests.servers import ROOT, clean_environment, eventually, problem, run, start_sandbox
 
 
 def rig(table, route, **body):
@@ -126,7 +129,7 @@ def inherited_hang_up(action):
 
 def test_under_nohup_it_outlives_its_terminal(tmp_path):
     with inherited_hang_up(signal.SIG_IGN):
-        server = start_sandbox(tmp_path)
+        server = start_sandbox(tmp_path, is_forked=False)
     try:
         server.process.send_signal(signal.SIGHUP)
         with pytest.raises(subprocess.TimeoutExpired):
@@ -145,7 +148,7 @@ def test_it_opens_nothing_that_is_configured_delivers_with_the_manuals_secret_an
     }
     with Receiver(secret=secret) as receiver:
         with inherited_hang_up(signal.SIG_DFL):
-            server = start_sandbox(tmp_path, "--webhook", receiver.url, **configured)
+            server = start_sandbox(tmp_path, "--webhook", receiver.url, is_forked=False, **configured)
         try:
             assert "SANDBOX" in server.banner
             receiver.await_records(server.table("ada").records())

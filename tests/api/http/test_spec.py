@@ -10,7 +10,7 @@ import pytest
 from polish_bank_api.errors import ProblemCode
 from polish_bank_api.http.problems import CATALOGUE
 from tests.breaking_changes import breaking_changes
-from tests.servers import ROOT
+from tests.parts.commands import ROOT
 
 SPEC = json.loads((ROOT / "openapi/openapi.json").read_bytes())
 RELEASED = json.loads(subprocess.check_output(["git", "show", "465b3ca:openapi/openapi.json"], cwd=ROOT))

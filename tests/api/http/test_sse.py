@@ -7,7 +7,7 @@ from httpx_sse import connect_sse
 from polish_bank_api.feed import streams
 from polish_bank_api.http import sse
 from polish_bank_api.json_lines import escape_separators
-from tests.servers import problem
+from tests.parts.callers import problem
 
 AS_A_LIBRARY = {"Accept": "text/event-stream"}
 
@@ -29,7 +29,7 @@ def test_escaping_keeps_the_value(text):
 
 
 def test_httpx_sse_gets_no_empty_message_at_the_start_or_from_a_keep_alive(bank):
-    server = bank.serve()
+    server = bank.serve(limits={"stream_keep_alive": 0.2})
     table = server.table("ada")
     with connect_sse(server.http, "GET", "/v1/events/stream?start=now") as source:
         messages = source.iter_sse()

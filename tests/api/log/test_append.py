@@ -1,32 +1,45 @@
 import asyncio
 import uuid
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
 
 import psycopg
 import pytest
 from msgspec.structs import replace
 
 import polish_bank as pb
+from polish_bank_api import notebook
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log.append import Appender, append_in_bulk
 from polish_bank_api.play import steps
 from polish_bank_api.postgres.connect import connect
+from polish_bank_api.postgres.line import Line
 from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import DEFAULT_LIMITS
 from tests.game import SIGNER, START, Game
-from tests.servers import eventually
+from tests.parts.waiting import eventually
 
 CALLER = Caller("test")
 
 
 def creation():
-    return steps.create(str(uuid.uuid4()), pb.TableCreated(pb.Rules(deposit=10), {}), {}, CALLER, START, SIGNER)
+    terms = pb.TableCreated(pb.Rules(deposit=10), {})
+    empty, asked = steps.before_creation(str(uuid.uuid4()), terms, START), steps.asked_at_no_table("create_table", {})
+    return steps.step(empty, terms, [terms], caller=CALLER, at=START, signer=SIGNER, asked=asked)
 
 
-def joining(before, player, caller=CALLER):
-    join = pb.Join(player, 1)
-    return steps.step(
-        before.after, join, pb.decide(before.after.table, join, START, Game().seeds), caller, START, SIGNER
-    )
+def joining(before, player, caller=CALLER, **conditions):
+    state, join = before.after, pb.Join(player, 1)
+    decided, asked = pb.decide(state.table, join, START, Game().seeds), steps.asked_for(state.table.id, join)
+    return steps.step(state, join, decided, caller=caller, at=START, signer=SIGNER, asked=asked, **conditions)
+
+
+@asynccontextmanager
+async def appending(bank):
+    async with Line(bank.url, DEFAULT_LIMITS) as line:
+        yield Appender(line, Clock(), DEFAULT_LIMITS, held_secrets=list)
 
 
 @pytest.mark.parametrize("mode", ["origin", "replica"])
@@ -55,16 +68,46 @@ def test_each_entry_of_a_batch_gets_its_own_outcome_and_positions_stay_dense(ban
     assert bank.sql("SELECT count(*) FROM commands") == [(7,)]
 
 
+def test_a_tables_entries_are_stored_up_to_the_first_that_is_turned_away(bank):
+    keyed, table, other = Caller("test", idempotency_key="k"), creation(), creation()
+    ada = joining(table, "ada", keyed)
+    bo = joining(ada, "bo")
+    again = joining(bo, "cy", keyed, place=1)
+    di = joining(again, "di", place=2)
+    revoked = joining(di, "ed", Caller("test", key_id="unknown"), place=3)
+    with connect(bank.url) as connection:
+        append_in_bulk(connection, [table.entry, replace(ada.entry, place=1)])
+        outcomes = append_in_bulk(connection, [step.entry for step in (bo, again, di, revoked, other)])
+    assert outcomes == ["stored", "repeated", "stale", "revoked", "stored"]
+    assert bank.sql("SELECT players FROM lobby ORDER BY position") == [(["ada", "bo"],), ([],)]
+
+
+def test_an_entry_is_turned_away_once_it_has_expired_by_postgress_clock(bank):
+    now, table = datetime.now(UTC).timestamp(), creation()
+    with connect(bank.url) as connection:
+        append_in_bulk(connection, [table.entry])
+        assert append_in_bulk(connection, [joining(table, "ada", expires_at=now).entry]) == ["expired"]
+        assert append_in_bulk(connection, [joining(table, "ada", expires_at=now + 600).entry]) == ["stored"]
+
+
+def test_a_batch_that_is_larger_than_the_sockets_buffer_is_sent_whole(bank):
+    async def append():
+        async with appending(bank) as appender:
+            return (await appender.append([replace(creation().entry, detail="x" * 20_000_000)])).outcomes
+
+    assert asyncio.run(append()) == ["stored"]
+
+
 def test_commands_that_wait_together_commit_together_and_a_bad_one_fails_alone(bank):
     async def append(entries):
-        async with Pool(bank.url, 1) as pool:
-            appender = Appender(pool, held_secrets=list)
-            return await asyncio.gather(*map(appender.append, entries), return_exceptions=True)
+        async with appending(bank) as appender:
+            done = await asyncio.gather(*(appender.append([each]) for each in entries), return_exceptions=True)
+            return [each if isinstance(each, Exception) else each.outcomes[0] for each in done]
 
     assert asyncio.run(append([creation().entry for _ in range(20)])) == ["stored"] * 20
     assert bank.sql("SELECT count(DISTINCT xmin::text) FROM events") == [(1,)]
     first, bad, last = asyncio.run(
-        append([creation().entry, replace(creation().entry, records=["{"]), creation().entry])
+        append([creation().entry, replace(creation().entry, records=[b"{"]), creation().entry])
     )
     assert (first, type(bad), last) == ("stored", ProblemError, "stored")
     assert bank.sql("SELECT count(*), max(position) FROM events") == [(22, 22)]
@@ -73,8 +116,8 @@ def test_commands_that_wait_together_commit_together_and_a_bad_one_fails_alone(b
 
 def test_any_number_of_readiness_checks_take_one_place_in_the_next_commit(bank):
     async def sizes_of_batches():
-        async with Pool(bank.url, 1) as pool:
-            appender, sizes = Appender(pool, held_secrets=list), []
+        async with appending(bank) as appender:
+            sizes = []
             appender._write = lambda batch: sizes.append(len(batch)) or Appender._write(appender, batch)
             await asyncio.gather(*(appender.commit_nothing() for _ in range(5000)))
             return sizes
@@ -94,12 +137,12 @@ def test_a_database_that_defaults_to_another_isolation_level_still_serves(bank):
     bank.sql(f"ALTER DATABASE {bank.name} SET default_transaction_isolation = 'serializable'")
     assert bank.app().table("ada").get()["version"] == 3
     with pytest.raises(psycopg.errors.RaiseException, match="READ COMMITTED"):
-        bank.sql("SELECT append('[]', NULL, NULL)")
+        bank.sql("SELECT append('{}', '')")
 
 
 def test_a_lost_connection_is_an_outage_whatever_psycopg_calls_it(bank):
     async def idle_for_too_long():
-        async with Pool(bank.url, 1) as pool, pool.connection() as connection:
+        async with Pool(bank.url, 1, DEFAULT_LIMITS) as pool, pool.connection() as connection:
             await connection.execute("BEGIN; SET idle_in_transaction_session_timeout = 1")
             eventually(
                 lambda: not bank.sql("SELECT 1 FROM pg_stat_activity WHERE pid = %s", connection.info.backend_pid)
@@ -119,3 +162,14 @@ def test_finding_an_idempotency_key_reads_no_other_key_of_the_table(bank):
     query = "SELECT idx_tup_read FROM pg_stat_user_indexes WHERE indexrelname = 'commands_by_key' AND idx_scan > 50"
     [(keys_read,)] = eventually(lambda: bank.sql(query))
     assert keys_read == 2  # the repeat's, as it is turned away and as it is answered
+
+
+def test_a_receipt_is_stored_short_and_given_back_whole_by_every_reader(bank, tmp_path):
+    table = (server := bank.app()).table("ada")
+    receipt = table.do("open_bank", "k", player="ada")["receipt"]
+    assert bank.sql("SELECT max(length(receipt)) FROM events") == [(99,)]
+    notebook.export(tmp_path / "out", database_url=bank.url)
+    [exported] = notebook.open_export(tmp_path / "out").sql("SELECT receipt FROM events WHERE version = 4").fetchall()
+    again = table.do("open_bank", "k", player="ada")["receipt"]
+    listed = server.get("/v1/commands", table_id=table.id)["items"][-1]["receipt"]
+    assert {exported[0], again, listed, server.get(f"{table.path}/evidence")["receipts"][-1]} == {receipt}

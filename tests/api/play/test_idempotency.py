@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.servers import problem
+from tests.parts.callers import problem
 
 
 def test_a_repeat_gets_the_first_answer_whatever_has_happened_since(server, other_server):

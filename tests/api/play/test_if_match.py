@@ -1,6 +1,7 @@
 import pytest
 
-from tests.servers import ManualTime, problem
+from tests.parts.callers import problem
+from tests.parts.clocks import ManualTime
 
 MISMATCH = 412, "version_mismatch"
 

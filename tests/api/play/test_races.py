@@ -1,10 +1,13 @@
+import asyncio
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
 
-from tests.servers import problem
+import polish_bank as pb
+from polish_bank_api.access.callers import Caller
+from tests.parts.callers import problem
 
 
 def at_once(count, send):
@@ -59,3 +62,32 @@ def test_one_key_creates_one_table(shared_bank, server):
     assert len(server.get("/v1/tables", label="test:create-once")["items"]) == 1
     other = server.http.post("/v1/tables", json=body | {"rules": {"deposit": 12}}, headers=headers)
     assert problem(other) == (422, "idempotency_key_reused")
+
+
+def test_all_the_commands_that_wait_at_one_table_go_in_one_commit(bank):
+    table = (server := bank.app()).table("ada")
+    caller = Caller("test", scopes=("play",))
+
+    async def send_all():
+        await asyncio.gather(*(server.service.play(table.id, pb.BuyChips("ada", 1), caller) for _ in range(50)))
+
+    server.call(send_all)
+    commits = "SELECT count(*) FROM events WHERE type = 'chips_bought' GROUP BY xmin::text ORDER BY min(version)"
+    assert bank.sql(commits) == [(1,), (49,)]  # the first did not wait
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_command_whose_caller_has_gone_takes_effect_at_most_once_and_holds_up_no_other(server, turns):
+    table, caller = server.table("ada"), Caller("test", scopes=("play",))
+
+    async def send_two():
+        gone, kept = (
+            asyncio.create_task(server.service.play(table.id, pb.BuyChips("ada", n), caller)) for n in (1, 10)
+        )
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        gone.cancel()
+        await kept
+
+    server.call(send_two)
+    assert table.get()["seats"][0]["chips"] in (1010, 1011)

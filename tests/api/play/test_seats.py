@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from polish_bank_api.tables import state
-from tests.servers import Table, problem
+from tests.parts.callers import Table, problem
 
 GAME_2 = {"game": "polish_bank/2"}
 
@@ -73,13 +73,14 @@ def test_a_seat_loads_only_the_table_that_it_takes(bank, monkeypatch):
     for table in tables[:-1]:
         table.do("sit_out", player="a")
     monkeypatch.setattr(state, "follow", lambda *given: (loaded.add(given[0]), follow(*given))[1])
-    assert {table_of(server.seat("c", **GAME_2))} == loaded == {lively.id}
+    assert {table_of(bank.app().seat("c", **GAME_2))} == loaded == {lively.id}
 
 
 def test_a_damaged_table_is_passed_over_while_another_has_room(bank):
     server = bank.app()
     damaged, sound = server.table("a", "b", seats=3), server.table("a", seats=3)
     bank.tamper("UPDATE events SET record = '{}' WHERE table_id = %s AND version = 2", damaged.id)
+    server = bank.app()  # which has no table in its cache
     assert [table_of(server.seat(player, seats=3)) for player in "cd"] == [sound.id] * 2
     assert problem(server.seat("e", seats=3)) == (500, "table_unreadable")
 

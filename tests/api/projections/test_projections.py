@@ -1,7 +1,9 @@
+import asyncio
 import base64
 import json
 import random
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import duckdb
@@ -11,8 +13,13 @@ from polish_bank import merkle
 from polish_bank.checkpoints import open_checkpoint
 from polish_bank.evidence import read_keys
 from polish_bank.records import timestamp
+from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.projections import contract, following
-from tests.servers import ManualTime, await_projections, problem
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import DEFAULT_LIMITS
+from tests.parts.callers import problem
+from tests.parts.clocks import ManualTime
+from tests.parts.waiting import await_projections
 
 RAKE = """
     SELECT coalesce(sum(amount), 0) FROM movements WHERE account = 'house' AND time >= $1 AND time < $2 AND unit = $4
@@ -31,14 +38,16 @@ STATEMENT = """
 
 
 @pytest.fixture(autouse=True)
-def only_when_told(monkeypatch):
-    """The projections move in small pages, and only on `follow`."""
-    monkeypatch.setattr(following, "TICK_SECONDS", 3600)
+def in_small_pages(monkeypatch):
     monkeypatch.setattr(contract, "PAGE", 50)
 
 
-def follow(server):
-    server.http.blocking_portal.call(server.service.following.tick)
+def follow(bank):
+    async def tick():
+        async with Pool(bank.url, 2, DEFAULT_LIMITS) as pool:
+            await following.Following(pool, Clock(), DEFAULT_LIMITS).tick()
+
+    asyncio.run(tick())
 
 
 def play_for_days(server, time, rng, tables, turns):
@@ -56,7 +65,7 @@ def played(bank):
     house = {"game": "polish_bank/2", "rake_bps": 5000, "max_bank_rounds": 2, "turn_seconds": 30_000}
     tables = [server.table(deposit=20, **rules) for rules in ({}, {"unit": "EUR"}, house, house | {"unit": "EUR"})]
     play_for_days(server, time, rng, tables, 70)
-    follow(server)
+    follow(bank)
     play_for_days(server, time, rng, tables, 25)
     tables[2].do("close_table")
     times = sorted({record["occurred_at"] for record in server.pages("/v1/events", limit=1000)[0]})
@@ -88,7 +97,7 @@ def test_every_statement_and_list_agrees_with_the_export_for_any_period(bank, pl
 
     for number, period in enumerate(periods(times, 120)):
         if number == 80:
-            follow(server)
+            follow(bank)
         player, since, until = sorted(players)[number % len(players)], period.get("from", "0"), period.get("to", "9")
         expected = {
             "player": player,
@@ -119,7 +128,7 @@ def test_every_statement_and_list_agrees_with_the_export_for_any_period(bank, pl
     bank.run("audit")
 
 
-def test_a_round_is_found_by_its_status_and_by_any_time_that_it_was_open(played):
+def test_a_round_is_found_by_its_status_and_by_any_time_that_it_was_open(bank, played):
     server, times = played
     started = server.pages("/v1/events", type="round_started")[0]
     started.sort(key=lambda each: (each["occurred_at"], each["table_id"], each["version"]))
@@ -130,7 +139,7 @@ def test_a_round_is_found_by_its_status_and_by_any_time_that_it_was_open(played)
     rng = random.Random(3)
     for number, period in enumerate(periods(times, 80)):
         if number == 50:
-            follow(server)
+            follow(bank)
         sample = rng.choice(everything)
         choices = {
             "player": rng.choice([sample["banker"], *(bet["player"] for bet in sample["bets"])]),
@@ -167,7 +176,7 @@ def test_checkpoints_and_proofs_are_right_wherever_the_projection_has_got_to(ban
             frontier.add(bytes.fromhex(record["hash"]))
             roots.append(frontier.root)
         if turn % 3 == 1:
-            follow(server)
+            follow(bank)
         assert (checkpoint().size, checkpoint().root) == (frontier.size, frontier.root)
         for old, size in [sorted(rng.choices(range(len(roots)), k=2)) for _ in range(12)] + [(0, 9), (9, 9)]:
             hashes = map(base64.b64decode, server.get("/v1/checkpoint/consistency", old=old, size=size)["hashes"])
@@ -190,8 +199,8 @@ def test_during_a_long_catch_up_only_those_routes_say_503_and_two_processes_coun
     assert [problem(servers[0].http.get(path)) for path in FOLLOWED] == [(503, "unavailable")] * 4
     (table := servers[0].table("ada", "bo")).round(bo=1)
     assert servers[0].get(f"{table.path}/rounds/1/evidence")["records"] == table.records()[5:]
-    ticks = [each.http.blocking_portal.start_task_soon(each.service.following.tick) for each in servers]
-    assert [tick.result() for tick in ticks] == [None, None]
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(follow, [bank, bank]))
     await_projections(bank)
     assert [servers[1].http.get(path).status_code for path in FOLLOWED] == [200] * 4
     bank.run("audit")
@@ -201,9 +210,8 @@ def test_a_damaged_record_stops_statements_but_no_checkpoint(bank):
     server = bank.app()
     server.table("ada", "bo").round(bo=1)
     bank.tamper("""UPDATE events SET record = '{"version": 3}' WHERE type = 'bet_placed'""")
-    follow(server)
+    follow(bank)
     assert dict(bank.sql("SELECT name, position > 1 FROM projections")) == {
-        "units": True,
         "tree": True,
         "rounds": True,
         "seatings": True,
@@ -217,20 +225,20 @@ def test_a_damaged_record_stops_statements_but_no_checkpoint(bank):
     ("name", "damage"),
     [
         ("tree", "UPDATE tree_nodes SET hash = sha256(hash)"),
-        ("movements", "UPDATE movements SET amount = amount + 1 WHERE account = 'stake'"),
-        ("movements", "UPDATE movements SET reference = 'forged' WHERE account = 'wallet'"),
+        ("movements", "UPDATE movements SET accounts = 2 WHERE bought_in > 0"),
+        ("movements", "UPDATE movements SET table_id = gen_random_uuid() WHERE held < 0"),
+        ("movements", "DELETE FROM movements WHERE held IS NULL"),
+        ("movements", "UPDATE units SET rake = 1"),
         ("movements", "UPDATE movement_days SET cashed_out = cashed_out + 30"),
         (
-            "movements",  # one row hidden in the reference of the row before it
-            """DELETE FROM movements WHERE (version, place) = (5, 1);
-               UPDATE movements SET reference = E'1\\tada\\tbank\\t100' WHERE version = 5;
-               UPDATE movement_days d SET held = held - 100
-               FROM movements m
-               WHERE version = 5 AND (d.player, d.day) = ('ada', date_trunc('day', occurred_at, 'UTC'))""",
+            "movements",  # with the sums made to fit
+            """UPDATE movements SET rake = 1 WHERE position = 2; UPDATE units SET rake = 1;
+               UPDATE movement_days d SET rake = 1 FROM movements m
+               WHERE position = 2 AND (d.player, d.day) = (m.player, date_trunc('day', occurred_at, 'UTC'))""",
         ),
         ("rounds", "DELETE FROM rounds WHERE round = 2"),
         ("rounds", "INSERT INTO round_players VALUES (now(), 1, gen_random_uuid(), 'ghost')"),
-        ("seatings", "UPDATE seatings SET rake = 1"),
+        ("seatings", "UPDATE seatings SET type = 'player_left'"),
     ],
 )
 def test_the_audit_finds_a_wrong_projection_and_has_it_start_again(bank, name, damage):
@@ -238,12 +246,12 @@ def test_the_audit_finds_a_wrong_projection_and_has_it_start_again(bank, name, d
     table = server.table("ada", "bo")
     for _ in range(12):
         table.round(bo=1)
-    follow(server)
+    follow(bank)
     before = [server.http.get(path).content for path in FOLLOWED]
     bank.sql(damage)
     assert f"`{name}` does not follow" in bank.run("audit", status=1).stdout
     bank.run("audit", "--rebuild")
-    follow(server)
+    follow(bank)
     assert [server.http.get(path).content for path in FOLLOWED] == before
 
 
@@ -266,7 +274,7 @@ def test_the_reader_role_gets_a_whole_statement_and_advances_nothing_and_the_ser
 def test_a_statement_whose_totals_json_cannot_hold_is_refused_with_advice(bank):
     server = bank.app(now=(time := ManualTime()))
     server.table("ada")
-    follow(server)
+    follow(bank)
     time.wait(3 * 86_400)
     for bought_in, status in (2**53 - 1, 200), (2**53, 400):
         bank.sql("UPDATE movement_days SET bought_in = %s", bought_in)
@@ -291,7 +299,7 @@ def test_a_statement_has_the_rake_and_the_tables_that_hold_the_chips(bank, is_fo
     other.do("leave", player="ada")
     other.do("join", player="ada", chips=70)
     if is_followed:
-        follow(server)
+        follow(bank)
     other.do("buy_chips", player="ada", chips=7)
 
     [now], [then] = (server.get("/v1/statement", player="ada", **to)["units"] for to in ({}, {"to": before_closing}))
@@ -306,7 +314,7 @@ def test_a_players_id_is_found_without_its_capitals_and_accents(bank, is_followe
     server.table("ada", "Adam", "Żaneta", "Łucja", "100%", "Иван")
     server.table("ada")
     if is_followed:
-        follow(server)
+        follow(bank)
     wanted = {
         "ADA": ["ada", "Adam"],
         " zaneta ": ["Żaneta"],

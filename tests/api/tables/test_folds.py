@@ -2,7 +2,7 @@ import pytest
 
 from polish_bank_api.log import records
 from polish_bank_api.tables import folds, state
-from tests.servers import problem
+from tests.parts.callers import problem
 
 
 @pytest.fixture

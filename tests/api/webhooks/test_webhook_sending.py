@@ -11,8 +11,9 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
+from polish_bank_api.timing.limits import Limits
 from polish_bank_api.webhooks import retry_loop, sending
-from tests.servers import eventually
+from tests.parts.waiting import eventually
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n"
 
@@ -38,9 +39,9 @@ def answering(*parts):
         server.shutdown()
 
 
-def post(url, times=1):
+def post(url, times=1, **limits):
     async def run():
-        with closing(sending.Sender(url)) as sender:
+        with closing(sending.Sender(url, Limits(**limits))) as sender:
             return [await sender.post({}, b"{}") for _ in range(times)]
 
     return asyncio.run(run())
@@ -125,14 +126,13 @@ def test_the_courier_waits_as_retry_after_asks(bank, monkeypatch):
     monkeypatch.setattr(retry_loop, "retry_seconds", lambda *given: waits.append(retry_seconds(*given)) or waits[-1])
     with answering(b"HTTP/1.1 503 Busy\r\nRetry-After: 200\r\nContent-Length: 0\r\n\r\n") as (port, _):
         bank.run("webhooks", "add", f"http://127.0.0.1:{port}")
-        bank.app().table()
+        bank.app(follows_feed=True).table()
         assert 200 <= eventually(lambda: waits)[0] <= 240
 
 
-def test_headers_that_trickle_run_out_of_time(monkeypatch):
-    monkeypatch.setattr(sending, "ANSWER_SECONDS", 0.3)
+def test_headers_that_trickle_run_out_of_time():
     with answering(OK, *[b"a: b\r\n", 0.05] * 2000) as (port, _):
-        assert post(f"http://127.0.0.1:{port}")[0].why == "No answer within 0.3 seconds."
+        assert post(f"http://127.0.0.1:{port}", webhook_answer=0.3)[0].why == "No answer within 0.3 seconds."
 
 
 @pytest.mark.parametrize(

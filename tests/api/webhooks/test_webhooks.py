@@ -2,18 +2,21 @@ import json
 import shutil
 import uuid
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 
-from polish_bank_api.webhooks import dispatch, retry_loop, sending
+from polish_bank_api.timing.limits import Limits
+from polish_bank_api.webhooks import retry_loop
+from tests.parts.waiting import eventually
 from tests.receiver import Receiver
-from tests.servers import eventually
+
+HURRIED = {"refresh_interval": 0.2, "webhook_first_retry": 0.05, "webhook_idle": 0.05}
 
 
 @pytest.fixture(autouse=True)
-def hurry(monkeypatch):
-    monkeypatch.setattr(dispatch, "TICK_SECONDS", 0.1)
-    monkeypatch.setattr(retry_loop, "FIRST_RETRY_SECONDS", 0.05)
+def hurry(bank):
+    bank.app = partial(bank.app, limits=HURRIED, follows_feed=True)
 
 
 @pytest.fixture
@@ -92,10 +95,10 @@ def test_resuming_from_where_it_is_keeps_the_batch_that_may_be_under_way(bank, r
 def test_retries_begin_within_seconds_and_back_off_to_five_minutes_with_jitter(monkeypatch):
     monkeypatch.undo()
     for failures, longest in (1, 1), (2, 2), (3, 4), (9, 256), (10, 300), (10**4, 300):
-        waits = {retry_loop.retry_seconds(failures) for _ in range(20)}
+        waits = {retry_loop.retry_seconds(Limits(), failures) for _ in range(20)}
         assert (len(waits), 0.8 * longest <= min(waits), max(waits) <= longest) == (20, True, True)
-    assert all(60 <= retry_loop.retry_seconds(1, retry_after=60) <= 72 for _ in range(20))
-    assert retry_loop.retry_seconds(1, retry_after=float("9" * 400)) == 300
+    assert all(60 <= retry_loop.retry_seconds(Limits(), 1, retry_after=60) <= 72 for _ in range(20))
+    assert retry_loop.retry_seconds(Limits(), 1, retry_after=float("9" * 400)) == 300
 
 
 def test_hung_receivers_hold_up_nothing_else_and_their_lag_is_in_the_metrics(bank, receivers):
@@ -110,10 +113,9 @@ def test_hung_receivers_hold_up_nothing_else_and_their_lag_is_in_the_metrics(ban
     assert "127.0.0.1" not in metrics
 
 
-def test_a_receiver_that_does_not_answer_in_time_is_tried_again(bank, receivers, monkeypatch):
-    monkeypatch.setattr(sending, "ANSWER_SECONDS", 0.3)
+def test_a_receiver_that_does_not_answer_in_time_is_tried_again(bank, receivers):
     receiver = receivers(respond=lambda book: book() if len(receiver.tries) > 1 else receiver.closing.wait() and None)
-    receiver.await_records(bank.app().table("ada").records())
+    receiver.await_records(bank.app(limits=HURRIED | {"webhook_answer": 0.3}).table("ada").records())
 
 
 def test_a_410_pauses_until_the_operator_resumes_and_a_removed_webhook_gets_no_more(bank, receivers):

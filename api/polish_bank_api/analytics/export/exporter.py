@@ -17,6 +17,7 @@ from polish_bank_api.analytics.export.targets import Target, writing
 from polish_bank_api.cores import read_ahead
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.log import commands, history
+from polish_bank_api.log.receipts import receipt_of
 from polish_bank_api.postgres.connect import Connection
 from polish_bank_api.postgres.standby import await_standby
 
@@ -60,7 +61,8 @@ def _stage_records(connection: Connection, target: Target, end: int) -> Iterator
             if not len(records) == len(stored) == page.through - page.after:
                 raise ValueError(f"the feed has a gap or a damaged record after position {page.after}")
             manifest.cursor = Cursor(feed_position=page.through, hash=records[-1].hash)
-            target.stage(ledger.add(records, stored, page.receipts, first_position=page.after + 1))
+            receipts = list(map(receipt_of, stored, page.stored_receipts))
+            target.stage(ledger.add(records, stored, receipts, first_position=page.after + 1))
             if target.is_due and records[-1].ends_command:  # so that a killed export can be audited
                 target.commit()
             yield page.through

@@ -11,6 +11,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polish_bank import Rules, read_record
 from polish_bank.commands import COMMAND_NAMES, ClockCommand
@@ -29,7 +30,8 @@ from polish_bank_api.analytics.simulate.tally import Tally
 from polish_bank_api.bots import Style
 from polish_bank_api.cores import worker_processes, worker_thread
 from polish_bank_api.errors import UnusableError
-from polish_bank_api.log.append import MAX_BATCH, Entry, append_in_bulk
+from polish_bank_api.log.append import MAX_BATCH, append_in_bulk
+from polish_bank_api.log.entries import Entry
 from polish_bank_api.play import steps
 from polish_bank_api.postgres.connect import connect
 
@@ -154,14 +156,17 @@ def _page(playing: Playing, start: datetime, moves: Iterable[Move]) -> _Page:
 def entries(playing: Playing, start: datetime, moves: Iterable[Move], signer: Signer) -> Iterator[Entry]:
     rules, caller = playing.table.rules, Caller(ACTOR)
     terms = TableCreated(rules=rules, labels=LABELS)
-    step = steps.create(playing.table.id, terms, {"rules": rules, "labels": LABELS}, caller, start, signer)
+    asked = steps.asked_at_no_table("create_table", {"rules": rules, "labels": LABELS})
+    empty = steps.before_creation(playing.table.id, terms, start)
+    step = steps.step(empty, terms, [terms], caller=caller, at=start, signer=signer, asked=asked)
     yield step.entry
     for move in moves:
         by = CLOCK if isinstance(move.command, ClockCommand) else caller
-        step = steps.step(step.after, move.command, move.events, by, move.at, signer)
-        if step.entry.table_row:  # these times are long past, so a running server's clock would act on any deadline
-            step.entry.table_row.deadline = None
-        yield step.entry
+        asked = steps.asked_for(playing.table.id, move.command)
+        step = steps.step(step.after, move.command, move.events, caller=by, at=move.at, signer=signer, asked=asked)
+        # These times are long past, so a running server's clock would act on any deadline.
+        row = step.entry.table_row
+        yield replace(step.entry, table_row=replace(row, deadline=None)) if row else step.entry
 
 
 def fill(url: str, tables: list[Iterator[Entry]]) -> None:

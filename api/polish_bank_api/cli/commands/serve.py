@@ -3,7 +3,7 @@
 import shlex
 import tempfile
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from polish_bank_api.cli.frame import Command
 from polish_bank_api.cli.terminal import say
 from polish_bank_api.postgres.connect import Connection, connect, durability_warnings
 from polish_bank_api.postgres.local.home import kept_running
+from polish_bank_api.postgres.pool import DatabaseUrl
 from polish_bank_api.postgres.queries import ask
 from polish_bank_api.private_files import write_private
 from polish_bank_api.server import process, worker
@@ -68,7 +69,14 @@ def _serve(address: process.Address, workers: int, quiet: bool) -> None:
         ):
             app = partial(worker.bank_app, current_url, settings.secrets_file, beacon, quiet=quiet)
             app = partial(app, metrics_folder=Path(folder) if folder else None)
-            process.run(app, address, workers, when_listening=partial(_greet, address.url, settings, url, key_file))
+            greet = partial(_greet, address.url, settings, url, key_file)
+            process.run(app, address, workers, greet, beside=_followers(current_url, settings, is_sandbox=False))
+
+
+def _followers(url: DatabaseUrl, settings: Settings, *, is_sandbox: bool) -> AbstractContextManager[None]:
+    from polish_bank_api.followers import following_the_feed  # httpx is slow to import
+
+    return following_the_feed(url, settings.secrets_file, is_sandbox=is_sandbox)
 
 
 def _greet(address: str, settings: Settings, url: str, key_file: str | None) -> None:
@@ -120,4 +128,4 @@ def _serve_sandbox(address: process.Address, quiet: bool, webhook_urls: Sequence
                     generation = secrets_file.read(settings.secrets_file).active()
                     storage.add(connection, registry.new_webhook(webhook_url, [], generation, registry.from_start()))
             app = partial(worker.bank_app, url, settings.secrets_file, BeaconChoice(), quiet=quiet, is_sandbox=True)
-            process.run(app, address, workers=1, when_listening=greet)
+            process.run(app, address, 1, greet, beside=_followers(url, settings, is_sandbox=True))

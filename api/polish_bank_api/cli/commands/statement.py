@@ -18,10 +18,9 @@ from polish_bank_api.cli.terminal import say, say_json
 from polish_bank_api.postgres.connect import Connection
 from polish_bank_api.postgres.queries import ask
 from polish_bank_api.projections import following, movements, seatings
-from polish_bank_api.projections.movements import MovementSearch
 from polish_bank_api.settings import database
 from polish_bank_api.spreadsheets import FORMULA_START
-from polish_bank_api.statements.movements import Movement, list_movements
+from polish_bank_api.statements.movements import Movement, MovementSearch, list_movements
 from polish_bank_api.statements.players import players_like
 from polish_bank_api.statements.totals import UnitStatement
 from polish_bank_api.statements.totals import statement as sum_up

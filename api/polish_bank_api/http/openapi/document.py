@@ -12,8 +12,9 @@ from polish_bank_api.http.openapi import schemas
 from polish_bank_api.http.openapi.operations import find_routes, operation
 from polish_bank_api.http.openapi.schemas import STRING, Json
 from polish_bank_api.http.routes.terms import RequestedRules
+from polish_bank_api.timing.limits import DEFAULT_LIMITS
 from polish_bank_api.web.files import static_text
-from polish_bank_api.webhooks import deliveries, sending
+from polish_bank_api.webhooks import deliveries
 
 _TAGS = {
     "play": "Create a table and play at it.",
@@ -109,7 +110,7 @@ def _delivery(body_ref: Json) -> Json:
             "content": {"application/json": {"schema": body_ref}},
         },
         "responses": {
-            "200": {"description": f"Any 2xx within {sending.ANSWER_SECONDS} seconds accepts the delivery."},
+            "200": {"description": f"Any 2xx within {DEFAULT_LIMITS.webhook_answer} seconds accepts the delivery."},
             "410": {"description": "Pauses the webhook until the operator resumes it."},
             "default": {
                 "description": "It is tried again within 300 seconds, as `Retry-After` asks. No redirect is followed."

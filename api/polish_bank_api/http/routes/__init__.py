@@ -12,6 +12,7 @@ from litestar.di import Provide
 
 from polish_bank_api.http.access import admit
 from polish_bank_api.http.request import BankRequest, provide_params
+from polish_bank_api.http.routers import OwnRouter
 from polish_bank_api.http.routes import (
     about,
     checkpoints,
@@ -27,7 +28,7 @@ from polish_bank_api.http.routes import (
 
 
 def api_router() -> Router:
-    return Router(
+    return OwnRouter(
         "/",
         route_handlers=[
             tables.router,

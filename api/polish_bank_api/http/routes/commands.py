@@ -10,7 +10,7 @@ from polish_bank_api.access.callers import is_for_tokens, scope_for
 from polish_bank_api.errors import ProblemCode
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import TABLE
-from polish_bank_api.play.answers import Answer, answer
+from polish_bank_api.play.answers import Answer
 
 
 def command(example: pb.Command, *refusals: ProblemCode) -> post:
@@ -38,7 +38,7 @@ def command(example: pb.Command, *refusals: ProblemCode) -> post:
 
 
 async def play(request: BankRequest, command: pb.Command) -> Answer:
-    return answer(await request.service.play(request.table_id, command, request.caller))
+    return (await request.service.play(request.table_id, command, request.caller)).answer
 
 
 @command(

@@ -15,7 +15,7 @@ from polish_bank_api.access.player_tokens import LONGEST_SECONDS
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.terms import RequestedRules, terms_of
 from polish_bank_api.log.views import Timestamp
-from polish_bank_api.play.answers import Answer, answer
+from polish_bank_api.play.answers import Answer
 
 Seconds = Annotated[int, Meta(ge=1, le=LONGEST_SECONDS, description="How long it lasts; 3,600 by default.")]
 DEFAULT_SECONDS = 3600
@@ -79,7 +79,7 @@ async def create_player_token(request: BankRequest, data: JSONBody[CreatePlayerT
 async def take_seat(request: BankRequest, data: JSONBody[TakeSeat]) -> Answer:
     join = Join(player=data.player, chips=data.chips, reference=data.reference)
     terms = await terms_of(request, data.rules, data.labels)
-    return answer(await request.service.seating.seat(join, terms, msgspec.to_builtins(data), request.caller))
+    return (await request.service.seating.seat(join, terms, msgspec.to_builtins(data), request.caller)).answer
 
 
 router = Router("/", route_handlers=[create_player_token, take_seat], tags=["players"], opt={"key_scope": "play"})

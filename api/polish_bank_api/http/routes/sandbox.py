@@ -11,7 +11,7 @@ from polish_bank.records import TableId, Version
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.access import admit
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.play.answers import Answer, answer
+from polish_bank_api.play.answers import Answer
 from polish_bank_api.sandbox import Sandbox
 
 
@@ -51,7 +51,7 @@ async def choose_next_deal(request: BankRequest, data: JSONBody[NextDeal]) -> Ch
 
 @post("/time-out", status_code=200, opt={"example": {"version": 4}, "problems": ["time_out_not_due"]})
 async def force_time_out(request: BankRequest, data: JSONBody[ForceTimeOut]) -> Answer:
-    return answer(await _sandbox_of(request).time_out_early(request.table_id, data.version))
+    return (await _sandbox_of(request).time_out_early(request.table_id, data.version)).answer
 
 
 def _sandbox_of(request: BankRequest) -> Sandbox:

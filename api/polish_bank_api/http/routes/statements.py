@@ -11,9 +11,8 @@ from polish_bank.values import Player
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import OWN_ONLY, PERIOD_NAMES, Ordered, Since, Until, get_or_head, period
 from polish_bank_api.log.views import Page
-from polish_bank_api.projections.movements import MovementSearch
 from polish_bank_api.statements import movements, players, totals
-from polish_bank_api.statements.movements import Movement
+from polish_bank_api.statements.movements import Movement, MovementSearch
 from polish_bank_api.statements.players import Players
 from polish_bank_api.statements.totals import Statement
 

@@ -22,13 +22,14 @@ from polish_bank_api.log.cursors import write_cursor
 from polish_bank_api.tables import state, views
 from polish_bank_api.tables.state import State
 from polish_bank_api.tables.views import TableView
+from polish_bank_api.timing.limits import DEFAULT_LIMITS
 
 _HOW = (
     "Read it with a library for server-sent events, since the response never ends. The schema is that of each "
     "message's `data`. An unnamed message has a `Record`, and a cursor as its `id`. Reconnect with `Last-Event-ID` "
-    f"to resume exactly. A comment is sent after {sse.KEEP_ALIVE_SECONDS} quiet seconds. The stream ends when the "
-    "server shuts down, the key is revoked or the token expires. With `Accept: text/event-stream`, an empty stream "
-    "takes the place of a 503, so that an EventSource keeps trying."
+    f"to resume exactly. A comment is sent after {DEFAULT_LIMITS.stream_keep_alive} quiet seconds. "
+    "The stream ends when the server shuts down, the key is revoked or the token expires. "
+    "With `Accept: text/event-stream`, an empty stream takes the place of a 503, so that an EventSource keeps trying."
 )
 
 _COSTLY_RECORDS = 50  # more than live play gives at once, so the stream is replaying history
@@ -140,7 +141,7 @@ async def _chunks(
 
         yield opening + await next_chunk(0)
         while not stream.has_ended:
-            yield await next_chunk(sse.KEEP_ALIVE_SECONDS) or sse.KEEP_ALIVE
+            yield await next_chunk(request.service.limits.stream_keep_alive) or sse.KEEP_ALIVE
 
 
 async def _respond(chunks: AsyncGenerator[bytes]) -> Stream:

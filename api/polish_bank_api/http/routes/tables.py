@@ -17,7 +17,6 @@ from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import OWN_ONLY, TABLE, Ordered, address_of, get_or_head
 from polish_bank_api.http.routes.terms import RequestedRules, terms_of
 from polish_bank_api.log.views import Page
-from polish_bank_api.play import answers
 from polish_bank_api.play.answers import Answer
 from polish_bank_api.tables import lobby, views
 from polish_bank_api.tables.lobby import TableSearch
@@ -68,7 +67,7 @@ class TableQuery(Struct, frozen=True, forbid_unknown_fields=True):
 )
 async def create_table(request: BankRequest, data: JSONBody[CreateTable]) -> Response[Answer]:
     terms = await terms_of(request, data.rules, data.labels)
-    answer = answers.answer(await request.service.dealer.create(terms, msgspec.to_builtins(data), request.caller))
+    answer = (await request.service.moves.create(terms, msgspec.to_builtins(data), request.caller)).answer
     return Response(
         answer,
         headers={"Location": address_of(f"/v1/tables/{answer.table.id}", seen_from="/v1/tables", request=request)},
@@ -88,9 +87,8 @@ async def list_tables(request: BankRequest, params: NamedDependency[LobbyQuery])
         newest_first=params.order == "newest",
     )
     async with request.costly_read():
-        return await lobby.list_tables(
-            request.service.reader, request.service.folds, search, params.cursor, params.limit
-        )
+        service, now = request.service, request.service.clock.now()
+        return await lobby.list_tables(service.reader, service.folds, search, params.cursor, params.limit, now)
 
 
 @get_or_head(
@@ -109,7 +107,8 @@ async def get_table(request: BankRequest, params: NamedDependency[TableQuery]) -
         state = await request.service.folds.load(request.service.reader, request.table_id, params.version)
     if (player := request.caller.player) and not (state.head.version >= joined_at and state.table.seat_of(player)):
         raise not_at_table()
-    return Response(views.table_view(state), headers={"ETag": f'"{state.head.version}"', "Cache-Control": "no-store"})
+    view = views.table_view(state, None if params.version else request.service.clock.now(request.table_id))
+    return Response(view, headers={"ETag": f'"{state.head.version}"', "Cache-Control": "no-store"})
 
 
 @route("/v1/tables", http_method="OPTIONS", status_code=204, response_headers={"Allow": "GET, HEAD, OPTIONS, POST"})

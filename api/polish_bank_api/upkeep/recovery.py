@@ -4,10 +4,12 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 
-from polish_bank_api.access.callers import Caller
+from polish_bank_api.access.callers import SERVER, Caller
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.play import exposure
-from polish_bank_api.play.dealer import SERVER, Dealer
+from polish_bank_api.play.answers import Accepted
+from polish_bank_api.play.dealer import Dealer
+from polish_bank_api.play.requests import Recovery
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.tables import lobby
 from polish_bank_api.tables.folds import Folds
@@ -15,19 +17,18 @@ from polish_bank_api.tables.state import State
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 1
 AT_ONCE = 200
 _OPEN_TABLES = lobby.TableSearch(open=True, free_seats=0, player=None, labels=[], newest_first=False)
 
 Voided = tuple[str, int | ProblemError]  # a table, with the number of its round or else what went wrong
 
 
-class Recovery:
+class Restores:
     def __init__(self, *, pool: Pool, folds: Folds, dealer: Dealer) -> None:
         self._pool, self._folds, self._dealer = pool, folds, dealer
 
     async def tick(self) -> None:
-        exposed = await exposure.exposure(self._pool)
+        exposed = await exposure.latest_restore(self._pool)
         if exposed.is_dealt_with:
             return
         log.warning("%s The rounds that were open are being voided, since their seeds may be public.", exposed.why)
@@ -36,7 +37,7 @@ class Recovery:
                 log.error("Table %s cannot be recovered: %s", table_id, outcome.detail)
 
     async def void_exposed_rounds(self, caller: Caller) -> AsyncIterator[Voided]:
-        exposed, after, must_try_again = await exposure.exposure(self._pool), None, False
+        exposed, after, must_try_again = await exposure.latest_restore(self._pool), None, False
         while page := await lobby.find(self._pool, _OPEN_TABLES, after, AT_ONCE):
             after = page[-1][0]
             tables = await self._folds.load_each(self._pool, [table_id for _, table_id in page])
@@ -51,7 +52,8 @@ class Recovery:
         if isinstance(loaded, ProblemError):
             return table_id, loaded
         try:
-            if loaded.table.commitment and await self._dealer.void_if_exposed(table_id, caller):
+            voided = loaded.table.commitment and await self._dealer.submit(table_id, Recovery(caller), guess=loaded)
+            if isinstance(voided, Accepted):
                 return table_id, loaded.table.round
         except ProblemError as problem:
             return table_id, problem

@@ -3,8 +3,11 @@ from datetime import datetime
 
 import pytest
 
-from polish_bank_api.clock.time_outs import AT_ONCE
-from tests.servers import App, ManualTime, eventually, problem
+from polish_bank_api.upkeep.time_outs import AT_ONCE
+from tests.parts.callers import problem
+from tests.parts.clocks import ManualTime
+from tests.parts.servers import App
+from tests.parts.waiting import eventually
 
 
 @pytest.fixture

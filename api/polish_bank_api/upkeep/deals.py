@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections import defaultdict
 
 from polish_bank.beacon import Beacon
@@ -10,20 +9,19 @@ from polish_bank_api.beacon.sources import BeaconSource
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log.append import MAX_BATCH
 from polish_bank_api.play.dealer import Dealer
-from polish_bank_api.play.time_sources import TimeSource
+from polish_bank_api.play.requests import Upkeep
 from polish_bank_api.tables.state import State
+from polish_bank_api.timing.clock import Clock
+from polish_bank_api.timing.limits import Limits
 
 log = logging.getLogger(__name__)
-
-TICK_SECONDS = 0.02
-FORGET_SECONDS = 60  # the clock then looks at the table again, which may have been voided meanwhile
 
 
 class Deals:
     """The clock finds these tables when their betting ends, so they are loaded before the cards are due."""
 
-    def __init__(self, *, dealer: Dealer, beacons: BeaconSource, time: TimeSource) -> None:
-        self._dealer, self._beacons, self._time = dealer, beacons, time
+    def __init__(self, *, dealer: Dealer, beacons: BeaconSource, clock: Clock, limits: Limits) -> None:
+        self._dealer, self._beacons, self._clock, self._limits = dealer, beacons, clock, limits
         self._waiting: defaultdict[tuple[Beacon, int], dict[str, State]] = defaultdict(dict)
         self._forget_at: dict[tuple[Beacon, int], float] = {}
         self._has_work = asyncio.Event()
@@ -33,21 +31,24 @@ class Deals:
         return [table_id for tables in self._waiting.values() for table_id in tables]
 
     def expect(self, current: State) -> None:
+        """If the table is waiting for its cards."""
         beacon, round = current.table.rules.beacon, current.table.beacon_round
-        if beacon and round:
+        if beacon and round and current.table.phase == "dealing":
             self._waiting[beacon, round][current.table.id] = current
-            self._forget_at.setdefault((beacon, round), time.monotonic() + FORGET_SECONDS)
+            self._forget_at.setdefault((beacon, round), self._clock.monotonic() + self._limits.deal_wait)
             self._has_work.set()
 
-    async def tick(self) -> None:
+    async def await_work(self) -> None:
         if not self._waiting:
             self._has_work.clear()
             await self._has_work.wait()
-        now = await self._time.now()
+
+    async def tick(self) -> None:
+        now = self._clock.now()
         for beacon, round in list(self._waiting):
             if self._beacons.signature(beacon, round) and beacon.published_at(round) <= now:
                 await self._deal_all(list(self._waiting[beacon, round].values()))
-            elif time.monotonic() < self._forget_at[beacon, round]:
+            elif self._clock.monotonic() < self._forget_at[beacon, round]:
                 continue
             del self._waiting[beacon, round], self._forget_at[beacon, round]
 
@@ -58,7 +59,7 @@ class Deals:
         async def deal(current: State) -> None:
             async with places:
                 try:
-                    await self._dealer.run_clock(current.table.id, guess=current)
+                    await self._dealer.submit(current.table.id, Upkeep(), guess=current)
                 except ProblemError as problem:  # the table is still due, so the clock finds it again
                     if not problem.is_passing:
                         log.error("Table %s cannot be dealt: %s", current.table.id, problem.detail)

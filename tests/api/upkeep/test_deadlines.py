@@ -1,6 +1,7 @@
 """A command writes the table's row in `lobby` only when it must. That shortcut is tested against the long way."""
 
 from datetime import timedelta
+from functools import partial
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from polish_bank_api.log import table_rows
 from polish_bank_api.play import steps
 from tests.game import BEACON, COMMANDS, GAME_3, SIGNER, START, TABLE_ID, Game, as_fields, random_move
 from tests.kernel.test_invariants import house_rules, rules
-from tests.servers import ManualTime
+from tests.parts.clocks import ManualTime
 
 CALLER = Caller("test")
 
@@ -25,11 +26,14 @@ CALLER = Caller("test")
 )
 def test_whatever_the_rules_and_the_commands_the_row_is_right_and_the_clock_finds_every_time_out(rules, seed, moves):
     game, now, row = Game(seed), START, None
-    step = steps.create(TABLE_ID, pb.TableCreated(pb.Rules(**rules), {}), {}, CALLER, now, SIGNER)
+    terms, asked = pb.TableCreated(pb.Rules(**rules), {}), steps.asked_at_no_table("any", {})
+    sealed = partial(steps.step, caller=CALLER, signer=SIGNER, asked=asked)
+    step = sealed(steps.before_creation(TABLE_ID, terms, now), terms, [terms], at=now)
+    written = step.entry.table_row
     for move in [*moves, "wait"]:
-        table, written, step.entry.table_row = step.after.table, step.entry.table_row, None
+        table = step.after.table
         if written:
-            row, stored = written.deadline, written
+            row, stored, written = written.deadline, written, None
         assert replace(stored, deadline=None) == replace(table_rows.row_of(table, {}), deadline=None)
         assert (row is None) == (table.due_at is None)
         assert row is None or row <= table.due_at
@@ -48,7 +52,8 @@ def test_whatever_the_rules_and_the_commands_the_row_is_right_and_the_clock_find
                 offered, seated = list(map(as_fields, pb.actions(table))), [seat.player for seat in table.seats]
                 name, fields = random_move(game.random, offered, seated, table.round, table.rules.deposit)
                 command = COMMANDS[name](**fields)
-            step = steps.step(step.after, command, pb.decide(table, command, now, game.seeds), CALLER, now, SIGNER)
+            step = sealed(step.after, command, pb.decide(table, command, now, game.seeds), at=now)
+            written = step.entry.table_row
 
 
 def test_a_table_that_nobody_plays_at_closes_when_it_has_been_idle(bank):

@@ -1,1 +1,0 @@
-"""Timing turns out when no request does."""

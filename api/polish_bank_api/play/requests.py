@@ -1,0 +1,55 @@
+"""What can be asked of the dealer at a table, and what comes back if nothing is stored for it."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from polish_bank import Command, TableCreated
+from polish_bank.beacon import Beacon
+from polish_bank_api.access.callers import Caller
+from polish_bank_api.errors import ProblemError
+from polish_bank_api.log.commands import Asked
+
+
+class Move(Struct, frozen=True, kw_only=True, eq=False):
+    """A caller's command. To create a table, it is that table's first event."""
+
+    command: Command | TableCreated
+    caller: Caller
+    asked: Asked
+    arrived_at: float  # in seconds since 1970
+    seats: str | None = None  # the player, if this opens or joins a table for `/v1/seats`
+    has_asked_relays: bool = False
+    skips_to: datetime | None = None  # a sandbox dates it then, and a turn that this would end begins again
+
+
+class Upkeep(Struct, frozen=True, eq=False):
+    """Do whatever the clock owes the table."""
+
+
+class Recovery(Struct, frozen=True, eq=False):
+    """Void the open round in this caller's name, if a restore may have revealed its seed."""
+
+    caller: Caller
+
+
+class Skip(Struct, frozen=True, eq=False):
+    """A sandbox's request: if the table is at this version, do at once what the clock would do next."""
+
+    version: int
+
+
+Request = Move | Upkeep | Recovery | Skip
+
+
+class NotStored(Struct, frozen=True):
+    problem: ProblemError | None = None  # None if there was nothing to do, or no room for the player
+    is_repeat: bool = False  # whether the log has the move's idempotency key already
+
+
+class NeedsBeaconError(ProblemError):
+    """The relays must be asked first: for that `round`, or else for any recent one."""
+
+    def __init__(self, why: str, beacon: Beacon, round: int | None = None) -> None:
+        super().__init__("unavailable", f"{why} Nothing was stored: retry.")
+        self.beacon, self.round = beacon, round
