@@ -6,7 +6,7 @@ NPM := PATH="$$($(BIN)/python -m tests.programs node):$$PATH" && cd tools/javasc
 FIRST_RELEASE := .venv/release-5248e53/installed
 SECOND_RELEASE := .venv/release-cbb5449/installed
 THIRD_RELEASE := .venv/release-465b3ca/installed
-# Many tests wait for a time-out, so there are more processes than a small machine has cores.
+# Tests also wait for Postgres and for their servers, so there are more processes than a small machine has cores.
 IN_PARALLEL := --numprocesses 4 --dist worksteal
 # Between them, these use every dependency.
 CROSS_SECTION := tests/frozen tests/test_docs.py tests/api/http/test_spec.py tests/api/cli/test_times.py \
@@ -15,11 +15,11 @@ CROSS_SECTION := tests/frozen tests/test_docs.py tests/api/http/test_spec.py tes
 	tests/api/cli/test_exit_statuses.py tests/api/webhooks/test_webhook_sending.py
 TEST_TOOLS := pytest pytest-xdist hypothesis playwright httpx-sse uvicorn
 # Between them, these run every query.
-ALL_THE_SQL := tests/frozen $(addprefix tests/api/,audit/test_auditing.py clock feed/test_feed_options.py \
+ALL_THE_SQL := tests/frozen $(addprefix tests/api/,audit/test_auditing.py upkeep feed/test_feed_options.py \
 	hosts/test_databases.py hosts/test_restores.py hosts/test_standby.py http/test_lookups.py log play projections \
 	webhooks/test_webhooks.py)
 
-.PHONY: play serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies test-newest-dependencies test-all soak bench openapi constraints browser javascript-tools
+.PHONY: play serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies test-newest-dependencies test-all soak simulation bench openapi bundles constraints browser javascript-tools
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
@@ -37,7 +37,7 @@ test: .venv/installed-dev javascript-tools
 	$(NPM) run --silent check
 	$(BIN)/pytest $(IN_PARALLEL) --ignore tests/soak
 
-test-all: test test-pages test-upgrade test-clients test-pgbouncer soak test-oldest-dependencies \
+test-all: test test-pages test-upgrade test-clients test-pgbouncer soak simulation test-oldest-dependencies \
 	test-newest-dependencies test-newest-python test-newest-postgres test-lakehouse
 
 test-pages: .venv/installed-dev browser javascript-tools
@@ -75,11 +75,17 @@ soak: .venv/installed-dev
 	$(BIN)/pytest tests/soak -k test_the_harness
 	$(BIN)/python -m tests.soak $(FAULTS)
 
+simulation: .venv/installed-dev
+	$(BIN)/python -m tests.simulation 10000
+
 bench: .venv/installed-dev $(THIRD_RELEASE)
-	@status=0; for part in speed release webhooks crowds players ageing beacon; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
+	@status=0; for part in speed release webhooks fair_play crowds players ageing beacon; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
 
 openapi: .venv/installed
 	$(BIN)/python -m polish_bank_api.http.openapi > openapi/openapi.json
+
+bundles: javascript-tools
+	$(NPM) run --silent bundle -- --outdir=bundles
 
 constraints: .venv/installed-clients .venv/installed-lakehouse
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
@@ -116,5 +122,5 @@ $(THIRD_RELEASE): RELEASE_EXTRAS := [analytics]
 $(addprefix .venv/,installed installed-analytics installed-dev installed-clients installed-lakehouse): .venv/ready pyproject.toml constraints.txt
 	@echo "Installing polish-bank$(EXTRAS) into .venv ..."
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".$(EXTRAS)"
-	@$(BIN)/python -m compileall -q kernel api # as pip does for any other package; every command starts sooner
+	@$(BIN)/python -m compileall -q kernel api migrations tests # as pip does for any other package; every command starts sooner
 	@touch $@ .venv/installed
