@@ -22,7 +22,9 @@ from benchmarks.crowds import ask, dial, get
 from benchmarks.load import Connection, connect, play_moves, send_many
 from benchmarks.players import post
 from benchmarks.targets import finish, row
-from tests.servers import Bank, Server, await_projections
+from tests.parts.banks import Bank
+from tests.parts.servers import Server
+from tests.parts.waiting import await_projections
 
 RULES = {"game": "polish_bank/2", "deposit": 100}
 ABANDONED_TABLES, NEWCOMERS = 2000, 200

@@ -20,9 +20,11 @@ from polish_bank import Rules
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.analytics.simulate import simulator
 from polish_bank_api.analytics.simulate.playing import BEACON, Playing
-from polish_bank_api.beacon.follower import FRESH
+from polish_bank_api.timing.limits import DEFAULT_LIMITS
+from tests.parts.banks import Bank
+from tests.parts.commands import POLISH_BANK, patched
+from tests.parts.waiting import eventually
 from tests.relay import DRANDS_DELAY, Relay
-from tests.servers import POLISH_BANK, Bank, eventually, patched
 
 TABLES, BUSY_TABLES, ROUNDS_AT_A_TABLE = 1000, 100, 150
 WATCHED_SECONDS = 12  # around the publication, in which the relay's requests are counted
@@ -105,7 +107,7 @@ def waiting(new_bank: Callable[[], Bank]) -> None:
     async def share_of_a_core(bank: Bank) -> float:
         games = [await open_bank(bank) for _ in range(TABLES)]
         relay.fault = "down"
-        await asyncio.sleep(FRESH.total_seconds() + 1)
+        await asyncio.sleep(DEFAULT_LIMITS.beacon_freshness + 1)
         worker, began = psutil.Process(*bank.servers[0].workers()), time.monotonic()
         before = sum(worker.cpu_times()[:2])
         await asyncio.gather(*(insist(game, began + WATCHED_SECONDS) for game in games))

@@ -10,9 +10,19 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.load import Scenario, drive
-from tests.servers import Bank, running_cluster
+from tests.parts.banks import Bank
+from tests.parts.clusters import running_cluster
+from tests.parts.commands import POLISH_BANK
+from tests.parts.servers import Server
 
-MANY_REPEATS = 31  # for a ratio that is near its target: a shared machine's speed changes from second to second
+MANY_REPEATS = 31  # of something brief: a shared machine's speed changes from second to second
+RUN_SECONDS, RUNS = 5, 7  # under load
+
+
+class TimedBank(Bank):
+    def serve(self, *arguments: object, command: list[str] = POLISH_BANK, **settings: object) -> Server:
+        """As users start it, and not as a fork that shares its memory."""
+        return super().serve(*arguments, command=command, **settings)
 
 
 @contextmanager
@@ -20,10 +30,10 @@ def banks() -> Iterator[Callable[..., Bank]]:
     """A source of new databases, on a Postgres with the local database's settings: fsync is on."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        cluster = stack.enter_context(running_cluster(folder))
+        cluster = stack.enter_context(running_cluster(folder, settings=""))
 
         def new_bank(prepare: Callable[[Bank], Bank] = Bank.prepare) -> Bank:
-            return prepare(stack.enter_context(closing(Bank(cluster, Path(tempfile.mkdtemp(dir=folder))))))
+            return prepare(stack.enter_context(closing(TimedBank(cluster, Path(tempfile.mkdtemp(dir=folder))))))
 
         yield new_bank
 
@@ -62,8 +72,9 @@ def settle(bank: Bank) -> None:
 
 
 def load(bank: Bank, scenario: Scenario, connections: int, servers: slice = slice(None)) -> Callable[[], object]:
-    """One second of it."""
-    return partial(drive, [each.address for each in bank.servers[servers]], bank.key, scenario, connections, 1)
+    return partial(
+        drive, [each.address for each in bank.servers[servers]], bank.key, scenario, connections, RUN_SECONDS
+    )
 
 
 def medians(field: str, *results: list) -> list[float]:

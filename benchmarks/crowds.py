@@ -23,7 +23,9 @@ from msgspec import Struct
 
 from benchmarks.bench import allow_many_sockets, banks, fill
 from benchmarks.load import Game, connect
-from tests.servers import Bank, Server, await_projections
+from tests.parts.banks import Bank
+from tests.parts.servers import Server
+from tests.parts.waiting import await_projections
 
 STRANGERS, STRANGER_SECONDS = 4000, 20
 STREAMS, STREAM_TABLES, MOVES_AT_A_TABLE, MOST_CATCH_UP_SECONDS = 4800, 40, 60, 15

@@ -19,6 +19,7 @@ class _Table(Struct):
     banker: str | None
     bank: int
     round: int
+    deadline: str | None = None
 
 
 class _Answer(Struct):
@@ -54,9 +55,9 @@ class Connection(asyncio.Protocol):
             else:
                 self._answer.set_exception(RuntimeError(body))
 
-    def post(self, path: bytes, body: bytes) -> Awaitable[bytes]:
+    def post(self, path: bytes, body: bytes, key: bytes | None = None) -> Awaitable[bytes]:
         self._answer = asyncio.get_running_loop().create_future()
-        fields = path, self._head, random.randbytes(16).hex().encode(), len(body), body
+        fields = path, self._head, key or random.randbytes(16).hex().encode(), len(body), body
         self.transport.write(b"POST %b%b\r\nIdempotency-Key: %b\r\nContent-Length: %d\r\n\r\n%b" % fields)
         return self._answer
 
@@ -139,11 +140,14 @@ def drive(addresses: list[str], key: str, scenario: Scenario, count: int, second
 
 
 def send_many(address: str, key: str, path: str, body: bytes, count: int) -> None:
-    async def run() -> None:
+    async def send(share: int) -> None:
         connection = await connect(address, key)
-        for _ in range(count):
+        for _ in range(share):
             await connection.post(path.encode(), body)
         connection.transport.close()
+
+    async def run() -> None:
+        await asyncio.gather(*(send(len(range(first, count, 16))) for first in range(16)))
 
     uvloop.run(run())
 

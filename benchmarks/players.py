@@ -18,7 +18,8 @@ import uvloop
 from benchmarks.bench import MANY_REPEATS, allow_many_sockets, banks, interleaved, median
 from benchmarks.load import Connection, connect, percentiles_ms
 from benchmarks.targets import finish, row
-from tests.servers import Bank, Server
+from tests.parts.banks import Bank
+from tests.parts.servers import Server
 
 TABLES, SEATS, ROUND_SECONDS, ROUNDS = 800, 5, 10, 4
 MOVES_IN_A_ROUND = SEATS + 1  # the start, the bets and the cut

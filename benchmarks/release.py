@@ -8,10 +8,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.bench import MANY_REPEATS, banks, bytes_a_round, interleaved, load, median, medians, seconds, settle
+from benchmarks.bench import RUNS, banks, bytes_a_round, interleaved, load, median, medians, seconds, settle
 from benchmarks.load import a_table_each, play_moves
 from benchmarks.targets import finish, row
-from tests.servers import POLISH_BANK, Bank, await_projections
+from tests.parts.banks import Bank
+from tests.parts.commands import POLISH_BANK
+from tests.parts.waiting import await_projections
 from tests.upgrade.release import THIRD_RELEASE as RELEASE
 from tests.upgrade.release import prepare_with_release
 
@@ -41,10 +43,10 @@ def commands(new_bank: Callable[..., Bank]) -> None:
     ours, release = sides = new_bank(), released(new_bank)
     ours.serve()
     release.serve(command=RELEASE)
-    busy = interleaved(MANY_REPEATS, *(load(bank, a_table_each, 64) for bank in sides))
-    row("commands a second, 64 connections", *medians("per_second", *busy), least=0.85)
-    alone = interleaved(MANY_REPEATS, *(load(bank, a_table_each, 1) for bank in sides))
-    row("median latency in ms on one table", *medians("median_ms", *alone), most=1.15)
+    busy = interleaved(RUNS, *(load(bank, a_table_each, 64) for bank in sides))
+    row("commands a second, 64 connections", *medians("per_second", *busy), least=1.2)
+    alone = interleaved(RUNS, *(load(bank, a_table_each, 1) for bank in sides))
+    row("median latency in ms on one table", *medians("median_ms", *alone), most=0.8)
 
 
 def storage(new_bank: Callable[..., Bank]) -> None:
@@ -54,7 +56,7 @@ def storage(new_bank: Callable[..., Bank]) -> None:
         play_moves(server.address, bank.key, tables=64, moves=1000)
     for bank in sides:
         await_projections(bank)
-    row("bytes stored a round, indexes too", *map(bytes_a_round, sides), most=1)
+    row("bytes stored a round, indexes too", *map(bytes_a_round, sides), most=0.85)
 
 
 def history(new_bank: Callable[..., Bank]) -> None:

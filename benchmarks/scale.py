@@ -15,7 +15,10 @@ import uvloop
 
 from benchmarks.bench import banks, fill, interleaved, median, seconds, settle
 from benchmarks.load import Game, connect, one_hot_table, percentiles_ms
-from tests.servers import POLISH_BANK, Bank, Server, await_projections
+from tests.parts.banks import Bank
+from tests.parts.commands import POLISH_BANK
+from tests.parts.servers import Server
+from tests.parts.waiting import await_projections
 
 TABLES, WATCHERS, MOVES = 250, 4, 40
 

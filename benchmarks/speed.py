@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks import peer
 from benchmarks.bench import (
-    MANY_REPEATS,
+    RUNS,
     banks,
     bytes_a_round,
     fill,
@@ -29,7 +29,9 @@ from polish_bank_api.analytics.export.exporter import export
 from polish_bank_api.cores import read_ahead
 from polish_bank_api.log import history
 from polish_bank_api.postgres.connect import Connection, connect
-from tests.servers import Bank, Server, await_projections
+from tests.parts.banks import Bank
+from tests.parts.servers import Server
+from tests.parts.waiting import await_projections
 
 REPEATS = 9
 REPLAYED, TAIL = 100_000, 50_000
@@ -45,20 +47,18 @@ def pair(new_bank: Callable[[], Bank]) -> tuple[Bank, Bank]:
 
 def commands(new_bank: Callable[[], Bank]) -> None:
     ours, theirs = sides = pair(new_bank)
-    *busy, idle = interleaved(
-        MANY_REPEATS, *(load(bank, a_table_each, 64) for bank in sides), load(theirs, nothing, 64)
-    )
+    *busy, idle = interleaved(RUNS, *(load(bank, a_table_each, 64) for bank in sides), load(theirs, nothing, 64))
     row("commands a second, 64 connections, against the peer", *medians("per_second", *busy), least=1.8)
     row("  the same, against a route that does nothing", *medians("per_second", busy[0], idle))
     row("  p99 in ms, against the peer", *medians("p99_ms", *busy))
     their_rounds = "SELECT count(*) FROM application_events WHERE position('round_started' IN state) > 0"
     await_projections(ours)
     row("bytes stored a round, indexes too, against the peer", bytes_a_round(ours), bytes_a_round(theirs, their_rounds))
-    alone = interleaved(MANY_REPEATS, *(load(bank, a_table_each, 1) for bank in sides))
+    alone = interleaved(RUNS, *(load(bank, a_table_each, 1) for bank in sides))
     row("median latency in ms on one table, against the peer", *medians("median_ms", *alone), most=1.25)
     row("  p99 in ms, against the peer", *medians("p99_ms", *alone))
-    hot = interleaved(REPEATS, *(load(bank, one_hot_table, 64) for bank in sides))
-    row("commands a second at one hot table, against the peer", *medians("per_second", *hot))
+    hot = interleaved(RUNS, *(load(bank, one_hot_table, 64) for bank in sides))
+    row("commands a second at one hot table, against the peer", *medians("per_second", *hot), least=1.8)
 
 
 def long_tail(new_bank: Callable[[], Bank]) -> None:
@@ -163,7 +163,7 @@ def size(new_bank: Callable[[], Bank]) -> None:
         empty.close()
         return result
 
-    with_many, with_none = interleaved(REPEATS, load(full, a_table_each, 64, slice(1, None)), when_empty)
+    with_many, with_none = interleaved(RUNS, load(full, a_table_each, 64, slice(1, None)), when_empty)
     measure = f"commands a second with {events:,} events stored, against none"
     row(measure, median(with_many, "per_second"), median(with_none, "per_second"), least=0.8)
 
@@ -173,7 +173,7 @@ def processes(new_bank: Callable[[], Bank]) -> None:
     bank.sql(f"ALTER DATABASE {bank.name} SET commit_delay = 2000; ALTER DATABASE {bank.name} SET commit_siblings = 0")
     for _ in range(4):
         bank.serve()
-    results = interleaved(REPEATS, *(load(bank, a_table_each, 64, slice(count)) for count in (1, 2, 4)))
+    results = interleaved(RUNS, *(load(bank, a_table_each, 64, slice(count)) for count in (1, 2, 4)))
     one, two, four = (median(each, "per_second") for each in results)
     row("commits slowed by 2 ms: two processes, against one", two, one)
     row("commits slowed by 2 ms: four processes, against one", four, one, least=0.67)
