@@ -4,7 +4,10 @@ from playwright.sync_api import expect
 from polish_bank_api.web.files import verifier_page
 from tests.pages.middleman import Middleman
 from tests.pages.screens import NOTE_EVERY_MARK, RELAYS, Screen, answer_as_quicknets_relays
+from tests.parts.commands import ROOT
 from tests.relay import sound_relay
+
+WEB = ROOT / "api/polish_bank_api/web"
 
 expect.set_options(timeout=15_000)
 
@@ -49,4 +52,14 @@ def saved_page(browser, tmp_path_factory):
     path.write_text(verifier_page(), encoding="utf-8")
     page = browser.new_page(offline=True)
     page.goto(path.as_uri())
+    return page
+
+
+@pytest.fixture(scope="module")
+def modules(browser):
+    """An empty page that can import the modules from which the verifier is bundled."""
+    page, origin = browser.new_page(), "http://127.0.0.1"
+    page.route(f"{origin}/", lambda route: route.fulfill(content_type="text/html", body=""))
+    page.route("**/*.js", lambda route: route.fulfill(path=f"{WEB}{route.request.url.removeprefix(origin)}"))
+    page.goto(origin)
     return page

@@ -35,7 +35,7 @@ def trusting_the_tests_beacon(script):
     """Nobody can sign for quicknet, so the script is made to take the tests' beacon for it."""
     for field in "public_key", "genesis_time":
         script = script.replace(str(getattr(QUICKNET, field)), str(getattr(BEACON.beacon, field)))
-    return script.replace(f"period: {QUICKNET.period},", f"period: {BEACON.beacon.period},")
+    return script.replace(f"period: {QUICKNET.period}\n", f"period: {BEACON.beacon.period}\n")
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -32,19 +32,19 @@ def online_page(browser, saved_page):
         yield page
 
 
-def test_the_two_verifiers_agree_on_honest_play(saved_page):
-    assert_both_verify_whole_and_by_the_last_round(saved_page, [beacon_lies.honest(seed, 25) for seed in range(10)])
+def test_the_two_verifiers_agree_on_honest_play(modules):
+    assert_both_verify_whole_and_by_the_last_round(modules, [beacon_lies.honest(seed, 25) for seed in range(10)])
 
 
-def test_they_agree_on_every_value_changed_and_signed_again(saved_page):
-    assert_same_verdict_on_every_value_changed(saved_page, beacon_lies.dealt().evidence())
+def test_they_agree_on_every_value_changed_and_signed_again(modules):
+    assert_same_verdict_on_every_value_changed(modules, beacon_lies.dealt().evidence())
 
 
 @pytest.mark.parametrize("lie", beacon_lies.LIES)
-def test_each_lie_fails_in_one_rounds_evidence(online_page, lie):
+def test_each_lie_fails_in_one_rounds_evidence(modules, online_page, lie):
     game, code = lie()
     evidence = last_round(game.evidence())
-    in_python, in_browser = both(online_page, evidence)
+    in_python, in_browser = both(modules, evidence)
     assert in_python[1][0][0] == code
     assert code == "seed" or in_python == in_browser
     drop(online_page, keys=JWKS, evidence=as_file(evidence))

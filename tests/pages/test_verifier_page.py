@@ -222,7 +222,7 @@ def test_the_served_page_checks_a_real_round_and_names_stay_text(browser, listen
     assert set(page.locator("#round bdi").all_inner_texts()) == set(names)
     assert (page.locator(".card").count(), page.locator(".beats").count() > 0) == (4, won)
     assert page.locator("td").all_inner_texts()[1:] == (["20", "60", "+40"] if won else ["20", "0", "−20"])  # noqa: RUF001
-    assert (page.locator("script").count(), page.locator("img").count()) == (3, 0)
+    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.pdf().count(b"/Type /Page\n") in (1, 2)
     assert requested == [f"{listening.address}/verify"]
@@ -267,7 +267,7 @@ def test_an_unknown_game_gets_no_verdict(saved_page):
     expect(saved_page.locator("#verdict")).to_be_hidden()
 
 
-def test_an_unknown_event_gets_no_verdict_unless_it_is_unsigned_or_follows_a_lie(saved_page):
+def test_an_unknown_event_gets_no_verdict_unless_it_is_unsigned_or_follows_a_lie(saved_page, modules):
     signed = with_future_event()
     saved_page.reload()
     drop(saved_page, keys=JWKS, evidence=as_file(signed))
@@ -276,7 +276,7 @@ def test_an_unknown_event_gets_no_verdict_unless_it_is_unsigned_or_follows_a_lie
     edited = json.loads(json.dumps(signed).replace("side_bet_placed", "other"))
     signed["records"][3]["event"]["seat"] = 0
     for evidence in edited, resign(signed["records"]):
-        assert [verdict for verdict, _, _ in both(saved_page, evidence)] == ["failed", "failed"]
+        assert [verdict for verdict, _, _ in both(modules, evidence)] == ["failed", "failed"]
 
 
 def test_the_page_tells_a_restarted_turn_and_blames_nobody(saved_page):

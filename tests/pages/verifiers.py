@@ -18,8 +18,8 @@ from tests.lies import (
 
 JWKS = msgspec.json.encode(jwks(KEYS))
 START_VERIFYING = """async ([histories, keys, kept]) => {
-  const { verify } = await import("verify/audit.js");
-  const { Unusable, readEvidence, readKeys } = await import("verify/files.js");
+  const { verify } = await import("/verify/audit.js");
+  const { Unusable, readEvidence, readKeys } = await import("/verify/files.js");
   const utf8 = (text) => new TextEncoder().encode(text);
   const pairs = (list) => list.map((each) => [each.code, each.version]);
   async function outcomeOf(evidence) {
