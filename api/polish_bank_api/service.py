@@ -151,6 +151,7 @@ class Service:
         """Raise the problem that a command would meet now, if any."""
         await self._appender.commit_nothing()
         await self.heartbeat.require_sound_clock()
+        await self.heartbeat.announce()
         if self._appender.is_failing:
             raise ProblemError("unavailable", "The database failed to store the latest commands.")
         await self.secrets.require_current(self._pools.api_keys)

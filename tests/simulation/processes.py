@@ -54,7 +54,7 @@ class Wire:
         self._world = world
         self._connection, self._claiming = (psycopg.connect(world.bank.url, **OPTIONS) for _ in range(2))
         self._claimed = []  # when each of the claims that it holds was taken
-        self.fault, self.faulty_until, self.has_beaten = None, 0, False
+        self.fault, self.faulty_until, self.is_announced = None, 0, False
 
     async def fetch(self, query, params=()):
         return (await self.fetch_each((query, params)))[0]
@@ -71,7 +71,8 @@ class Wire:
             self._connection.execute(f"SET simulation.now = '{self._world.now.isoformat()}'")
             batch, records = map(bytes.decode, parameters)
             answer = psycopg.RawCursor(self._connection).execute(statement, [batch, records]).pgresult.get_value(0, 0)
-            self.has_beaten |= '"is_serving":true' in batch
+            if '"is_serving"' in batch:
+                self.is_announced = '"is_serving":true' in batch
             if records:
                 self._world.model.note_commit()
             return answer
@@ -170,8 +171,8 @@ class Process:
 
     @property
     def is_ready(self):
-        """Whether a load balancer that follows `/health/ready` would ever have sent it a move."""
-        return self.is_listening and self.wire.has_beaten and abs(self.system_lead) < LIMITS.clock_tolerance
+        """Whether a load balancer that follows `/health/ready` would send it a move."""
+        return self.is_listening and self.wire.is_announced and abs(self.system_lead) < LIMITS.clock_tolerance
 
     async def _serve(self):
         async with self.service.running():

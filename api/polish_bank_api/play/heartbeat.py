@@ -60,6 +60,11 @@ class Heartbeat:
         self._has_beaten.set()  # which wakes all who are waiting, although it is cleared at once
         self._has_beaten.clear()
 
+    async def announce(self) -> None:
+        """The other processes wait only for one that they know to be serving. Call this before inviting moves."""
+        if not self._was_serving:
+            await self.beat()
+
     async def await_news(self) -> None:
         """Wait for the next beat, but not for long if it fails."""
         with suppress(TimeoutError):

@@ -345,3 +345,14 @@ def test_a_process_whose_clock_is_far_out_stores_nothing_says_so_and_is_unready(
     server.system_lead.seconds = 0
     assert server.get("/health/ready") == {"status": "ok"}
     assert table.do("cut", "k", player="bo", round=1, position=1)["events"][0]["event"]["player"] == "bo"
+
+
+def test_a_process_is_ready_again_only_once_the_others_know_to_wait_for_it(time, bank):
+    server = time.app({"beat_interval": 3600})
+    server.system_lead.seconds = 600
+    time.wait(0.5)
+    assert bank.sql("SELECT count(*) FROM heartbeats") == [(0,)]
+
+    server.system_lead.seconds = 0
+    assert server.get("/health/ready") == {"status": "ok"}
+    assert bank.sql("SELECT count(*) FROM heartbeats") == [(1,)]
