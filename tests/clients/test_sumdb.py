@@ -12,7 +12,7 @@ from tests.programs import run_go
 
 
 def test_gos_libraries_verify_the_checkpoints_and_the_proofs(bank, tmp_path):
-    server, rng, notes, sizes = bank.app(), random.Random(1), [], []
+    server, rng, notes, sizes = bank.app(follows_feed=True), random.Random(1), [], []
     bank.run("simulate", "--rounds", 2, "--database")
     for rounds in 1, 9, 700:
         notes.append(server.http.get("/v1/checkpoint").text)
