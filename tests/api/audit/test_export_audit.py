@@ -198,13 +198,13 @@ def last(export, name):
         ("csv", lambda export: rewrite(last(export, "bets"), ",10,", ",10.4,"), True, "not a whole number"),
         (
             "jsonl",
-            lambda export: rewrite(last(export, "bets"), '"stake":10', '"stake":10.4'),
+            lambda export: rewrite(last(export, "bets"), '"stake":10,', '"stake":10.4,'),
             True,
             "not a whole number",
         ),
         (
             "jsonl",
-            lambda export: rewrite(last(export, "bets"), '"stake":10', '"stake":"10"'),
+            lambda export: rewrite(last(export, "bets"), '"stake":10,', '"stake":"10",'),
             True,
             "not a whole number",
         ),
