@@ -1,3 +1,5 @@
+import pytest
+
 from tests.pages.screens import assert_accessible
 from tests.parts.commands import run
 
@@ -8,3 +10,34 @@ def test_the_report_is_accessible(browser, tmp_path):
     page = browser.new_page(offline=True)
     page.goto((tmp_path / "report.html").as_uri())
     assert_accessible(page)
+
+
+def test_names_stay_text_and_every_plot_is_drawn(bank, browser, tmp_path):
+    server, names = bank.app(), ["=1+1", "</td><script>alert(1)</script>"]
+    for unit in "EUR", "points":
+        server.table(*names, unit=unit).round(**{names[1]: 1})
+    bank.run("export", tmp_path / "csv", "--format", "csv")
+    run("report", tmp_path / "csv")
+    page = browser.new_page(offline=True)
+    page.goto((tmp_path / "csv/report.html").as_uri())
+    assert set(page.locator("bdi").all_inner_texts()) > set(names)
+    assert page.locator("script").count() == 0
+    assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 5
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 320), ("screen", 760), ("print", 700)])
+def test_no_figure_is_cut_off_on_a_phone_or_on_a4(browser, large_amounts, media, width):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.emulate_media(media=media)
+    page.goto(large_amounts.as_uri())
+    right_edges = page.locator("td, th, img").evaluate_all("all => all.map((e) => e.getBoundingClientRect().right)")
+    assert max(right_edges) <= width
+    assert page.locator("td").evaluate_all("all => all.every((cell) => cell.scrollWidth <= cell.clientWidth)")
+
+
+@pytest.fixture(scope="module")
+def large_amounts(tmp_path_factory):
+    out = tmp_path_factory.mktemp("large")
+    run("simulate", "--rounds", 1000, "--deposit", 10**10, "--unit", "a-very-long-name-for-one-chip-32", "--out", out)
+    run("report", out)
+    return out / "report.html"

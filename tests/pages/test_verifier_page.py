@@ -300,3 +300,16 @@ def test_the_page_tells_a_rake_and_a_leaver(saved_page):
     drop(saved_page, keys=JWKS, evidence=json.dumps(last_round(game.evidence())).encode())
     for words in "cy passed.", "ada asked to leave after the round.", "The house took a rake of 5.":
         expect(saved_page.locator("#round")).to_contain_text(words)
+
+
+def test_the_page_that_verify_writes_holds_its_files_and_needs_no_network(bank, browser, tmp_path):
+    table = bank.app().table("ada", "bo", "</script>")
+    kept, keys, evidence = (tmp_path / f"{name}.json" for name in ("kept", "jwks", "evidence"))
+    kept.write_text(json.dumps(table.round(**{"</script>": 1})))
+    keys.write_text(json.dumps(table.server.get("/.well-known/jwks.json")))
+    bank.run("evidence", table.id, "--round", 1, "--out", evidence)
+    verified = bank.run("verify", evidence, "--keys", keys, "--receipt", kept, "--html", tmp_path / "round.html").stdout
+    page = browser.new_page(offline=True)
+    page.goto((tmp_path / "round.html").as_uri())
+    expect(page.locator("#verdict h2")).to_have_text("Verified")
+    assert page.locator("#keys").inner_text() == verified.split()[-1]

@@ -12,7 +12,7 @@ from tests.parts.clocks import ManualTime
 from tests.parts.commands import ROOT, run
 
 
-def test_units_stay_apart_names_stay_text_and_every_format_gives_one_report(bank, browser, tmp_path):
+def test_units_stay_apart_names_stay_text_and_every_format_gives_one_report(bank, tmp_path):
     server, names = bank.serve(), ["=1+1", "</td><script>alert(1)</script>"]
     nets = {}
     for unit, stake in ("EUR", 1), ("points", 7):
@@ -27,12 +27,6 @@ def test_units_stay_apart_names_stay_text_and_every_format_gives_one_report(bank
     assert reports[0]["verdict"] == "too_little_data"
     shown = {unit["unit"]: {each["player"]: each["net"] for each in unit["results"]} for unit in reports[0]["units"]}
     assert shown == {unit: {names[0]: -net, names[1]: net} for unit, net in nets.items()}
-
-    page = browser.new_page(offline=True)
-    page.goto((tmp_path / "csv/report.html").as_uri())
-    assert set(page.locator("bdi").all_inner_texts()) > set(names)
-    assert page.locator("script").count() == 0
-    assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 5
 
 
 def test_a_finding_exits_1_and_no_rounds_or_a_damaged_export_exits_2(bank, tmp_path):
@@ -130,24 +124,6 @@ def test_the_labels_of_a_version_1_export_come_from_its_records():
     found = [label for unit in notebook.report(export).units for label in unit.by_label]
     assert labels >= {(label.key, label.value) for label in found} != set()
     assert notebook.report(export, labels={found[0].key: found[0].value}).rounds > 0
-
-
-@pytest.mark.parametrize(("media", "width"), [("screen", 320), ("screen", 760), ("print", 700)])
-def test_no_figure_is_cut_off_on_a_phone_or_on_a4(browser, large_amounts, media, width):
-    page = browser.new_page(viewport={"width": width, "height": 800})
-    page.emulate_media(media=media)
-    page.goto(large_amounts.as_uri())
-    right_edges = page.locator("td, th, img").evaluate_all("all => all.map((e) => e.getBoundingClientRect().right)")
-    assert max(right_edges) <= width
-    assert page.locator("td").evaluate_all("all => all.every((cell) => cell.scrollWidth <= cell.clientWidth)")
-
-
-@pytest.fixture(scope="module")
-def large_amounts(tmp_path_factory):
-    out = tmp_path_factory.mktemp("large")
-    run("simulate", "--rounds", 1000, "--deposit", 10**10, "--unit", "a-very-long-name-for-one-chip-32", "--out", out)
-    run("report", out)
-    return out / "report.html"
 
 
 def test_the_plots_of_one_round_count_in_whole_numbers(bank, tmp_path):

@@ -2,7 +2,6 @@ import json
 import re
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.parts.commands import clean_environment, run
 
@@ -21,7 +20,7 @@ def played(bank, tmp_path):
     return table, kept, keys
 
 
-def test_a_complaint_leads_to_the_round_its_story_and_its_proof(bank, played, browser, tmp_path):
+def test_a_complaint_leads_to_the_round_its_story_and_its_proof(bank, played, tmp_path):
     table, kept, keys = played
     found = bank.run("rounds", "--player", "bo", "--from", "yesterday 21:40", "--zone", "Asia/Tokyo").stdout
     for words in "Assuming times in Asia/Tokyo", f"table {table.id}  round 2", "bo staked 20", "wrong_round":
@@ -37,19 +36,14 @@ def test_a_complaint_leads_to_the_round_its_story_and_its_proof(bank, played, br
     assert "</script> bets" not in story
     assert "</script> bets 1." in bank.run("replay", table.id, "--round", 1).stdout
 
-    file, page_file = tmp_path / "evidence.json", tmp_path / "round.html"
+    file = tmp_path / "evidence.json"
     file.write_text(bank.run("evidence", table.id, "--round", 2).stdout)
     assert file.read_bytes() == table.server.http.get(f"{table.path}/rounds/2/evidence").content
     nothing = clean_environment(home=tmp_path / "none", database_url="nonsense")
-    verified = run("verify", file, "--keys", keys, "--receipt", kept, "--html", page_file, env=nothing).stdout
+    verified = run("verify", file, "--keys", keys, "--receipt", kept, env=nothing).stdout
     assert verified.startswith("VERIFIED")
     assert "as the operator stated them" in verified
     assert "fair" not in verified.lower()
-
-    page = browser.new_page(offline=True)
-    page.goto(page_file.as_uri())
-    expect(page.locator("#verdict h2")).to_have_text("Verified")
-    assert page.locator("#keys").inner_text() == verified.split()[-1]
 
 
 def test_verify_exits_1_for_a_finding_or_an_open_round_and_2_for_a_bad_file(bank, played, tmp_path):
