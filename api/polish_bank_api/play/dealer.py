@@ -66,7 +66,7 @@ class Dealer:
         self._heartbeat, self._uptime_at, self._beacons = heartbeat, uptime_at, beacons
         self._secrets, self._seeds, self._clock, self._limits = secrets, seeds, clock, limits
         self._count, self._announce_records = count, announce_records
-        self._claims = Claims(pool, limits.command_wait)
+        self._claims = Claims(pool, limits)
         self._guess_at = lru_cache(CACHED_TABLES)(lambda table_id: _Guess())
         self._served: dict[str, asyncio.Task[None] | None] = {}  # the tables that have requests, with any task
 

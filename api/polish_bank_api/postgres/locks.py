@@ -11,6 +11,7 @@ from psycopg.conninfo import make_conninfo
 from polish_bank_api.crowds import Places
 from polish_bank_api.postgres.connect import Connection, connect, prepare_for_long_reads, schema
 from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.timing.limits import Limits
 
 MAX_CLAIMS = 2  # each holds a connection, and needs the pool to have others left
 
@@ -54,8 +55,8 @@ class Claims:
     This is for fairness alone, so that a busy process cannot win every race. The expected hash keeps the log right.
     """
 
-    def __init__(self, pool: Pool, patience_seconds: float) -> None:
-        self._pool, self._places = pool, Places(MAX_CLAIMS, patience_seconds)
+    def __init__(self, pool: Pool, limits: Limits) -> None:
+        self._pool, self._limits, self._places = pool, limits, Places(MAX_CLAIMS, limits.command_wait)
 
     @asynccontextmanager
     async def claim(self, table_id: str) -> AsyncIterator[None]:
@@ -65,8 +66,8 @@ class Claims:
             connection.transaction(force_rollback=True),
         ):
             await connection.execute(
-                "SELECT set_config('idle_in_transaction_session_timeout', '2s', true),"
-                " set_config('lock_timeout', '3s', true) FROM claims WHERE slot = claim_slot(%s) FOR UPDATE",
-                [table_id],
+                "SELECT set_config('idle_in_transaction_session_timeout', %s, true),"
+                " set_config('lock_timeout', %s, true) FROM claims WHERE slot = claim_slot(%s) FOR UPDATE",
+                [f"{self._limits.claim_life}s", f"{self._limits.claim_wait}s", table_id],
             )
             yield

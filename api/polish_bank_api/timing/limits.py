@@ -8,6 +8,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     command_wait: float = 4  # in its table's queue, after which it gets a 503
     seat_wait: float = 10  # for `/v1/seats` to find or open a table
     decision_life: float = 5  # from planning an entry to storing it
+    claim_wait: float = 3  # for another process to give up its claim on a table
+    claim_life: float = 2  # then Postgres ends the claim of a process that stands still
     clock_tolerance: float = 5  # between the system clock and Postgres's
     unready_after_failure: float = 5  # unless a later commit succeeds
 
