@@ -14,6 +14,8 @@ from polish_bank_api.postgres.queries import Reader
 
 RECORD = "convert_to(record::text, 'UTF8')"
 SELECT_STORED = f"SELECT position, table_id::text, version, type, {RECORD}, receipt FROM events"
+# The record that a fold up to `events e` would begin at. It states the rules, and the banker of the round.
+FROM_OPENING = "FROM events o WHERE o.table_id = e.table_id AND o.version = e.fold_from"
 ANY_VERSION = 2**62
 FOLD_PAGE = 2000  # records
 

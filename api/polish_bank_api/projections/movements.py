@@ -13,7 +13,7 @@ from msgspec import Struct
 from polish_bank import Record, Table, read_record
 from polish_bank.bookkeeping import TYPES, Account, Change, Posting, changes, postings
 from polish_bank_api.log.checksums import checksum, milliseconds, sql_checksum
-from polish_bank_api.log.records import RECORD
+from polish_bank_api.log.records import FROM_OPENING, RECORD
 from polish_bank_api.postgres.connect import Connection, Row, value
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.projections.contract import Checksum, Positions, Projection, Step, same_rows
@@ -23,10 +23,7 @@ from polish_bank_api.projections.contract import Checksum, Positions, Projection
 ACCOUNT_BITS: dict[Account, int] = {account: 1 << place for place, account in enumerate(get_args(Account))}
 AMOUNTS = Change.__struct_fields__
 SUMS = ", ".join(f"coalesce(sum({name}), 0)" for name in AMOUNTS)
-# The record that a fold would begin at states the unit, and the banker of the round.
-SELECT_BOOKED = f"""
-    SELECT position, {RECORD}, (SELECT {RECORD} FROM events o WHERE o.table_id = e.table_id AND o.version = e.fold_from)
-    FROM events e"""
+SELECT_BOOKED = f"SELECT position, {RECORD}, (SELECT {RECORD} {FROM_OPENING}) FROM events e"
 
 _DAYS = f"SELECT date_trunc('day', occurred_at, 'UTC'), player, unit, {SUMS} FROM {{}} GROUP BY 1, 2, 3"
 _UNITS = "SELECT unit, coalesce(sum(held), 0), coalesce(sum(rake), 0) FROM {} GROUP BY unit"

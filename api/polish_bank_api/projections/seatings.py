@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from polish_bank_api.log.records import FROM_OPENING
 from polish_bank_api.postgres.connect import Connection
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.projections.contract import Positions, Projection, Step, same_rows
@@ -17,13 +18,11 @@ _CAPITALS = "".join(each for each in map(chr, range(0x500)) if each != each.lowe
 _BARE = r"regexp_replace(normalize({}, NFKD), '[\u0300-\u036f]', '', 'g')"
 _SMALL = f"translate({_BARE}, '{_CAPITALS}', '{''.join(map(str.lower, _CAPITALS))}')"
 _FOLDED = f"""btrim(translate({_SMALL}, 'łøđς', 'lodσ')) COLLATE "C" """  # noqa: RUF001
-# The record that a fold would begin at states the unit.
 _CHANGES = f"""
     SELECT occurred_at, position, table_id, player, {_FOLDED.format("player")} AS folded, unit, type FROM (
         SELECT (record ->> 'occurred_at')::timestamptz AS occurred_at, position, table_id, type,
                record #>> '{{event,player}}' AS player,
-               (SELECT record #>> '{{event,rules,unit}}' FROM events o
-                WHERE o.table_id = e.table_id AND o.version = e.fold_from) AS unit
+               (SELECT record #>> '{{event,rules,unit}}' {FROM_OPENING}) AS unit
         FROM events e WHERE position > %(after)s AND position <= %(through)s
           AND type IN ('player_joined', 'player_left')
     ) changes WHERE (occurred_at, player, unit) IS NOT NULL"""
