@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pyarrow as pa
@@ -28,9 +29,10 @@ def replace_rows(export, name, rows):
     shutil.rmtree(export / name)
     for date in {row["date"] for row in rows}:
         (folder := export / name / f"date={date}").mkdir(parents=True)
-        file = DataFile(folder / f"part-0.{format}", SCHEMAS[name], format)
-        file.write(pa.Table.from_pylist([row for row in rows if row["date"] == date], SCHEMAS[name]))
-        file.close()
+        with ThreadPoolExecutor(1) as thread:
+            file = DataFile(folder / f"part-0.{format}", SCHEMAS[name], format, thread)
+            file.write(pa.Table.from_pylist([row for row in rows if row["date"] == date], SCHEMAS[name]))
+            file.close()
     refit(export)
 
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from polish_bank.receipts import assemble_receipt
-from polish_bank.records import Head
+from polish_bank.records import Head, Record
 
 
 class _Signed(Struct, frozen=True, gc=False):
@@ -24,12 +24,12 @@ def shortened(receipt: str, kid: str) -> str:
     return f"{kid}.{receipt.rpartition('.')[2]}"
 
 
-def receipt_of(record: bytes, stored: str | None) -> str | None:
+def receipt_of(record: bytes | Record, stored: str | None) -> str | None:
     """The whole receipt of a row. Beside a record that cannot be read it stays as it is, for an audit to report."""
     if stored is None or stored.count(".") != 1:
         return stored
     try:
-        signed = _read_signed(record)
+        signed = _read_signed(record) if isinstance(record, bytes) else record
     except (ValueError, RecursionError):
         return stored
     kid, _, signature = stored.partition(".")

@@ -61,7 +61,7 @@ def _stage_records(connection: Connection, target: Target, end: int) -> Iterator
             if not len(records) == len(stored) == page.through - page.after:
                 raise ValueError(f"the feed has a gap or a damaged record after position {page.after}")
             manifest.cursor = Cursor(feed_position=page.through, hash=records[-1].hash)
-            receipts = list(map(receipt_of, stored, page.stored_receipts))
+            receipts = list(map(receipt_of, records, page.stored_receipts))
             target.stage(ledger.add(records, stored, receipts, first_position=page.after + 1))
             if target.is_due and records[-1].ends_command:  # so that a killed export can be audited
                 target.commit()

@@ -9,6 +9,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -44,8 +45,8 @@ def format_in(root: Path) -> Format | None:
 
 
 class Folder:
-    def __init__(self, root: Path, manifest: Manifest) -> None:
-        self.root, self.manifest = root, manifest
+    def __init__(self, root: Path, manifest: Manifest, thread: Executor) -> None:
+        self.root, self.manifest, self._thread = root, manifest, thread
         self._staging = root / ".staging"
         self._files: dict[str, DataFile] = {}
         self._rows = 0
@@ -95,7 +96,7 @@ class Folder:
         number = len(self.manifest.files)  # which only grows, so no commit reuses another's names
         path = f"{name}/date={day}/part-{number:08}.{self.manifest.format}"
         if path not in self._files:
-            self._files[path] = DataFile(self._staged(path), self._schemas[name], self.manifest.format)
+            self._files[path] = DataFile(self._staged(path), self._schemas[name], self.manifest.format, self._thread)
         return self._files[path]
 
     def _staged(self, path: str) -> Path:
@@ -120,9 +121,9 @@ def writing(root: Path, format: Format) -> Iterator[Folder]:
     """The folder, for this process alone, and as its last commit left it."""
     try:
         root.mkdir(parents=True, exist_ok=True)
-        with (root / ".lock").open("w") as lock:
+        with (root / ".lock").open("w") as lock, ThreadPoolExecutor(1) as thread:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            folder = Folder(root, _manifest_to_continue(root, format))
+            folder = Folder(root, _manifest_to_continue(root, format), thread)
             folder.recover()
             yield folder
     except BlockingIOError:

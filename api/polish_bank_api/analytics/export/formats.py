@@ -3,6 +3,7 @@
 import csv
 import glob
 from collections.abc import Sequence
+from concurrent.futures import Executor, Future
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,11 @@ _PARTITION = "regexp_extract(filename, 'date=([^/]*)/[^/]*$', 1)::date AS date"
 
 
 class DataFile:
-    def __init__(self, path: Path, schema: pa.Schema, format: Format) -> None:
-        self.rows = 0
+    """`thread` compresses and writes one group of rows, on another core, while the caller makes the next."""
+
+    def __init__(self, path: Path, schema: pa.Schema, format: Format, thread: Executor) -> None:
+        self.rows, self._thread = 0, thread
+        self._writing: Future[None] | None = None
         self._format, self._file = format, pa.OSFile(str(path), "wb")
         self._waiting: list[pa.Table] = []
         self._writer = None
@@ -54,14 +58,23 @@ class DataFile:
 
     def close(self) -> None:
         self._flush()
+        self._await_writing()
         if self._writer is not None:
             self._writer.close()
         self._file.close()
 
     def _flush(self) -> None:
-        if not self._waiting:
-            return
-        table, self._waiting = pa.concat_tables(self._waiting), []
+        if self._waiting:
+            self._await_writing()
+            self._writing = self._thread.submit(self._write_group, pa.concat_tables(self._waiting))
+            self._waiting = []
+
+    def _await_writing(self) -> None:
+        """Raises the thread's error, such as that of a full disk."""
+        if self._writing is not None:
+            self._writing.result()
+
+    def _write_group(self, table: pa.Table) -> None:
         if self._writer is None:
             lines = msgspec.json.Encoder().encode_lines(_with_text_times(table).to_pylist(maps_as_pydicts="strict"))
             self._file.write(escape_separators(lines))
