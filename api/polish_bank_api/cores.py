@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -24,6 +25,11 @@ JOBS_AHEAD = 4  # for each worker, so that one long job leaves the others someth
 class Workers:
     def __init__(self, executor: Executor, count: int) -> None:
         self.start, self._count = executor.submit, count
+
+    def prepare_for(self, work: Callable[..., object]) -> None:
+        """Have each worker import that function's module now, while the caller is still making its jobs."""
+        for _ in range(self._count):
+            self.start(partial(callable, work))
 
     def results(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         """In order, and only a little ahead of the reader, so that memory stays flat."""
@@ -45,11 +51,8 @@ def worker_processes(count: int | None = None) -> Iterator[Workers]:
         yield Workers(executor, count)
     except BrokenExecutor:
         raise UnusableError("A worker process was killed, perhaps for lack of memory. Try again.") from None
-    except BaseException:
-        executor.shutdown(kill_workers=True)  # nobody is waiting for their jobs any more
-        raise
     finally:
-        executor.shutdown()
+        executor.shutdown(kill_workers=True)  # nobody is waiting for their jobs any more
 
 
 @contextmanager

@@ -71,7 +71,11 @@ def audit(
     Each worker then takes one small part at a time. To sort them all at once would need more memory as history grows.
     """
     result = Audit(underived_datasets=UNDERIVED)
-    with tempfile.TemporaryDirectory(prefix="polish-bank-audit-") as name, plain_errors(export.place):
+    with (
+        tempfile.TemporaryDirectory(prefix="polish-bank-audit-") as name,
+        plain_errors(export.place),
+        ExitStack() as stack,
+    ):
         scratch = Path(name)
         with new_warehouse(str(scratch / "feed.duckdb"), spill_in=scratch, **_READING) as warehouse:
             events = export.rows(warehouse, "events")
@@ -80,6 +84,8 @@ def audit(
             if not (total or checkpoints):
                 raise UnusableError(f"{export.place} has no records, so nothing was checked.")
             progress(0, total)
+            workers = stack.enter_context(histories.workers_for(total, processes))
+            workers.prepare_for(_check_part)
             result.note(FEED, _check_feed(warehouse, total, export.manifest.cursor.feed_position))
             result.note(FEED, _check_partitions(warehouse, export))
             result.check_roots(checkpoints, _roots(warehouse, {each.size for each in checkpoints}, total), total)
@@ -89,10 +95,9 @@ def audit(
             _split_by_table(events.project(_EVENT_ROW), [part / "events" for part in parts])
             for dataset in DERIVED:
                 _split_by_table(export.rows(warehouse, dataset), [part / dataset for part in parts])
-        with histories.workers_for(total, processes) as workers:
-            for checked in workers.results(partial(_check_part, part, keys) for part in parts):
-                result.add(checked)
-                progress(result.records, total)
+        for checked in workers.results(partial(_check_part, part, keys) for part in parts):
+            result.add(checked)
+            progress(result.records, total)
     _check_open_rounds(result, export)
     return result
 
