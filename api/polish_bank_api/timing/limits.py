@@ -40,7 +40,7 @@ class Limits(Struct, frozen=True, kw_only=True):
 
     # Requests
     request_body: float = 10
-    request_log_delay: float = 0.02  # the longest that an answered request waits to be counted and logged
+    request_log_delay: float = 0.1  # the longest that an answered request waits to be counted and logged
     stream_poll_interval: float = 0.025
     stream_pause: float = 0.01  # between reads of the feed, so that a busy process makes one for many commits
     stream_keep_alive: float = 10
