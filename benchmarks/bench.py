@@ -81,6 +81,15 @@ def medians(field: str, *results: list) -> list[float]:
     return [median(each, field) for each in results]
 
 
+def median_pair(ours: list, theirs: list, field: str | None = None) -> tuple[float, float]:
+    """Of an odd number of pairs of runs, the one with the median ratio.
+
+    Two medians could come from different spells of the machine, which would hide a small difference.
+    """
+    pairs = [(getattr(a, field), getattr(b, field)) if field else (a, b) for a, b in zip(ours, theirs, strict=True)]
+    return sorted(pairs, key=lambda pair: pair[0] / pair[1])[len(pairs) // 2]
+
+
 def bytes_a_round(bank: Bank, count_rounds: str = "SELECT count(*) FROM events WHERE type = 'round_started'") -> float:
     [(size,)] = bank.sql("SELECT sum(pg_total_relation_size(relid))::float FROM pg_stat_user_tables")
     return size / bank.sql(count_rounds)[0][0]

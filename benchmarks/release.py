@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.bench import RUNS, banks, bytes_a_round, interleaved, load, median, medians, seconds, settle
+from benchmarks.bench import banks, bytes_a_round, fill, interleaved, load, median_pair, seconds, settle
 from benchmarks.load import a_table_each, play_moves
 from benchmarks.targets import finish, row
 from tests.parts.banks import Bank
@@ -17,7 +17,7 @@ from tests.parts.waiting import await_projections
 from tests.upgrade.release import THIRD_RELEASE as RELEASE
 from tests.upgrade.release import prepare_with_release
 
-REPEATS, ROUNDS, ROUNDS_TO_UPGRADE = 5, 20_000, 275_000
+RUNS, REPEATS, ROUNDS, ROUNDS_TO_UPGRADE = 11, 5, 20_000, 275_000
 # By public names alone, so that either version can run it.
 REPLAY = """
 import sys, time, psycopg
@@ -44,9 +44,9 @@ def commands(new_bank: Callable[..., Bank]) -> None:
     ours.serve()
     release.serve(command=RELEASE)
     busy = interleaved(RUNS, *(load(bank, a_table_each, 64) for bank in sides))
-    row("commands a second, 64 connections", *medians("per_second", *busy), least=1.2)
+    row("commands a second, 64 connections", *median_pair(*busy, "per_second"), least=1.2)
     alone = interleaved(RUNS, *(load(bank, a_table_each, 1) for bank in sides))
-    row("median latency in ms on one table", *medians("median_ms", *alone), most=0.8)
+    row("median latency in ms on one table", *median_pair(*alone, "median_ms"), most=0.8)
 
 
 def storage(new_bank: Callable[..., Bank]) -> None:
@@ -60,23 +60,17 @@ def storage(new_bank: Callable[..., Bank]) -> None:
 
 
 def history(new_bank: Callable[..., Bank]) -> None:
-    """The same records on both sides, each with all that it derives from them."""
-    release = released(new_bank, ROUNDS)
-    (keys := release.home / "jwks.json").write_bytes(
-        release.serve(command=RELEASE).http.get("/.well-known/jwks.json").content
-    )
-    await_projections(release, seconds=900)
-    release.close()
-    ours = new_bank(lambda bank: bank)
-    ours.restore(release.dump())
-    ours.key, ours.secrets_file = release.key, release.secrets_file
-    ours.run("migrate", secrets_file=release.secrets_file)
-    ours.serve(secrets_file=release.secrets_file)
-    await_projections(ours, seconds=900)
-    ours.close()
-    for bank in ours, release:
+    """The same rounds on both sides, each stored as that side stores them."""
+    ours, release = new_bank(), released(new_bank, ROUNDS)
+    fill(ours, ROUNDS)
+    for bank, program in (ours, POLISH_BANK), (release, RELEASE):
+        (bank.home / "jwks.json").write_bytes(bank.serve(command=program).http.get("/.well-known/jwks.json").content)
+        await_projections(bank, seconds=900)
+        bank.close()
         settle(bank)
     [(records,)] = ours.sql("SELECT count(*) FROM events")
+    if release.sql("SELECT count(*) FROM events") != [(records,)]:
+        sys.exit("The two sides have simulated different histories.")
     ours.run("export", exported := ours.home / "export")
 
     def replay(bank: Bank, program: list[str]) -> float:
@@ -87,17 +81,20 @@ def history(new_bank: Callable[..., Bank]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             return seconds(lambda: bank.run("export", Path(folder, "export"), program=program))
 
-    def audit(*options: object) -> Callable[[Bank, list[str]], float]:
-        return lambda bank, program: seconds(lambda: bank.run("audit", "--keys", keys, *options, program=program))
+    def audit(bank: Bank, program: list[str], *options: object) -> float:
+        return seconds(lambda: bank.run("audit", "--keys", bank.home / "jwks.json", *options, program=program))
 
-    for measure, work, repeats, least in [
-        ("replayed", replay, 3 * REPEATS, 0.95),
-        ("exported", export, 2 * REPEATS, 0.95),
-        ("audited in the database", audit(), REPEATS, 0.95),
-        ("audited in an export", audit("--export", exported), 3, 0.95),
+    def audit_export(_: Bank, program: list[str]) -> float:
+        return audit(ours, program, "--export", exported)
+
+    for measure, work, repeats in [
+        ("replayed", replay, 3 * REPEATS),
+        ("exported", export, 3 * REPEATS),
+        ("audited in the database", audit, REPEATS + 2),
+        ("audited in an export", audit_export, REPEATS),
     ]:
         times = interleaved(repeats, partial(work, ours, POLISH_BANK), partial(work, release, RELEASE))
-        row(f"records a second {measure}", *(records / median(each) for each in times), least=least)
+        row(f"records a second {measure}", *(records / each for each in median_pair(*times)), least=0.95)
 
 
 def upgrade(new_bank: Callable[..., Bank]) -> None:
