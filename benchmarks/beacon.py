@@ -13,7 +13,7 @@ import msgspec
 import psutil
 import uvloop
 
-from benchmarks.bench import allow_many_sockets, banks, interleaved, median, seconds, settle
+from benchmarks.bench import allow_many_sockets, banks, interleaved, median_pair, seconds, settle
 from benchmarks.load import Game, connect
 from benchmarks.targets import finish, row
 from polish_bank import Rules
@@ -136,8 +136,9 @@ def audit(new_bank: Callable[[], Bank]) -> None:
     sides = [history(game) for game in ("polish_bank/3", "polish_bank/2")]
     times = interleaved(5, *(partial(seconds, partial(bank.run, "audit", program=POLISH_BANK)) for bank, _ in sides))
     rounds = BUSY_TABLES * ROUNDS_AT_A_TABLE
-    row("rounds audited a second in game 3, against game 2", *(rounds / median(each) for each in times), least=0.8)
-    row("  the same in records", *(records / median(each) for (_, records), each in zip(sides, times, strict=True)))
+    pair = median_pair(*times)
+    row("rounds audited a second in game 3, against game 2", *(rounds / each for each in pair), least=0.8)
+    row("  the same in records", *(records / each for (_, records), each in zip(sides, pair, strict=True)))
 
 
 if __name__ == "__main__":

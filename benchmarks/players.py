@@ -9,13 +9,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from statistics import fmean
 
 import httpx
 import msgspec
 import psutil
 import uvloop
 
-from benchmarks.bench import MANY_REPEATS, allow_many_sockets, banks, interleaved, median
+from benchmarks.bench import MANY_REPEATS, allow_many_sockets, banks, interleaved
 from benchmarks.load import Connection, connect, percentiles_ms
 from benchmarks.targets import finish, row
 from tests.parts.banks import Bank
@@ -161,7 +162,8 @@ def cost(new_bank: Callable[[], Bank]) -> None:
     with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         sides = [runner.run(parties(kind)) for kind in ("token", "key")]
         costs = interleaved(MANY_REPEATS, *(lambda side=side: runner.run(microseconds(side)) for side in sides))
-    row("the server's CPU in µs for a command with a token, against a key", *map(median, costs), most=1.1)
+    # The system counts CPU time in ticks of 10 ms, a fifteenth of one run. A median would be in such steps too.
+    row("the server's CPU in µs for a command with a token, against a key", *map(fmean, costs), most=1.1)
 
 
 if __name__ == "__main__":

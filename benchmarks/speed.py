@@ -17,6 +17,7 @@ from benchmarks.bench import (
     interleaved,
     load,
     median,
+    median_pair,
     medians,
     seconds,
     settle,
@@ -173,10 +174,9 @@ def processes(new_bank: Callable[[], Bank]) -> None:
     bank.sql(f"ALTER DATABASE {bank.name} SET commit_delay = 2000; ALTER DATABASE {bank.name} SET commit_siblings = 0")
     for _ in range(4):
         bank.serve()
-    results = interleaved(RUNS, *(load(bank, a_table_each, 64, slice(count)) for count in (1, 2, 4)))
-    one, two, four = (median(each, "per_second") for each in results)
-    row("commits slowed by 2 ms: two processes, against one", two, one)
-    row("commits slowed by 2 ms: four processes, against one", four, one, least=0.67)
+    one, two, four = interleaved(RUNS, *(load(bank, a_table_each, 64, slice(count)) for count in (1, 2, 4)))
+    row("commits slowed by 2 ms: two processes, against one", *median_pair(two, one, "per_second"))
+    row("commits slowed by 2 ms: four processes, against one", *median_pair(four, one, "per_second"), least=0.67)
 
 
 if __name__ == "__main__":
