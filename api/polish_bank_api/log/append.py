@@ -43,6 +43,7 @@ class _Batch(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Committed(Struct, frozen=True, kw_only=True):
     outcomes: list[Outcome]
     time: datetime
+    lock_wait: float  # in seconds, behind other processes' batches
     uptime: Uptime | None = None  # if the batch had a beat
     extent: Extent | None = None  # if there is a synchronous standby
 
@@ -67,7 +68,11 @@ def append_in_bulk(connection: Connection, entries: Sequence[Entry]) -> list[Out
 
 
 class Appender:
-    """Group commit. Entries that arrive while one batch commits make up the next, so there is no timer."""
+    """Group commit. Entries that arrive while one batch commits make up the next.
+
+    A batch that queues for the feed's lock can take no more entries. So after such a wait, the next batch spends half
+    as long here first, where it can still grow. A process that writes alone does not pause.
+    """
 
     def __init__(self, line: Line, clock: Clock, limits: Limits, held_secrets: Callable[[], list[str]]) -> None:
         """`held_secrets` gives the ids of the generations that this process has."""
@@ -75,6 +80,7 @@ class Appender:
         self._waiting: deque[_Part] = deque()
         self._writer: asyncio.Task[None] | None = None
         self._failing_until = 0.0
+        self._pause = 0.0
         self._empty_part: _Part | None = None  # of the next batch
         self.confirmed = Extent("", 0)  # what the synchronous standby is known to have, if there is one
 
@@ -114,7 +120,7 @@ class Appender:
             self._empty_part = None
             try:
                 await self._write(parts)
-                await asyncio.sleep(0)  # those who were answered go first, and the next batch fills meanwhile
+                await asyncio.sleep(self._pause)  # those who were answered go first, and the next batch fills meanwhile
             except Exception as error:  # nobody may be left waiting, or queue up to meet the same outage
                 _fail([*parts, *self._waiting], error)
                 self._waiting.clear()
@@ -154,6 +160,8 @@ class Appender:
             raise
         if batch.entries:
             self._failing_until = 0.0
+        has_queued = committed.lock_wait > self._limits.free_lock_wait
+        self._pause = min(committed.lock_wait / 2, self._limits.longest_batch_pause) if has_queued else 0
         self.confirmed = committed.extent or self.confirmed
         return committed
 

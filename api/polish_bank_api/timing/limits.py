@@ -8,6 +8,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     command_wait: float = 4  # in its table's queue, after which it gets a 503
     seat_wait: float = 10  # for `/v1/seats` to find or open a table
     decision_life: float = 5  # from planning an entry to storing it
+    free_lock_wait: float = 0.002  # a batch that reaches the feed's lock within this has hardly queued for it
+    longest_batch_pause: float = 0.01  # before the next batch, after one that has queued
     claim_wait: float = 3  # for another process to give up its claim on a table
     claim_life: float = 2  # then Postgres ends the claim of a process that stands still
     clock_tolerance: float = 5  # between the system clock and Postgres's

@@ -56,6 +56,7 @@ SET row_security = off AS $$
 DECLARE
     lines constant text[] := string_to_array(records, E'\n');
     locked text;
+    lock_wait float8;
     last_exposed bigint;
     uptime jsonb;
     extent jsonb;
@@ -72,6 +73,7 @@ BEGIN
     -- Held until the commit, so positions become visible in order. Each later statement takes a new snapshot.
     -- Taking it writes to the WAL, so even an empty batch waits for the standby, and vouches for every earlier commit.
     SELECT name INTO STRICT locked FROM locks WHERE name = 'feed' FOR UPDATE;
+    lock_wait := date_part('epoch', clock_timestamp() - statement_timestamp());
 
     SELECT max(exposed_through) INTO last_exposed FROM recovery
     HAVING count(*) = 1 AND bool_and(identity = database_identity());
@@ -162,7 +164,8 @@ BEGIN
         SELECT to_jsonb(reach) INTO extent FROM log_extent() AS reach;
     END IF;
     RETURN jsonb_build_object(
-        'outcomes', coalesce(outcomes, '{}'), 'time', database_time(), 'uptime', uptime, 'extent', extent);
+        'outcomes', coalesce(outcomes, '{}'), 'time', database_time(), 'lock_wait', lock_wait,
+        'uptime', uptime, 'extent', extent);
 END $$;
 
 -- Calls append() under READ COMMITTED, whatever the default is. It is a procedure so that it can begin its own

@@ -37,9 +37,9 @@ def joining(before, player, caller=CALLER, **conditions):
 
 
 @asynccontextmanager
-async def appending(bank):
-    async with Line(bank.url, DEFAULT_LIMITS) as line:
-        yield Appender(line, Clock(), DEFAULT_LIMITS, held_secrets=list)
+async def appending(bank, limits=DEFAULT_LIMITS):
+    async with Line(bank.url, limits) as line:
+        yield Appender(line, Clock(), limits, held_secrets=list)
 
 
 @pytest.mark.parametrize("mode", ["origin", "replica"])
@@ -112,6 +112,25 @@ def test_commands_that_wait_together_commit_together_and_a_bad_one_fails_alone(b
     assert (first, type(bad), last) == ("stored", ProblemError, "stored")
     assert bank.sql("SELECT count(*), max(position) FROM events") == [(22, 22)]
     assert bank.sql("SELECT count(*) FROM commands") == [(22,)]
+
+
+@pytest.mark.parametrize(("free_lock_wait", "pause"), [(0.002, 0.01), (60, 0)])
+def test_only_a_batch_that_has_queued_for_the_lock_makes_the_next_one_pause(bank, free_lock_wait, pause):
+    has_queued = """
+        SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'
+        AND query_start < now() - interval '30 ms'"""
+
+    async def append_behind_another():
+        async with appending(bank, replace(DEFAULT_LIMITS, free_lock_wait=free_lock_wait)) as appender:
+            with psycopg.connect(bank.url) as other:
+                other.execute("SELECT FROM locks WHERE name = 'feed' FOR UPDATE")
+                committed = appender.append([creation().entry])
+                await asyncio.to_thread(eventually, lambda: bank.sql(has_queued))
+            return (await committed).lock_wait, appender._pause
+
+    waited, paused = asyncio.run(append_behind_another())
+    assert waited >= 0.03
+    assert paused == pause
 
 
 def test_any_number_of_readiness_checks_take_one_place_in_the_next_commit(bank):
