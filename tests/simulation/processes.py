@@ -5,6 +5,7 @@ blocking connection, between seeded delays. So a seed fixes the order of everyth
 """
 
 import asyncio
+import json
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 
@@ -75,7 +76,8 @@ class Wire:
                 self.is_announced = '"is_serving":true' in batch
             if records:
                 self._world.model.note_commit()
-            return answer
+            # That wait is in real time, which would make two runs of one seed differ.
+            return json.dumps(json.loads(answer) | {"lock_wait": self._world.random.choice([0, 0, 0, 0.02])})
 
         return await self._send(run)
 
