@@ -31,6 +31,12 @@ DECLARE
     is_outage boolean;
     answer jsonb;
 BEGIN
+    -- An outage is under way if any process has stalled, or if for that long there has been no process at all.
+    -- That includes one that is about to be found gone, since it may have held a move until just now.
+    SELECT (beat ->> 'has_failed')::boolean
+        OR moment - longest_stall > coalesce((SELECT min(beat_at) FROM heartbeats), last_departure_at)
+    INTO STRICT is_outage FROM uptime;
+
     -- A process that has missed a beat is dead if its connection has closed. Otherwise it is standing still, perhaps
     -- with moves in its sockets.
     WITH departed AS (
@@ -41,10 +47,6 @@ BEGIN
         END RETURNING beat_at)
     SELECT max(beat_at) INTO departed_at FROM departed;
 
-    -- An outage is under way if any process has stalled, or if for that long there has been no process at all.
-    SELECT (beat ->> 'has_failed')::boolean OR moment - longest_stall > coalesce(
-        (SELECT min(beat_at) FROM heartbeats), greatest(last_departure_at, departed_at))
-    INTO STRICT is_outage FROM uptime;
     IF is_outage OR departed_at IS NOT NULL THEN
         UPDATE uptime SET outage_ended_at = CASE WHEN is_outage THEN moment ELSE outage_ended_at END,
                           last_departure_at = greatest(last_departure_at, departed_at);

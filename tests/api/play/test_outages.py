@@ -1,7 +1,9 @@
 """The operator's outage costs no player a turn. The time is driven, and Postgres's too, so nothing here sleeps."""
 
 import asyncio
+import json
 import shutil
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import datetime
@@ -90,6 +92,28 @@ def test_a_server_that_is_finishing_its_last_requests_times_nobody_out(time):
     server.call(server.service._end_overdue_turns)
     assert by_clock(table) == []
     assert first_by_clock(table.via(time.app())) == "turn_restarted"
+
+
+@pytest.mark.parametrize(("silence", "is_outage"), [(0.9, False), (1.1, True)])
+@pytest.mark.parametrize("has_died", [True, False])
+def test_a_process_that_goes_after_a_stall_still_leaves_an_outage(bank, time, silence, is_outage, has_died):
+    """It may have held a move for all that time, which leaves its player none to retry."""
+    gone, other = str(uuid.uuid4()), str(uuid.uuid4())
+
+    def is_beat_in_outage(process, is_serving=True):
+        beat = {"process": process, "is_serving": is_serving, "answered_through": time.seconds, "has_failed": False}
+        beat |= {"longest_stall": 1, "silent_process_life": 30}
+        [(is_in_outage,)] = bank.sql("SELECT (beat(%s) ->> 'since')::timestamptz = database_time()", json.dumps(beat))
+        return is_in_outage
+
+    is_beat_in_outage(gone)
+    time.jump(0.4)
+    assert not is_beat_in_outage(other)
+    time.jump(silence - 0.4)
+    if has_died:
+        bank.sql("UPDATE heartbeats SET backend = 0 WHERE process = %s", gone)
+    assert (is_beat_in_outage(other) if has_died else is_beat_in_outage(gone, is_serving=False)) == is_outage
+    assert bank.sql("SELECT count(*) FROM heartbeats WHERE process = %s", gone) == [(0,)]
 
 
 def test_an_application_that_is_slow_to_start_is_down_until_it_has(bank, time):
