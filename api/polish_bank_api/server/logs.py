@@ -18,7 +18,7 @@ from polish_bank_api.json_lines import escape_separators
 
 log = logging.getLogger(__name__)
 
-MAX_WAITING = 100  # messages, each of which may have the lines of a batch of requests
+MAX_WAITING = 500  # messages, each of which may have the lines of a batch of requests
 FLUSH_SECONDS = 1
 
 _DROPPED = Counter("polish_bank_log_lines_dropped", "Log lines that stderr did not take in time")
