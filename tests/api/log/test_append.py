@@ -19,6 +19,7 @@ from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.timing.clock import Clock
 from polish_bank_api.timing.limits import DEFAULT_LIMITS
 from tests.game import SIGNER, START, Game
+from tests.parts.banks import LOCK_THE_FEED
 from tests.parts.waiting import eventually
 
 CALLER = Caller("test")
@@ -123,7 +124,7 @@ def test_only_a_batch_that_has_queued_for_the_lock_makes_the_next_one_pause(bank
     async def append_behind_another():
         async with appending(bank, replace(DEFAULT_LIMITS, free_lock_wait=free_lock_wait)) as appender:
             with psycopg.connect(bank.url) as other:
-                other.execute("SELECT FROM locks WHERE name = 'feed' FOR UPDATE")
+                other.execute(LOCK_THE_FEED)
                 committed = appender.append([creation().entry])
                 await asyncio.to_thread(eventually, lambda: bank.sql(has_queued))
             return (await committed).lock_wait, appender._pause
