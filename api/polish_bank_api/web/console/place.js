@@ -28,4 +28,6 @@ export function returnToPlace() {
 
 new ResizeObserver(() => keepScrolling?.()).observe(document.body);
 for (const type of ["wheel", "touchstart", "keydown"]) addEventListener(type, () => (keepScrolling = undefined));
-addEventListener("scroll", () => keepScrolling || (place().scrollY = scrollY));
+const notePlace = () => keepScrolling || (place().scrollY = scrollY);
+addEventListener("scroll", notePlace);
+addEventListener("click", notePlace, { capture: true }); // a scroll is told only at the next frame, when the view has gone
