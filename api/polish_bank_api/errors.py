@@ -37,11 +37,14 @@ ProblemCode = ServiceCode | RefusalCode
 class ProblemError(Exception):
     """A request that cannot be served. HTTP answers it as a problem document; the command line prints `detail`."""
 
-    def __init__(self, code: ProblemCode, detail: str, *, retry_after_seconds: int = 1) -> None:
+    def __init__(
+        self, code: ProblemCode, detail: str, *, retry_after_seconds: int = 1, refusal: str | None = None
+    ) -> None:
         super().__init__(detail)
         self.code: ProblemCode = code
         self.detail = detail
         self.retry_after_seconds = retry_after_seconds  # if it is a 429 or a 503
+        self.refusal = refusal  # signed, if the log has it
 
     @property
     def is_passing(self) -> bool:

@@ -76,7 +76,7 @@ class Service:
         self.reader = confirmed(pools.reads)
         self.folds = folds = Folds()
         self.hub = Hub(confirmed(pools.streams), folds, self.turnstiles, limits)
-        self.checkpoints = Checkpoints(confirmed(pools.checkpoints), self.secrets, limits)
+        self.checkpoints = Checkpoints(confirmed(pools.checkpoints), self._appender, self.secrets, limits)
 
         # Play
         self._relays = Relays(beacon or BeaconChoice(), pools.play, clock, limits)
@@ -110,7 +110,7 @@ class Service:
             clock=clock,
             count=self._counts.count_command,
         )
-        self.seating = Seating(pool=pools.play, moves=self.moves, seeds=self.secrets, clock=clock, limits=limits)
+        self.seating = Seating(pool=pools.play, moves=self.moves, secrets=self.secrets, clock=clock, limits=limits)
         self.deals = Deals(dealer=dealer, beacons=self.beacons, clock=clock, limits=limits)
         self.time_outs = TimeOuts(
             pool=pools.play,

@@ -16,12 +16,16 @@ def decide(table: Table, command: Command, now: datetime, seeds: Seeds) -> list[
 
     From `table.time_out_at` on, only `TimeOut` is accepted, or `RestartTurn` if that time is a turn's `deadline`.
     """
-    command, rulebook = well_formed(command), rulebook_of(table.rules)
-    if refused := _out_of_time(table, command, now) or _refusal(table, command, rulebook.guards):
+    command = well_formed(command)
+    return refusal_of(table, command, now) or rulebook_of(table.rules).consequences(table, command, now, seeds)
+
+
+def refusal_of(table: Table, command: Command, now: datetime) -> Refusal | None:
+    """Why the rules refuse a well-formed command, if they do."""
+    rulebook = rulebook_of(table.rules)
+    if refused := _out_of_time(table, command, now) or _ask_guards(table, command, rulebook.guards):
         return refused
-    if rulebook.too_soon and (refused := rulebook.too_soon(table, command, now)):
-        return refused
-    return rulebook.consequences(table, command, now, seeds)
+    return rulebook.too_soon(table, command, now) if rulebook.too_soon else None
 
 
 def _out_of_time(table: Table, command: Command, now: datetime) -> Refusal | None:
@@ -32,7 +36,7 @@ def _out_of_time(table: Table, command: Command, now: datetime) -> Refusal | Non
     return Refusal("time_out_due", "The deadline has passed. Decide a TimeOut first.") if overdue else None
 
 
-def _refusal(table: Table, command: Command, guards: Guards) -> Refusal | None:
+def _ask_guards(table: Table, command: Command, guards: Guards) -> Refusal | None:
     if table.phase == "closed":
         return Refusal("table_closed", "The table is closed for good. Play at another.")
     if (guard := guards.get(type(command))) is None:

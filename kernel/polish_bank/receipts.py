@@ -1,9 +1,10 @@
-"""Receipts: compact JWS, signed with Ed25519, over a command's last record."""
+"""Receipts and signed refusals: compact JWS, signed with Ed25519, that name a record by its hash."""
 
 import base64
 import hashlib
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 import msgspec
 from msgspec import UNSET, Struct
@@ -38,6 +39,34 @@ class Jwks(Struct, frozen=True):
     keys: list[Jwk]
 
 
+class Refused(Struct, frozen=True, kw_only=True):
+    command: str
+    request: dict[str, Any]
+    code: str
+    occurred_at: str
+    actor: str | None
+    idempotency_key: str | None
+    if_match: list[int] | None  # the versions that `If-Match` named
+
+
+class SignedRefusal(Struct, frozen=True, kw_only=True):
+    """A refused command, and the record that it was decided on. That is None if there was no table."""
+
+    table_id: str | None
+    version: int | None
+    hash: str | None
+    refused: Refused
+
+
+Claim = Head | SignedRefusal  # what the operator signs: a receipt has the head that a command left
+
+
+class UnknownKeyError(ValueError):
+    def __init__(self, kid: str) -> None:
+        super().__init__(f"names the key {kid[:40]!a}, which is not among the keys given")
+        self.kid = kid
+
+
 class _Header(Struct, frozen=True):
     alg: object
     kid: str
@@ -49,8 +78,8 @@ class Signer:
         self.public_key, self._secret_key = crypto_sign_seed_keypair(secret)
         self.kid = fingerprint(self.public_key)[:12]
 
-    def sign(self, head: Head) -> str:
-        message = _signed_part(self.kid, head)
+    def sign(self, claim: Claim) -> str:
+        message = _signed_part(self.kid, claim)
         return f"{message}.{base64url(self.sign_bytes(message.encode()))}"
 
     def sign_bytes(self, message: bytes) -> bytes:
@@ -62,8 +91,8 @@ def assemble_receipt(kid: str, head: Head, signature: str) -> str:
     return f"{_signed_part(kid, head)}.{signature}"
 
 
-def _signed_part(kid: str, head: Head) -> str:
-    return f"{_header(kid)}.{base64url(_encode(head))}"
+def _signed_part(kid: str, claim: Claim) -> str:
+    return f"{_header(kid)}.{base64url(_encode(claim))}"
 
 
 @lru_cache(maxsize=16)
@@ -71,16 +100,14 @@ def _header(kid: str) -> str:
     return base64url(canonical_json({"alg": "EdDSA", "kid": kid}))
 
 
-def open_receipt(receipt: str, keys: PublicKeys, *, expected: Head | None = None) -> Head:
+def open_receipt(receipt: str, keys: PublicKeys, *, expected: Head | None = None) -> Claim:
     """What the receipt vouches for. Raises `ValueError`, with the cause, unless one of `keys` signed it.
 
     `expected` changes no result. It only saves parsing a receipt that says just that.
     """
-    header, head, signature = _parts(receipt, expected)
+    header, claim, signature = _parts(receipt, expected)
     if header.kid not in keys:
-        raise ValueError(
-            f"names the key {header.kid!a}, which is not among the keys given (they may be from before a rotation)"
-        )
+        raise UnknownKeyError(header.kid)
     try:
         VerifyKey(keys[header.kid]).verify(receipt.rpartition(".")[0].encode(), signature)
     except (BadSignatureError, ValueError):
@@ -89,24 +116,28 @@ def open_receipt(receipt: str, keys: PublicKeys, *, expected: Head | None = None
         raise ValueError("does not name the algorithm EdDSA")
     if header.crit is not UNSET:
         raise ValueError("depends on an extension (`crit`) that this verifier does not know")
-    return head
+    return claim
 
 
-def claim_of(receipt: str) -> Head:
+def claim_of(receipt: str) -> Claim:
     """What a receipt says that it vouches for, unchecked. Raises `ValueError` if it is not a receipt at all."""
     return _parts(receipt)[1]
 
 
-def _parts(receipt: str, expected: Head | None = None) -> tuple[_Header, Head, bytes]:
+def _parts(receipt: str, expected: Head | None = None) -> tuple[_Header, Claim, bytes]:
     try:
         header, payload, signature = receipt.split(".")
-        if expected is not None and payload == base64url(_encode(expected)):
-            head = expected
-        else:
-            head = msgspec.convert(strict_json.parse(from_base64url(payload).decode()), Head)
-        return _read_header(header), head, from_base64url(signature)
+        claim = expected if expected and payload == base64url(_encode(expected)) else _read_claim(payload)
+        return _read_header(header), claim, from_base64url(signature)
     except ValueError:
         raise ValueError("is not a well-formed receipt") from None
+
+
+def _read_claim(text: str) -> Claim:
+    fields = strict_json.parse(from_base64url(text).decode())
+    if isinstance(fields, dict) and "refused" in fields:
+        return msgspec.convert(fields, SignedRefusal)
+    return msgspec.convert(fields, Head)
 
 
 @lru_cache(maxsize=16)  # all receipts of one key have the same

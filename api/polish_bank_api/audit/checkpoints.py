@@ -8,6 +8,7 @@ from polish_bank.checkpoints import Checkpoint, sign_checkpoint
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.crowds import SharedWork
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.log.append import Appender
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.projections import following, tree
 from polish_bank_api.timing.limits import Limits
@@ -16,8 +17,8 @@ from polish_bank_api.timing.limits import Limits
 class Checkpoints:
     """Anyone may ask, so all callers together get one connection. A crowd that wants proofs delays no checkpoint."""
 
-    def __init__(self, reader: Reader, secrets: Secrets, limits: Limits) -> None:
-        self._reader, self._secrets = reader, secrets
+    def __init__(self, reader: Reader, appender: Appender, secrets: Secrets, limits: Limits) -> None:
+        self._reader, self._appender, self._secrets = reader, appender, secrets
         self._signing, self._proving = (SharedWork(1, limits.shared_read_wait) for _ in range(2))
 
     async def latest(self) -> bytes:
@@ -27,6 +28,7 @@ class Checkpoints:
         return await self._proving.run((old_size, size), partial(self._prove, old_size, size))
 
     async def _sign(self) -> bytes:
+        await self._appender.require_no_stuck_commit()  # a witness would take its records for backdated
         tail = await following.tail_of(self._reader, tree.PROJECTION)
         [root] = await self._hashes([range(tail.through)], stored_through=tail.after)
         checkpoint = Checkpoint(origin=await tree.origin(self._reader), size=tail.through, root=root)

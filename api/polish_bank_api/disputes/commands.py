@@ -10,12 +10,15 @@ from polish_bank_api.log import commands
 from polish_bank_api.log.commands import StoredCommand
 from polish_bank_api.log.cursors import Number, in_utc, list_name, read_cursor, write_cursor
 from polish_bank_api.log.search import Search
-from polish_bank_api.log.views import Page, Receipt, Timestamp
+from polish_bank_api.log.views import Page, Receipt, SignedRefusal, Timestamp
 from polish_bank_api.postgres.queries import Reader
 
 
 class LoggedCommand(Struct, frozen=True):
-    """A command that reached the rules. It has a `receipt` if it was accepted, and a `code` if it was refused."""
+    """A command that reached the rules. It has a `receipt` if it was accepted, and a `code` if it was refused.
+
+    If `/v1/seats` refused it without trying a table, `table_id` is the nil UUID and `version` is 1.
+    """
 
     table_id: TableId
     version: Annotated[Version, Meta(description="The table's version after the command.")]
@@ -29,6 +32,7 @@ class LoggedCommand(Struct, frozen=True):
     receipt: Receipt | None
     code: str | None
     detail: str | None
+    refusal: SignedRefusal | None
 
 
 def command_view(row: StoredCommand) -> LoggedCommand:
@@ -43,6 +47,7 @@ def command_view(row: StoredCommand) -> LoggedCommand:
         receipt=row.receipt,
         code=row.code,
         detail=row.detail,
+        refusal=row.refusal,
     )
 
 

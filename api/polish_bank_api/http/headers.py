@@ -11,6 +11,7 @@ from polish_bank_api.log import idempotency
 _ETAG = r'(W/)?"[0-9]{1,16}"'
 # HTTP wants the quotes, but a shell removes them, and one bare number can mean nothing else.
 _VERSIONS = re.compile(rf"[0-9]{{1,16}}|{_ETAG}([ \t]*,[ \t]*{_ETAG})*")
+_MOST_VERSIONS = 100  # a refusal stores them all
 _JOINED_REPEATS = re.compile(r"(.+)(,\1)+")  # what a proxy makes of a header that was sent several times
 
 
@@ -62,7 +63,9 @@ def if_match(scope: Scope) -> frozenset[int] | None:
         return None
     if not _VERSIONS.fullmatch(text):
         raise unreadable(scope, 'In `If-Match`, send the table\'s version in quotes, such as "7".')
-    return frozenset(map(int, re.findall("[0-9]+", text)))
+    if len(versions := frozenset(map(int, re.findall("[0-9]+", text)))) > _MOST_VERSIONS:
+        raise ProblemError("invalid_request", f"`If-Match` may name at most {_MOST_VERSIONS} versions.")
+    return versions
 
 
 def _values(scope: Scope, wanted: bytes) -> list[str]:

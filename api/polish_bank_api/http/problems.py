@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from polish_bank_api.errors import ProblemCode, ProblemError
 from polish_bank_api.http.headers import unreadable
 from polish_bank_api.http.observe import visit_of
+from polish_bank_api.log.views import SignedRefusal
 
 log = logging.getLogger(__name__)
 
@@ -99,16 +100,17 @@ class Problem(Struct, frozen=True, kw_only=True):
     status: int
     code: Annotated[str, Meta(description="Stable. Each response lists its codes.", examples=["bet_too_large"])]
     detail: Annotated[str, Meta(description="What to change, for a person to read. Its wording may change.")]
+    refusal: SignedRefusal | None = None
 
 
-def problem(code: ProblemCode, detail: str) -> Problem:
+def problem(code: ProblemCode, detail: str, refusal: str | None = None) -> Problem:
     status = CATALOGUE[code][0]
     printable = detail.encode(errors="backslashreplace").decode()  # it may quote a lone surrogate
-    return Problem(title=TITLES[status], status=status, code=code, detail=printable)
+    return Problem(title=TITLES[status], status=status, code=code, detail=printable, refusal=refusal)
 
 
 def answer_problem(request: Request[Any, Any, Any], error: ProblemError) -> Response[Problem]:
-    document = problem(error.code, error.detail)
+    document = problem(error.code, error.detail, error.refusal)
     visit_of(request.scope).code = error.code
     wait = {"retry-after": str(error.retry_after_seconds)}
     headers = {401: {"www-authenticate": "Bearer"}, 429: wait, 503: wait}.get(document.status)

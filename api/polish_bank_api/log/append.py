@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -80,6 +81,7 @@ class Appender:
         self._waiting: deque[_Part] = deque()
         self._writer: asyncio.Task[None] | None = None
         self._failing_until = 0.0
+        self._committed_through = -math.inf  # every batch that any process began before then has ended
         self._pause = 0.0
         self._empty_part: _Part | None = None  # of the next batch
         self.confirmed = Extent("", 0)  # what the synchronous standby is known to have, if there is one
@@ -96,6 +98,11 @@ class Appender:
         if self._empty_part is None:  # all callers share one, however many ask for readiness
             self._empty_part = self._join_next_batch()
         await asyncio.shield(self._empty_part.committed)
+
+    async def require_no_stuck_commit(self) -> None:
+        """A commit can wait minutes for a standby, and then appear with its old dates. No other passes it meanwhile."""
+        if self._clock.monotonic() - self._committed_through > self._limits.decision_life:
+            await self.commit_nothing()
 
     @property
     def is_failing(self) -> bool:
@@ -169,6 +176,7 @@ class Appender:
         asked_at = self._clock.monotonic()
         committed = _read_committed(await self._line.call(b"CALL append_durably($1, $2, NULL)", _arguments(batch)))
         self._clock.track(committed.time, asked_at=asked_at)
+        self._committed_through = asked_at
         return committed
 
 

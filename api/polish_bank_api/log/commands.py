@@ -2,10 +2,11 @@
 
 from collections.abc import Generator
 from datetime import datetime
+from itertools import starmap
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from polish_bank import Command, Record
 from polish_bank.commands import COMMAND_NAMES
@@ -32,12 +33,30 @@ class StoredCommand(Struct, frozen=True):
     events: int
     code: str | None
     detail: str | None
+    refusal: str | None
     receipt: str | None
+
+
+class RefusalRow(Struct, frozen=True, gc=False):
+    """What the database and an export both have of a refused command."""
+
+    id: int
+    table_id: str
+    version: int
+    occurred_at_ms: int
+    actor: str | None
+    name: str
+    player: str | None
+    reference: str | None
+    code: str
+    request: str | None = None  # a version 2 export lacks these
+    refusal: str | None = None
+    idempotency_key: str | UnsetType | None = UNSET  # and every export lacks this
 
 
 _SELECT = f"""
     SELECT id, table_id::text, version, occurred_at, actor, name, request::text, idempotency_key, events, code, detail,
-           last.*
+           refusal, last.*
     FROM commands c LEFT JOIN LATERAL (
         SELECT {RECORD} AS last_record, receipt FROM events e
         WHERE c.events > 0 AND e.table_id = c.table_id AND e.version = c.version OFFSET 0) last ON true"""  # noqa: S608
@@ -104,6 +123,18 @@ def _refusals(connection: Connection, condition: str, params: list[object]) -> G
         yield from map(_stored, cursor)
 
 
+def refusals_of_tables(connection: Connection, tables: TableRange) -> Generator[RefusalRow]:
+    """By table and then by version. The caller must be in a transaction."""
+    query = f"""
+        SELECT id, table_id::text, version, {milliseconds("occurred_at")}, actor, name, player, reference, code,
+               request::text, refusal, idempotency_key
+        FROM commands c WHERE code IS NOT NULL AND c.table_id BETWEEN %s AND %s ORDER BY c.table_id, version"""  # noqa: S608
+    with connection.cursor("refusals_of_tables", binary=True) as cursor:
+        cursor.execute(query, [tables.first, tables.last])
+        while page := cursor.fetchmany(PAGE):
+            yield from starmap(RefusalRow, page)
+
+
 def last_id(connection: Connection) -> int:
     """Ids are drawn under the feed's lock, so no lower one can appear later. That is not true of times."""
     return int(value(connection, "SELECT coalesce(max(id), 0) FROM commands"))
@@ -120,7 +151,8 @@ def columns_after(connection: Connection, after_id: int, through_id: int) -> dic
         SELECT array_agg(table_id::text) AS table_id, array_agg(version) AS version,
                array_agg({milliseconds("occurred_at")}) AS occurred_at, array_agg(actor) AS actor,
                array_agg(name) AS command, array_agg(player) AS player, array_agg(code) AS code,
-               array_agg(reference) AS reference, array_agg(id) AS id
+               array_agg(reference) AS reference, array_agg(id) AS id, array_agg(request::text) AS request,
+               array_agg(detail) AS detail, array_agg(refusal) AS refusal
         FROM (SELECT * FROM commands WHERE id > %s AND id <= %s ORDER BY id LIMIT %s) page"""  # noqa: S608 (a constant)
     cursor = connection.execute(query, [after_id, through_id, PAGE], binary=True)
     [row] = cursor.fetchall()

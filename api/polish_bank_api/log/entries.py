@@ -6,9 +6,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from polish_bank.records import Head
 from polish_bank_api.log.table_rows import TableRow
 
 NO_TABLE = "00000000-0000-0000-0000-000000000000"  # the scope of an idempotency key, if the request names no table
+HEAD_OF_NO_TABLE = Head(
+    NO_TABLE, version=1
+)  # where the log keeps a refusal by `/v1/seats` that no table was asked about
 
 # `play/plan.py` says what each means for a command.
 Outcome = Literal["stored", "revoked", "repeated", "needless", "stale", "expired", "exposed", "outdated", "rationed"]
@@ -42,6 +46,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     idempotency_key: str | None = None
     code: str | None = None
     detail: str | None = None
+    refusal: str | None = None  # signed
 
     # Its rows in `events`, and in `lobby`
     records: Sequence[bytes] = ()

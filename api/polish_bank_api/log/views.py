@@ -8,6 +8,13 @@ Timestamp = Annotated[str, Meta(description="UTC, with three decimals.", extra_j
 Receipt = Annotated[
     str, Meta(description="A compact JWS (EdDSA) over the `table_id`, `version` and `hash` of a command's last record.")
 ]
+SignedRefusal = Annotated[
+    str,
+    Meta(
+        description="A compact JWS like a receipt, over the record that the command was decided on, the request and "
+        "the `code`. Give it to the player. It is null if no refusal was logged, or if an earlier release logged it."
+    ),
+]
 
 
 def stored_json(schema_name: str) -> Meta:

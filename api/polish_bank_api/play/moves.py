@@ -22,6 +22,7 @@ from polish_bank_api.play.answers import Accepted
 from polish_bank_api.play.dealer import Dealer
 from polish_bank_api.play.repeats import first_answer
 from polish_bank_api.play.requests import Move, NeedsBeaconError, NotStored
+from polish_bank_api.play.steps import Step
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.tables.folds import Folds
 from polish_bank_api.timing.clock import Clock
@@ -70,6 +71,14 @@ class Moves:
             return await self._run(table_id, self._move(table_id, join, caller, asked, seats=join.player))
         except _NoSeatError:
             return None
+
+    async def log_refusal(self, refused: Step, asked: Asked, caller: Caller) -> Accepted | None:
+        """For a refusal at no table, which is raised once it is durable. None if it must be tried again."""
+        [outcome] = (await self._appender.append([refused.entry])).outcomes
+        if outcome == "stored" and isinstance(refused.answer, ProblemError):
+            self._count(asked.name, "refused")
+            raise refused.answer
+        return await self.answer_again(asked, caller)
 
     async def answer_again(self, asked: Asked, caller: Caller) -> Accepted | None:
         """For a request that will not be stored: the first answer to its idempotency key, if it has had one."""

@@ -23,7 +23,7 @@ async def first_answer(
     if (first.name, msgspec.json.decode(first.request)) != (asked.name, msgspec.json.decode(asked.request)):
         raise _reused(first)
     if first.receipt is None:
-        raise ProblemError(cast("ProblemCode", first.code), first.detail or "")
+        raise ProblemError(cast("ProblemCode", first.code), first.detail or "", refusal=first.refusal)
     stored = await records.of_table(reader, first.table_id, first.version - first.events + 1, first.events)
     after = await folds.load(reader, first.table_id, first.version)
     return Accepted(records=[row.record for row in stored], state=after, receipt=first.receipt)

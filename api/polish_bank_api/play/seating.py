@@ -8,14 +8,17 @@ import asyncio
 import logging
 from weakref import WeakValueDictionary
 
-from polish_bank import Join, Refusal, Seeds, TableCreated, decide, new_table
+from polish_bank import Join, TableCreated
+from polish_bank.decide import refusal_of
 from polish_bank.records import canonical_json
 from polish_bank_api.access.callers import Caller
+from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log.commands import Asked
 from polish_bank_api.play import steps
 from polish_bank_api.play.answers import Accepted
 from polish_bank_api.play.moves import Moves
+from polish_bank_api.play.steps import Step
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.tables import lobby, state
 from polish_bank_api.timing.clock import Clock
@@ -25,8 +28,8 @@ log = logging.getLogger(__name__)
 
 
 class Seating:
-    def __init__(self, *, pool: Pool, moves: Moves, seeds: Seeds, clock: Clock, limits: Limits) -> None:
-        self._pool, self._moves, self._seeds, self._clock, self._limits = pool, moves, seeds, clock, limits
+    def __init__(self, *, pool: Pool, moves: Moves, secrets: Secrets, clock: Clock, limits: Limits) -> None:
+        self._pool, self._moves, self._secrets, self._clock, self._limits = pool, moves, secrets, clock, limits
         self._turns: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
     async def seat(self, join: Join, terms: TableCreated, request: object, caller: Caller) -> Accepted:
@@ -57,13 +60,15 @@ class Seating:
             return first
         if damaged:  # it has room, so append() would open no other
             raise state.unreadable(damaged[0], ValueError("no other table has room"))
-        self._require_welcome(join, terms)
+        if refused := self._refusal_by_an_empty_table(join, terms, asked, caller):
+            return await self._moves.log_refusal(refused, asked, caller)
         table_id = await self._moves.open_for(join.player, terms, caller)
         return await self._moves.seat(table_id, join, asked, caller) if table_id else None
 
-    def _require_welcome(self, join: Join, terms: TableCreated) -> None:
-        """What an empty table refuses, every table on these terms always will. So that refusal need not be stored."""
+    def _refusal_by_an_empty_table(self, join: Join, terms: TableCreated, asked: Asked, caller: Caller) -> Step | None:
+        """No table is opened for a player whom it would refuse."""
         now = self._clock.now()
-        decided = decide(new_table("", terms.rules, now), join, now, self._seeds)
-        if isinstance(decided, Refusal):
-            raise ProblemError(decided.code, decided.detail)
+        empty = steps.at_no_table(terms, now)
+        if (refusal := refusal_of(empty.table, join, now)) is None:
+            return None
+        return steps.step(empty, join, refusal, caller=caller, at=now, signer=self._secrets.signer, asked=asked)

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polish_bank import Command, Event, Refusal, TableCreated, fold, new_table
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank.events import event_type
-from polish_bank.receipts import Signer
-from polish_bank.records import Head, canonical_json, seal
+from polish_bank.receipts import Refused, SignedRefusal, Signer
+from polish_bank.records import Head, canonical_json, seal, timestamp
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log import receipts, table_rows
 from polish_bank_api.log.commands import Asked
-from polish_bank_api.log.entries import NO_TABLE, Entry
+from polish_bank_api.log.entries import HEAD_OF_NO_TABLE, NO_TABLE, Entry
 from polish_bank_api.play.answers import Accepted
 from polish_bank_api.tables.state import State, fold_start
 
@@ -41,6 +43,11 @@ def before_creation(table_id: str, terms: TableCreated, at: datetime) -> State:
     return State(table=table, labels=terms.labels, head=Head(table_id), occurred_at=at, fold_from=1)
 
 
+def at_no_table(terms: TableCreated, at: datetime) -> State:
+    """An empty table on these terms, for `/v1/seats` to refuse a player without opening one."""
+    return replace(before_creation(NO_TABLE, terms, at), head=HEAD_OF_NO_TABLE)
+
+
 def step(
     before: State,
     command: Command | TableCreated,
@@ -57,8 +64,13 @@ def step(
     opened_for: str | None = None,
 ) -> Step:
     """A refusal is a step too, since the log keeps it. `Entry` describes the arguments from `place` on."""
-    refusal = ProblemError(decided.code, decided.detail) if isinstance(decided, Refusal | ProblemError) else None
-    events = () if isinstance(decided, Refusal | ProblemError) else decided
+    refusal = None
+    events: Sequence[Event] = ()
+    if isinstance(decided, Refusal | ProblemError):
+        signed = signer.sign(_signed_refusal(before.head, decided.code, asked, caller, at))
+        refusal = ProblemError(decided.code, decided.detail, refusal=signed)
+    else:
+        events = decided
     records, head = seal(before.head, events, at, caller.name)
     folds_from, fold_from = [], before.fold_from
     for version, event in enumerate(events, before.head.version + 1):
@@ -87,6 +99,7 @@ def step(
         idempotency_key=caller.idempotency_key,
         code=refusal.code if refusal else None,
         detail=refusal.detail if refusal else None,
+        refusal=refusal.refusal if refusal else None,
         records=records,
         types=[event_type(event) for event in events],
         folds_from=folds_from,
@@ -94,3 +107,18 @@ def step(
         table_row=table_rows.row_of(after.table, after.labels) if has_new_row else None,
     )
     return Step(entry, answer, after)
+
+
+def _signed_refusal(head: Head, code: str, asked: Asked, caller: Caller, at: datetime) -> SignedRefusal:
+    refused = Refused(
+        command=asked.name,
+        request=msgspec.json.decode(asked.request),
+        code=code,
+        occurred_at=timestamp(at),
+        actor=caller.name,
+        idempotency_key=caller.idempotency_key,
+        if_match=None if caller.at_versions is None else sorted(caller.at_versions),
+    )
+    if head == HEAD_OF_NO_TABLE:
+        return SignedRefusal(table_id=None, version=None, hash=None, refused=refused)
+    return SignedRefusal(table_id=head.table_id, version=head.version, hash=head.hash, refused=refused)

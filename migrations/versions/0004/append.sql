@@ -1,6 +1,9 @@
 -- The new signatures also stop any process of the previous release from writing.
 DROP ROUTINE append, append_durably;
 
+-- A refused command as the operator signed it. Earlier releases signed none.
+ALTER TABLE commands ADD COLUMN refusal text;
+
 -- Called when the database is not the one that `recovery` remembers.
 CREATE FUNCTION note_restore() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -124,7 +127,7 @@ BEGIN
             table_id uuid, expected_hash text, place int, key_id text, by_token boolean,
             expires_at float8, secret_round_version bigint, lost_seed_key text, opened_for text,
             occurred_at timestamptz, version bigint, name text, actor text, request text, player text, reference text,
-            key_scope uuid, idempotency_key text, code text, detail text,
+            key_scope uuid, idempotency_key text, code text, detail text, refusal text,
             first_record int, types text[], folds_from bigint[], receipt text, table_row jsonb)) WITH ORDINALITY AS e
         ORDER BY ordinality OFFSET 0
     ), entry AS MATERIALIZED (
@@ -137,9 +140,9 @@ BEGIN
         FROM checked
     ), asked AS (
         INSERT INTO commands (occurred_at, version, table_id, key_scope, events, name, actor, request,
-                              player, reference, idempotency_key, code, detail)
+                              player, reference, idempotency_key, code, detail, refusal)
         SELECT occurred_at, version, table_id, key_scope, cardinality(types), name, actor, request::json,
-               player, reference, CASE WHEN opened_for IS NULL THEN idempotency_key END, code, detail
+               player, reference, CASE WHEN opened_for IS NULL THEN idempotency_key END, code, detail, refusal
         FROM entry WHERE outcome = 'stored'
     ), recorded AS (
         INSERT INTO events (position, version, fold_from, table_id, type, record, receipt)

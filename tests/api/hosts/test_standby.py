@@ -5,7 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
+from tests.parts.banks import LOCK_THE_FEED
 from tests.parts.callers import problem
+from tests.parts.clocks import DrivenTime
 from tests.parts.waiting import eventually
 from tests.soak.world import World, crash
 
@@ -132,3 +134,14 @@ def test_an_audit_that_a_replica_cancels_names_the_setting(world):
             world.bank.sql("UPDATE churn SET n = n + 1")
             world.bank.sql("VACUUM churn")
         assert "hot_standby_feedback" in audit.result().stderr.splitlines()[-1]
+
+
+def test_no_checkpoint_is_signed_while_a_commit_hangs(bank):
+    """The commit's records would later appear with their old dates, which a witness would take for backdating."""
+    server = (time := DrivenTime(bank)).app({"query": 1})
+    assert server.http.get("/v1/checkpoint").status_code == 200
+    with psycopg.connect(bank.url) as hanging:
+        hanging.execute(LOCK_THE_FEED)
+        time.jump(6)
+        assert problem(server.http.get("/v1/checkpoint")) == UNAVAILABLE
+    eventually(lambda: server.http.get("/v1/checkpoint").is_success)

@@ -57,6 +57,7 @@ def test_the_command_log_has_what_was_asked_with_its_receipt_or_refusal(server):
         "receipt": joined["receipt"],
         "code": None,
         "detail": None,
+        "refusal": None,
     }
     assert (bet["version"], bet["receipt"], bet["code"], bet["detail"]) == (3, None, "wrong_round", refused["detail"])
     assert server.get("/v1/commands", player="logged")["items"] == [join, bet]

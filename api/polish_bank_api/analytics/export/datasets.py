@@ -6,7 +6,7 @@ import msgspec
 import pyarrow as pa
 from msgspec import Struct, inspect
 
-SCHEMA_VERSION = 2  # of a new export
+SCHEMA_VERSION = 3  # of a new export
 
 
 class Row(Struct, kw_only=True, gc=False):
@@ -124,7 +124,17 @@ COLUMNS = {
     "movements": _columns(MovementRow),
     "tables": _columns(TableRow),
     "sessions": _columns(SessionRow),
-    "commands": {"actor": TEXT, "command": TEXT, "player": TEXT, "code": TEXT, "reference": TEXT, "id": INT},
+    "commands": {
+        "actor": TEXT,
+        "command": TEXT,
+        "player": TEXT,
+        "code": TEXT,
+        "reference": TEXT,
+        "id": INT,
+        "request": TEXT,
+        "detail": TEXT,
+        "refusal": TEXT,
+    },
 }
 SCHEMAS = {name: pa.schema(_COMMON | columns) for name, columns in COLUMNS.items()}
 
@@ -136,12 +146,16 @@ _LAST_COLUMNS_OF_1 = {
     "tenures": "reason",
     "movements": "reference",
 }
+
+
+def _up_to(name: str, last_column: str) -> pa.Schema:
+    return pa.schema(list(SCHEMAS[name])[: SCHEMAS[name].get_field_index(last_column) + 1])
+
+
 SCHEMAS_BY_VERSION = {
-    1: {
-        name: pa.schema(list(SCHEMAS[name])[: SCHEMAS[name].get_field_index(last) + 1])
-        for name, last in _LAST_COLUMNS_OF_1.items()
-    },
-    2: SCHEMAS,
+    1: {name: _up_to(name, last) for name, last in _LAST_COLUMNS_OF_1.items()},
+    2: SCHEMAS | {"commands": _up_to("commands", "id")},
+    3: SCHEMAS,
 }
 
 
