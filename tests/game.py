@@ -4,12 +4,15 @@ import json
 import random
 from datetime import UTC, datetime, timedelta
 
+from msgspec.structs import asdict
+
 import polish_bank as pb
 from polish_bank.commands import COMMAND_NAMES, ClockCommand
+from polish_bank.decide import refusal_of
 from polish_bank.events import TableCreated
 from polish_bank.evidence import write_evidence
-from polish_bank.receipts import Signer
-from polish_bank.records import Head, seal
+from polish_bank.receipts import Refused, SignedRefusal, Signer
+from polish_bank.records import Head, seal, timestamp
 from polish_bank_api.beacon.private import PrivateBeacon
 
 START = datetime(2026, 12, 25, 18, 0, tzinfo=UTC)
@@ -42,6 +45,27 @@ class Game:
             self.table = pb.fold(self.table, decided, self.now)
             self.store(decided, None if isinstance(command, ClockCommand) else "lobby")
         return decided
+
+    def refusal(self, command, code=None, **changed):
+        """A signed refusal of the command here and now, with the rules' own code unless one is given."""
+        request = {name: value for name, value in asdict(command).items() if value is not None}
+        refused = {
+            "command": COMMAND_NAMES[type(command)],
+            "request": request,
+            "code": code or refusal_of(self.table, command, self.now).code,
+            "occurred_at": timestamp(self.now),
+            "actor": "lobby",
+            "idempotency_key": None,
+            "if_match": None,
+        }
+        return SIGNER.sign(SignedRefusal(**asdict(self.head), refused=Refused(**refused | changed)))
+
+    def lose_seed_key(self):
+        """Void the open round as if its key were lost, and then go on with the very same key."""
+        seeds, self.seeds = self.seeds, pb.KeyedSeeds({"another": b"n"}, self.random.randbytes)
+        self.play(pb.Cut(self.table.cutter, self.table.round, 7, "e" * 16))
+        self.seeds = seeds
+        return self
 
     def play(self, *commands):
         """Play commands that must be accepted, and give the last one's events."""
@@ -159,3 +183,18 @@ def random_move(rng, actions, seated, round, deposit):
     elif name == "void_round":
         fields = {"round": round, "note": "A <b>test</b>."}
     return name, fields
+
+
+def any_command(rng, table):
+    """A well-formed command that takes no account of what the table offers."""
+    values = {
+        "player": rng.choice([*(seat.player for seat in table.seats), table.banker or "ada", "nobody"]),
+        "round": rng.choices([max(table.round, 1), table.round + 1], [9, 1])[0],
+        "chips": rng.choice([1, 10, 60, 10**12]),
+        "amount": rng.choice([1, 2, 5, 9, 30, 10**6]),
+        "position": rng.choice([1, 31, 32, 51]),
+        "seat": rng.choice([None, 0, 3, 11]),
+        "note": "Why not?",
+    }
+    command = rng.choice([each for each in COMMAND_NAMES if not issubclass(each, ClockCommand)] + [pb.PlaceBet] * 4)
+    return command(**{name: values[name] for name in command.__struct_fields__ if name in values})

@@ -10,6 +10,7 @@ from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 
 from polish_bank import Record
@@ -56,7 +57,10 @@ def open_export(place: str | Path, *, since: datetime | None = None, until: date
     found.require_whole(span)
     with plain_errors(found.place):
         for name in found.schemas:
-            found.rows(warehouse, name, span).create_view(name)
+            rows = found.rows(warehouse, name, span)
+            if altered := found.why_altered(name, span):  # the other datasets can still be read
+                rows = rows.filter(duckdb.FunctionExpression("error", duckdb.ConstantExpression(altered)))
+            rows.create_view(name)
     return warehouse
 
 

@@ -1,6 +1,7 @@
 """The audit of an export's histories, on Spark. This is public, and needs the `spark` extra on every executor."""
 
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from functools import partial
 
 import msgspec
@@ -11,7 +12,7 @@ from pyspark.sql import functions as sql
 from polish_bank.audit import UnknownEventError
 from polish_bank.evidence import read_keys
 from polish_bank.games import UnknownGameError
-from polish_bank.receipts import PublicKeys
+from polish_bank_api.audit.given import Trust
 from polish_bank_api.audit.histories import by_table, check_history
 from polish_bank_api.log.history import EventRow
 
@@ -31,15 +32,15 @@ _FINDINGS_IN_SPARK = "table_id string, version long, code string, message string
 
 
 def audit_events(events: DataFrame, jwks: bytes | str) -> DataFrame:
-    """Check each table's history in the `events` of a version 2 export. No rows means that all is well.
+    """Check each table's history in the `events` of an export of version 2 or later. No rows means that all is well.
 
     `jwks` is the text of /.well-known/jwks.json. A row has `table_id`, `version`, `code` and `message`, and what was
     `recorded` and `expected`, as JSON. A table that this release is too old to judge gets the code `unknown_game`
-    or `unknown_event`.
+    or `unknown_event`. One that `jwks` lacks a key for, or that is dated in the future, gets `no_verdict`.
     """
     keys = read_keys(jwks.encode() if isinstance(jwks, str) else jwks)
     if "receipt" not in events.columns:
-        raise ValueError("These events have no `receipt` column. Give the `events` of a version 2 export.")
+        raise ValueError("These events have no `receipt` column. Give the `events` of an export of version 2 or later.")
     # The fields of an EventRow. A null becomes a value that no record has, so that it is a finding.
     rows = events.select(
         sql.coalesce(sql.col("feed_position").cast("long"), sql.lit(0)).alias("position"),
@@ -51,13 +52,13 @@ def audit_events(events: DataFrame, jwks: bytes | str) -> DataFrame:
         sql.coalesce(sql.unix_millis(sql.col("occurred_at").cast("timestamp")), sql.lit(-1)).alias("occurred_at_ms"),
     )
     in_order = rows.repartition("table_id").sortWithinPartitions("table_id", "version", "position")
-    return in_order.mapInArrow(partial(_check_partition, keys), _FINDINGS_IN_SPARK)
+    return in_order.mapInArrow(partial(_check_partition, Trust(keys=keys, now=datetime.now(UTC))), _FINDINGS_IN_SPARK)
 
 
-def _check_partition(keys: PublicKeys, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _check_partition(trust: Trust, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     rows = (EventRow(**row) for batch in batches for row in batch.to_pylist())
     for table_id, its_rows in by_table(rows):
-        result = check_history(table_id, its_rows, keys)
+        result = check_history(table_id, its_rows, trust)
         found = [
             {
                 "table_id": table_id,
@@ -77,6 +78,9 @@ def _check_partition(keys: PublicKeys, batches: Iterable[pa.RecordBatch]) -> Ite
             found.append(
                 {"table_id": table_id, "version": result.records + 1, "code": "unknown_event", "message": message}
             )
+        for obstacle in result.obstacles:
+            message = f"There is no verdict, because of the {obstacle.file}: {obstacle.reason}."
+            found.append({"table_id": table_id, "version": None, "code": "no_verdict", "message": message})
         if found:
             yield pa.RecordBatch.from_pylist(found, _FINDINGS)
 

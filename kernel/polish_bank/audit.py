@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import zip_longest
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec import UNSET, Struct
@@ -17,8 +17,9 @@ from polish_bank import commands, events
 from polish_bank.decide import decide
 from polish_bank.events import EVENT_TYPES, Event, event_type
 from polish_bank.evolve import begin, fold
+from polish_bank.findings import Finding, FindingCode
 from polish_bank.games import require_known_game, rulebook_of
-from polish_bank.receipts import PublicKeys, open_receipt
+from polish_bank.receipts import PublicKeys, UnknownKeyError, claim_of, open_receipt
 from polish_bank.records import Head, Intact, Record, record_hash, timestamp
 from polish_bank.refusals import Refusal
 from polish_bank.rules import Rules
@@ -26,40 +27,6 @@ from polish_bank.shuffle import commitment
 from polish_bank.table import Table
 
 RawRecord = dict[str, Any]  # as parsed, with any fields that a later release added: the hash covers them too
-
-FindingCode = Literal[
-    "malformed",
-    "hash",
-    "chain",
-    "time",
-    "receipt",
-    "kept_receipt",
-    "position",
-    "illegal_command",
-    "early_time_out",
-    "missed_time_out",
-    "cutter",
-    "seed",
-    "cards",
-    "winner",
-    "payouts",
-    "bank",
-    "handover",
-    "event",
-    "derived",
-    "dataset",
-    "checkpoint",
-]
-
-
-class Finding(Struct, frozen=True):
-    """Something in the record that cannot be right."""
-
-    code: FindingCode
-    version: int
-    message: str
-    recorded: object = None
-    expected: object = None
 
 
 class UnknownEventError(ValueError):
@@ -79,6 +46,7 @@ class Auditor:
 
     def __init__(self, keys: PublicKeys) -> None:
         self._keys = keys
+        self.unknown_keys: dict[str, int] = {}  # that receipts name and `keys` lacks, each with its first version
         self._last: Record | None = None
         self._first = True
         self.table: Table | None = None
@@ -112,7 +80,10 @@ class Auditor:
             findings += _check_link(self._last, record, hash)
             self.records.append(record)
             self._last = record
-        findings += _check_receipt(self.records[-1], receipt, self._keys)
+        try:
+            findings += _check_receipt(self.records[-1], receipt, self._keys)
+        except UnknownKeyError as error:
+            self.unknown_keys.setdefault(error.kid, self.records[-1].version)
 
         opening, table, self.table = self.records[0], self.table, None
         self.rules = self.rules or getattr(opening.event, "rules", None)
@@ -151,9 +122,11 @@ def _unknown_type(raw: RawRecord) -> str | None:
 
 
 def _is_signed(raw_records: Sequence[RawRecord | Intact], receipt: str | None, keys: PublicKeys) -> bool:
-    """Whether the receipt covers all of these records, whatever they say."""
+    """Whether the receipt covers all of these records, whatever they say. An unknown key may be a later one."""
     try:
-        covered = open_receipt(receipt or "", keys).hash
+        covered = claim_of(receipt or "").hash
+        with suppress(UnknownKeyError):
+            open_receipt(receipt or "", keys)
         for raw in reversed(raw_records):
             if isinstance(raw, Intact) and raw.record.hash == covered:
                 covered = raw.record.previous_hash
@@ -197,6 +170,8 @@ def _check_receipt(record: Record, receipt: str | None, keys: PublicKeys) -> Ite
         head = Head(record.table_id, version, record.hash)
         try:
             signed = open_receipt(receipt, keys, expected=head)
+        except UnknownKeyError:
+            raise
         except ValueError as error:
             yield Finding("receipt", version, f"The command's receipt {error}.")
         else:

@@ -53,6 +53,7 @@ QUICKNET = Beacon(
     genesis_time=1692803367,
     period=3,
 )
+WAIT_FOR_BEACON = timedelta(hours=1)  # after its cards are due, before a round with bets may be called off
 QUICKNET_HOSTS = (
     "https://api.drand.sh",
     "https://api2.drand.sh",

@@ -1,9 +1,11 @@
 """What an audit cannot prove. An honest history has caveats too: they mark where the operator had a choice."""
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
+from polish_bank.beacon import QUICKNET, WAIT_FOR_BEACON
 from polish_bank.events import RoundStarted
 from polish_bank.games import rulebook_of
 from polish_bank.records import Record
@@ -20,6 +22,7 @@ CaveatCode = Literal[
     "turn_restarted",
     "beacon_missed",
     "private_beacon",
+    "deal_withheld",
 ]
 
 MESSAGES: dict[CaveatCode, str] = {
@@ -38,9 +41,12 @@ MESSAGES: dict[CaveatCode, str] = {
         "seen who would win."
     ),
     "private_beacon": "The cards came from a beacon that is not quicknet, so whoever runs it may have known them.",
+    "deal_withheld": (
+        "The round is undealt an hour after its cards were due. The operator could have seen who would win."
+    ),
 }
-# Game 3 promises that the operator did not know the cards. These take that back, so a verdict names them.
-GRAVE: tuple[CaveatCode, ...] = ("beacon_missed", "private_beacon")
+# With one of these, the operator may have known the cards and nobody can check. The verdict is then `unconfirmed`.
+GRAVE: tuple[CaveatCode, ...] = ("beacon_missed", "deal_withheld", "private_beacon", "seed_withheld")
 
 
 class Caveat(Struct, frozen=True):
@@ -70,3 +76,10 @@ def caveats(record: Record, rules: Rules | None, table: Table | None, *, opens_h
         )
         for code in codes
     ]
+
+
+def withheld_from(table: Table | None) -> datetime | None:
+    """The time from which the open round has the caveat `deal_withheld`, if it can get it."""
+    if table and table.bets and table.deals_at and table.rules.beacon == QUICKNET:
+        return table.deals_at + WAIT_FOR_BEACON
+    return None

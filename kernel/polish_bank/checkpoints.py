@@ -16,7 +16,7 @@ from polish_bank.receipts import PublicKeys, Signer
 MAX_FILE_BYTES = 2**20
 _ED25519 = b"\x01"  # the signature's type, in a signed note
 _KEY_ID_BYTES = 4
-_TEXT = re.compile(r"^([!-~]+)\n(0|[1-9][0-9]{0,17})\n([A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=)$", re.MULTILINE)
+_TEXT = re.compile(r"^([!-~]{1,1000})\n(0|[1-9][0-9]{0,17})\n([A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=)$", re.MULTILINE)
 _SIGNATURE_LINE = re.compile(r"[^ ]{1,9} ([^ ]+) ((?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)")
 _SIGNATURE_BYTES = _KEY_ID_BYTES + 64
 
@@ -29,8 +29,7 @@ class Checkpoint(Struct, frozen=True, kw_only=True):
 
 def sign_checkpoint(checkpoint: Checkpoint, signer: Signer) -> bytes:
     text = _text(checkpoint)
-    signature = _key_id(checkpoint.origin, signer.public_key) + signer.sign_bytes(text)
-    return text + f"\n\N{EM DASH} {checkpoint.origin} {base64.b64encode(signature).decode()}\n".encode()
+    return _note(checkpoint, _key_id(checkpoint.origin, signer.public_key) + signer.sign_bytes(text))
 
 
 def open_checkpoint(data: bytes, keys: PublicKeys) -> Checkpoint:
@@ -39,6 +38,15 @@ def open_checkpoint(data: bytes, keys: PublicKeys) -> Checkpoint:
     The note's lines must be exact. But mail and Windows may have changed their ends, quoted them and garbled the dash,
     and a mail may have other paragraphs around them.
     """
+    return _open(data, keys)[0]
+
+
+def exact_note(data: bytes, keys: PublicKeys) -> bytes:
+    """What `open_checkpoint` reads in a file, as it was signed and with nothing around it."""
+    return _note(*_open(data, keys))
+
+
+def _open(data: bytes, keys: PublicKeys) -> tuple[Checkpoint, bytes]:
     if len(data) > MAX_FILE_BYTES:
         raise UnusableFileError("it is too large to be a checkpoint")
     checkpoint, signatures = _note_in(_paragraphs(data.decode(json.detect_encoding(data), errors="replace")))
@@ -49,10 +57,17 @@ def open_checkpoint(data: bytes, keys: PublicKeys) -> Checkpoint:
                 VerifyKey(key).verify(_text(checkpoint), signature[_KEY_ID_BYTES:])
             except BadSignatureError:
                 raise UnusableFileError("its signature does not match") from None
-            return checkpoint
+            return checkpoint, signature
     raise UnusableFileError(
         "it is signed by a key that is not among the keys given (they may be from before a rotation)"
     )
+
+
+def unchecked_size_and_root(note: str) -> tuple[int, bytes]:
+    """What an exact note claims, whoever signed it. This is many times quicker than `open_checkpoint`."""
+    if not (text := _TEXT.match(note)):
+        raise UnusableFileError("it is not a checkpoint")
+    return int(text[2]), base64.b64decode(text[3])
 
 
 def _paragraphs(text: str) -> list[list[str]]:
@@ -75,6 +90,10 @@ def _note_in(paragraphs: list[list[str]]) -> tuple[Checkpoint, list[bytes]]:
             "one, and a line for each signature"
         )
     return Checkpoint(origin=origin, size=int(size), root=base64.b64decode(root)), ours
+
+
+def _note(checkpoint: Checkpoint, signature: bytes) -> bytes:
+    return _text(checkpoint) + f"\n\N{EM DASH} {checkpoint.origin} {base64.b64encode(signature).decode()}\n".encode()
 
 
 def _text(checkpoint: Checkpoint) -> bytes:

@@ -47,7 +47,7 @@ def json_in(text: str) -> object:
             raise UnusableFileError("it is cut off before its JSON ends. Download it again") from None
         raise UnusableFileError(f"it is not sound JSON: {error}") from None
     match value:
-        case {"status": int(status), "code": str(code)}:
+        case {"status": int(status), "code": str(code)} if not value.get("refusal"):
             raise UnusableFileError(f"it is an error from the server ({status}, {code[:40]!a}). Download it again")
     return value
 

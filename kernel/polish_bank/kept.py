@@ -1,4 +1,4 @@
-"""What a player kept at the time: a bare receipt, or the whole answer to a command."""
+"""What a player kept at the time: a receipt or a signed refusal, bare or in the whole response to a command."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,47 +8,75 @@ from msgspec import Struct
 
 from polish_bank.audit import RawRecord, true_hash
 from polish_bank.files import UnusableFileError, json_in, shaped, text_of
-from polish_bank.receipts import claim_of
+from polish_bank.findings import Finding
+from polish_bank.receipts import Claim, PublicKeys, SignedRefusal, UnknownKeyError, claim_of, open_receipt
 from polish_bank.records import Record, replay
+from polish_bank.refusal_audit import check_refusal
+from polish_bank.table import Table
+from polish_bank.verdicts import Obstacle, lacks_key
 
-_CHANGED = "It was changed after it was saved. Its `receipt` can still be checked, in a file of its own"
+_CHANGED = "It was changed after it was saved. Its `{}` can still be checked, in a file of its own"
 
 
 class Kept(Struct, frozen=True):
-    receipt: str
-    events: list[RawRecord] = []
+    receipt: str  # or the signed refusal
     table: dict[str, Any] | None = None
 
 
+class _Response(Struct, frozen=True):
+    """An answer, a problem, or an item of `/v1/commands`."""
+
+    receipt: str | None = None
+    events: list[RawRecord] = []
+    table: dict[str, Any] | None = None
+    refusal: str | None = None
+    code: str | None = None
+
+
 def read_kept(data: bytes) -> Kept:
-    """Only the receipt is signed, so an answer's records must be the ones that it names."""
+    """Only the receipt or the refusal is signed, so the rest of a response must agree with it."""
     text = text_of(data).strip()
-    kept = shaped(json_in(text), Kept, "an answer with a receipt") if text.startswith("{") else Kept(text)
-    receipt = "".join(kept.receipt.strip('"').split())  # mail and terminals wrap long lines
+    saved = shaped(json_in(text), _Response, "an answer with a receipt") if text.startswith("{") else _Response(text)
+    receipt = "".join((saved.receipt or saved.refusal or "").strip('"').split())  # mail and terminals wrap long lines
     try:
-        named = claim_of(receipt).hash
+        claim = claim_of(receipt)
     except ValueError:
-        raise UnusableFileError("it is neither a receipt nor a saved answer to a command") from None
-    for record in reversed(kept.events):
+        raise UnusableFileError("it is not a receipt, a signed refusal, or a saved response that has one") from None
+    if isinstance(claim, SignedRefusal) and saved.code not in (None, claim.refused.code):
+        raise UnusableFileError(f"its code is not the one that its refusal names. {_CHANGED.format('refusal')}")
+    named = claim.hash
+    for record in reversed(saved.events):
         if not record.get("hash") == _hash_if_any(record) == named:
-            raise UnusableFileError(f"its events are not the ones that its receipt names. {_CHANGED}")
+            raise UnusableFileError(f"its events are not the ones that its receipt names. {_CHANGED.format('receipt')}")
         named = record.get("previous_hash")
-    return Kept(receipt=receipt, events=kept.events, table=kept.table)
+    return Kept(receipt=receipt, table=saved.table)
 
 
-def require_bearing(kept: Kept, records: Sequence[RawRecord]) -> None:
-    """Raise `UnusableFileError` if it says nothing about these records, or shows a table that they do not give.
+def require_true_table(kept: Kept, records: Sequence[RawRecord]) -> None:
+    """Raise `UnusableFileError` if a saved answer shows a table that these records do not give."""
+    named = claim_of(kept.receipt).hash
+    place = next((place for place, record in enumerate(records) if record["hash"] == named), None)
+    if kept.table is not None and place is not None and not _shows(kept.table, records[: place + 1]):
+        raise UnusableFileError(f"its table is not the one that the records give. {_CHANGED.format('receipt')}")
 
-    A receipt from after their end is not refused, because it may show that they were cut short.
-    """
-    claim, first = claim_of(kept.receipt), records[0]
-    if claim.table_id != first["table_id"]:
-        raise UnusableFileError(f"it is a receipt from another table, {claim.table_id!a}")
-    if claim.version < first["version"]:
-        raise UnusableFileError(f"it is a receipt for version {claim.version}, from before this evidence begins")
-    up_to_it = records[: claim.version - first["version"] + 1]
-    if kept.table is not None and up_to_it[-1]["hash"] == claim.hash and not _shows(kept.table, up_to_it):
-        raise UnusableFileError(f"its table is not the one that the records give. {_CHANGED}")
+
+def open_kept(number: int, receipt: str, keys: PublicKeys) -> Claim | Obstacle:
+    """Anyone can forge a receipt, so one that does not open says nothing against the operator."""
+    try:
+        return open_receipt(receipt, keys)
+    except UnknownKeyError as error:
+        return lacks_key(error.kid)
+    except ValueError as error:
+        reason = f"it {error}, so it is damaged or forged. Leave it out, or fetch the original from the player's device"
+        return Obstacle(file="receipt", receipt=number, reason=reason)
+
+
+def check_kept(claim: Claim, record: Record, table: Table | None) -> Finding | None:
+    """Against the record at its version. `table` is as that command left it, or None after a break in the rules."""
+    if claim.hash != record.hash:
+        message = "The operator signed a different record at the time: history was rewritten."
+        return Finding("kept_receipt", record.version, message, record.hash, claim.hash)
+    return check_refusal(claim, record, table) if table and isinstance(claim, SignedRefusal) else None
 
 
 def _hash_if_any(record: RawRecord) -> str:

@@ -16,7 +16,7 @@ def types(events):
 
 def caveats(game):
     report = check(game.evidence())
-    assert report.verdict == "verified"
+    assert report.verdict == ("unconfirmed" if report.caveats else "verified")
     return [caveat.code for caveat in report.caveats]
 
 
@@ -59,9 +59,9 @@ def test_only_a_private_beacon_and_a_missed_one_are_caveats():
     assert caveats(missed()) == ["beacon_missed"]
 
 
-def test_honest_histories_verify_and_have_format_2():
+def test_honest_histories_on_a_private_beacon_have_no_finding_and_have_format_2():
     for evidence in map(honest, range(6)):
-        assert (check(evidence).verdict, check(last_round(evidence)).verdict) == ("verified", "verified")
+        assert (check(evidence).verdict, check(last_round(evidence)).findings) == ("unconfirmed", [])
     assert on_quicknet().evidence()["format"] == 2
 
 

@@ -7,8 +7,7 @@ import rfc8785
 
 import polish_bank as pb
 from polish_bank import events as e
-from polish_bank.audit import Finding
-from polish_bank.receipts import Signer
+from polish_bank.findings import Finding
 from polish_bank.records import Head
 from tests.game import SIGNER, TABLE_ID, Game
 from tests.lies import check, last_round, one_round, resign
@@ -63,18 +62,12 @@ def test_an_unreadable_record_gives_the_cause_and_no_other_finding(at, change, v
 def test_each_fault_in_a_receipt_has_its_own_words():
     evidence = one_round()
     records, (*receipts, last) = evidence["records"], evidence["receipts"]
-    stranger = Signer(b"s" * 32)
     head, other = Head(TABLE_ID, 11, records[-1]["hash"]), Head(TABLE_ID, 8, records[CLOSED]["hash"])
     for ending, *expected in [
         ([], "The command has no receipt."),
         ([last, last], "There are more receipts than commands."),
         (["a.b.c"], "The command's receipt is not a well-formed receipt."),
         ([last[:-4] + "AAAA"], "The command's receipt has a signature that does not match."),
-        (
-            [stranger.sign(head)],
-            f"The command's receipt names the key '{stranger.kid}', which is not among the keys given "
-            "(they may be from before a rotation).",
-        ),
         ([receipts[-1]], "The command's receipt is for another record.", other, head),
     ]:
         assert check(evidence | {"receipts": receipts + ending}).findings == [Finding("receipt", 11, *expected)]
@@ -146,13 +139,11 @@ def test_a_missing_or_needless_event_is_named_with_what_was_due():
 
 
 def test_a_kept_receipt_says_how_the_evidence_departs_from_it():
-    evidence = one_round()
+    evidence = Game().seat("ada", "bo").start().evidence()
     first = evidence["records"][0]["hash"]
-    lacks = "The operator signed this version, but the evidence lacks it: it was cut short, or is of other rounds."
+    lacks = "The operator signed this version, but the evidence lacks it: it was cut short."
     differs = "The operator signed a different record at the time: history was rewritten."
     for receipt, *expected in [
-        ("a.b.c", 0, "The kept receipt is not a well-formed receipt."),
-        (SIGNER.sign(Head("other", 1, first)), 1, "The kept receipt is from another table.", TABLE_ID, "other"),
         (SIGNER.sign(Head(TABLE_ID, 12, "ab")), 12, lacks, None, "ab"),
         (SIGNER.sign(Head(TABLE_ID, 1, "ab")), 1, differs, first, "ab"),
     ]:

@@ -1,18 +1,19 @@
 """Auditing the database. Workers take ranges of tables, and they all read one snapshot."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import partial
 
 from msgspec import Struct
 
 from polish_bank import Table, TableCreated
-from polish_bank.audit import Finding
-from polish_bank.checkpoints import Checkpoint
-from polish_bank.receipts import PublicKeys
+from polish_bank.findings import Finding
 from polish_bank_api.audit import histories
+from polish_bank_api.audit.given import Given, Trust
 from polish_bank_api.audit.histories import Checked
+from polish_bank_api.audit.kept_receipts import KeptByTable, KeptReceipt
+from polish_bank_api.audit.parts import Part, Whole, check_part
 from polish_bank_api.audit.result import Audit
 from polish_bank_api.feed.pages import FEED
 from polish_bank_api.log import commands, history, table_rows
@@ -35,7 +36,7 @@ class _Snapshot(Struct, frozen=True, kw_only=True):
 
 
 class _Done(Struct, frozen=True, kw_only=True):
-    result: Audit
+    part: Part
     checksums: Counter[str]  # of the rows that these tables should have, by projection
 
 
@@ -72,64 +73,74 @@ class _Expected:
 def audit(
     connection: Connection,
     url: str,
-    keys: PublicKeys,
+    given: Given,
     progress: Callable[[int, int], None],
     *,
     only_table: str | None,
-    checkpoints: Sequence[Checkpoint],
     processes: int | None,
 ) -> Audit:
     """Audit one table or all. Workers connect to `url`. `progress` hears how many records are done, of how many."""
-    result = Audit()
     with history.snapshot(connection):
         snapshot = _Snapshot(url=url, name=history.share_snapshot(connection))
         if only_table is None:
             total, ranges = history.count_all(connection), history.table_ranges(connection, histories.RECORDS_PER_JOB)
-            if total != (last := history.last_position(connection)):
-                result.note(FEED, [Finding("chain", 0, "The feed has gaps: records were deleted.", total, last)])
         else:
             total = history.count_of_table(connection, only_table)
             ranges = iter([TableRange(first=only_table, last=only_table)])
+        whole = Whole(given, total, has_every_table=only_table is None)
+        result = whole.result
+        if only_table is None and total != (last := history.last_position(connection)):
+            result.note(FEED, [Finding("chain", 0, "The feed has gaps: records were deleted.", total, last)])
         progress(0, total)
 
         with histories.workers_for(total, processes) as workers:
             # These read the whole database in another order, so they take longest and start first.
             projections = {} if only_table else all_projections()
             stored = {name: workers.start(partial(_check_projection, snapshot, name)) for name in projections}
-            roots = workers.start(partial(_roots, snapshot, {each.size for each in checkpoints if each.size <= total}))
+            roots = workers.start(partial(_roots, snapshot, {size for size in given.tree_sizes if size <= total}))
             through = {name: ask(connection, following.status, each).tail.after for name, each in projections.items()}
             expected = Counter[str]()
-            for done in workers.results(partial(_check_tables, snapshot, each, keys, through) for each in ranges):
-                result.add(done.result)
+            jobs = (partial(_check_tables, snapshot, each, given.trust, whole.kept, through) for each in ranges)
+            for done in workers.results(jobs):
+                whole.add(done.part)
                 expected.update(done.checksums)
                 progress(result.records, total)
             # Projections are derived from the records, so they are judged only if the records are sound and understood.
             if not result.too_new and len(result.rebuildable()) == len(result.findings):
                 wrong = (name for name, checksum in stored.items() if checksum.result() != expected[name])
                 result.note(FEED, (_does_not_follow(f"The projection `{name}`") for name in wrong))
-            result.check_roots(checkpoints, roots.result(), total)
+            whole.conclude(roots.result(), total, partial(_excuse, only_table))
     if only_table and not (total or result.findings):
         raise table_not_found()
     return result
 
 
-def _check_tables(snapshot: _Snapshot, tables: TableRange, keys: PublicKeys, through: Mapping[str, int]) -> _Done:
-    done, expected = _Done(result=Audit(), checksums=Counter()), dict[str, _Expected]()
-    with snapshot.join() as connection, closing(history.rows_of_tables(connection, tables)) as rows:
+def _excuse(only_table: str | None, kept: KeptReceipt) -> str | None:
+    return None if only_table in (None, kept.table_id) else "it is a receipt from another table. Leave out --table"
+
+
+def _check_tables(
+    snapshot: _Snapshot, tables: TableRange, trust: Trust, kept: KeptByTable, through: Mapping[str, int]
+) -> _Done:
+    expected = defaultdict[str, _Expected](lambda: _Expected(through))
+    with (
+        snapshot.join() as connection,
+        closing(history.rows_of_tables(connection, tables)) as rows,
+        closing(commands.refusals_of_tables(connection, tables)) as refused,
+    ):
         lobby, logged = table_rows.stored_rows(connection, tables), commands.stored_checksums(connection, tables)
-        for table_id, its_rows in histories.by_table(rows):
-            due = expected[table_id] = _Expected(through)
-            done.result.add(histories.check_history(table_id, its_rows, keys, due.add))
-            done.checksums.update(due.checksums)
+        part = check_part(rows, refused, trust, kept, lambda table_id, batch: expected[table_id].add(batch))
+    result, checksums = part.result, Counter[str]()
+    for due in expected.values():
+        checksums.update(due.checksums)
     # Either side may lack a table: its row or its commands may be gone, or its history.
-    for table_id in sorted({*expected, *lobby, *logged} - done.result.findings.keys() - done.result.too_new):
-        due = expected.get(table_id) or _Expected(through)
-        if not table_rows.agrees(lobby.get(table_id), due.row):
-            done.result.note(table_id, [_does_not_follow("The table's row in `lobby`")])
-        if logged.get(table_id, 0) != due.commands:
+    for table_id in sorted({*expected, *lobby, *logged} - result.findings.keys() - result.too_new):
+        if not table_rows.agrees(lobby.get(table_id), expected[table_id].row):
+            result.note(table_id, [_does_not_follow("The table's row in `lobby`")])
+        if logged.get(table_id, 0) != expected[table_id].commands:
             message = "The accepted commands and the records differ: one or the other was changed."
-            done.result.note(table_id, [Finding("chain", 0, message)])
-    return done
+            result.note(table_id, [Finding("chain", 0, message)])
+    return _Done(part=part, checksums=checksums)
 
 
 def _check_projection(snapshot: _Snapshot, name: str) -> int | None:

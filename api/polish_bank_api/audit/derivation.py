@@ -9,7 +9,7 @@ import msgspec
 import pyarrow as pa
 
 from polish_bank import Record
-from polish_bank.audit import Finding
+from polish_bank.findings import Finding
 from polish_bank_api.analytics.export.datasets import SCHEMAS
 from polish_bank_api.analytics.export.ledger import Ledger
 from polish_bank_api.analytics.export.warehouse import Warehouse, fetch_rows
@@ -17,7 +17,7 @@ from polish_bank_api.audit.histories import Checked
 from polish_bank_api.audit.result import MAX_FINDINGS_PER_TABLE
 from polish_bank_api.feed.pages import FEED
 
-UNDERIVED = ["commands"]  # a refused command leaves no record
+UNDERIVED = ["commands"]  # a refused command leaves no record. Its signature is checked instead.
 DERIVED = [name for name in SCHEMAS if name not in ("events", *UNDERIVED)]
 
 _RECORDS_AT_ONCE = 5000

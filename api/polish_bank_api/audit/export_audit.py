@@ -1,18 +1,20 @@
 """Auditing a whole export, with no database: its records first, and then all that follows from them."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from itertools import starmap, zip_longest
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
-from polish_bank.audit import Finding
-from polish_bank.checkpoints import Checkpoint
-from polish_bank.receipts import PublicKeys
+from polish_bank.findings import Finding
+from polish_bank.receipts import SignedRefusal
+from polish_bank.verdicts import Obstacle
 from polish_bank_api.analytics.export import lake
 from polish_bank_api.analytics.export.folder import MANIFEST
 from polish_bank_api.analytics.export.manifest import SIMULATION
@@ -21,9 +23,14 @@ from polish_bank_api.analytics.export.reader import ALL_HISTORY, Export, find_ex
 from polish_bank_api.analytics.export.warehouse import Rows, Warehouse, fetch_rows, new_warehouse, plain_errors
 from polish_bank_api.audit import histories
 from polish_bank_api.audit.derivation import DERIVED, UNDERIVED, Derivation
+from polish_bank_api.audit.given import Given, Trust
+from polish_bank_api.audit.kept_receipts import KeptByTable, KeptReceipt
+from polish_bank_api.audit.parts import Part, Whole, check_part
 from polish_bank_api.audit.result import Audit
+from polish_bank_api.audit.statistics import check_statistics
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.feed.pages import FEED
+from polish_bank_api.log.commands import RefusalRow
 from polish_bank_api.log.history import EventRow
 from polish_bank_api.projections.tree import leaf_of, roots_of
 
@@ -37,6 +44,15 @@ _EVENT_ROW = """
     coalesce(feed_position, 0) AS position, coalesce(table_id, '') AS table_id, coalesce(version, 0) AS version,
     coalesce(type, '') AS type, encode(coalesce(record, '')) AS record, receipt, NULL::bigint AS fold_from,
     if(epoch_us(occurred_at) % 1000 = 0, epoch_ms(occurred_at), -1) AS occurred_at_ms"""
+# The fields of a RefusalRow, but for those that a version 2 export lacks.
+_REFUSAL_ROW = """
+    coalesce(id, 0) AS id, coalesce(table_id, '') AS table_id, coalesce(version, 0) AS version,
+    if(epoch_us(occurred_at) % 1000 = 0, epoch_ms(occurred_at), -1) AS occurred_at_ms, actor, command, player,
+    reference, code"""
+# A command that was stored after a refusal: a later one at its table, or any that is dated well after it.
+_LATER_COMMAND = """
+    FROM commands
+    WHERE (table_id = $1 AND version > $2) OR occurred_at > try_cast($3 AS timestamptz) + INTERVAL 1 MINUTE LIMIT 1"""
 _IS_MISPLACED = "date IS DISTINCT FROM occurred_at::date"
 
 
@@ -58,19 +74,11 @@ def find_signed(place: Place, beside: Iterable[Path] = ()) -> Export:
     return export
 
 
-def audit(
-    export: Export,
-    keys: PublicKeys,
-    progress: Callable[[int, int], None],
-    *,
-    checkpoints: Sequence[Checkpoint],
-    processes: int | None,
-) -> Audit:
+def audit(export: Export, given: Given, progress: Callable[[int, int], None], *, processes: int | None) -> Audit:
     """An export is stored by date, so the rows of every dataset are first dealt into temporary files by table.
 
     Each worker then takes one small part at a time. To sort them all at once would need more memory as history grows.
     """
-    result = Audit(underived_datasets=UNDERIVED)
     with (
         tempfile.TemporaryDirectory(prefix="polish-bank-audit-") as name,
         plain_errors(export.place),
@@ -79,27 +87,74 @@ def audit(
         scratch = Path(name)
         with new_warehouse(str(scratch / "feed.duckdb"), spill_in=scratch, **_READING) as warehouse:
             events = export.rows(warehouse, "events")
-            _feed_of(events, with_hashes=bool(checkpoints)).create("feed")
+            _feed_of(events, with_hashes=bool(given.checkpoints or given.journal)).create("feed")
             total = len(warehouse.table("feed"))
-            if not (total or checkpoints):
+            if not (total or given.checkpoints):
                 raise UnusableError(f"{export.place} has no records, so nothing was checked.")
             progress(0, total)
             workers = stack.enter_context(histories.workers_for(total, processes))
             workers.prepare_for(_check_part)
+            statistics = workers.start(partial(check_statistics, export, scratch))
+            given, beyond = _up_to(given, total, export)
+            whole = Whole(given, total)
+            result = whole.result
+            result.note_obstacles(beyond)
             result.note(FEED, _check_feed(warehouse, total, export.manifest.cursor.feed_position))
             result.note(FEED, _check_partitions(warehouse, export))
-            result.check_roots(checkpoints, _roots(warehouse, {each.size for each in checkpoints}, total), total)
 
             count = min(total // histories.RECORDS_PER_JOB + 1, _MOST_PARTS)
             parts = [scratch / f"part-{number}" for number in range(count)]
             _split_by_table(events.project(_EVENT_ROW), [part / "events" for part in parts])
             for dataset in DERIVED:
                 _split_by_table(export.rows(warehouse, dataset), [part / dataset for part in parts])
-        for checked in workers.results(partial(_check_part, part, keys) for part in parts):
-            result.add(checked)
+            commands = export.rows(warehouse, "commands")
+            _split_by_table(_refusal_rows(commands), [part / "refusals" for part in parts])
+            older_refusals = _older_refusals(warehouse, commands, whole.kept)
+        roots = workers.start(partial(_roots, scratch, given.tree_sizes, total))
+        for checked in workers.results(partial(_check_part, part, given.trust, whole.kept) for part in parts):
+            whole.add(checked)
             progress(result.records, total)
-    _check_open_rounds(result, export)
-    return result
+        result.note(FEED, (each for each in statistics.result() if isinstance(each, Finding)))
+        result.note_obstacles(each for each in statistics.result() if isinstance(each, Obstacle))
+        _check_open_rounds(result, export)
+        result.underived_datasets = UNDERIVED
+        return whole.conclude(roots.result(), total, partial(_excuse, older_refusals, whole.closed_tables))
+
+
+def _up_to(given: Given, records: int, export: Export) -> tuple[Given, list[Obstacle]]:
+    """A witness goes on after an export is made, so the later lines of its journal accuse nobody."""
+    journal = given.journal
+    if journal is None or not (later := [each for each in journal.sightings if each.size > records]):
+        return given, []
+    reason = (
+        f"line {later[0].line:,} of {journal.path} is newer than {export.place}. Fetch a newer export, or give only "
+        "the lines before that one"
+    )
+    covered = replace(journal, sightings=[each for each in journal.sightings if each.size <= records])
+    return replace(given, journal=covered), [Obstacle(file="records", reason=reason)]
+
+
+def _refusal_rows(commands: Rows) -> Rows:
+    signed = ", coalesce(request, '') AS request, refusal" if "refusal" in commands.columns else ""
+    return commands.filter("code IS NOT NULL").project(_REFUSAL_ROW + signed)
+
+
+def _older_refusals(warehouse: Warehouse, commands: Rows, kept: KeptByTable) -> set[int]:
+    """The numbers of the kept refusals that must have been stored before the export was made."""
+    refusals = [(each, each.claim) for its in kept.values() for each in its if isinstance(each.claim, SignedRefusal)]
+    if refusals:
+        commands.project("table_id, version, occurred_at").create("commands")
+    return {
+        each.number
+        for each, claim in refusals
+        if warehouse.execute(_LATER_COMMAND, [each.table_id, each.version, claim.refused.occurred_at]).fetchone()
+    }
+
+
+def _excuse(older_refusals: set[int], closed_tables: set[str], kept: KeptReceipt) -> str | None:
+    is_refusal = isinstance(kept.claim, SignedRefusal)  # a closed table still refuses
+    is_older = kept.number in older_refusals if is_refusal else kept.table_id in closed_tables
+    return None if is_older else "it may be newer than the export, which lacks it. Fetch a newer export"
 
 
 def _require_nothing_else(folder: Path, own: set[Path], names: list[str]) -> None:
@@ -140,10 +195,11 @@ def _check_partitions(warehouse: Warehouse, export: Export) -> Iterator[Finding]
             yield Finding("dataset", 0, f"The dataset `{name}` has rows in the partition of another date.")
 
 
-def _roots(warehouse: Warehouse, sizes: set[int], total: int) -> dict[int, bytes]:
+def _roots(scratch: Path, sizes: set[int], total: int) -> dict[int, bytes]:
     """From the hash that each record states. The check of its history shows that this is its true one."""
-    through = min(max(sizes, default=0), total)
-    return roots_of((leaf_of(stated_hash) for _, stated_hash in _in_feed_order(warehouse, through)), sizes)
+    with new_warehouse(str(scratch / "feed.duckdb"), spill_in=scratch, **_READING) as warehouse:
+        in_order = _in_feed_order(warehouse, min(max(sizes, default=0), total))
+        return roots_of((leaf_of(stated_hash) for _, stated_hash in in_order), sizes)
 
 
 def _split_by_table(rows: Rows, paths: list[Path]) -> None:
@@ -159,19 +215,25 @@ def _split_by_table(rows: Rows, paths: list[Path]) -> None:
                 files[number].write_batch(cells.take(np.flatnonzero(parts == number)))
 
 
-def _check_part(part: Path, keys: PublicKeys) -> Audit:
-    result, derivation = Audit(), Derivation(part)
-    with new_warehouse(spill_in=part, **_SORTING) as warehouse, pa.OSFile(str(part / "events")) as file:
-        warehouse.register("rows", pa.ipc.open_stream(file))
-        rows = fetch_rows(warehouse, "FROM rows ORDER BY table_id, version, position")
-        for table_id, its_rows in histories.by_table(starmap(EventRow, rows)):
-            result.add(histories.check_history(table_id, its_rows, keys, derivation.hear))
+def _check_part(folder: Path, trust: Trust, kept: KeptByTable) -> Part:
+    derivation = Derivation(folder)
+    with new_warehouse(spill_in=folder, **_SORTING) as warehouse:
+        rows = starmap(EventRow, _sorted(warehouse, folder / "events", "table_id, version, position"))
+        refused = starmap(RefusalRow, _sorted(warehouse, folder / "refusals", "table_id, version"))
+        part = check_part(rows, refused, trust, kept, lambda _, batch: derivation.hear(batch))
         derivation.finish()
-        unsound = {*result.findings, *result.too_new}
+        unsound = {*part.result.findings, *part.result.too_new}
         for name in DERIVED:
-            for table_id, finding in derivation.compare(warehouse, name, part / name, skipped=unsound):
-                result.note(table_id, [finding])
-    return result
+            for table_id, finding in derivation.compare(warehouse, name, folder / name, skipped=unsound):
+                part.result.note(table_id, [finding])
+    return part
+
+
+def _sorted(warehouse: Warehouse, path: Path, order: str) -> Iterator[tuple[Any, ...]]:
+    """On a connection of its own, so that two files can be read in step."""
+    with warehouse.cursor() as connection, pa.OSFile(str(path)) as file:
+        connection.register("rows", pa.ipc.open_stream(file))
+        yield from fetch_rows(connection, f"FROM rows ORDER BY {order}")
 
 
 def _check_open_rounds(result: Audit, export: Export) -> None:

@@ -8,14 +8,16 @@ from operator import attrgetter
 from msgspec import Struct
 
 from polish_bank import Command, Record, RoundStarted, RoundVoided, Table, strict_json
-from polish_bank.audit import Auditor, Finding, RawRecord, UnknownEventError
+from polish_bank.audit import Auditor, RawRecord, UnknownEventError
 from polish_bank.caveats import caveats
 from polish_bank.coverage import open_round
 from polish_bank.events import event_type
+from polish_bank.findings import Finding
 from polish_bank.games import UnknownGameError
-from polish_bank.receipts import PublicKeys
 from polish_bank.records import Intact, read_intact, timestamp
+from polish_bank.verdicts import dated_ahead
 from polish_bank_api import cores
+from polish_bank_api.audit.given import Trust
 from polish_bank_api.audit.result import Audit
 from polish_bank_api.log.checksums import since_epoch
 from polish_bank_api.log.history import EventRow
@@ -36,7 +38,7 @@ class Checked(Struct, frozen=True, kw_only=True, gc=False):
     findings: list[Finding]
 
 
-Listener = Callable[[list[Checked]], None]  # hears of each batch of commands, for as long as the history is sound
+Listener = Callable[[list[Checked], bool], None]  # hears each batch of commands, and whether all is sound so far
 
 
 def workers_for(records: int, processes: int | None) -> AbstractContextManager[cores.Workers]:
@@ -48,9 +50,9 @@ def by_table(rows: Iterable[EventRow]) -> Iterator[tuple[str, Iterator[EventRow]
     return groupby(rows, attrgetter("table_id"))
 
 
-def check_history(table_id: str, rows: Iterable[EventRow], keys: PublicKeys, listener: Listener | None = None) -> Audit:
+def check_history(table_id: str, rows: Iterable[EventRow], trust: Trust, listener: Listener | None = None) -> Audit:
     """`rows` are all of one table's, by version."""
-    result, auditor, commands = Audit(tables=1), Auditor(keys), _by_command(rows)
+    result, auditor, commands = Audit(tables=1), Auditor(trust.keys), _by_command(rows)
     position, fold_from, round_started_at, caveats_of_round = 0, 1, None, set[str]()
     while not result.unknown_events and (batch := list(islice(commands, _COMMANDS_AT_ONCE))):
         checked = []
@@ -83,8 +85,12 @@ def check_history(table_id: str, rows: Iterable[EventRow], keys: PublicKeys, lis
         result.note(table_id, findings)
         if times := [command.records[0].occurred_at for command in checked if command.records]:
             result.cover(timestamp(min(times)), timestamp(max(times)))
-        if listener and not result.findings:
-            listener(checked)
+        if listener and checked:
+            listener(checked, not result.findings)
+    for kid, version in auditor.unknown_keys.items():
+        result.note_unknown_key(table_id, version, kid, is_finding=trust.has_every_key)
+    if auditor.records and (ahead := dated_ahead(auditor.rules, auditor.records[-1], trust.now)):
+        result.note_obstacles([ahead])
     if still_open := open_round(auditor.table, round_started_at):
         result.open_rounds.append(still_open)
     return result

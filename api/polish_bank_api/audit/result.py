@@ -2,19 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
 from msgspec import Struct, field
 
-from polish_bank.audit import Finding
-from polish_bank.caveats import CaveatCode
+from polish_bank.caveats import GRAVE, CaveatCode
 from polish_bank.checkpoints import Checkpoint
 from polish_bank.coverage import OpenRound
+from polish_bank.findings import Finding
+from polish_bank.receipts import UnknownKeyError
+from polish_bank.verdicts import Obstacle, lacks_key
 from polish_bank_api.feed.pages import FEED
 
 MAX_FINDINGS_PER_TABLE = 20
+MAX_OBSTACLES = 20
 
 
 class Audit(Struct):
+    verdict: Literal["verified", "unconfirmed", "failed"] | None = None  # once `give_verdict` has found one
     tables: int = 0
     records: int = 0
     rounds: int = 0
@@ -29,11 +34,35 @@ class Audit(Struct):
     voided_stakes: Counter[str] = field(default_factory=Counter)  # by unit
     open_rounds: list[OpenRound] = field(default_factory=list)
     underived_datasets: list[str] = field(default_factory=list)  # of an export: the records cannot vouch for these
+    signed_refusals: int = 0
+    unsigned_refusals: int = 0  # from earlier releases, or in a version 2 export. These were not decided again.
+    kept_receipts: int = 0  # that the log has
+    witnessed_rounds: int = 0  # game 3's dealt rounds whose betting a journal shows closed before their cards were due
+    unwitnessed_rounds: int = 0
+    obstacles: list[Obstacle] = field(default_factory=list)  # to checks that could not be made
 
     def note(self, table_id: str, findings: Iterable[Finding]) -> None:
         for finding in findings:
             if len(noted := self.findings.setdefault(table_id, [])) < MAX_FINDINGS_PER_TABLE:
                 noted.append(finding)
+
+    def note_obstacles(self, obstacles: Iterable[Obstacle]) -> None:
+        for obstacle in obstacles:
+            has_room = obstacle.file == "receipt" or len(self.obstacles) < MAX_OBSTACLES
+            if has_room and obstacle not in self.obstacles:
+                self.obstacles.append(obstacle)
+
+    def note_unknown_key(self, table_id: str, version: int, kid: str, *, is_finding: bool) -> None:
+        if is_finding:
+            self.note(table_id, [Finding("receipt", version, f"A signature {UnknownKeyError(kid)}.")])
+        else:
+            self.note_obstacles([lacks_key(kid)])
+
+    def give_verdict(self) -> None:
+        if self.findings:
+            self.verdict = "failed"
+        elif not (self.too_new or self.obstacles):
+            self.verdict = "unconfirmed" if any(code in self.caveats for code in GRAVE) else "verified"
 
     def add(self, other: "Audit") -> None:
         self.tables += other.tables
@@ -44,6 +73,9 @@ class Audit(Struct):
         self.voids += other.voids
         self.voided_stakes.update(other.voided_stakes)
         self.open_rounds += other.open_rounds
+        self.signed_refusals += other.signed_refusals
+        self.unsigned_refusals += other.unsigned_refusals
+        self.note_obstacles(other.obstacles)
         self.unknown_games.update(other.unknown_games)
         self.unknown_events.update(other.unknown_events)
         for table_id, findings in other.findings.items():

@@ -4,12 +4,14 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from pathlib import Path
 
 import msgspec
 
-from polish_bank.audit import Finding
 from polish_bank.caveats import GRAVE, CaveatCode
 from polish_bank.coverage import OpenRound
+from polish_bank.findings import Finding
+from polish_bank.verdicts import Obstacle
 from polish_bank_api.cli.terminal import say
 from polish_bank_api.words import counted
 
@@ -24,6 +26,14 @@ def grave_doubts(codes: Iterable[CaveatCode]) -> str:
     """For the verdict's own line."""
     named = ", ".join(sorted(set(codes) & set(GRAVE)))
     return f" But the operator may have known the cards: {named}." if named else ""
+
+
+def blame(obstacle: Obstacle, records: Path | str, keys_file: Path, receipt_files: Sequence[Path]) -> str:
+    if obstacle.receipt is not None:
+        return f"Cannot use {receipt_files[obstacle.receipt]}: {obstacle.reason}."
+    if obstacle.file == "keys":
+        return f"Cannot use {keys_file}: {obstacle.reason}."
+    return f"Cannot judge {records}: {obstacle.reason}."
 
 
 def tell_open_rounds(rounds: Sequence[OpenRound]) -> None:

@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 from polish_bank_api import notebook
-from polish_bank_api.access.secrets import Secrets
-from polish_bank_api.audit import database, export_audit, histories
-from polish_bank_api.postgres.connect import connect
+from polish_bank_api.audit import histories
+from tests.parts.audits import audit_database, audit_export, codes, keys_of
 from tests.parts.waiting import await_projections, eventually
 
 
@@ -26,12 +25,6 @@ def tables(bank, monkeypatch):
     return sorted(tables, key=lambda table: table.id)
 
 
-def audit(bank, progress=lambda done, total: None):
-    keys = Secrets(bank.secrets_file).public_keys
-    with connect(bank.url) as connection:
-        return database.audit(connection, bank.url, keys, progress, only_table=None, checkpoints=[], processes=2)
-
-
 def test_every_process_sees_the_moment_at_which_the_audit_began(bank, tables):
     [(records,)] = bank.sql("SELECT count(*) FROM events")
 
@@ -39,7 +32,7 @@ def test_every_process_sees_the_moment_at_which_the_audit_began(bank, tables):
         for table in tables:
             table.play_at_random(1, done)
 
-    result = audit(bank, play_on)
+    result = audit_database(bank, play_on, processes=2)
     assert (result.tables, result.records, result.findings) == (12, records, {})
 
 
@@ -52,16 +45,14 @@ def test_no_table_falls_between_two_jobs(bank, tables, tmp_path):
     ghosts = ["00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"]
     bank.sql("INSERT INTO lobby SELECT unnest(%s::uuid[]), 1, true, 1, '{}', '{}'", ghosts)
     lies = {table.id: ["receipt"] for table in tables[::2]}
-    assert codes(audit(bank)) == {id: ["derived"] for id in [*ghosts, *(table.id for table in tables)]} | lies
+    assert (
+        codes(audit_database(bank, processes=2))
+        == {id: ["derived"] for id in [*ghosts, *(table.id for table in tables)]} | lies
+    )
 
     notebook.export(tmp_path / "out", database_url=bank.url)
-    export, keys = export_audit.find_signed(tmp_path / "out"), Secrets(bank.secrets_file).public_keys
-    result = export_audit.audit(export, keys, lambda done, total: None, checkpoints=[], processes=2)
+    result = audit_export(tmp_path / "out", keys_of(bank), processes=2)
     assert (codes(result), result.tables) == (lies, 12)
-
-
-def codes(result):
-    return {table_id: [finding.code for finding in found] for table_id, found in result.findings.items()}
 
 
 LONG_JOB = """

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from polish_bank.evidence import read_keys
 from polish_bank_api import notebook
 from polish_bank_api.analytics.export.datasets import SCHEMAS
-from polish_bank_api.audit import export_audit
 from tests.forged_exports import other_values, refit, replace_rows, rows_of
+from tests.parts.audits import audit_export
 from tests.parts.banks import Bank
 from tests.parts.clocks import ManualTime
 from tests.parts.commands import ROOT, clean_environment, run
@@ -35,6 +35,7 @@ def handed_over(cluster, tmp_path_factory):
     for _ in range(3):
         raked.round(**{"'bo\"": 10})
     raked.do("close_table")
+    raked.send("open_bank", player="'bo\"")
     server.table("cy", "di").bet(di=7)
     (folder / "jwks.json").write_bytes(server.http.get("/.well-known/jwks.json").content)
     (folder / "checkpoint").write_bytes(server.http.get("/v1/checkpoint").content)
@@ -112,8 +113,7 @@ def honest_rows(handed_over):
 def passes(handed_over, export):
     keys = read_keys((handed_over / "jwks.json").read_bytes())
     try:
-        found = export_audit.find_signed(export)
-        return not export_audit.audit(found, keys, lambda *_: None, checkpoints=[], processes=None).findings
+        return not audit_export(export, keys).findings
     except notebook.UnusableError:
         return False
 

@@ -105,7 +105,8 @@ def test_a_tail_removed_without_trace_is_found_only_by_a_kept_receipt(bank, play
     bank.run("audit")
     bank.run("evidence", table.id, "--out", file := tmp_path / "evidence.json")
     run("verify", file, "--keys", keys)
-    assert "cut short" in run("verify", file, "--keys", keys, "--receipt", kept, status=1).stdout
+    assert "after this evidence ends" in run("verify", file, "--keys", keys, "--receipt", kept, status=2).stderr
+    assert "the log lacks it. [kept_receipt]" in bank.run("audit", "--receipt", kept, status=1).stdout
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,10 @@ class Panic(BaseException):
         (["verify", KEYS, "--keys", KEYS], "polish_bank.evidence.read_evidence"),
         (["audit"], "polish_bank_api.cli.commands.audit.read_settings"),
         (["audit", "--export", "out", "--keys", KEYS], "polish_bank_api.audit.export_audit.find_signed"),
-        (["witness", "http://127.0.0.1:9", "--keys", KEYS, "--state", "none"], "polish_bank_api.audit.witness._get"),
+        (
+            ["witness", "http://127.0.0.1:9", "--keys", KEYS, "--state", "none"],
+            "polish_bank_api.audit.witness.Server._get",
+        ),
         (["report", "out"], "polish_bank_api.analytics.export.reader.find_export"),
     ],
 )

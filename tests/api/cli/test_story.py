@@ -153,7 +153,8 @@ def test_verify_gives_no_verdict_on_a_note_or_a_stray_receipt_and_says_each_caus
     for name, text in texts.items():
         (files.setdefault(name, tmp_path / name)).write_text(text)
     for name, cause in {
-        "note": "neither",
+        "note": "not a receipt",
+        "later": "Fetch the whole table's evidence",
         "earlier": "from before",
         "elsewhere": "another table",
     }.items():
@@ -161,9 +162,6 @@ def test_verify_gives_no_verdict_on_a_note_or_a_stray_receipt_and_says_each_caus
             cause
             in run("verify", files["evidence"], "--keys", files["keys"], "--receipt", files[name], status=2).stderr
         )
-    assert run("verify", files["evidence"], "--keys", files["wrong"], status=1).stdout.count("not among the keys") == 1
-    assert (
-        "cut short"
-        in run("verify", files["evidence"], "--keys", files["keys"], "--receipt", files["later"], status=1).stdout
-    )
+    told = run("verify", files["evidence"], "--keys", files["wrong"], status=2).stderr
+    assert told.count(f"Cannot use {files['wrong']}: it lacks the key") == 1
     assert "wrong payouts" not in run("verify", files["edited"], "--keys", files["keys"], status=1).stdout

@@ -1,5 +1,8 @@
 import json
+import signal
+import threading
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -8,12 +11,19 @@ from polish_bank.records import Head, record_hash
 from polish_bank_api.access import secrets_file
 from tests.parts.banks import Bank
 from tests.parts.commands import clean_environment, run
+from tests.parts.forks import Forked
 from tests.parts.servers import free_port
-from tests.parts.waiting import await_projections
+from tests.parts.waiting import await_projections, eventually
 
 RENUMBER = """
     UPDATE events e SET position = -n FROM (SELECT position, row_number() OVER (ORDER BY position) AS n FROM events) o
     WHERE e.position = o.position; UPDATE events SET position = -position"""
+QUICKLY = """
+from polish_bank_api.audit import witness as checking
+from polish_bank_api.cli import main
+from polish_bank_api.cli.commands import witness
+witness.CHECK_SECONDS, witness.REPEAT_SECONDS, checking.OLDEST_SECONDS = 0.05, {repeat}, 0.05
+main()"""
 
 
 class Witness:
@@ -122,3 +132,74 @@ def test_an_outage_or_a_bad_file_is_no_finding_but_another_database_with_the_sam
         assert "replaced" in witness.look(status=1, address=other.serve().address)
     witness.state.write_bytes(kept[:70])
     assert "Cannot use" in witness.look(status=2)
+
+
+def test_with_a_journal_it_runs_through_outages_rotations_and_kills_until_history_is_changed(bank, tmp_path):
+    server, journal, told = bank.serve(), tmp_path / "journal", tmp_path / "told"
+    table, witness = server.table("ada", "bo"), Witness(server, tmp_path)
+    arguments = ["witness", server.address, "--keys", witness.keys, "--journal", journal]
+
+    def start():
+        with told.open("a") as output:
+            return Forked(
+                ["-c", QUICKLY.format(repeat=600), *arguments], clean_environment(), stdout=output, stderr=output
+            )
+
+    def await_size():
+        [(size,)] = bank.sql("SELECT count(*) FROM events")
+        eventually(lambda: journal.exists() and f"\\n{size}\\n" in journal.read_text())
+
+    process = start()
+    try:
+        await_size()
+        assert "Another witness" in run(*arguments, status=2).stderr
+        bank.run("secrets", "rotate")
+        eventually(lambda: "not among the keys" in told.read_text())
+        witness.fetch_keys()
+        table.round(bo=1)
+        await_size()
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+        journal.write_text(journal.read_text() + journal.read_text()[:50])
+        table.round(bo=1)
+        process = start()
+        await_size()
+        lines = list(map(json.loads, journal.read_text().splitlines()))
+        assert {tuple(line) for line in lines} == {("seen_at", "checkpoint")}
+        assert "are all there, unchanged." in bank.run("audit", "--journal", journal).stdout
+
+        bank.tamper("DELETE FROM events WHERE version > 11")
+        assert process.wait(30) == 1
+    finally:
+        if process.poll() is None:
+            process.send_signal(signal.SIGKILL)
+    assert "cut short" in told.read_text()
+    assert list(map(json.loads, journal.read_text().splitlines())) == lines
+
+
+def test_an_unchanged_checkpoint_gets_a_line_now_and_then_but_one_from_a_cache_gets_none(bank, tmp_path):
+    server, journal, age = bank.app(), tmp_path / "journal", ["0"]
+    note, witness, asked = server.http.get("/v1/checkpoint").content, Witness(server, tmp_path), []
+
+    class Cache(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(age[0])
+            self.send_response_only(200)
+            self.send_header("Age", age[0])
+            self.end_headers()
+            self.wfile.write(note)
+
+    with HTTPServer(("127.0.0.1", 0), Cache) as cache, (tmp_path / "told").open("w") as told:
+        threading.Thread(target=cache.serve_forever, args=[0.02], daemon=True).start()
+        arguments = ["witness", f"http://127.0.0.1:{cache.server_port}", "--keys", witness.keys, "--journal", journal]
+        process = Forked(["-c", QUICKLY.format(repeat=0), *arguments], clean_environment(), stderr=told)
+        try:
+            eventually(lambda: asked.count("0") > 2)
+            age[0] = "11"
+            eventually(lambda: asked.count("11") > 2)
+        finally:
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(30) == 143
+            cache.shutdown()
+    assert len(journal.read_text().splitlines()) == asked.count("0")
+    assert (tmp_path / "told").read_text().count("came from a cache") == 1

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import polish_bank as pb
+from polish_bank.verdicts import NoVerdictError
 from tests.parts.callers import problem
 from tests.parts.commands import ROOT, clean_environment, run
 from tests.parts.servers import start_sandbox
@@ -36,7 +37,9 @@ def test_the_chosen_side_wins_and_the_evidence_verifies_only_with_the_sandboxs_k
     for winner in ["punters", "banker", "punters"] * 5:
         assert rig(table, "next-deal", winner=winner).json() == {"table_id": table.id, "winner": winner}
         assert winner_of(table.round(bo=1)) == winner
-    assert (verdict(table, 15, sandbox), verdict(table, 15, server)) == ("verified", "failed")
+    assert verdict(table, 15, sandbox) == "verified"
+    with pytest.raises(NoVerdictError, match="lacks the key"):
+        verdict(table, 15, server)
 
 
 def test_a_choice_outlasts_refusals_and_the_clock_and_is_then_used_up(sandbox):

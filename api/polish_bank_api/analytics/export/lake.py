@@ -6,9 +6,13 @@ lies past that table's cursor. Delta refuses a commit if the cursor has moved si
 """
 
 import re
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 import pyarrow as pa
@@ -18,7 +22,8 @@ from deltalake.exceptions import DeltaError, TableNotFoundError
 from deltalake.fs import DeltaStorageHandler
 from pyarrow.fs import FileType
 
-from polish_bank_api.analytics.export.datasets import SCHEMA_VERSION, SCHEMAS, TEXT, TIME, dates_of
+from polish_bank_api.analytics.export.datasets import SCHEMA_VERSION, SCHEMAS, SCHEMAS_BY_VERSION, TEXT, TIME, dates_of
+from polish_bank_api.analytics.export.delta_log import dates_changed
 from polish_bank_api.analytics.export.delta_tables import OvertakenError, Table
 from polish_bank_api.analytics.export.manifest import Cursor, Manifest, Mark, parse_manifest
 from polish_bank_api.analytics.export.places import Place
@@ -30,14 +35,15 @@ ROWS_PER_COMMIT = 400_000  # in all datasets; they wait in memory
 _MANIFEST = "_manifest"  # a table of one row: deltalake has no way to write a plain file with the same credentials
 _NUMBER, _CHECK = "polish-bank/cursor", "polish-bank/check"
 _BASE = "polish-bank/base"  # the table's version that the last export added to
+_ALTERED = "polish-bank/altered"  # the latest date whose rows anyone else had changed by then, as a day's number, or 0
 
 _MANIFEST_SCHEMA = pa.schema({"manifest": TEXT})
 _UNSAFE_IN_PATH = re.compile(r"[%#?\[\]\\|^\x00-\x1f]")  # deltalake takes a path for a URL
 
 
 class _Dataset:
-    def __init__(self, place: Place, name: str) -> None:
-        self._schema = _delta_schema(SCHEMAS[name])
+    def __init__(self, place: Place, name: str, schema: pa.Schema) -> None:
+        self.columns, self._schema = schema.names, _delta_schema(schema)
         self.table = Table(_uri(place, name), self._schema, partition_by=["date"])
         self.mark = _mark_of(self.table.delta)
         self.staged: list[pa.Table] = []
@@ -46,6 +52,7 @@ class _Dataset:
                 f"{place}/{name} was restored or replaced, so its cursor does not go with its rows. "
                 "Delete that table, and the next export fills it again."
             )
+        self._altered = _altered_through(self.table.delta)
 
     def _has_lost_its_place(self) -> bool:
         """A copy of a table has no cursor, and RESTORE takes rows away without moving it back."""
@@ -56,10 +63,11 @@ class _Dataset:
 
     def commit(self, mark: Mark) -> None:
         """Even with no rows, the cursor moves. It goes through the handle that read it, which is what Delta checks."""
-        if mark.number <= self.mark.number:
+        if mark.number <= self.mark.number and self._altered == (self.table.delta.transaction_version(_ALTERED) or 0):
             return
+        mark = mark if mark.number > self.mark.number else self.mark
         dated = [each.append_column("date", dates_of(each)).cast(self._schema) for each in self.staged]
-        numbers = {_NUMBER: mark.number, _CHECK: mark.check, _BASE: self.table.delta.version()}
+        numbers = {_NUMBER: mark.number, _CHECK: mark.check, _BASE: self.table.delta.version(), _ALTERED: self._altered}
         cursor = CommitProperties(app_transactions=[Transaction(*each) for each in numbers.items()])
         rows = pa.concat_tables([self._schema.empty_table(), *dated])
         self.table.write(rows, "append", cursor)
@@ -72,7 +80,11 @@ class Lake:
         retention = {"delta.deletedFileRetentionDuration": "interval 1 hours"}
         self._saved = Table(_uri(place, _MANIFEST), _MANIFEST_SCHEMA, configuration=retention)
         self.manifest = _manifest_in(self._saved.delta, place)
-        self._datasets = {name: _Dataset(place, name) for name in SCHEMAS}
+        # A first run that was killed has saved no manifest, and its tables show which version it was writing.
+        if not self.manifest.source and _lacks_refusals(place):
+            self.manifest.schema_version = 2
+        schemas = SCHEMAS_BY_VERSION[self.manifest.schema_version]
+        self._datasets = {name: _Dataset(place, name, schema) for name, schema in schemas.items()}
         self._of_feed = [dataset for name, dataset in self._datasets.items() if name != "commands"]
         self.manifest.last_command = self._datasets["commands"].mark
         if any(dataset.mark.number < self.manifest.cursor.feed_position for dataset in self._of_feed):
@@ -89,7 +101,7 @@ class Lake:
     def stage(self, tables: Mapping[str, pa.Table]) -> None:
         for name, rows in tables.items():
             if self._mark_for(name).number > self._datasets[name].mark.number:
-                self._datasets[name].staged.append(rows)
+                self._datasets[name].staged.append(rows.select(self._datasets[name].columns))
 
     def commit(self) -> None:
         for name, dataset in self._datasets.items():
@@ -130,21 +142,41 @@ def read_manifest(place: Place) -> Manifest:
             raise UnusableError(f"{place} holds no export. Fill it with `polish-bank export`.") from None
 
 
-def read_dataset(place: Place, name: str, cursor: Cursor) -> pyarrow.dataset.Dataset:
+def read_dataset(place: Place, name: str, manifest: Manifest) -> pyarrow.dataset.Dataset:
     """The table as it was at the manifest's cursor, so that all of them agree while an export is running."""
     with _plain_errors(place, "read"):
-        table = DeltaTable(_uri(place, name))
+        table, cursor = DeltaTable(_uri(place, name)), manifest.cursor
         while name != "commands" and (mark := _mark_of(table)) != cursor.mark:
             base = table.transaction_version(_BASE)
             if mark.number <= cursor.feed_position or base is None or base >= table.version():
                 raise UnusableError(f"{place}/{name} lacks rows that the other datasets have. Rerun the export.")
             table.load_as_version(base)
         dataset = table.to_pyarrow_dataset()
-        if dataset.schema != _delta_schema(SCHEMAS[name]):
+        if dataset.schema != _delta_schema(SCHEMAS_BY_VERSION[manifest.schema_version][name]):
             raise UnusableError(f"{place}/{name} does not have its dataset's columns. Export to a new place.")
         if isinstance(place, Path) and (gone := [each for each in dataset.files if not (place / name / each).exists()]):
             raise UnusableError(f"{place}/{name}/{gone[0]} is missing. Copy the export again.")
         return _without_statistics(dataset)
+
+
+def altered_through(place: Place, name: str) -> date | None:
+    """The latest date from which anyone but an export has deleted rows, or in which they changed or added any."""
+    with _plain_errors(place, "read"):
+        day = _altered_through(DeltaTable(_uri(place, name)))
+        return date.fromordinal(day) if day else None
+
+
+def local_files(place: Place, name: str, scratch: Path) -> Iterator[tuple[str, Path, dict[str, Any]]]:
+    """Each of a table's files: its name, a path on this machine, and its statistics in the log."""
+    with _plain_errors(place, "read"):
+        table = DeltaTable(_uri(place, name))
+        for logged in pa.table(table.get_add_actions(flatten=True)).to_pylist():
+            inner = unquote(logged["path"])
+            path = place / name / inner if isinstance(place, Path) else scratch / "download.parquet"
+            if not isinstance(place, Path):
+                with DeltaStorageHandler(table.table_uri).open_input_file(inner) as remote, path.open("wb") as copy:
+                    shutil.copyfileobj(remote, copy, 8 << 20)
+            yield f"{name}/{inner}", path, logged
 
 
 def require_at_rest(place: Place, cursor: Cursor) -> None:
@@ -159,10 +191,22 @@ def _without_statistics(dataset: pyarrow.dataset.FileSystemDataset) -> pyarrow.d
     """Arrow would take the log's word that a column of a file is all null, and not read it."""
     files = list(dataset.get_fragments())
     dates = [pyarrow.dataset.get_partition_keys(file.partition_expression).get("date") for file in files]
-    partitions = [pyarrow.dataset.field("date") == pa.scalar(date, pa.date32()) for date in dates]
+    partitions = [pyarrow.dataset.field("date") == pa.scalar(each, pa.date32()) for each in dates]
     return pyarrow.dataset.FileSystemDataset.from_paths(
         [file.path for file in files], dataset.schema, dataset.format, dataset.filesystem, partitions
     )
+
+
+def _altered_through(table: DeltaTable) -> int:
+    """Entries of the log expire, so each export carries on what they showed."""
+    known = table.transaction_version(_ALTERED)
+    base = -1 if known is None else table.transaction_version(_BASE) or 0
+    return max([known or 0, *map(date.toordinal, dates_changed(table, after=base, unless_by=_NUMBER))])
+
+
+def _lacks_refusals(place: Place) -> bool:
+    uri = _uri(place, "commands")
+    return DeltaTable.is_deltatable(uri) and all(each.name != "refusal" for each in DeltaTable(uri).schema().fields)
 
 
 def _mark_of(table: DeltaTable) -> Mark:
@@ -172,7 +216,7 @@ def _mark_of(table: DeltaTable) -> Mark:
 def _manifest_in(table: DeltaTable, place: Place) -> Manifest:
     if texts := pa.table(table.scan())["manifest"].to_pylist():
         manifest = parse_manifest(texts[0], f"{place}/{_MANIFEST}")
-        if manifest.format != "delta" or manifest.files:
+        if manifest.format != "delta" or manifest.files or manifest.schema_version == 1:
             raise UnusableError(f"{place}/{_MANIFEST} is not a Delta export's. Export to a new place.")
         return manifest
     return Manifest(schema_version=SCHEMA_VERSION, format="delta", files=[])

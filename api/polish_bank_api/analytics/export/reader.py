@@ -49,10 +49,23 @@ class Export(Struct, frozen=True):
         """The listed files of that period that are not there. Old ones may have been archived."""
         return [file for file in self.manifest.files if span.needs(file) and not self._path(file).exists()]
 
+    def has_all_of(self, name: str) -> bool:
+        return not (self.why_altered(name, ALL_HISTORY) or any(file.dataset == name for file in self.missing()))
+
+    def why_altered(self, name: str, span: Span) -> str | None:
+        """Anyone can delete from a Delta table, and no file is then missing."""
+        altered = lake.altered_through(self.place, name) if self.manifest.format == "delta" else None
+        if altered is None or altered < span.since.date():
+            return None
+        return (
+            f"Rows of {self.place}/{name} were deleted or changed, up to the date {altered}. Ask for a period that "
+            "begins after that, or delete that table, and the next export fills it again."
+        )
+
     def require_whole(self, span: Span) -> None:
         if self.manifest.format == "delta":
             for name in self.schemas:
-                lake.read_dataset(self.place, name, self.manifest.cursor)
+                lake.read_dataset(self.place, name, self.manifest)
         if missing := self.missing(span):
             last = max(file.date for file in missing)
             raise UnusableError(
@@ -68,11 +81,15 @@ class Export(Struct, frozen=True):
             return rows
         return rows.filter(f"occurred_at >= '{span.since}' AND occurred_at < '{span.until}'")
 
+    def events_at_hand(self, warehouse: Warehouse) -> Rows:
+        """Of every date that has not been archived."""
+        files = [file for file in self.manifest.files if file.dataset == "events" and self._path(file).exists()]
+        return self._read(warehouse, "events", files)
+
     def records(self, table_id: str | None = None) -> Iterator[Record]:
         """One table's by version, or every table's in turn, less any that were archived. A gap is refused."""
-        files = [file for file in self.manifest.files if file.dataset == "events" and self._path(file).exists()]
         with plain_errors(self.place), new_warehouse() as warehouse:
-            self._read(warehouse, "events", files).create_view("events")
+            self.events_at_hand(warehouse).create_view("events")
             query = "SELECT record FROM events WHERE $1::text ISNULL OR table_id = $1 ORDER BY table_id, version"
             last = None
             for [text] in fetch_rows(warehouse, query, table_id):
@@ -89,7 +106,7 @@ class Export(Struct, frozen=True):
 
     def _read(self, warehouse: Warehouse, name: str, files: list[ListedFile]) -> Rows:
         if self.manifest.format == "delta":
-            return warehouse.from_arrow(lake.read_dataset(self.place, name, self.manifest.cursor))
+            return warehouse.from_arrow(lake.read_dataset(self.place, name, self.manifest))
         for file in files:
             if folder.sha256_of(path := self._path(file)) != file.sha256:
                 raise UnusableError(

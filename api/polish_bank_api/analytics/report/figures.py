@@ -7,10 +7,12 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from polish_bank.cards import Pack
+from polish_bank.caveats import CaveatCode
 from polish_bank.coverage import OpenRound
-from polish_bank_api.analytics.export.reader import Export
+from polish_bank_api.analytics.export.reader import Export, span_of
 from polish_bank_api.analytics.export.warehouse import Warehouse, plain_errors
 from polish_bank_api.analytics.report import money
+from polish_bank_api.analytics.report.doubts import count_doubts
 from polish_bank_api.analytics.report.fairness import battery
 from polish_bank_api.analytics.report.fairness.results import CHANCE, Test
 from polish_bank_api.analytics.report.selection import Selection, has_all_labels, load
@@ -66,6 +68,7 @@ class PlayReport(Struct, frozen=True, kw_only=True):
     first_round_at: str | None  # when it ended
     last_round_at: str | None
     open_rounds: list[OpenRound]  # where the export ends. They are in no figure.
+    caveats: dict[CaveatCode, int]  # how many rounds' cards the operator may have known, by cause
     zone: str  # of `by_day`
     bucket: str
     units: list[Unit]
@@ -99,6 +102,7 @@ def _report_on(
     with_labels = has_all_labels(export)
     pairs = warehouse.sql("SELECT pack, unit FROM dealt GROUP BY ALL ORDER BY count(*) DESC, unit, pack").fetchall()
     enough = any(test.test == "win_rate" and test.status == "consistent" for test in tests)
+    still_open = _open_rounds(warehouse, export, selection)
     return PlayReport(
         verdict="findings" if "finding" in statuses else "consistent" if enough else "too_little_data",
         rounds=rounds,
@@ -106,7 +110,8 @@ def _report_on(
         tables=tables,
         first_round_at=first,
         last_round_at=last,
-        open_rounds=_open_rounds(warehouse, export, selection),
+        open_rounds=still_open,
+        caveats=count_doubts(warehouse, export, span_of(selection.since, selection.until), still_open),
         zone=zone_name,
         bucket=bucket,
         units=[

@@ -14,6 +14,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from polish_bank.caveats import MESSAGES
 from polish_bank_api.analytics.report.figures import PlayReport, Rate, Unit
 
 GREEN, GREY, BAND = "#17563c", "#56605c", "#d5e5dc"
@@ -35,6 +36,7 @@ def render(report: PlayReport) -> str:
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         return environment.get_template("report.html").render(
             report=report,
+            caveat_messages=MESSAGES,
             volume_plots=[_volume(unit, report.bucket) for unit in report.units[:MAX_PLOTS] if unit.volume],
             rate_plots=[_running(rate) for rate in [*report.win_rates, *report.edges[:MAX_PLOTS]]],
             bank_plots=[_lengths(report), _endings(report)] if report.bank_endings else [],

@@ -28,6 +28,9 @@ def load(export: Export, selection: Selection) -> Warehouse:
     """
     warehouse, span = new_warehouse(), span_of(selection.since, selection.until)
     export.require_whole(span)
+    for name in export.schemas:
+        if altered := export.why_altered(name, span):
+            raise UnusableError(altered)
     sources = {name: export.rows(warehouse, name, span) for name in _DATASETS}
     if "rake" not in export.schemas["tenures"].names:
         rake = export.rows(warehouse, "movements", span).filter("account = 'house'")
@@ -46,8 +49,7 @@ def load(export: Export, selection: Selection) -> Warehouse:
 
 def has_all_labels(export: Export) -> bool:
     """A table's labels lie under the date on which it was created, which may have been archived."""
-    source = "tables" if "tables" in export.schemas else "events"
-    return not any(file.dataset == source for file in export.missing())
+    return export.has_all_of("tables" if "tables" in export.schemas else "events")
 
 
 def add_dealt(warehouse: Warehouse) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from polish_bank.caveats import MESSAGES
 from polish_bank_api.cli import verdicts
 from polish_bank_api.cli.extras import require_analytics
 from polish_bank_api.cli.frame import Command
@@ -93,6 +94,10 @@ def _tell(result: "PlayReport") -> None:
     for test in result.tests:
         if test.status == "finding":
             say(f"  {_in_words(test)}", colour="red")
+    if result.caveats:
+        say(verdicts.grave_doubts(result.caveats).strip(), colour="yellow")
+    for code, rounds in result.caveats.items():
+        say(f"  {counted(rounds, 'round')}: {MESSAGES[code]}")
 
 
 def _parse_labels(texts: tuple[str, ...]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Check an evidence file, with no database, network or secret."""
 
 import json
+from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
 
@@ -10,18 +11,20 @@ import msgspec
 from polish_bank import evidence
 from polish_bank.caveats import Caveat
 from polish_bank.evidence import Report
-from polish_bank.kept import read_kept, require_bearing
+from polish_bank.kept import read_kept, require_true_table
+from polish_bank.verdicts import NoVerdictError
 from polish_bank_api.cli.files import parse, read_bytes
 from polish_bank_api.cli.frame import Command
 from polish_bank_api.cli.options import FILE, json_option
 from polish_bank_api.cli.terminal import say
-from polish_bank_api.cli.verdicts import grave_doubts, period, tell_findings, tell_open_rounds
+from polish_bank_api.cli.verdicts import blame, grave_doubts, period, tell_findings, tell_open_rounds
 from polish_bank_api.errors import UnusableError
 from polish_bank_api.web.files import verifier_page
 from polish_bank_api.words import counted
 
 _VERDICTS = {
     "verified": ("green", "VERIFIED. The records are signed by these keys, and cards and chips follow from them."),
+    "unconfirmed": ("yellow", "UNCONFIRMED. The records are signed by these keys, and follow the rules."),
     "unfinished": ("yellow", "UNFINISHED. The evidence stops inside a round, so that round is not verified."),
     "failed": ("red", "FAILED. The evidence did not pass every check."),
 }
@@ -38,7 +41,7 @@ _ABOUT_THE_RECORDS = ("malformed", "hash", "chain", "receipt", "kept_receipt")
     "receipt_files",
     multiple=True,
     type=FILE,
-    help="A receipt or an answer that the player kept, which the evidence must bear out. Repeat for several.",
+    help="A receipt, a signed refusal or a saved response, which the evidence must bear out. Repeat for several.",
 )
 @click.option("--html", type=FILE, metavar="OUT", help="Also write a page that shows the round, and checks it again.")
 @json_option
@@ -52,11 +55,21 @@ def verify(file: Path, keys_file: Path, receipt_files: tuple[Path, ...], html: P
     given, keys = parse(file, data, evidence.read_evidence), parse(keys_file, keys_data, evidence.read_keys)
 
     def read_receipt(saved: bytes) -> str:
-        require_bearing(kept := read_kept(saved), given.records)
+        require_true_table(kept := read_kept(saved), given.records)
         return kept.receipt
 
     receipts = [parse(path, kept, read_receipt) for path, kept in zip(receipt_files, receipts_data, strict=True)]
-    report = parse(file, data, lambda _: evidence.verify(given, keys, receipts))
+
+    def check(_: bytes) -> Report:
+        try:
+            return evidence.verify(given, keys, receipts, datetime.now(UTC))
+        except NoVerdictError as error:
+            causes = [blame(each, file, keys_file, receipt_files) for each in error.obstacles]
+            raise UnusableError(" ".join(["There is no verdict.", *causes])) from None
+
+    report = parse(file, data, check)
+    for obstacle in report.obstacles:
+        say(blame(obstacle, file, keys_file, receipt_files), err=True)
     if html:
         if html.exists() and any(map(html.samefile, [file, keys_file, *receipt_files])):
             raise UnusableError(f"--html {html} would overwrite a file that is being checked.")
@@ -66,7 +79,7 @@ def verify(file: Path, keys_file: Path, receipt_files: tuple[Path, ...], html: P
         print(json.dumps(msgspec.to_builtins(report), indent=2))
     else:
         _tell(report, has_beacon=_has_beacon(given))
-    return report.verdict == "verified"
+    return report.verdict in ("verified", "unconfirmed")
 
 
 def _has_beacon(given: evidence.Evidence) -> bool:
@@ -83,7 +96,7 @@ def _round_of(caveat: Caveat) -> str:
 def _tell(report: Report, *, has_beacon: bool) -> None:
     colour, verdict = _VERDICTS[report.verdict]
     doubts = grave_doubts(caveat.code for caveat in report.caveats)
-    say(verdict + doubts, colour="yellow" if doubts and colour == "green" else colour)
+    say(verdict + doubts, colour=colour)
     versions = f"versions {report.first_version} to {report.last_version}"
     say(f"Table {report.table_id}, {versions}, {counted(report.rounds, 'ended round')}, {report.voids:,} voided.")
     say(f"It has {counted(report.records, 'record')}{period(report.first_record_at, report.last_record_at)}.")
@@ -94,7 +107,9 @@ def _tell(report: Report, *, has_beacon: bool) -> None:
         say("  The rules cannot be judged from records that were changed. --json has every finding.")
     else:
         tell_findings(report.findings)
-    if report.kept_receipts and not any(finding.code in _ABOUT_THE_RECORDS for finding in report.findings):
+    if report.kept_receipts and not (
+        report.obstacles or any(each.code in _ABOUT_THE_RECORDS for each in report.findings)
+    ):
         say(f"It holds the record of every kept receipt ({report.kept_receipts}).")
     say()
     say("What this file cannot prove:")
@@ -105,7 +120,7 @@ def _tell(report: Report, *, has_beacon: bool) -> None:
             listed += f" and {len(rounds) - 8} more"
         say(f"  {'Round' if len(rounds) == 1 else 'Rounds'} {listed}: {message}")
     if has_beacon:
-        say("  That the bets were fixed before the beacon was public. Only a player's client can see that, live.")
+        say("  That the bets were fixed before the beacon was public. That takes a live client, or a journal.")
     else:
         say("  That a cut's entropy was the cutter's own, and fresh. Only the cutter knows.")
     say("  That no other table or record was deleted. That takes a kept checkpoint, and `polish-bank audit`.")

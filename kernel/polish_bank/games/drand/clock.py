@@ -8,7 +8,6 @@ from polish_bank.rules import Rules
 from polish_bank.table import Table
 
 MARGIN = timedelta(seconds=3)  # from the last bet to the cards, so that a clock which is a little slow does no harm
-WAIT_FOR_BEACON = timedelta(hours=1)
 
 
 def deadline(table: Table) -> datetime | None:

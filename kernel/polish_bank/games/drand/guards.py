@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
+from polish_bank.beacon import WAIT_FOR_BEACON
 from polish_bank.commands import CloseTable, Command, Cut, Deal, VoidRound
-from polish_bank.games.drand.clock import WAIT_FOR_BEACON
 from polish_bank.games.house import guards as house
 from polish_bank.games.rulebook import Guards
 from polish_bank.games.traditional.guards import in_phase, in_round
