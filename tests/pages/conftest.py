@@ -3,11 +3,9 @@ from playwright.sync_api import expect
 
 from polish_bank_api.web.files import verifier_page
 from tests.pages.middleman import Middleman
+from tests.pages.node import WEB
 from tests.pages.screens import NOTE_EVERY_MARK, RELAYS, Screen, answer_as_quicknets_relays
-from tests.parts.commands import ROOT
 from tests.relay import sound_relay
-
-WEB = ROOT / "api/polish_bank_api/web"
 
 expect.set_options(timeout=15_000)
 

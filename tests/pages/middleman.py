@@ -46,7 +46,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command == "POST":
             middleman.posted.append((self.path, self.headers["Idempotency-Key"]))
         if forged := middleman.forge(self.path, body):
-            self.answer(200, {"Content-Type": "application/json"}, [forged])
+            status, text = (200, forged) if isinstance(forged, str) else forged
+            self.answer(status, {"Content-Type": f"application/{'json' if status == 200 else 'problem+json'}"}, [text])
             return
         headers = {name: value for name, value in self.headers.items() if name.lower() not in HOP_BY_HOP}
         with middleman.http.stream(self.command, self.path, headers=headers, content=body) as response:

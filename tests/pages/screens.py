@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.parts.commands import ROOT
 
 AXE = ROOT / "tools/javascript/node_modules/axe-core/axe.min.js"
-RELAYS = re.compile(r"https://(api\d?\.drand\.sh|drand\.cloudflare\.com)/\w{64}/public/(\w+)$")
+RELAYS = re.compile(r"https://(api\d?\.drand\.sh|drand\.cloudflare\.com)/\w{64}/public/(\w+)(\?\w+)?$")
 WIDTHS = 360, 1280
 NOTE_EVERY_MARK = """new MutationObserver(() => {
   window.wasMarked ||= Boolean(document.querySelector(".mark.verified"));

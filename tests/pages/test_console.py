@@ -295,3 +295,9 @@ def test_wrong_keys_addresses_and_times_and_empty_results_say_what_is_the_matter
         expect(page.get_by_role("alert")).to_contain_text(words)
     policy = desk.server.http.get("/console").headers["content-security-policy"]
     assert ("default-src 'none'" in policy, "unsafe" in policy) == (True, False)
+
+
+def test_find_shows_a_seat_that_was_refused_before_any_table_was_tried(console, desk):
+    desk.server.seat("short", chips=5, game="polish_bank/2", min_buy_in=77)
+    page = console("/find", player="short")
+    expect(page.locator("main")).to_contain_text(re.compile("No table.*Refused: Join this table with at least 77"))

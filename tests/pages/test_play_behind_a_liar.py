@@ -90,3 +90,13 @@ def test_a_receipt_that_comes_after_the_cards_is_told_at_once_and_gets_no_mark(l
     expect(bo.at("#notice")).to_contain_text("The receipt came after the cards were public")
     expect(bo.at("#result .mark")).to_have_text("Cards not confirmed")
     assert not bo.page.evaluate("window.wasMarked")
+
+
+def test_a_bet_that_is_refused_after_the_cards_are_public_is_told_at_once(listening, middleman, phone):
+    def ahead_once_the_bet_is_sent(asked):
+        return (200, json.dumps({"round": 2**40, "signature": "a" * 96})) if middleman.posted else (404, "")
+
+    _, bo = joined(listening, middleman, phone, relay=ahead_once_the_bet_is_sent, **GAME_3)
+    middleman.forge = lambda path, body: body and (400, json.dumps({"code": "invalid_request", "detail": "No."}))
+    bo.bet(5)
+    expect(bo.at("#notice")).to_contain_text("Your bet was refused after the cards were public")

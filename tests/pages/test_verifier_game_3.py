@@ -33,7 +33,9 @@ def online_page(browser, saved_page):
 
 
 def test_the_two_verifiers_agree_on_honest_play(modules):
-    assert_both_verify_whole_and_by_the_last_round(modules, [beacon_lies.honest(seed, 25) for seed in range(10)])
+    assert_both_verify_whole_and_by_the_last_round(
+        modules, [beacon_lies.honest(seed, 25) for seed in range(10)], ("unconfirmed", "verified")
+    )
 
 
 def test_they_agree_on_every_value_changed_and_signed_again(modules):

@@ -136,14 +136,18 @@ def test_the_wrong_keys_are_one_sentence_that_says_where_to_get_the_right_ones(s
         keys=msgspec.json.encode(jwks({other.kid: other.public_key})),
         evidence=as_file(honest(1, rounds=30)),
     )
-    expect(saved_page.locator("#verdict > ul > li")).to_have_text([re.compile("not the keys.*/.well-known/jwks.json")])
-    expect(saved_page.locator("#verdict details li")).to_have_count(1)
+    expect(saved_page.locator("#problem")).to_have_text(
+        re.compile(
+            r"^There is no verdict. Cannot use keys: [^.]*\. Fetch the operator's /.well-known/jwks.json [^.]*\.$"
+        )
+    )
+    expect(saved_page.locator("#verdict")).to_be_hidden()
     drop(saved_page, right=JWKS)
     saved_page.get_by_label("Remove keys").click()
     expect(saved_page.locator("#verdict h2")).to_have_text("Verified")
 
 
-def test_a_receipt_from_the_round_before_is_set_aside_but_a_later_one_shows_a_history_cut_short(saved_page):
+def test_a_receipt_from_the_round_before_is_set_aside_but_a_later_one_shows_a_round_cut_short(saved_page):
     evidence = honest(1, rounds=3)
     saved_page.reload()
     drop(saved_page, keys=JWKS, evidence=as_file(last_round(evidence)), stale=evidence["receipts"][6].encode())
@@ -152,7 +156,10 @@ def test_a_receipt_from_the_round_before_is_set_aside_but_a_later_one_shows_a_hi
     expect(saved_page.locator("#verdict")).to_contain_text("stale was not checked")
     expect(saved_page.locator("#checks")).not_to_contain_text("receipt that was kept")
     saved_page.reload()
-    drop(saved_page, keys=JWKS, evidence=as_file(honest(1, rounds=2)), stale=evidence["receipts"][-1].encode())
+    game = Game().seat("ada", "bo").bet(bo=1)
+    unfinished = as_file(game.evidence())
+    game.cut("punters")
+    drop(saved_page, keys=JWKS, evidence=unfinished, later=game.receipts[-1].encode())
     expect(saved_page.locator("#verdict")).to_contain_text("cut short")
 
 

@@ -44,7 +44,7 @@ def test_they_agree_on_lost_seeds_resting_clocks_closed_tables_and_open_rounds(m
     game.bet(ada=1).play(pb.CloseTable())
     verdicts += [both(modules, game.evidence()), both(modules, every_option())]
     assert [in_python for in_python, _ in verdicts] == [in_browser for _, in_browser in verdicts]
-    assert [in_browser[0] for _, in_browser in verdicts] == ["unfinished", "verified", "verified"]
+    assert [in_browser[0] for _, in_browser in verdicts] == ["unfinished", "unconfirmed", "verified"]
 
 
 @pytest.mark.parametrize("kind", LIES)
@@ -69,10 +69,15 @@ def test_they_agree_on_every_value_changed_and_signed_again(modules):
 
 def test_they_agree_on_kept_receipts(modules):
     evidence, other = honest(1, rounds=2), honest(7, rounds=9)
-    for kept in evidence["receipts"][3], other["receipts"][3], other["receipts"][-1], "a.b.c":
+    verdicts = {
+        evidence["receipts"][3]: "verified",
+        other["receipts"][3]: "failed",
+        other["receipts"][-1]: "unusable",
+        "a.b.c": "unusable",
+    }
+    for kept, verdict in verdicts.items():
         in_python, in_browser = both(modules, evidence, [kept])
-        assert in_python == in_browser
-        assert in_browser[0] == ("verified" if kept in evidence["receipts"] else "failed")
+        assert (in_python, in_browser[0]) == (in_browser, verdict)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Running the browser's verifier beside Python's."""
 
 import json
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -25,6 +26,7 @@ START_VERIFYING = """async ([histories, keys, kept]) => {
   async function outcomeOf(evidence) {
     try {
       const report = await verify(readEvidence(utf8(evidence)), readKeys(utf8(keys)), kept);
+      if (report.setAside.length && !report.findings.length) return ["unusable", [], []];
       return [report.verdict, pairs(report.findings), pairs(report.caveats)];
     } catch (error) {
       if (error instanceof Unusable) return ["unusable", [], []];
@@ -37,7 +39,7 @@ START_VERIFYING = """async ([histories, keys, kept]) => {
 
 def outcome_in_python(text, keys, kept):
     try:
-        report = verify(read_evidence(text.encode()), keys, kept)
+        report = verify(read_evidence(text.encode()), keys, kept, datetime.now(UTC))
     except UnusableFileError:
         return ["unusable", [], []]
     pairs = ([[each.code, each.version] for each in notes] for notes in (report.findings, report.caveats))
@@ -56,10 +58,10 @@ def both(page, evidence, kept=(), keys=KEYS):
     return both_for_each(page, [evidence], kept, keys)[0]
 
 
-def assert_both_verify_whole_and_by_the_last_round(page, histories):
+def assert_both_verify_whole_and_by_the_last_round(page, histories, verdicts=("verified",)):
     for in_python, in_browser in both_for_each(page, [*histories, *map(last_round, histories)]):
         assert in_python == in_browser
-        assert in_browser[0] == "verified"
+        assert in_browser[0] in verdicts
 
 
 def assert_same_verdict_on_every_value_changed(page, evidence):

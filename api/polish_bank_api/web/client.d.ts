@@ -14,7 +14,7 @@ export interface Options {
   onWarning?: (words: string) => void;
   /** The operator's JWKS, if you have a copy that you trust. By default, each key is kept as it was first served. */
   keys?: object;
-  /** Where receipts are kept: by default localStorage, or else memory. */
+  /** Where receipts, refusals and cuts are kept: by default localStorage, or else memory. */
   storage?: { getItem(name: string): string | null; setItem(name: string, value: string): void };
 }
 
@@ -60,7 +60,10 @@ export interface Answer {
 export interface Check {
   table: string;
   round: number;
-  /** "unconfirmed": the records are true, but the operator may have known the cards. "unchecked": try again. */
+  /**
+   * "unconfirmed": the records are true, but the operator may have known the cards, or ignored a move.
+   * "unchecked": there is no verdict, so try again.
+   */
   verdict: "verified" | "unconfirmed" | "unchecked" | "failed";
   /** Those against whom the cards cannot have been steered. */
   protects: "everyone" | string[];
@@ -70,6 +73,8 @@ export interface Check {
   evidence: string;
   keys: string;
   receipts: string[];
+  /** The signed refusals of this player's moves. `verify` takes them as it does receipts. */
+  refusals: string[];
 }
 
 export interface Client {
@@ -90,7 +95,8 @@ export interface Client {
   /**
    * Sends a move, and retries under one idempotency key until it has an answer. It fills in the player, the round, the
    * entropy and a cut's position. A refusal is thrown as an Error with the problem's `code`, and so is
-   * `too_many_requests` for a move that is past the player's limit of 60 a minute.
+   * `too_many_requests` for a move that is past the player's limit of 60 a minute. A round's cut is fixed the
+   * first time, so a later `position` is ignored.
    */
   send(command: string, fields?: { amount?: number; chips?: number; position?: number }): Promise<Answer>;
   check(round: number, table?: string): Promise<Check>;

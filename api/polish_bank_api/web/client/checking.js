@@ -1,20 +1,38 @@
 // Checking a round: the evidence against the rules, against the receipts that were kept, and against what was shown.
 
+import { within } from "../common/values.js";
+import { whatWouldHaveBeen } from "../common/words.js";
+import { shuffled } from "../games/cards.js";
 import { canonical, tableAfter } from "../verify/audit.js";
+import { Unusable } from "../verify/files.js";
+import { FALSE_LOSS, seedKeyOf } from "../verify/lost-seeds.js";
+import { NoVerdict } from "../verify/obstacles.js";
 import { agrees, positionOf } from "../verify/position.js";
 import { judge } from "../verify/judgement.js";
 import { recordOf } from "../verify/rounds.js";
+import { partsOf } from "../verify/receipts.js";
+import { Problem } from "./http.js";
 
 /** @import { Check } from "../client.js" */
 /** @import { Json } from "../common/values.js" */
 /** @import { Judgement } from "../verify/judgement.js" */
-/** @import { Kept } from "./keeping.js" */
+/** @import { FixedCut, Keeping, Kept } from "./keeping.js" */
 
-/** @typedef {{ player: string, table: string, round: number, kept: Kept, records: Json[], tables: Json[] }} Seen */
+/**
+ * @typedef {object} Seen
+ * @property {string} player
+ * @property {string} table
+ * @property {number} round
+ * @property {Kept} kept
+ * @property {FixedCut | undefined} cut
+ * @property {Json[]} records that the server showed
+ * @property {Json[]} tables that it showed
+ * @property {Keeping} keeping
+ */
 /** @typedef {Pick<Check, "verdict" | "protects" | "reasons">} Outcome */
 
 /** @type {(verdict: Check["verdict"], ...reasons: string[]) => Outcome} */
-export const without = (verdict, ...reasons) => ({ verdict, protects: [], reasons: [...new Set(reasons)] });
+const without = (verdict, ...reasons) => ({ verdict, protects: [], reasons: [...new Set(reasons)] });
 
 /**
  * @param {Json} evidence
@@ -23,19 +41,86 @@ export const without = (verdict, ...reasons) => ({ verdict, protects: [], reason
  * @returns {Promise<Outcome>}
  */
 export async function checkRound(evidence, keys, seen) {
-  const judgement = await judge(evidence, keys, seen.kept.receipts);
-  const faults = [...judgement.findings.map(({ message }) => message), ...(seen.kept.faults ?? [])];
-  if (!faults.length) faults.push(...(await differences(evidence.records, seen)));
-  if (faults.length) return without("failed", ...faults);
+  const { kept } = seen;
+  const { records } = evidence;
+  const [{ version: first, event: started }, { version: last }] = [records[0], records.at(-1)];
+  // A refusal may be from between two rounds. Nothing else that this device kept of the round may lie outside it.
+  const refusals = (kept.refusals ?? []).filter((each) => within(partsOf(each)?.claim.version, first, last));
+  const judgement = await judge(evidence, keys, [...kept.receipts, ...refusals]);
+  const faults = [
+    ...judgement.findings.map(({ message }) => message),
+    ...judgement.setAside.map(
+      ({ reason }) => `The evidence does not bear out a receipt that this device got: ${reason}.`,
+    ),
+    ...(kept.faults ?? []),
+  ];
+  if (!faults.length) faults.push(...(await differences(records, seen)));
+  if (!faults.length && showsFalseLoss(records, seen)) faults.push(FALSE_LOSS);
+  const ignored = judgement.unsigned.size ? [] : await ignoredCut(records, seen).catch(() => []);
+  if (faults.length) return without("failed", ...faults, ...ignored);
   if (judgement.verdict === "unfinished") return without("unchecked", "The evidence stops before the round's end.");
-  const [{ event: started }] = evidence.records;
-  if (recordOf(evidence.records, "round_voided")?.event.payouts.length) {
+  const doubts = [...ignored, ...doubtsIn(kept)];
+  if (judgement.caveats.some(({ code }) => code === "seed_withheld"))
+    doubts.push("The seed was not published, so nobody can check what the cards would have been.");
+  if (recordOf(records, "round_voided")?.event.payouts.length) {
     const doubt = "The round was called off with bets down, and the operator could have known the cards.";
-    return without("unconfirmed", "The records are true, and every stake came back.", doubt);
+    return without("unconfirmed", "The records are true, and every stake came back.", doubt, ...doubts);
   }
-  if (!recordOf(evidence.records, "cards_dealt"))
-    return without("verified", "No cards were dealt, and no chips moved.");
-  return started.beacon_round ? byBeacon(started, judgement, seen.kept) : byCut(evidence.records, seen);
+  if (doubts.length) return without("unconfirmed", "The records are true.", ...doubts);
+  if (!recordOf(records, "cards_dealt")) return without("verified", "No cards were dealt, and no chips moved.");
+  return started.beacon_round ? byBeacon(started, judgement, kept) : byCut(records, seen);
+}
+
+/**
+ * What this device saw in a round that no record can show.
+ * @type {(kept: Kept) => string[]}
+ */
+export const doubtsIn = ({ lateness, hasUnsignedRefusal }) => [
+  ...(lateness ? [lateness] : []),
+  ...(hasUnsignedRefusal ? ["A move of yours was refused without a signature, so that cannot be checked."] : []),
+];
+
+/**
+ * For a round whose evidence could not be had or judged. A player whose only bet was refused is not given any.
+ * @type {(error: unknown, kept: Kept) => Outcome}
+ */
+export function withoutEvidence(error, kept) {
+  const isDenied = error instanceof Problem && error.code === "forbidden";
+  if (kept.faults) return without("failed", ...kept.faults);
+  if (isDenied && kept.promised.length)
+    return without("failed", "Your move has a receipt, but the server now says that you took no part.");
+  if (isDenied && doubtsIn(kept).length) return without("unconfirmed", ...doubtsIn(kept));
+  if (error instanceof NoVerdict) return without("unchecked", `There is no verdict: ${error.message}.`);
+  if (error instanceof Problem || error instanceof Unusable)
+    return without("unchecked", `The evidence could not be read: ${error.message}`);
+  return without("unchecked", "Checking needs HTTPS and a recent browser.");
+}
+
+/** @type {(records: Json[], seen: Seen) => boolean} */
+function showsFalseLoss(records, { keeping }) {
+  const [{ seed_ref }, ending] = [records[0].event, recordOf(records, "cards_dealt", "round_voided")];
+  if (!seed_ref || !ending) return false;
+  return keeping.noteSeedKey(seedKeyOf(seed_ref), ending.event.seed === null, ending.occurred_at);
+}
+
+/** @type {(records: Json[], seen: Seen) => boolean} */
+const hasOwnCut = (records, { player, cut }) =>
+  Boolean(cut) &&
+  agrees({ player, entropy: cut?.entropy, position: cut?.position }, recordOf(records, "pack_cut")?.event);
+
+/**
+ * If the round has ended without the cut that this device sent: what that cut would have dealt.
+ * @type {(records: Json[], seen: Seen) => Promise<string[]>}
+ */
+async function ignoredCut(records, seen) {
+  const { cut, table, round } = seen;
+  const ending = recordOf(records, "cards_dealt", "round_voided")?.event;
+  if (!cut || !ending || (ending.seed && hasOwnCut(records, seen))) return [];
+  const ignored = "The round ended without the cut that this device sent, and the operator may have seen that cut.";
+  if (!ending.seed) return [ignored];
+  const entropy = records.filter(({ event }) => event.type === "bet_placed").map(({ event }) => event.entropy);
+  const pack = await shuffled(records[0].event.rules.pack, ending.seed, table, round, [...entropy, cut.entropy]);
+  return [ignored, `With your cut, ${whatWouldHaveBeen([...pack.slice(cut.position), ...pack])}`];
 }
 
 /**
@@ -43,7 +128,7 @@ export async function checkRound(evidence, keys, seen) {
  * @param {Json[]} signed
  * @param {Seen} seen
  */
-async function differences(signed, { table, round, kept, records, tables }) {
+async function differences(signed, { table, round, kept, cut, records, tables }) {
   const [first] = signed;
   if (first.table_id !== table || first.event.round !== round) return ["The evidence is of another round."];
   const found = [];
@@ -51,6 +136,10 @@ async function differences(signed, { table, round, kept, records, tables }) {
     found.push("A move of yours was confirmed, but the signed records lack it.");
   if ((kept.bankersReceiptFor ?? Infinity) < recordOf(signed, "betting_closed")?.version)
     found.push("The receipt for the closing of the bets does not cover them all.");
+  if (cut && cut.closedWith !== recordOf(signed, "betting_closed")?.hash)
+    found.push(
+      "The bets that this device cut on are not the signed ones, so they may have been changed to suit its cut.",
+    );
   const isOfRound = (/** @type {Json} */ { version, event }) =>
     signed[version - first.version] || event?.round === round;
   if (records.filter(isOfRound).some((shown) => canonical(shown) !== canonical(signed[shown.version - first.version])))
@@ -66,7 +155,7 @@ async function differences(signed, { table, round, kept, records, tables }) {
 }
 
 /** @type {(records: Json[], seen: Seen) => Outcome} */
-function byCut(records, { player, kept }) {
+function byCut(records, seen) {
   const { player: cutter, entropy } = recordOf(records, "pack_cut")?.event ?? {};
   const sound = "The cards and payouts follow from the signed records.";
   if (!entropy)
@@ -75,15 +164,22 @@ function byCut(records, { player, kept }) {
       sound,
       "Nobody cut with randomness of their own, so the operator could have steered the cards.",
     );
-  const isOwn = cutter === player && kept.promised.some((each) => each.type === "pack_cut");
-  const whom = isOwn
-    ? "This device's own randomness went into the cut, so nobody could steer the cards against you."
-    : `That protects only ${cutter}, who cut. With the operator's help, a cutter could steer the cards.`;
+  if (hasOwnCut(records, seen) && seen.cut?.isFirst) {
+    const own = "This device's own randomness went into the cut, so nobody could steer the cards against you.";
+    return { verdict: "verified", protects: [cutter], reasons: [sound, own] };
+  }
+  if (cutter === seen.player)
+    return without(
+      "verified",
+      sound,
+      "This device cannot tell that the cut was the only one sent for you, so the operator may have chosen among cuts.",
+    );
+  const whom = `That protects only ${cutter}, who cut. With the operator's help, a cutter could steer the cards.`;
   return { verdict: "verified", protects: [cutter], reasons: [sound, whom] };
 }
 
 /** @type {(started: Json, judgement: Judgement, kept: Kept) => Outcome} */
-function byBeacon({ beacon_round }, { caveats, confirmation }, { beaconAtReceipt, lateness }) {
+function byBeacon({ beacon_round }, { caveats, confirmation }, { beaconAtReceipt }) {
   const sound = "The cards and payouts follow from the signed records.";
   if (caveats.some(({ code }) => code === "private_beacon"))
     return without(
@@ -92,7 +188,6 @@ function byBeacon({ beacon_round }, { caveats, confirmation }, { beaconAtReceipt
       "But this table's beacon is private, so whoever runs it may have known the cards.",
     );
   if (confirmation?.unconfirmed) return without("unchecked", "None of the public beacon's relays could be reached.");
-  if (lateness) return without("unconfirmed", sound, lateness);
   if (!beaconAtReceipt)
     return without(
       "unconfirmed",

@@ -1,5 +1,6 @@
 // A player's connection to one table. client.d.ts describes it.
 
+import { within } from "../common/values.js";
 import { follow } from "./follow.js";
 import { Http, Problem, fresh, pause } from "./http.js";
 import { Keeping } from "./keeping.js";
@@ -7,12 +8,12 @@ import { Witness } from "./witness.js";
 
 /** @import * as Types from "../client.js" */
 /** @import { Json } from "../common/values.js" */
+/** @import { Sent } from "./refused.js" */
 
 const KEPT_RECORDS = 200;
 const RETRY_MS = 1000;
 const CHECK_TRIES = 6;
 const IN_A_ROUND = ["place_bet", "pass_round", "close_betting", "cut"];
-const WITH_ENTROPY = ["place_bet", "cut"];
 const FOR_ONE_VERSION = ["open_bank", "start_round", "surrender_bank"]; // they name no round, and risk chips
 const FOR_THE_BACKEND = ["buy_chips"];
 
@@ -37,6 +38,8 @@ class Client {
   /** @type {Map<number, Types.Check>} */
   checks = new Map();
 
+  /** @type {number | undefined} the round that was being cut when this connected */
+  #cameInDuringCut;
   #closing = new AbortController();
   #tableAhead = 0; // of the server's time, as in a sandbox
   /** @type {Promise<unknown>} what must be kept before a round is checked */
@@ -84,13 +87,15 @@ class Client {
   /** @type {Types.Client["send"]} */
   async send(command, fields = {}) {
     if (this.pending) throw new Problem("Another move is still on its way.", 409, "move_pending");
-    const { table } = this;
     this.pending = command;
     this.#changed();
     try {
+      const chosen = command === "cut" ? await this.#fixCut(fields.position) : fields;
+      const { table } = this;
       if (command === "place_bet") await this.#witness.requireSecretCards(table);
-      const body = { ...this.#bodyOf(command, table), ...fields };
-      const sending = this.#sendUntilAnswered(command, body, table).then(async (answer) => {
+      const body = { ...this.#bodyOf(command, table), ...chosen };
+      const ifMatch = FOR_ONE_VERSION.includes(command) ? table.version : null;
+      const sending = this.#sendUntilAnswered({ command, body, key: fresh(), ifMatch, table }).then(async (answer) => {
         const kept = this.#witness.keepAnswer(command, body, answer, table);
         this.pending = null;
         this.#hear(answer.events, answer.table, this.status);
@@ -108,7 +113,7 @@ class Client {
 
   /** @type {Types.Client["check"]} */
   async check(round, table = this.#witness.setting.table) {
-    await this.#keepingUp;
+    await this.#keptUp();
     const check = await this.#witness.check(table, round);
     if (table === this.#witness.setting.table) this.checks.set(round, check);
     this.#changed();
@@ -146,25 +151,53 @@ class Client {
     return token;
   }
 
-  /**
-   * A cut's entropy is made only now that the betting has closed, so nobody can have allowed for it.
-   * @type {(command: string, table: Types.Table) => Json}
-   */
-  #bodyOf(command, { round, rules }) {
-    const [draw] = crypto.getRandomValues(new Uint32Array(1));
+  /** @type {(command: string, table: Types.Table) => Json} */
+  #bodyOf(command, { round }) {
     return {
       player: this.player,
       ...(IN_A_ROUND.includes(command) && { round }),
-      ...(WITH_ENTROPY.includes(command) && { entropy: fresh() }),
-      ...(command === "cut" && { position: 1 + (draw % (rules.pack - 1)) }),
+      ...(command === "place_bet" && { entropy: fresh() }),
     };
   }
 
-  /** @type {(command: string, body: Json, table: Types.Table) => Promise<Json>} */
-  async #sendUntilAnswered(command, body, table) {
-    /** @type {Record<string, string>} */
-    const conditions = FOR_ONE_VERSION.includes(command) ? { "If-Match": `"${table.version}"` } : {};
-    const attempt = this.#http.command(`${this.#path}/${command.replaceAll("_", "-")}`, body, conditions);
+  /**
+   * A cut is made once, and only after the betting has closed. An operator that saw one sooner could fit the bets to it,
+   * and one that saw two could choose between them.
+   * @param {number} [chosen] the player's own position
+   */
+  async #fixCut(chosen) {
+    const { keeping, table: id } = this.#witness.setting;
+    const closing = () =>
+      this.records.find(({ event }) => event.type === "betting_closed" && event.round === this.table.round);
+    if (!keeping.cut(this.player, id, this.table.round) && !closing()) await this.#catchUp();
+    const { round, phase, cutter, rules } = this.table;
+    let cut = keeping.cut(this.player, id, round);
+    if (!cut) {
+      const [draw] = crypto.getRandomValues(new Uint32Array(1));
+      const [position, closedWith] = [chosen ?? 1 + (draw % (rules.pack - 1)), closing()?.hash];
+      if (phase !== "cutting" || !closedWith) throw new Problem("The pack cannot be cut now.", 409, "wrong_phase");
+      if (cutter !== this.player) throw new Problem(`It is for ${cutter} to cut.`, 409, "not_cutter");
+      if (!within(position, 1, rules.pack - 1))
+        throw new Problem(`Cut at a position from 1 to ${rules.pack - 1}.`, 409, "bad_cut");
+      const isFirst = round !== this.#cameInDuringCut || this.#witness.keptOf(round).promised.length > 0;
+      cut = await keeping.fixCut(this.player, id, round, { entropy: fresh(), position, closedWith, isFirst });
+    }
+    return { round, entropy: cut.entropy, position: cut.position };
+  }
+
+  /** The stream may be a moment behind, and a round may have more records than were read at the start. */
+  async #catchUp() {
+    const table = await this.#http.get(this.#path);
+    const after = Math.max(0, table.version - KEPT_RECORDS);
+    const { items } = await this.#http.get(`${this.#path}/events`, { after, limit: table.version - after });
+    this.#hear(items, table, this.status);
+  }
+
+  /** @type {(sent: Sent) => Promise<Json>} */
+  async #sendUntilAnswered(sent) {
+    const { command, body, key, ifMatch, table } = sent;
+    const headers = { "Idempotency-Key": key, ...(ifMatch && { "If-Match": `"${ifMatch}"` }) };
+    const attempt = this.#http.command(`${this.#path}/${command.replaceAll("_", "-")}`, body, headers);
     const untilCards = command === "place_bet" && table.deals_at && Date.parse(table.deals_at) - this.now();
     const alarm = untilCards ? setTimeout(() => this.#witness.noteMissingReceipt(table), untilCards) : undefined;
     try {
@@ -180,9 +213,22 @@ class Client {
           await pause(RETRY_MS);
         }
       }
+    } catch (error) {
+      if (error instanceof Problem) this.#checkRefusal(sent, error);
+      throw error;
     } finally {
       clearTimeout(alarm);
     }
+  }
+
+  /**
+   * The player hears of the refusal meanwhile. A false one fails its round at once.
+   * @type {(sent: Sent, problem: Problem) => void}
+   */
+  #checkRefusal(sent, problem) {
+    const keeping = this.#witness.keepRefusal(sent, problem);
+    this.#keepUpWith(keeping);
+    void keeping.then((failedRound) => (failedRound ? this.check(failedRound) : null));
   }
 
   /**
@@ -200,6 +246,7 @@ class Client {
       .toSorted((one, other) => one.version - other.version)
       .slice(-KEPT_RECORDS);
     const isFirst = !this.table;
+    if (isFirst && table?.phase === "cutting") this.#cameInDuringCut = table.round;
     if (table && (isFirst || table.version >= this.table.version)) this.table = /** @type {Types.Table} */ (table);
     for (const record of news) this.#follow(record, isFirst);
     this.#changed(isFirst ? [] : news);
@@ -219,10 +266,10 @@ class Client {
 
   /** @param {Json} ending */
   async #checkIfOwn({ round, payouts }) {
-    await this.#keepingUp;
+    await this.#keptUp();
     const started = this.records.find(({ event }) => event.type === "round_started" && event.round === round);
     const players = [started?.event.banker, ...payouts.map((/** @type {Json} */ each) => each.player)];
-    if (!players.includes(this.player) && !this.#witness.keptOf(round).promised.length) return;
+    if (!players.includes(this.player) && !this.#witness.hasPartIn(round)) return;
     /* oxlint-disable no-await-in-loop */
     for (let tries = 1; (await this.check(round)).verdict === "unchecked" && tries < CHECK_TRIES; tries++) {
       await pause(RETRY_MS * 2 ** tries);
@@ -249,13 +296,22 @@ class Client {
     this.status = "ended";
     const { round } = this.table ?? {};
     const hasSeenEnd = this.records.some(({ event }) => event.payouts && event.round === round);
-    if (round && !hasSeenEnd && this.#witness.keptOf(round).receipts.length)
+    if (round && !hasSeenEnd && (this.#witness.keptOf(round).receipts.length || this.#witness.hasPartIn(round)))
       void this.#checkIfOwn({ round, payouts: [{ player: this.player }] });
   }
 
   /** @param {Promise<unknown>} work */
   #keepUpWith(work) {
     this.#keepingUp = Promise.allSettled([this.#keepingUp, work]);
+  }
+
+  /** Some of that work leads to more, as a move does to the check of its refusal. */
+  async #keptUp() {
+    for (let awaited; awaited !== this.#keepingUp; ) {
+      awaited = this.#keepingUp;
+      // oxlint-disable-next-line no-await-in-loop
+      await awaited;
+    }
   }
 
   /** @param {Types.TableRecord[]} [news] */

@@ -8,6 +8,9 @@ const PATIENCE_MS = 10_000;
 
 /** A request that failed. Without a `code`, it is not known whether the server acted. */
 export class Problem extends Error {
+  /** @type {string | null} the operator's signature on it, if it is a refusal */
+  refusal = null;
+
   /**
    * @param {string} detail
    * @param {number} [status]
@@ -93,11 +96,11 @@ export class Http {
    * A command with an idempotency key of its own. Calling the result again is a retry, which cannot act twice.
    * @param {string} path
    * @param {Json} body
-   * @param {Record<string, string>} [conditions]
+   * @param {Record<string, string>} [ownHeaders] which may name the key
    * @returns {() => Promise<Json>}
    */
-  command(path, body, conditions = {}) {
-    const headers = { "Content-Type": "application/json", "Idempotency-Key": fresh(), ...conditions };
+  command(path, body, ownHeaders = {}) {
+    const headers = { "Content-Type": "application/json", "Idempotency-Key": fresh(), ...ownHeaders };
     return async () => jsonOf(await this.request(path, { method: "POST", body: JSON.stringify(body), headers }));
   }
 
@@ -118,7 +121,8 @@ export class Http {
     const isOurs = response.headers.get("Content-Type")?.startsWith("application/problem+json");
     const problem = isOurs ? await jsonOf(response) : {};
     const detail = problem.detail ?? `The server answered ${response.status}.`;
-    throw new Problem(detail, response.status, problem.code, Number(response.headers.get("Retry-After")));
+    const failure = new Problem(detail, response.status, problem.code, Number(response.headers.get("Retry-After")));
+    throw Object.assign(failure, { refusal: typeof problem.refusal === "string" ? problem.refusal : null });
   }
 
   /**

@@ -1,8 +1,11 @@
-// What a device keeps: each round's receipts and what it saw at the time, and the operator's keys as it first got them.
+// What a device keeps: each round's receipts, its cut and what it saw, and the operator's keys as it first got them.
+
+import { pause } from "./http.js";
 
 /** @import { Json } from "../common/values.js" */
 
 const KEPT_ROUNDS = 300;
+const SETTLING_MS = 100; // for a write to reach the tabs in a browser's other processes
 
 /**
  * @typedef {object} Kept
@@ -12,6 +15,17 @@ const KEPT_ROUNDS = 300;
  * @property {number} [bankersReceiptFor] the version of the receipt that a banker took when the betting closed
  * @property {string} [lateness] why no receipt showed in time that they were fixed
  * @property {string[]} [faults] that only this device saw
+ * @property {string[]} [refusals] the signed ones of this player's moves
+ * @property {boolean} [hasUnsignedRefusal]
+ */
+
+/**
+ * The one cut that this device makes in a round.
+ * @typedef {object} FixedCut
+ * @property {string} entropy
+ * @property {number} position
+ * @property {string} closedWith the hash of the `betting_closed` that it was made after
+ * @property {boolean} isFirst whether this device knows that it sent no other
  */
 
 export class Keeping {
@@ -36,8 +50,46 @@ export class Keeping {
   changeRound(player, table, round, change) {
     const kept = this.round(player, table, round);
     change(kept);
-    const all = Object.entries({ ...this.#read(`rounds of ${player}`), [`${table} ${round}`]: kept });
-    this.#write(`rounds of ${player}`, Object.fromEntries(all.slice(-KEPT_ROUNDS)));
+    this.#add(`rounds of ${player}`, `${table} ${round}`, kept);
+  }
+
+  /** @type {(player: string, table: string, round: number) => FixedCut | undefined} */
+  cut(player, table, round) {
+    return this.#read(`cuts of ${player}`)[`${table} ${round}`];
+  }
+
+  /**
+   * The round's cut: the one that any tab has stored, or else this one. Tabs take turns at that, and cuts are stored
+   * apart from all else, so that no tab can write over another's.
+   * @type {(player: string, table: string, round: number, cut: FixedCut) => Promise<FixedCut>}
+   */
+  fixCut(player, table, round, cut) {
+    const fix = () => {
+      const stored = this.cut(player, table, round);
+      if (!stored) this.#add(`cuts of ${player}`, `${table} ${round}`, cut);
+      return stored ?? cut;
+    };
+    if (!globalThis.document || !navigator.locks) return Promise.resolve(fix());
+    return new Promise((resolve) => {
+      const inTurn = async () => {
+        resolve(fix());
+        await pause(SETTLING_MS);
+      };
+      // Where site data is blocked, tabs share neither locks nor storage.
+      navigator.locks.request(`${this.prefix}cuts`, inTurn).catch(() => resolve(fix()));
+    });
+  }
+
+  /**
+   * Notes a round's end, and says whether it is one of a pair: a seed key said to be lost, and a later seed of it.
+   * @type {(key: string, isLost: boolean, at: string) => boolean}
+   */
+  noteSeedKey(key, isLost, at) {
+    const uses = { ...this.#read("seed keys")[`key ${key}`] };
+    if (isLost && !(uses.lost < at)) uses.lost = at;
+    if (!isLost && !(uses.published > at)) uses.published = at;
+    this.#add("seed keys", `key ${key}`, uses);
+    return isLost ? at < uses.published : uses.lost < at;
   }
 
   /**
@@ -49,6 +101,12 @@ export class Keeping {
     const keys = { ...Object.fromEntries(served), ...this.#read("keys") };
     this.#write("keys", keys);
     return new Map(Object.entries(keys));
+  }
+
+  /** @type {(name: string, entry: string, value: Json) => void} */
+  #add(name, entry, value) {
+    const all = Object.entries({ ...this.#read(name), [entry]: value });
+    this.#write(name, Object.fromEntries(all.slice(-KEPT_ROUNDS)));
   }
 
   /** @type {(name: string) => Json} */

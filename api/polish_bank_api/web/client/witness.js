@@ -1,24 +1,25 @@
-// A player's witness: it keeps their receipts, makes game 3's live checks, and verifies each of their rounds.
+// A player's witness: it keeps their receipts and refusals, makes game 3's live checks, and verifies each of their rounds.
 
-import { fromBase64url, utf8 } from "../common/bytes.js";
+import { utf8 } from "../common/bytes.js";
 import { isQuicknet } from "../games/beacon.js";
-import { Unusable, readEvidence, readKeys } from "../verify/files.js";
+import { readEvidence, readKeys } from "../verify/files.js";
+import { openReceipt, partsOf } from "../verify/receipts.js";
 import { latestRound } from "../verify/relays.js";
-import { TOO_LATE, checkRound, without } from "./checking.js";
+import { TOO_LATE, checkRound, doubtsIn, withoutEvidence } from "./checking.js";
 import { Problem } from "./http.js";
+import { faultByRecords, faultInRefusal } from "./refused.js";
 
 /** @import { Check } from "../client.js" */
 /** @import { Json } from "../common/values.js" */
 /** @import { Http } from "./http.js" */
 /** @import { Keeping, Kept } from "./keeping.js" */
+/** @import { Sent } from "./refused.js" */
 
 const REMEMBERED = 400; // records, and tables
+const KEPT_REFUSALS = 20; // of one round, beside any that is false
 
 /** @type {Record<string, string>} */
 const PROMISED_EVENTS = { place_bet: "bet_placed", cut: "pack_cut" };
-
-/** @type {(receipt: string) => Json} */
-const claimOf = (receipt) => JSON.parse(new TextDecoder().decode(fromBase64url(receipt.split(".")[1])));
 
 export class Witness {
   /** @type {{ records: Json[], tables: Json[] }} all that the server has shown, by any route */
@@ -44,9 +45,19 @@ export class Witness {
     return this.setting.keeping.round(this.setting.player, table, round);
   }
 
+  /**
+   * Whether this device did anything in the round that its end must bear out.
+   * @param {number} round
+   */
+  hasPartIn(round) {
+    const { keeping, player, table } = this.setting;
+    const kept = this.keptOf(round);
+    return Boolean(kept.promised.length || kept.faults || doubtsIn(kept).length || keeping.cut(player, table, round));
+  }
+
   /** @param {Json} table */
   async requireSecretCards({ rules, beacon_round }) {
-    if (isQuicknet(rules.beacon) && ((await latestRound()) ?? 0) >= beacon_round)
+    if (isQuicknet(rules.beacon) && ((await latestRound(beacon_round)) ?? 0) >= beacon_round)
       throw new Problem("The cards of this round are public already, so no bet was sent.", 409, "cards_are_public");
   }
 
@@ -64,6 +75,31 @@ export class Witness {
       if (command in PROMISED_EVENTS) kept.promised.push({ type: PROMISED_EVENTS[command], ...body });
     });
     if (command === "place_bet") await this.#noteBeacon(before);
+  }
+
+  /**
+   * For a move that has failed for good. Like a receipt, the refusal of a bet must come before the cards are public.
+   * @param {Sent} sent
+   * @param {Problem} problem
+   * @returns {Promise<number | null>} the round that it has failed, if it is false
+   */
+  async keepRefusal(sent, { status, code, refusal }) {
+    const { command, body, table } = sent;
+    const round = body.round || table.round || 1;
+    const [fault] = await Promise.all([
+      refusal && (faultInRefusal(refusal, code, sent) ?? this.#faultInSigned(refusal)),
+      command === "place_bet" && this.#noteLateRefusal(table),
+    ]);
+    // However a cut was refused, the round's end shows whether it was used.
+    if (!refusal && (command === "cut" || ![409, 412].includes(status))) return null;
+    this.#change(round, (kept) => {
+      const refusals = kept.refusals ?? [];
+      if (!refusal) kept.hasUnsignedRefusal = true;
+      else if (fault || refusals.length < KEPT_REFUSALS) kept.refusals = [...refusals, refusal];
+      if (fault) kept.faults = [...new Set([...(kept.faults ?? []), fault])];
+    });
+    if (fault) this.warn(fault);
+    return fault ? round : null;
   }
 
   /**
@@ -87,7 +123,7 @@ export class Witness {
       const { receipts } = await this.setting.http.get(`v1/tables/${table.id}/rounds/${table.round}/evidence`);
       this.#change(table.round, (kept) => {
         kept.receipts.push(receipts.at(-1));
-        kept.bankersReceiptFor = claimOf(receipts.at(-1)).version;
+        kept.bankersReceiptFor = partsOf(receipts.at(-1))?.claim.version ?? 0;
       });
       await this.#noteBeacon(table);
     } catch {
@@ -104,28 +140,48 @@ export class Witness {
    * @returns {Promise<Check>}
    */
   async check(table, round) {
-    const { http, player } = this.setting;
-    const files = { table, round, receipts: this.keptOf(round, table).receipts, evidence: "", keys: "" };
+    const { http, keeping, player } = this.setting;
+    const { receipts, refusals = [] } = this.keptOf(round, table);
+    const files = { table, round, receipts, refusals, evidence: "", keys: "" };
     try {
-      files.evidence = await (await http.request(`v1/tables/${table}/rounds/${round}/evidence`)).text();
       files.keys = JSON.stringify(await this.#keySet());
+      files.evidence = await (await http.request(`v1/tables/${table}/rounds/${round}/evidence`)).text();
       const shown = table === this.setting.table ? this.#shown : { records: [], tables: [] };
-      const seen = { player, table, round, kept: this.keptOf(round, table), ...shown };
+      const [kept, cut] = [this.keptOf(round, table), keeping.cut(player, table, round)];
+      const seen = { player, table, round, kept, cut, keeping, ...shown };
       const outcome = await checkRound(readEvidence(utf8(files.evidence)), readKeys(utf8(files.keys)), seen);
-      if (outcome.verdict === "failed") this.#change(round, (kept) => (kept.faults = outcome.reasons), table);
+      if (outcome.verdict === "failed") this.#change(round, (each) => (each.faults = outcome.reasons), table);
       return { ...files, ...outcome };
     } catch (error) {
-      if (error instanceof Problem && error.code === "forbidden" && this.keptOf(round, table).promised.length)
-        return {
-          ...files,
-          ...without("failed", "Your move has a receipt, but the server now says that you took no part."),
-        };
-      const isKnown = error instanceof Problem || error instanceof Unusable;
-      const why = isKnown
-        ? `The evidence could not be read: ${error.message}`
-        : "Checking needs HTTPS and a recent browser.";
-      return { ...files, ...without("unchecked", why) };
+      return { ...files, ...withoutEvidence(error, this.keptOf(round, table)) };
     }
+  }
+
+  /**
+   * Whatever cannot be checked now, for want of a key or a record, is left to the check of the round.
+   * @param {string} refusal
+   */
+  async #faultInSigned(refusal) {
+    const { http, table } = this.setting;
+    try {
+      const { signed, fault } = await openReceipt(refusal, readKeys(utf8(JSON.stringify(await this.#keySet()))));
+      if (!signed) return fault ? `The refusal of a move of yours ${fault}.` : null;
+      const after = Math.max(0, ...this.#shown.records.map(({ version }) => version));
+      const missed = after < signed.version && (await http.get(`v1/tables/${table}/events`, { after, limit: 1000 }));
+      return await faultByRecords(signed, [...this.#shown.records, ...(missed ? missed.items : [])]);
+    } catch {
+      return null;
+    }
+  }
+
+  /** @param {Json} table */
+  async #noteLateRefusal({ rules, round, beacon_round }) {
+    if (!isQuicknet(rules.beacon) || !beacon_round || this.keptOf(round).promised.length) return;
+    if (((await latestRound(beacon_round, true)) ?? 0) < beacon_round) return;
+    const lateness =
+      "Your bet was refused after the cards were public, so the operator could have looked at them first.";
+    this.#change(round, (kept) => (kept.lateness = lateness));
+    this.warn(lateness);
   }
 
   async #keySet() {
@@ -138,7 +194,7 @@ export class Witness {
   /** @param {Json} table */
   async #noteBeacon({ rules, round, beacon_round }) {
     if (!isQuicknet(rules.beacon)) return;
-    const latest = await latestRound();
+    const latest = await latestRound(beacon_round, true);
     this.#change(round, (kept) => (kept.beaconAtReceipt = latest));
     if (latest && latest >= beacon_round) this.warn(TOO_LATE);
   }

@@ -5,7 +5,7 @@ import { seedOf } from "../games/drand.js";
 import { recordOf } from "../verify/rounds.js";
 import { chips, drawTable, element, signed, timeText, who } from "./dom.js";
 import { drawTimeline } from "./story.js";
-import { cardName, cardText, suitOf, whyVoided, whyWon } from "./words.js";
+import { cardName, cardText, suitOf, whatWouldHaveBeen, whyVoided, whyWon } from "./words.js";
 
 /** @import { Judgement } from "../verify/judgement.js" */
 /** @import { Child } from "./dom.js" */
@@ -75,12 +75,8 @@ async function drawVoid(started, bets, { table_id, actor, event: { reason, note,
     ),
   ];
   /** @type {(from: string, entropy: (string | null)[]) => Promise<string>} */
-  async function wouldHaveBeen(from, entropy) {
-    const [bankers, ...rest] = await shuffled(started.rules.pack, from, table_id, started.round, entropy);
-    const cards = rest.slice(0, 3);
-    const winner = cards.some((card) => beats(card, bankers)) ? "punters" : "banker";
-    return `the cards would have been ${cardText(bankers)} against ${cards.map(cardText).join(" ")}: a win for the ${winner}.`;
-  }
+  const wouldHaveBeen = async (from, entropy) =>
+    whatWouldHaveBeen(await shuffled(started.rules.pack, from, table_id, started.round, entropy));
   if (signature) {
     parts.push(element("p", element("b", `By the public beacon, ${await wouldHaveBeen(await seedOf(signature), [])}`)));
   } else if (started.beacon_round) {
@@ -142,7 +138,7 @@ export async function drawRound(records, judgement, telling = {}) {
       recordOf(records, "round_settled", "round_voided"),
     ];
     const bets = records.filter(({ event }) => event.type === "bet_placed").map(({ event }) => event);
-    const doubted = new Set(judgement.findings.filter((each) => each.code !== "keys").map((each) => each.version));
+    const doubted = new Set(judgement.findings.map((each) => each.version));
     const hedge = judgement.findings.length ? ", as the file tells it" : "";
     const place = element(
       "p.quiet",

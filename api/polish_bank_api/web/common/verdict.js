@@ -1,7 +1,8 @@
 // What the checks found, in plain words.
 
+import { GRAVE_CAVEATS } from "../verify/audit.js";
 import { Unusable } from "../verify/files.js";
-import { GRAVE_CAVEATS } from "../verify/judgement.js";
+import { FALSE_LOSS } from "../verify/lost-seeds.js";
 import { chips, element, fill, who } from "./dom.js";
 import { cardText } from "./words.js";
 
@@ -15,7 +16,6 @@ export const VERDICTS = {
   unfinished: ["Unfinished", "The evidence stops inside a round, so that round is not verified."],
   failed: ["Failed", "The evidence did not pass every check."],
 };
-const NOT_SIGNED = ["receipt", "keys", "some_keys"];
 /** @type {[string, string[]][]} */
 const RULE_CHECKS = [
   ["The seed is the one fixed before any bet", ["seed"]],
@@ -28,10 +28,6 @@ const RULE_CHECKS = [
 ];
 /** @type {Record<string, (place: string) => string>} */
 const CAUSES = {
-  keys: () =>
-    "These are not the keys that signed this evidence. Get the operator's keys from /.well-known/jwks.json on their server.",
-  some_keys: (place) =>
-    `A record ${place} is signed by a key that is not among these. It is forged, or these keys are from before a rotation.`,
   malformed: (place) => `A record ${place} is damaged, and cannot be read.`,
   hash: (place) => `A record ${place} was changed after it was signed.`,
   chain: (place) => `Records are missing or out of order ${place}.`,
@@ -63,7 +59,10 @@ const CAVEATS = {
   beacon_missed:
     "The round was voided an hour after its cards were due. If the beacon published them, the operator could have seen who would win.",
   private_beacon: "The cards came from a beacon that is not quicknet, so whoever runs it may have known them.",
+  deal_withheld: "The round is undealt an hour after its cards were due. The operator could have seen who would win.",
 };
+const UNKNOWN_KEY =
+  "A record is signed by a key that is not among these. It is forged, or these keys are from before a rotation.";
 const NO_RELAY = "None of the public beacon's relays could be asked about the cards. Go online, and check again.";
 const MOST_DETAILS = 50;
 
@@ -122,13 +121,14 @@ export function showVerdict(box, judgement) {
   /** @type {Map<string, Finding[]>} */
   const byCause = new Map();
   for (const found of findings) {
-    const cause = found.code === "kept_receipt" ? found.message : found.code;
+    const cause = found.code in CAUSES && found.message !== FALSE_LOSS ? found.code : found.message;
     if (!byCause.get(cause)?.push(found)) byCause.set(cause, [found]);
   }
   const causes = [...byCause].map(([cause, same]) =>
     element("li", CAUSES[cause]?.(placeOf(same, rounds)) ?? cause, same.length === 1 && correction(same[0])),
   );
-  const distinct = [...byCause].flatMap(([cause, same]) => (cause.endsWith("keys") ? same.slice(0, 1) : same));
+  if (judgement.byUnknownKeys.length) causes.push(element("li", UNKNOWN_KEY));
+  const distinct = [...byCause.values()].flat();
   const more = distinct.length > MOST_DETAILS && element("li", `And ${chips(distinct.length - MOST_DETAILS)} more.`);
   const details = element(
     "details",
@@ -179,18 +179,27 @@ export function drawChecks(judgement, keptReceipts = 0) {
   const dealt = events.some(({ type }) => type === "cards_dealt");
   const published = dealt || events.some(({ type, seed }) => type === "round_voided" && seed !== null);
   const changed = has(["malformed", "hash", "chain"]);
+  const isUnsigned = has(["receipt"]) || judgement.byUnknownKeys.length > 0;
   // A break in the rules ends the replay of its round, so the other rules were not all checked.
   const cutShort =
-    changed || has(NOT_SIGNED) ? "not checked" : has(RULE_CHECKS.flatMap(([, codes]) => codes)) && "not fully checked";
+    changed || isUnsigned ? "not checked" : has(RULE_CHECKS.flatMap(([, codes]) => codes)) && "not fully checked";
   /** @type {(string | false)[]} */
   const unproved = [published, dealt, dealt, true].map((isThere) => !isThere && "nothing to check");
   if (dealt && doubtsOf(judgement).length) unproved[0] = "not confirmed";
   return [
-    drawCheck("The records are whole, in order and unchanged", changed, has(NOT_SIGNED) && "not checked"),
-    drawCheck("The operator signed every move with one of these keys", has(NOT_SIGNED), changed && "not checked"),
+    drawCheck("The records are whole, in order and unchanged", changed, isUnsigned && "not checked"),
+    drawCheck(
+      "The operator signed every move with one of these keys",
+      has(["receipt"]),
+      (changed || isUnsigned) && "not checked",
+    ),
     ...RULE_CHECKS.map(([words, codes], n) => drawCheck(words, has(codes), cutShort || unproved[n])),
     keptReceipts > 0 &&
-      drawCheck("The evidence bears out each receipt that was kept", has(["kept_receipt"]), changed && "not checked"),
+      drawCheck(
+        "The evidence bears out each refusal or receipt that was kept",
+        has(["kept_receipt", "refusal"]),
+        changed && "not checked",
+      ),
   ];
 }
 
@@ -209,7 +218,7 @@ export function drawCaveats({ caveats }, shown) {
     shown[0].event.rules?.beacon
       ? element(
           "li",
-          "Only a player's own device can see, at the time, that the bets were fixed before the cards were public.",
+          "Only a player's own device, or a witness's journal, can show that the bets were fixed before the cards were public.",
         )
       : element("li", "Only the cutter knows whether a cut's entropy was their own, and fresh."),
     element("li", "Only a receipt kept at the time can show that the operator signed no other history."),

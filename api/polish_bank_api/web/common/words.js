@@ -1,6 +1,6 @@
 // The game's words, which the players' page and the staff's share.
 
-import { beats } from "../games/cards.js";
+import { beats, topOf } from "../games/cards.js";
 import { isQuicknet } from "../games/beacon.js";
 import { chips } from "./dom.js";
 
@@ -73,4 +73,10 @@ export function optionsOf(rules) {
     ["Closes when idle for", rules.idle_seconds && `${chips(rules.idle_seconds)} s`],
   ];
   return options.flatMap(([name, value]) => (value ? [[name, value]] : []));
+}
+
+/** @param {string[]} pack one that was not dealt */
+export function whatWouldHaveBeen(pack) {
+  const { bankers, punters, winner } = topOf(pack);
+  return `the cards would have been ${cardText(bankers)} against ${punters.map(cardText).join(" ")}: a win for the ${winner}.`;
 }

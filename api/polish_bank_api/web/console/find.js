@@ -13,6 +13,8 @@ import { momentOf, usualPeriods, wallTime } from "./times.js";
 
 /** @typedef {Record<string, string>} Filters as the API takes them: player, table_id, from and to */
 
+const NO_TABLE = "00000000-0000-0000-0000-000000000000"; // of a seat that was refused before any table was tried
+
 const EPOCH = "1970-01-01T00:00:00Z";
 
 /** @param {Visit} visit */
@@ -119,7 +121,11 @@ function aboutReference(typed) {
         element("p.quiet", "Of all players and tables, at any time."),
         drawCommands({ reference }, empty),
       ),
-      latest && drawResults({ player: latest.request.player, table_id: latest.table_id }),
+      latest &&
+        drawResults({
+          player: latest.request.player,
+          ...(latest.table_id !== NO_TABLE && { table_id: latest.table_id }),
+        }),
     ];
   });
 }
@@ -262,7 +268,7 @@ function drawCommands(params, empty) {
     headings: ["Time", "Where", "Command", "Outcome", ...(params.reference ? ["#To the wallet"] : [])],
     row: async (each) => [
       timeOf(each.occurred_at),
-      tableLink(each.table_id, each.version),
+      each.table_id === NO_TABLE ? "No table" : tableLink(each.table_id, each.version),
       commandInWords(each),
       each.code ? element("span.bad", `Refused: ${each.detail}`) : "Accepted",
       ...(params.reference ? [each.code ? "" : await transferOf(each)] : []),

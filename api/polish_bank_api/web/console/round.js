@@ -36,6 +36,8 @@ export async function roundView({ ids: [tableId, number] }) {
     verdict: /** @type {const} */ ("unfinished"),
     findings: [],
     caveats: [],
+    setAside: [],
+    byUnknownKeys: [],
     unsigned: new Set(),
     rounds: [],
   };

@@ -12,6 +12,15 @@ const SUITS = "cdhs".split("");
 export const beats = (card, bankers) => card[1] === bankers[1] && RANKS.indexOf(card[0]) > RANKS.indexOf(bankers[0]);
 
 /**
+ * The top four cards, and who wins with them.
+ * @param {string[]} pack
+ */
+export function topOf([bankers, ...rest]) {
+  const punters = rest.slice(0, 3);
+  return { bankers, punters, winner: punters.some((card) => beats(card, bankers)) ? "punters" : "banker" };
+}
+
+/**
  * @param {number} pack how many cards it has
  * @param {string} seed in hex
  * @param {string} tableId

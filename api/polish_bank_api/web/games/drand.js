@@ -6,9 +6,9 @@ import { fromHex, sha256 } from "../common/bytes.js";
 import { within } from "../common/values.js";
 import { firstRoundFrom, isBeacon, isQuicknet, isSignature, publishedAt } from "./beacon.js";
 import { shuffled } from "./cards.js";
-import { bettingIsOver, demandMayStart, handOver, house, housePosition, isDueItsLastRound } from "./house.js";
+import { bettingIsOver, handOver, house, housePosition, isDueItsLastRound } from "./house.js";
 import { demand, without } from "./rulebook.js";
-import { dealFrom, roundStarted } from "./traditional.js";
+import { dealFrom, demandPhase, demandRound, roundStarted } from "./traditional.js";
 
 /** @import { Json } from "../common/values.js" */
 /** @import { HouseTable } from "./house.js" */
@@ -27,6 +27,13 @@ const beaconRoundFor = ({ beacon, betting_seconds }, startedAt) =>
 /** @param {DrandTable} table */
 const dealsAt = ({ rules, beaconRound = 1 }) => publishedAt(rules.beacon, beaconRound);
 
+/**
+ * Whether its bets have waited an hour for quicknet's cards, by the time of its latest record.
+ * @param {DrandTable} table
+ */
+export const isWithheld = (table) =>
+  isQuicknet(table.rules.beacon) && table.bets.length > 0 && table.now >= dealsAt(table) + WAIT_FOR_BEACON_MS;
+
 /** @param {string} signature */
 export const seedOf = (signature) => sha256(fromHex(signature));
 
@@ -40,13 +47,12 @@ function openingPosition(empty, started) {
 
 /** @param {DrandTable} table */
 function demandNoBetsOrDeadBeacon(table) {
-  demand(!table.bets.length || table.now >= dealsAt(table) + WAIT_FOR_BEACON_MS, "A bet is down.");
+  demand(!table.bets.length || table.now >= dealsAt(table) + WAIT_FOR_BEACON_MS, "bets_are_down", "A bet is down.");
 }
 
 /** @type {Drand["guards"]} */
 const guards = {
   ...without(house.guards, "cut"),
-  start_round: demandMayStart,
   close_table: demandNoBetsOrDeadBeacon,
 
   void_round(table, command) {
@@ -54,8 +60,9 @@ const guards = {
     demandNoBetsOrDeadBeacon(table);
   },
 
-  deal({ phase, round }, command) {
-    demand(phase === "dealing" && command.round === round, "That round is not waiting for its cards.");
+  deal(table, { round }) {
+    demandRound(table, round);
+    demandPhase(table, "dealing");
   },
 };
 

@@ -1,25 +1,26 @@
 // polish_bank/2, the traditional game with house rules. Only what differs is here. It too exports for later games.
 
 import { within } from "../common/values.js";
+import { MAX_AMOUNT } from "./commands.js";
 import { demand, without } from "./rulebook.js";
 import {
   CLOCKS_CUT,
-  MAX_AMOUNT,
   TABLE_CLOSED,
   bankHasTripled,
   closeBetting,
   credited,
   cutAndDeal,
+  demandAllowedStake,
+  demandYetToBet,
   hasStake,
   isCommitted,
-  isReference,
-  isWellFormedJoin,
   leaveRequest,
   letGo,
   puntersAt,
   roomAt,
   roundStarted,
   seatOf,
+  seatPlayer,
   statedPosition,
   traditional,
   voidAnyRound,
@@ -141,31 +142,24 @@ function recognise(events, byClock, table) {
   if (givesUpSomething && first.reason === "table_closed") return { name: "close_table" };
   if (givesUpSomething && first.reason === "left") {
     const left = events.find(({ type }) => type === "player_left") ?? { player: table.banker, reference: null };
-    return { ...left, name: "leave" };
+    return { ...left, ...leaveRequest(left), name: "leave" };
   }
   const name = COMMAND_BY_FIRST_EVENT.get(first.type);
+  if (name === "leave") return { ...first, ...leaveRequest(first), name };
   return name ? { ...first, name } : traditional.recognise([first], byClock, table);
 }
 
 // The guards
 
-/** @type {(table: HouseTable, player: string) => Seat} */
-function stayingSeatOf(table, player) {
-  const seat = seatOf(table, player);
-  demand(seat.status !== "leaving", "The player has asked to leave.");
-  return seat;
+/** @type {(table: HouseTable, command: Command) => void} */
+function demandStaying(table, { player }) {
+  demand(seatOf(table, player).status !== "leaving", "leaving", "The player has asked to leave.");
 }
 
 /** @type {(table: HouseTable, command: Command) => void} */
-function demandUndecided(table, { round, player }) {
-  demand(table.phase === "betting" && round === table.round, "That round is not taking bets.");
-  demand(table.undecided.includes(player), "The round is not waiting for that player.");
-}
-
-/** @type {(table: HouseTable, command: Command) => void} */
-export function demandMayStart(table, { banker }) {
-  demand(ablePunters(table).length > 0, "No punter could take part.");
-  demand(banker === table.banker && table.phase === "between_rounds", "It is not for them to start a round now.");
+function demandUndecided(table, command) {
+  demandYetToBet(table, command);
+  demand(table.undecided.includes(command.player), "not_in_round", "The round is not waiting for that player.");
 }
 
 /** @type {House["guards"]} */
@@ -173,50 +167,46 @@ const guards = {
   ...without(traditional.guards, "close_betting"),
 
   join(table, command) {
-    demand(isWellFormedJoin(command), "It is malformed.");
-    demand(command.chips >= table.rules.min_buy_in, "The buy-in is too small.");
     traditional.guards.join(table, command);
+    demand(command.chips >= table.rules.min_buy_in, "buy_in_too_small", "The buy-in is too small.");
   },
 
   buy_chips(table, command) {
-    stayingSeatOf(table, command.player);
+    demandStaying(table, command);
     traditional.guards.buy_chips(table, command);
   },
 
-  cash_out(table, { player, chips, reference }) {
-    const seat = stayingSeatOf(table, player);
-    demand(isReference(reference) && within(chips, 1, MAX_AMOUNT), "It is malformed.");
-    demand(seat.chips - chips >= table.rules.min_buy_in, "The player would keep too few chips.");
+  cash_out(table, command) {
+    demandStaying(table, command);
+    const kept = seatOf(table, command.player).chips - command.chips;
+    demand(kept >= table.rules.min_buy_in, "insufficient_chips", "The player would keep too few chips.");
   },
 
   start_round(table, command) {
-    demand(isCommitted(command), "It is malformed.");
-    demandMayStart(table, command);
+    traditional.guards.start_round(table, command);
+    demand(ablePunters(table).length > 0, "no_punters", "No punter could take part.");
   },
 
-  place_bet(table, command) {
-    demandUndecided(table, command);
+  place_bet(table, bet) {
+    demandUndecided(table, bet);
     const { min_bet, share_room } = table.rules;
     const share = Math.max(min_bet, Math.floor(roomAt(table) / table.undecided.length));
-    demand(!share_room || command.amount <= share, "The bet is more than the punter's share of the room.");
-    traditional.guards.place_bet(table, command);
+    demandAllowedStake(table, bet, share_room ? share : undefined);
   },
 
   pass_round: demandUndecided,
 
   sit_out(table, command) {
-    demand(seatOf(table, command.player).status === "playing", "The player is not playing.");
+    demand(seatOf(table, command.player).status !== "sitting_out", "sitting_out", "The player is sitting out already.");
+    demandStaying(table, command);
     if (command.player === table.banker) traditional.guards.surrender_bank(table, command);
   },
 
   sit_in(table, { player }) {
-    demand(seatOf(table, player).status === "sitting_out", "The player is not sitting out.");
+    demand(seatOf(table, player).status === "sitting_out", "not_sitting_out", "The player is not sitting out.");
   },
 
-  leave(table, { player, reference }) {
-    stayingSeatOf(table, player);
-    demand(isReference(reference), "It is malformed.");
-  },
+  leave: demandStaying,
 };
 
 // The consequences
@@ -228,15 +218,14 @@ const consequences = {
   void_round: traditional.consequences.void_round,
   restart_turn: traditional.consequences.restart_turn,
 
-  join(play, { player, seat, chips, reference }) {
-    play.announce("player_joined", { player, seat, chips, reference });
-  },
+  join: seatPlayer,
 
   cash_out(play, { player, chips, reference }) {
     play.announce("chips_cashed_out", { player, chips, reference });
   },
 
   start_round({ table, announce }, command) {
+    demand(isCommitted(command), "malformed", "It commits to no seed.");
     announce("round_started", {
       ...roundStarted(table, command),
       last_round: isDueItsLastRound(table),

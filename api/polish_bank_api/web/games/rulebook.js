@@ -5,11 +5,13 @@
 //
 // A recorded event may have fields that a later release added. So a field that must be absent is announced as undefined.
 
+import { fieldsOf, isWellFormed } from "./commands.js";
+
 /** @import { Json } from "../common/values.js" */
 
 /** @typedef {{ seat: number, player: string, chips: number, status: string | undefined }} Seat */
 /** @typedef {{ player: string, amount: number, entropy: string | null }} Bet */
-/** @typedef {Json & { name: string }} Command its other fields are unchecked until its guard has passed */
+/** @typedef {Json & { name: string }} Command its other fields are unchecked until `demandAllowed` has passed */
 /** @typedef {{ code: string, version: number, round: number, protects?: string }} Caveat */
 /** @typedef {{ version: number, message: string, recorded: unknown, expected: unknown }} WrongSeed */
 
@@ -72,15 +74,25 @@
  * @property {Deal<T>} deal
  */
 
-export class Refused extends Error {}
+export class Refused extends Error {
+  /**
+   * @param {string} code the server's for this refusal, or "malformed" for what the server would not have decided
+   * @param {string} message
+   */
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
 
 /**
  * @param {unknown} condition
+ * @param {string} code
  * @param {string} otherwise
  * @returns {asserts condition}
  */
-export function demand(condition, otherwise) {
-  if (!condition) throw new Refused(otherwise);
+export function demand(condition, code, otherwise) {
+  if (!condition) throw new Refused(code, otherwise);
 }
 
 /**
@@ -91,6 +103,24 @@ export const without = (guards, command) =>
   Object.fromEntries(Object.entries(guards).filter(([name]) => name !== command));
 
 /**
+ * It throws a Refused if the rules forbid the command. The first guard that objects gives the code, as on the server.
+ * @template {Table} T
+ * @param {Rulebook<T>} rulebook
+ * @param {T} table
+ * @param {Command} command
+ * @param {number} now
+ */
+export function demandAllowed(rulebook, table, command, now) {
+  const { name, player } = command;
+  demand(isWellFormed(command), "malformed", "It is malformed.");
+  demand(table.phase !== "closed", "table_closed", "The table is closed.");
+  demand(name in rulebook.guards, "wrong_game", "This game has no such command.");
+  const isSeated = table.seats.some((seat) => seat.player === player);
+  demand(isSeated || name === "join" || !fieldsOf(name).includes("player"), "not_seated", "The player is not seated.");
+  rulebook.guards[name]({ ...table, now }, command);
+}
+
+/**
  * The events that the rules give for a command, and the table after them. It throws a Refused if they forbid it.
  * @template {Table} T
  * @param {Rulebook<T>} rulebook
@@ -99,10 +129,8 @@ export const without = (guards, command) =>
  * @param {{ now: number, seed: string | null, byClock: boolean }} circumstances
  */
 export async function decide(rulebook, table, command, { now, seed, byClock }) {
-  demand(table.phase !== "closed", "The table is closed.");
-  demand(command, "No command begins with this event.");
-  demand(command.name in rulebook.guards, "This game has no such command.");
-  rulebook.guards[command.name]({ ...table, now }, command);
+  demand(command, "malformed", "No command begins with this event.");
+  demandAllowed(rulebook, table, command, now);
 
   /** @type {Json[]} */
   const events = [];

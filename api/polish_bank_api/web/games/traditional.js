@@ -2,7 +2,8 @@
 
 import { fromHex, sha256 } from "../common/bytes.js";
 import { isString, isText, within } from "../common/values.js";
-import { shuffled, beats } from "./cards.js";
+import { shuffled, topOf } from "./cards.js";
+import { MAX_AMOUNT } from "./commands.js";
 import { demand } from "./rulebook.js";
 
 /** @import { Json } from "../common/values.js" */
@@ -11,6 +12,7 @@ import { demand } from "./rulebook.js";
 /**
  * @typedef {object} TraditionalState
  * @property {string | null} commitment
+ * @property {string | null} seedRef
  * @property {string | null} cutter
  * @property {boolean} isLastRound as the latest round_started said
  * @property {number} turnBegan
@@ -19,7 +21,6 @@ import { demand } from "./rulebook.js";
 /** @typedef {Table & TraditionalState} TraditionalTable */
 /** @typedef {Rulebook<TraditionalTable>} Traditional */
 
-export const MAX_AMOUNT = 1e12;
 const CHIP_LIMIT = 1e15;
 
 // The rule fields
@@ -50,6 +51,7 @@ const newTable = (id, rules, now) => ({
   roundIsOpen: false,
   bets: [],
   commitment: null,
+  seedRef: null,
   cutter: null,
   isLastRound: false,
   turnBegan: now,
@@ -75,7 +77,7 @@ export const roomAt = (table) => Math.floor(table.bank / 2) - stakedAt(table);
 export const bankHasTripled = ({ bank, rules }) => bank >= 3 * rules.deposit;
 
 /** @type {(table: Table, player: string) => boolean} */
-export const hasBet = ({ bets }, player) => bets.some((bet) => bet.player === player);
+const hasBet = ({ bets }, player) => bets.some((bet) => bet.player === player);
 
 /**
  * The banker has a stake whenever any bet is down.
@@ -95,7 +97,7 @@ export function puntersAt({ seats, banker }) {
 /** @type {(table: Table, player: string | null) => Seat} */
 export function seatOf({ seats }, player) {
   const seat = seats.find((each) => each.player === player);
-  demand(seat, "The player is not at the table.");
+  demand(seat, "not_seated", "The player is not at the table.");
   return seat;
 }
 
@@ -161,102 +163,122 @@ const COMMAND_BY_FIRST_EVENT = new Map([
 ]);
 
 /** @type {Traditional["recognise"]} */
-function recognise(events, byClock) {
+function recognise(events, byClock, table) {
   const [first, last] = [events[0], events[events.length - 1]];
   if (byClock) return { name: first.type === "turn_restarted" ? "restart_turn" : "time_out" };
   if (last.type === "table_closed") return { name: "close_table" };
-  if (last.type === "player_left") return { ...last, name: "leave" };
+  if (last.type === "player_left") return { ...last, ...leaveRequest(last), name: "leave" };
   if (first.type === "round_voided" && first.reason === "operator") return { ...first, name: "void_round" };
   const name = COMMAND_BY_FIRST_EVENT.get(first.type);
-  return name ? { ...first, name } : null;
+  if (!name) return null;
+  if (["open_bank", "start_round"].includes(name)) return { ...first, name, player: first.banker };
+  return ["close_betting", "surrender_bank"].includes(name)
+    ? { ...first, name, player: table.banker }
+    : { ...first, name };
 }
 
 // The guards
-
-/** @param {unknown} text */
-export const isReference = (text) => text === null || isText(text);
-
-/** @param {unknown} text */
-const isEntropy = (text) => text === null || (isString(text) && /^[\w-]{16,64}$/.test(text));
 
 /** @param {Json} started */
 export const isCommitted = ({ commitment, seed_ref, beacon_round }) =>
   isString(commitment) && isString(seed_ref) && beacon_round === undefined;
 
-/** @param {Json} join */
-export const isWellFormedJoin = ({ player, chips, reference }) =>
-  isText(player) && isReference(reference) && within(chips, 0, MAX_AMOUNT);
+/** @type {(table: Table, round: number) => void} */
+export function demandRound(table, round) {
+  demand(table.roundIsOpen && round === table.round, "wrong_round", "That round is not open.");
+}
+
+/** @type {(table: Table, phase: string) => void} */
+export function demandPhase(table, phase) {
+  demand(table.phase === phase, "wrong_phase", `That needs the phase ${phase}.`);
+}
+
+/** @type {(table: Table, player: string) => void} */
+function demandBanker({ banker }, player) {
+  demand(player === banker, "not_banker", "Only the banker may do that.");
+}
+
+/** @type {(table: Table, player: string, chips: number) => void} */
+function demandChips(table, player, chips) {
+  demand(seatOf(table, player).chips >= chips, "insufficient_chips", "The player has too few chips.");
+}
+
+/** @type {(table: Table, chips: number) => void} */
+function demandRoomFor(table, chips) {
+  demand(chipsAt(table) + chips <= CHIP_LIMIT, "chip_limit", "The table would hold too many chips.");
+}
+
+/** @type {(table: Table, player: string) => void} */
+function demandNothingAtStake(table, player) {
+  demand(!hasStake(table, player), "bets_are_down", "A bet is down.");
+}
+
+/** @type {(table: Table, command: Command) => void} */
+export function demandYetToBet(table, { round, player }) {
+  demandRound(table, round);
+  demandPhase(table, "betting");
+  demand(player !== table.banker, "banker_cannot_bet", "The banker cannot bet.");
+  demand(!hasBet(table, player), "already_bet", "The player has bet already.");
+}
+
+/** @type {(table: Table, bet: Command, share?: number) => void} */
+export function demandAllowedStake(table, { player, amount }, share = MAX_AMOUNT) {
+  const { min_bet, max_bet } = table.rules;
+  demand(amount >= min_bet, "bet_too_small", "The bet is too small.");
+  demand(amount <= Math.min(max_bet ?? MAX_AMOUNT, roomAt(table), share), "bet_too_large", "The bet is too large.");
+  demandChips(table, player, amount);
+}
 
 /** @type {Traditional["guards"]} */
 const guards = {
-  join(table, command) {
-    const { player, seat, chips } = command;
-    demand(isWellFormedJoin(command), "It is malformed.");
-    demand(
-      table.seats.every((each) => each.player !== player),
-      "The player is seated already.",
-    );
-    demand(
-      within(seat, 0, table.rules.seats - 1) && table.seats.every((each) => each.seat !== seat),
-      "The seat is not free.",
-    );
-    demand(chipsAt(table) + chips <= CHIP_LIMIT, "The table would hold too many chips.");
+  join(table, { player, seat, chips }) {
+    const { seats, rules } = table;
+    const isFree = seat < rules.seats && seats.every((each) => each.seat !== seat);
+    demand(!seats.some((each) => each.player === player), "already_seated", "The player is seated already.");
+    demand(seats.length < rules.seats, "table_full", "Every seat is taken.");
+    demand(seat === null || isFree, "seat_unavailable", "The seat is not free.");
+    demandRoomFor(table, chips);
   },
 
-  buy_chips(table, { player, chips, reference }) {
-    demand(isReference(reference) && within(chips, 1, MAX_AMOUNT), "It is malformed.");
-    demand(chipsAt(table) + chips <= CHIP_LIMIT, "The table would hold too many chips.");
-    seatOf(table, player);
+  buy_chips: (table, { chips }) => demandRoomFor(table, chips),
+
+  open_bank(table, { player }) {
+    demandBanker(table, player);
+    demandPhase(table, "awaiting_deposit");
+    demandChips(table, player, table.rules.deposit);
   },
 
-  open_bank(table, { banker }) {
-    demand(banker === table.banker && table.phase === "awaiting_deposit", "It is not for them to open the bank now.");
-    demand(seatOf(table, banker).chips >= table.rules.deposit, "The banker cannot cover the deposit.");
+  start_round(table, { player }) {
+    demandBanker(table, player);
+    demandPhase(table, "between_rounds");
   },
 
-  start_round({ banker, phase }, command) {
-    demand(isCommitted(command), "It is malformed.");
-    demand(command.banker === banker && phase === "between_rounds", "It is not for them to start a round now.");
+  place_bet(table, bet) {
+    demandYetToBet(table, bet);
+    demandAllowedStake(table, bet);
   },
 
-  place_bet(table, { round, player, amount, entropy }) {
-    const { min_bet, max_bet } = table.rules;
-    const { chips } = seatOf(table, player);
-    demand(isEntropy(entropy), "It is malformed.");
-    demand(table.phase === "betting" && round === table.round, "That round is not taking bets.");
-    demand(player !== table.banker && !hasBet(table, player), "That player may not bet now.");
-    demand(
-      within(amount, min_bet, Math.min(max_bet ?? MAX_AMOUNT, roomAt(table), chips)),
-      "The amount is not allowed.",
-    );
+  close_betting(table, { round, player }) {
+    demandRound(table, round);
+    demandBanker(table, player);
+    demandPhase(table, "betting");
+    demand(table.bets.length > 0, "no_bets", "Nobody has bet.");
   },
 
-  close_betting(table, { round }) {
-    demand(table.phase === "betting" && round === table.round && table.bets.length > 0, "Betting cannot close now.");
+  cut(table, { round, player, position }) {
+    demandRound(table, round);
+    demandPhase(table, "cutting");
+    demand(player === table.cutter, "not_cutter", "It is not for them to cut.");
+    demand(position < table.rules.pack, "bad_cut", "The pack has too few cards for that cut.");
   },
 
-  cut(table, { round, player, position, entropy }) {
-    demand(
-      table.phase === "cutting" && round === table.round && player === table.cutter,
-      "It is not for them to cut now.",
-    );
-    demand(within(position, 1, table.rules.pack - 1) && isEntropy(entropy), "The cut is not allowed.");
+  surrender_bank(table, { player }) {
+    demandBanker(table, player);
+    demandNothingAtStake(table, player);
   },
 
-  surrender_bank({ banker, bets }) {
-    demand(banker !== null && bets.length === 0, "The bank cannot be surrendered now.");
-  },
-
-  leave(table, { player, reference }) {
-    seatOf(table, player);
-    demand(isReference(reference), "It is malformed.");
-    demand(!hasStake(table, player), "A bet is down.");
-  },
-
-  void_round(table, { round, note }) {
-    demand(table.roundIsOpen && round === table.round && isText(note, 1000), "That round cannot be voided.");
-  },
-
+  leave: (table, { player }) => demandNothingAtStake(table, player),
+  void_round: (table, { round }) => demandRound(table, round),
   close_table() {},
   time_out() {},
   restart_turn() {},
@@ -266,9 +288,9 @@ const guards = {
 
 /** @type {Traditional["consequences"]} */
 const consequences = {
-  join(play, { player, seat, chips, reference }) {
-    play.announce("player_joined", { player, seat, chips, reference });
-    if (play.table.seats.length === 1) handOver(play, "first_banker", player);
+  join(play, command) {
+    seatPlayer(play, command);
+    if (play.table.seats.length === 1) handOver(play, "first_banker", command.player);
   },
 
   buy_chips(play, { player, chips, reference }) {
@@ -280,6 +302,7 @@ const consequences = {
   },
 
   start_round(play, command) {
+    demand(isCommitted(command), "malformed", "It commits to no seed.");
     play.announce("round_started", roundStarted(play.table, command));
   },
 
@@ -342,8 +365,14 @@ const consequences = {
 export const TABLE_CLOSED = { reason: "table_closed", reference: null };
 export const CLOCKS_CUT = { name: "cut", player: null, position: 0, entropy: null };
 
-/** @type {(leave: Command) => LeaveRequest} */
+/** @type {(leave: Json) => LeaveRequest} */
 export const leaveRequest = ({ reason, reference }) => ({ reason: reason === "removed" ? reason : "left", reference });
+
+/** @type {(play: Play<Table>, join: Command) => void} */
+export function seatPlayer({ announce }, { player, seat, chips, reference }) {
+  demand(seat !== null, "malformed", "It names no seat.");
+  announce("player_joined", { player, seat, chips, reference });
+}
 
 /** @type {(table: Table, start: Json) => Json} */
 export function roundStarted(table, { commitment, seed_ref }) {
@@ -420,12 +449,9 @@ export async function cutAndDeal(play, { player, position, entropy }) {
  * @returns {string | null} why the bank must now be handed over, if it must
  */
 export function dealFrom(play, pack, source) {
-  const [banker_card, ...punter_cards] = pack.slice(0, 4);
+  const { bankers: banker_card, punters: punter_cards, winner } = topOf(pack);
   play.announce("cards_dealt", { round: play.table.round, ...source, banker_card, punter_cards });
-  settle(
-    play,
-    punter_cards.some((card) => beats(card, banker_card)),
-  );
+  settle(play, winner === "punters");
   return reasonToHandOver(play.table);
 }
 
@@ -514,11 +540,12 @@ const fold = {
     seats: credited(table.seats, banker, -deposit),
     bank: deposit,
   }),
-  round_started: (table, { round, commitment, last_round }) => ({
+  round_started: (table, { round, commitment, seed_ref, last_round }) => ({
     ...newTurn(table, "betting"),
     round,
     roundIsOpen: true,
     commitment,
+    seedRef: seed_ref,
     isLastRound: last_round,
   }),
   bet_placed: ({ seats, bets }, { player, amount, entropy }) => ({

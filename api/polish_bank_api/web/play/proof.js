@@ -20,7 +20,7 @@ export const drawMark = (check, client) =>
 
 /** @type {(check: Check, client: Client) => void} */
 function showProof(check, client) {
-  const { table, round, verdict, reasons, evidence, keys, receipts } = check;
+  const { table, round, verdict, reasons, evidence, keys, receipts, refusals } = check;
   const name = `${table.slice(0, 8)}-round-${round}`;
   const again = async () => showProof(await client.check(round, table), client);
   fill(byId("proof-title"), `Round ${round}`);
@@ -40,6 +40,9 @@ function showProof(check, client) {
       keys && button("Save the keys", () => save(keys, "jwks.json")),
       receipts.map((receipt, n) =>
         button(`Save receipt ${n + 1}`, () => save(receipt, `receipt-${n + 1}-${name}.txt`)),
+      ),
+      refusals.map((refusal, n) =>
+        button(`Save refusal ${n + 1}`, () => save(refusal, `refusal-${n + 1}-${name}.txt`)),
       ),
       verdict === "unchecked" && button("Check again", again),
     ),

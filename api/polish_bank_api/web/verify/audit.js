@@ -1,11 +1,19 @@
 // @ts-nocheck
 // The checks: hashes, chain and receipts, and then each command played again by its game's rulebook.
 
-import { digest, fromBase64url, sha256, toBase64url, utf8 } from "../common/bytes.js";
+import { digest, sha256, toBase64url, utf8 } from "../common/bytes.js";
 import { isObject, isString, isText, within } from "../common/values.js";
+import { isWithheld } from "../games/drand.js";
 import { DEFAULT_RULEBOOK, EVENT_TYPES, RULEBOOKS, readRules } from "../games/registry.js";
 import { Refused, decide } from "../games/rulebook.js";
-import { Unusable, parseJson } from "./files.js";
+import { Unusable } from "./files.js";
+import { KeptReceipts } from "./kept.js";
+import { SeedKeyUses } from "./lost-seeds.js";
+import { datedAhead, lacksKey } from "./obstacles.js";
+import { openReceipt } from "./receipts.js";
+
+// With one of these, the operator may have known the cards and nobody can check.
+export const GRAVE_CAVEATS = ["beacon_missed", "deal_withheld", "private_beacon", "seed_withheld"];
 
 const finding = (code, version, message, recorded = null, expected = null) => ({ code, version, message, recorded, expected });
 export const fingerprint = async (x) => toBase64url(await digest(utf8(canonical({ crv: "Ed25519", kty: "OKP", x }))));
@@ -53,41 +61,14 @@ export async function checkRecord(record, last) {
   return found;
 }
 
-// What a receipt vouches for, or else a `fault`.
-async function openReceipt(receipt, keys) {
-  let header, payload, signature;
-  try {
-    const parts = receipt.split(".").map(fromBase64url);
-    [header, payload] = parts.slice(0, 2).map((part) => parseJson(new TextDecoder().decode(part)));
-    signature = parts[2];
-    if (parts.length !== 3 || !["EdDSA", "Ed25519"].includes(header.alg) || !Number.isInteger(payload.version)) throw new Error();
-  } catch {
-    return { fault: "is not a well-formed receipt" };
-  }
-  if ("crit" in header) return { fault: "depends on an extension (`crit`) that this verifier does not know" };
-  if (!keys.has(header.kid)) return { fault: "names a key that is not among the keys given (they may be from before a rotation)" };
-  const key = await crypto.subtle.importKey("raw", fromBase64url(keys.get(header.kid)), "Ed25519", false, ["verify"]);
-  const signed = await crypto.subtle.verify("Ed25519", key, signature, utf8(receipt.slice(0, receipt.lastIndexOf("."))));
-  return signed ? { signed: payload } : { fault: "has a signature that does not match" };
-}
-
-async function checkReceipt({ table_id, version, hash, ends_command }, receipt, keys) {
+// A receipt that names an unknown key is no finding. It goes into `unknownKeys`, by its version.
+async function checkReceipt({ table_id, version, hash, ends_command }, receipt, keys, unknownKeys) {
   if (!ends_command) return finding("chain", version, "The history stops in the middle of a command.");
   if (receipt === undefined) return finding("receipt", version, "The command has no receipt.");
-  const { signed, fault } = await openReceipt(receipt, keys);
+  const { signed, fault, unknownKey } = await openReceipt(receipt, keys);
+  if (unknownKey !== undefined) return void unknownKeys.set(version, unknownKey);
   if (fault) return finding("receipt", version, `The command's receipt ${fault}.`);
-  if (!matches({ table_id, version, hash }, signed)) return finding("receipt", version, "The command's receipt is for another record.");
-}
-
-async function checkKept(receipt, records, keys) {
-  const { signed, fault } = await openReceipt(receipt, keys);
-  if (fault) return finding("kept_receipt", 0, `The kept receipt ${fault}.`);
-  const record = records.find((each) => each.version === signed.version);
-  const message =
-    signed.table_id !== records[0].table_id ? "The kept receipt is from another table."
-    : !record ? "The operator signed this version, but the evidence lacks it: it was cut short, or is of other rounds."
-    : record.hash !== signed.hash && "The operator signed a different record at the time: history was rewritten.";
-  return message && finding("kept_receipt", signed.version, message, record?.hash, signed.hash);
+  if (signed.refused || !matches({ table_id, version, hash }, signed)) return finding("receipt", version, "The command's receipt is for another record.");
 }
 
 // The `table` that a history opens with, or else a `fault`, which is a finding.
@@ -166,9 +147,11 @@ export async function tableAfter(records) {
 }
 
 // After a break in the rules, only hashes and receipts are checked until a round_started states the position anew.
+// It throws an Unusable if there is no verdict.
 export async function verify({ records, receipts }, keys, keptReceipts = []) {
-  const [findings, caveats] = [[], []];
-  const [{ version, event: opening }] = records;
+  const [findings, caveats, unknownKeys, seedKeys, kept] = [[], [], new Map(), new SeedKeyUses(), new KeptReceipts()];
+  const [{ table_id, version, event: opening }, last] = [records[0], records.at(-1)];
+  await kept.open(keptReceipts, keys, table_id);
   if (opening.type === "round_started") caveats.push({ code: "stated_balances", version, round: opening.round });
   const { deal } = RULEBOOKS.get(opening.rules?.game) ?? DEFAULT_RULEBOOK;
   let [table, command, commands] = [null, [], 0];
@@ -176,26 +159,35 @@ export async function verify({ records, receipts }, keys, keptReceipts = []) {
     findings.push(...(await checkRecord(record, records[n - 1])));
     command.push(record);
     if (!record.ends_command && n < records.length - 1) continue;
-    findings.push(await checkReceipt(record, receipts[commands], keys));
+    findings.push(await checkReceipt(record, receipts[commands], keys, unknownKeys));
     const unknown = command.find(({ event }) => isString(event.type) && !EVENT_TYPES.has(event.type));
-    if (unknown && !findings.some(Boolean)) {
+    if (unknown && ![...findings, ...kept.findings].some(Boolean)) {
       throw new Unusable(`this verifier is too old to know the event ${JSON.stringify(unknown.event.type.slice(0, 40))}`);
     }
     let outcome = {};
     if (table && !unknown) outcome = await checkRules(table, command);
     else if (!unknown && (commands === 0 || command[0].event.type === "round_started")) outcome = openingTable(command);
+    seedKeys.note(table, command);
     table = outcome.table ?? null;
+    for (const each of command) kept.compare(each, table);
     findings.push(outcome.fault);
     for (const each of command) caveats.push(...deal.caveatsOf(each, table, opening.rules));
     [command, commands] = [[], commands + 1];
   }
-  if (receipts.length > commands) findings.push(finding("receipt", records.at(-1).version, "There are more receipts than commands."));
-  for (const receipt of keptReceipts) findings.push(await checkKept(receipt, records, keys));
+  if (receipts.length > commands) findings.push(finding("receipt", last.version, "There are more receipts than commands."));
+  kept.accountForTheRest(version, last.version, table);
 
-  const found = findings.filter(Boolean);
+  const found = [...findings, ...seedKeys.findings(), ...kept.findings].filter(Boolean);
+  const [unknownKey] = [...unknownKeys.values(), ...kept.unknownKeys];
+  const obstacle = unknownKey === undefined ? datedAhead(opening.rules, last) : lacksKey(unknownKey);
+  if (obstacle && !found.length) throw obstacle;
+  if (table && isWithheld(table)) caveats.push({ code: "deal_withheld", version: last.version, round: table.round });
+  const isInDoubt = caveats.some(({ code }) => GRAVE_CAVEATS.includes(code));
   return {
-    verdict: found.length ? "failed" : table.roundIsOpen ? "unfinished" : "verified",
+    verdict: found.length ? "failed" : table.roundIsOpen ? "unfinished" : isInDoubt ? "unconfirmed" : "verified",
     findings: found,
     caveats,
+    setAside: kept.setAside,
+    byUnknownKeys: [...unknownKeys.keys()],
   };
 }

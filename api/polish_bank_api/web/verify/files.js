@@ -94,7 +94,8 @@ export function readKeys(bytes) {
 
 export function readKeptReceipt(bytes) {
   const text = textOf(bytes).trim();
-  const found = text.startsWith("{") ? parseJson(text).receipt : text;
+  const saved = text.startsWith("{") ? parseJson(text) : { receipt: text };
+  const found = saved.receipt ?? saved.refusal;
   const receipt = isString(found) ? found.replace(/^"+|"+$|\s/g, "") : "";
   if (receipt.split(".").length !== 3) throw new Unusable("it is neither a receipt nor a saved answer to a command");
   return receipt;

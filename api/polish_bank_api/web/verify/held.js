@@ -1,15 +1,16 @@
 // The files that the page holds. Each is told by what is in it, so they can come in any order.
 
-import { fromBase64url, sha256 } from "../common/bytes.js";
+import { sha256 } from "../common/bytes.js";
 import { isObject, isString } from "../common/values.js";
 import { canonical, checkRecord, tableAfter } from "./audit.js";
 import { MAX_FILE_BYTES, Unusable, parseJson, readEvidence, readKeptReceipt, readKeys, textOf } from "./files.js";
 import { agrees, positionOf } from "./position.js";
+import { partsOf } from "./receipts.js";
 
 /** @import { Bytes } from "../common/bytes.js" */
 /** @import { Json } from "../common/values.js" */
 
-/** @typedef {{ text: string, claim: Json, events: Json[], table?: Json }} Kept a receipt, alone or in a saved answer */
+/** @typedef {{ text: string, claim: Json, events: Json[], table?: Json }} Kept a receipt or a signed refusal, alone or in a saved response */
 
 /**
  * @typedef {object} Held
@@ -34,12 +35,12 @@ export async function readHeld(name, bytes) {
   try {
     const text = textOf(bytes).trim();
     const value = /^[[{]/.test(text) ? parseJson(text) : { receipt: text };
-    if (Number.isInteger(value.status) && isString(value.code))
+    if (Number.isInteger(value.status) && isString(value.code) && !value.refusal)
       throw new Unusable(
         `it is an error from the server (${value.status}, ${value.code.slice(0, 40)}). Download it again`,
       );
     if ("keys" in value && isObject(value)) return { ...file, keys: readKeys(bytes) };
-    if ("receipt" in value) return { ...file, receipt: await readKept(bytes, value) };
+    if ("receipt" in value || "refusal" in value) return { ...file, receipt: await readKept(bytes, value) };
     return { ...file, evidence: readEvidence(bytes) };
   } catch (error) {
     if (error instanceof Unusable) return { ...file, fault: error.message };
@@ -66,8 +67,10 @@ export const readPicked = (file) =>
  * @param {Json} answer
  * @returns {Promise<Kept>}
  */
-async function readKept(bytes, { events = [], table }) {
+async function readKept(bytes, { events = [], table, code }) {
   const { text, claim } = claimed(bytes);
+  if (claim.refused && (code ?? claim.refused.code) !== claim.refused.code)
+    throw new Unusable(`its code is not the one that its refusal names. ${CHANGED.replace("receipt", "refusal")}`);
   const isWhole = Array.isArray(events) && events.every(isObject);
   const findings = isWhole && (await Promise.all(events.map((record, n) => checkRecord(record, events[n - 1]))));
   if (!findings || findings.flat().length || (events.length && events.at(-1)?.hash !== claim.hash))
@@ -82,24 +85,23 @@ async function readKept(bytes, { events = [], table }) {
 function claimed(bytes) {
   try {
     const text = readKeptReceipt(bytes);
-    const [header, claim] = text
-      .split(".")
-      .slice(0, 2)
-      .map((part) => parseJson(new TextDecoder().decode(fromBase64url(part))));
-    if (isString(header.kid) && isString(claim.table_id) && Number.isInteger(claim.version)) return { text, claim };
+    const claim = partsOf(text)?.claim;
+    if (claim) return { text, claim };
   } catch {
     // Whatever went wrong, it is not a receipt.
   }
-  throw new Unusable("it is not evidence, keys, a receipt or a saved answer to a command");
+  throw new Unusable("it is not evidence, keys, a receipt, a signed refusal or a saved response that has one");
 }
 
 /**
  * The evidence that a receipt is checked against: any that has its version. One that is later than all of its table's
- * evidence may show that it was cut short. Any other says nothing about these files.
+ * evidence may show that it was cut short. A refusal at no table needs none, so it goes with all. Any other says nothing
+ * about these files.
  * @param {Kept} receipt
  * @param {Held[]} held
  */
 export function evidenceFor({ claim: { table_id, version } }, held) {
+  if (table_id === null) return held.flatMap(({ evidence }) => evidence ?? []);
   const ofTable = held.flatMap(({ evidence }) => (evidence?.records[0].table_id === table_id && evidence) || []);
   const end = Math.max(...ofTable.map(({ records }) => records.at(-1).version));
   return ofTable.filter(

@@ -6,33 +6,37 @@ import { splitIntoRounds } from "./rounds.js";
 
 /** @import { Json } from "../common/values.js" */
 /** @import { Confirmation } from "./confirmation.js" */
+/** @import { SetAside } from "./kept.js" */
 
 /** @typedef {{ code: string, version: number, message: string, recorded: any, expected: any }} Finding */
-/** @typedef {{ verdict: "verified" | "unconfirmed" | "unfinished" | "failed", findings: Finding[], caveats: Json[] }} Outcome */
+/**
+ * @typedef {object} Outcome
+ * @property {"verified" | "unconfirmed" | "unfinished" | "failed"} verdict
+ * @property {Finding[]} findings
+ * @property {Json[]} caveats
+ * @property {SetAside[]} setAside
+ * @property {number[]} byUnknownKeys the versions whose receipts name a key that was not given
+ */
 /**
  * @typedef {Outcome & { unsigned: Set<number>, rounds: Json[][], confirmation?: Confirmation }} Judgement
  * `unsigned` has the versions that no valid signature covers. The relays are asked only about a sound history.
  */
 
 const ABOUT_THE_RECORDS = ["malformed", "hash", "chain", "receipt", "kept_receipt"];
-export const GRAVE_CAVEATS = ["beacon_missed", "private_beacon"]; // the operator may have known the cards
-
-/** @param {Finding} found */
-const namesUnknownKey = ({ code, message }) => code === "receipt" && message.includes("not among the keys");
 
 /**
  * The versions that no valid signature covers. A receipt covers its record, and the earlier ones that are linked to it.
  * @param {Json[]} records
- * @param {Finding[]} findings
+ * @param {Outcome} outcome
  */
-function unsignedVersions(records, findings) {
+function unsignedVersions(records, { findings, byUnknownKeys }) {
   /** @type {(...codes: string[]) => Set<number>} */
   const versionsWith = (...codes) =>
     new Set(findings.filter(({ code }) => codes.includes(code)).map(({ version }) => version));
   const [changed, unlinked, badReceipt] = [
     versionsWith("malformed", "hash"),
     versionsWith("chain"),
-    versionsWith("receipt"),
+    new Set([...versionsWith("receipt"), ...byUnknownKeys]),
   ];
   const unsigned = new Set();
   let isCoveredByNext = false;
@@ -54,7 +58,7 @@ function unsignedVersions(records, findings) {
 export async function judge({ records, receipts }, keys, keptReceipts = []) {
   const outcome = /** @type {Outcome} */ (await verify({ records, receipts }, keys, keptReceipts));
   const rounds = splitIntoRounds(records);
-  const unsigned = unsignedVersions(records, outcome.findings);
+  const unsigned = unsignedVersions(records, outcome);
   const broken = new Set([
     ...unsigned,
     ...outcome.findings.filter(({ code }) => code === "chain").map(({ version }) => version),
@@ -65,10 +69,10 @@ export async function judge({ records, receipts }, keys, keptReceipts = []) {
     if (!round.some(({ version }) => broken.has(version))) continue;
     for (const { version } of [...round, ...(rounds[place + 1]?.slice(0, 1) ?? [])]) spoiled.add(version);
   }
-  const keyCode = outcome.findings.filter(namesUnknownKey).length === receipts.length ? "keys" : "some_keys";
-  const findings = outcome.findings
-    .filter(({ code, version }) => ABOUT_THE_RECORDS.includes(code) || !spoiled.has(version))
-    .map((found) => (namesUnknownKey(found) ? Object.assign(found, { code: keyCode }) : found));
+  const causes = outcome.findings.filter(
+    ({ code, version }) => ABOUT_THE_RECORDS.includes(code) || !spoiled.has(version),
+  );
+  const findings = causes.length ? causes : outcome.findings;
   const judgement = { ...outcome, findings, unsigned, rounds };
   return outcome.verdict === "failed" ? judgement : withConfirmation(judgement, await confirmDeals(rounds));
 }
@@ -76,7 +80,6 @@ export async function judge({ records, receipts }, keys, keptReceipts = []) {
 /** @type {(judgement: Judgement, confirmation: Confirmation) => Judgement} */
 function withConfirmation(judgement, confirmation) {
   const { findings, unconfirmed } = confirmation;
-  const isInDoubt = unconfirmed > 0 || judgement.caveats.some(({ code }) => GRAVE_CAVEATS.includes(code));
-  const sound = judgement.verdict === "verified" && isInDoubt ? "unconfirmed" : judgement.verdict;
+  const sound = judgement.verdict === "verified" && unconfirmed > 0 ? "unconfirmed" : judgement.verdict;
   return { ...judgement, findings, confirmation, verdict: findings.length ? "failed" : sound };
 }

@@ -7,6 +7,7 @@ import { VERDICTS, drawCaveats, drawChecks, showVerdict, whyNotChecked } from ".
 import { fingerprint } from "./audit.js";
 import { CHANGED, evidenceFor, readHeld, readPicked, showsAnotherTable, withFiles } from "./held.js";
 import { judge } from "./judgement.js";
+import { NoVerdict } from "./obstacles.js";
 import { recordOf } from "./rounds.js";
 
 /** @import { Child } from "../common/dom.js" */
@@ -28,9 +29,9 @@ function roleOf(file, judgements) {
   if (fault) return element("span.bad", "cannot be used");
   if (keys) return "keys";
   if (receipt) {
-    return isUnused(file)
-      ? element("span.bad", "a receipt from another round or table, so it was not used")
-      : "a kept receipt";
+    const why = whySetAside(file, judgements);
+    if (why) return element("span.bad", `${why}, so it was not used`);
+    return receipt.claim.refused ? "a signed refusal" : "a kept receipt";
   }
   const judgement = judgements.get(file);
   if (!judgement || judgements.size < 2) return "evidence";
@@ -38,9 +39,13 @@ function roleOf(file, judgements) {
   return ["evidence: ", button(label, () => showEvidence(file, judgements), "plain")];
 }
 
-/** @param {Held} file */
-const isUnused = ({ receipt }) =>
-  receipt && held.some((each) => each.evidence) && evidenceFor(receipt, held).length === 0;
+/** @type {(file: Held, judgements: Map<Held, Judgement>) => string | undefined} */
+function whySetAside({ receipt }, judgements) {
+  if (!receipt || !held.some((each) => each.evidence)) return undefined;
+  if (!evidenceFor(receipt, held).length) return "it is a receipt from another round or table";
+  return [...judgements.values()].flatMap(({ setAside }) => setAside).find((each) => each.receipt === receipt.text)
+    ?.reason;
+}
 
 /** @param {Map<Held, Judgement>} judgements */
 function showHeld(judgements) {
@@ -129,11 +134,13 @@ async function showEvidence(file, judgements) {
     const verdicts = others.flatMap(([{ name }, { verdict }]) => [" ", who(name), `: ${verdict}.`]);
     byId("verdict").append(element("p", "This is about ", who(file.name), ".", verdicts));
   }
-  for (const { name } of held.filter(isUnused))
-    byId("verdict").append(element("p", who(name), " was not checked: it is a receipt from another round or table."));
-  fill(byId("checks"), drawChecks(judgement, receiptsFor(file).length));
+  for (const each of held) {
+    const why = whySetAside(each, judgements);
+    if (why) byId("verdict").append(element("p", who(each.name), ` was not checked: ${why}.`));
+  }
+  fill(byId("checks"), drawChecks(judgement, receiptsFor(file).length - judgement.setAside.length));
 
-  const faulty = new Set(judgement.findings.filter((each) => each.code !== "keys").map((each) => each.version));
+  const faulty = new Set(judgement.findings.map((each) => each.version));
   const hasFinding = (/** @type {Json[]} */ records) => records.some(({ version }) => faulty.has(version));
   const { rounds } = judgement;
   fill(byId("rounds"), rounds.length > 1 && drawRounds(judgement, hasFinding));
@@ -161,12 +168,25 @@ async function show() {
   const { keys, cameInside } = keyFiles[0] ?? {};
   if (faults.length || !files.length || !keys) return;
 
+  /** @type {Set<string>} */
+  const obstacles = new Set();
   await Promise.all(
-    files.map(async (file) => judgements.set(file, await judge(file.evidence ?? {}, keys, receiptsFor(file)))),
+    files.map(async (file) => {
+      try {
+        judgements.set(file, await judge(file.evidence ?? {}, keys, receiptsFor(file)));
+      } catch (error) {
+        if (!(error instanceof NoVerdict)) throw error;
+        obstacles.add(`Cannot use ${(error.file === "keys" ? keyFiles[0] : file).name}: ${error.message}.`);
+      }
+    }),
   );
   const worst = ["failed", "unfinished", "unconfirmed"].flatMap((verdict) =>
     files.filter((file) => judgements.get(file)?.verdict === verdict),
   );
+  const hasVerdict = !obstacles.size || judgements.get(worst[0])?.verdict === "failed";
+  byId("problem").textContent = [...(hasVerdict ? [] : ["There is no verdict."]), ...obstacles].join(" ");
+  byId("status").textContent = "";
+  if (!hasVerdict) return;
   showHeld(judgements);
   await showEvidence(worst[0] ?? files[0], judgements);
   fill(
@@ -174,7 +194,6 @@ async function show() {
     await Promise.all([...keys.values()].map(async (x) => element("li", element("code", await fingerprint(x))))),
   );
   byId("keys-inside").hidden = !cameInside;
-  byId("status").textContent = "";
   byId("result").hidden = false;
 }
 

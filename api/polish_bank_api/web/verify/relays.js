@@ -1,5 +1,6 @@
 // Asking quicknet's own relays. Their addresses are here, and never come from the operator.
 
+import { toHex } from "../common/bytes.js";
 import { isSignature } from "../games/beacon.js";
 
 const CHAIN = "52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971";
@@ -11,6 +12,7 @@ const HOSTS = [
 ];
 const PATIENCE_MS = 4000;
 const LATEST_PATIENCE_MS = 1000; // a bet waits for this
+const RELAYS_DELAY_MS = 1000; // relays have a round about 0.85 s after it is due
 
 /** @typedef {{ round: number, signature: string }} Published */
 
@@ -18,12 +20,14 @@ const LATEST_PATIENCE_MS = 1000; // a bet waits for this
  * @param {string} host
  * @param {number | "latest"} round
  * @param {number} patience
+ * @param {boolean} [isLive] whether no cache may answer
  * @returns {Promise<Published | null>}
  */
-async function ask(host, round, patience) {
+async function ask(host, round, patience, isLive = false) {
   try {
-    const response = await fetch(`${host}/${CHAIN}/public/${round}`, {
-      cache: round === "latest" ? "no-store" : "default",
+    const query = isLive ? `?${toHex(crypto.getRandomValues(new Uint8Array(8)))}` : "";
+    const response = await fetch(`${host}/${CHAIN}/public/${round}${query}`, {
+      cache: isLive ? "no-store" : "default",
       referrerPolicy: "no-referrer",
       signal: AbortSignal.timeout(patience),
     });
@@ -48,8 +52,27 @@ export async function signatureOf(round, expected) {
   return signatures.find((each) => each === expected) ?? signatures[0] ?? null;
 }
 
-/** The number of the latest round that any relay has, or null if none answers. */
-export async function latestRound() {
-  const answers = await Promise.all(HOSTS.map((host) => ask(host, "latest", LATEST_PATIENCE_MS)));
-  return Math.max(0, ...answers.map((each) => each?.round ?? 0)) || null;
+/**
+ * The latest round that any relay has, or null if none answers. It is at least `awaited` if that one is out.
+ *
+ * A cache that ignores the query can give the round before last as `latest`. So if `latest` is one short of `awaited`,
+ * that is asked for by its number. A relay holds such a request until it has the round, so silence means "not yet".
+ * @param {number} awaited
+ * @param {boolean} [orDue] also count it if it is due, and only the relays' delay keeps it back
+ */
+export async function latestRound(awaited, orDue = false) {
+  const began = performance.now();
+  let quickest = LATEST_PATIENCE_MS;
+  const rounds = await Promise.all(
+    HOSTS.map(async (host) => {
+      const published = await ask(host, "latest", LATEST_PATIENCE_MS, true);
+      if (published) quickest = Math.min(quickest, performance.now() - began);
+      return published?.round ?? 0;
+    }),
+  );
+  const latest = Math.max(...rounds);
+  if (latest !== awaited - 1) return latest || null;
+  if (orDue) await new Promise((resolve) => setTimeout(resolve, began + RELAYS_DELAY_MS - performance.now()));
+  const answers = await Promise.all(HOSTS.map((host) => ask(host, awaited, Math.ceil(2 * quickest) + 250, true)));
+  return answers.some(Boolean) ? awaited : latest;
 }
