@@ -71,7 +71,8 @@ def history(new_bank: Callable[..., Bank]) -> None:
     [(records,)] = ours.sql("SELECT count(*) FROM events")
     if release.sql("SELECT count(*) FROM events") != [(records,)]:
         sys.exit("The two sides have simulated different histories.")
-    ours.run("export", exported := ours.home / "export")
+    for bank, program in (ours, POLISH_BANK), (release, RELEASE):
+        bank.run("export", bank.home / "export", program=program)
 
     def replay(bank: Bank, program: list[str]) -> float:
         python = Path(program[0]).with_name("python")
@@ -84,17 +85,18 @@ def history(new_bank: Callable[..., Bank]) -> None:
     def audit(bank: Bank, program: list[str], *options: object) -> float:
         return seconds(lambda: bank.run("audit", "--keys", bank.home / "jwks.json", *options, program=program))
 
-    def audit_export(_: Bank, program: list[str]) -> float:
-        return audit(ours, program, "--export", exported)
+    def audit_export(bank: Bank, program: list[str]) -> float:
+        return audit(bank, program, "--export", bank.home / "export")
 
-    for measure, work, repeats in [
-        ("replayed", replay, 3 * REPEATS),
-        ("exported", export, 3 * REPEATS),
-        ("audited in the database", audit, REPEATS + 2),
-        ("audited in an export", audit_export, REPEATS),
+    # The audits check more than the release's did: refusals, the feed's order, and an export's statistics.
+    for measure, work, repeats, least in [
+        ("replayed", replay, 3 * REPEATS, 0.95),
+        ("exported", export, 3 * REPEATS, 0.95),
+        ("audited in the database", audit, REPEATS + 2, 0.9),
+        ("audited in an export", audit_export, REPEATS, 0.9),
     ]:
         times = interleaved(repeats, partial(work, ours, POLISH_BANK), partial(work, release, RELEASE))
-        row(f"records a second {measure}", *(records / each for each in median_pair(*times)), least=0.95)
+        row(f"records a second {measure}", *(records / each for each in median_pair(*times)), least=least)
 
 
 def upgrade(new_bank: Callable[..., Bank]) -> None:

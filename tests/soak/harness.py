@@ -19,6 +19,7 @@ from tests.soak import beacon
 from tests.soak.clients import CASH_OUTS, PLAYERS, Clients
 from tests.soak.outages import check_time_outs, count_turn_ends
 from tests.soak.seats import check_openings
+from tests.soak.witness import Witness
 from tests.soak.world import PROCESSES, World, crash, processes_of, signal_all
 
 
@@ -188,9 +189,12 @@ def losing_records(world, clients, rng, back_up):
     clients.await_play()
     clients.wait_for(lambda: cash_outs(world, after=kept_records))
     with clients.paused():
-        check(world, clients, rng, audit=False)
+        check(world, clients, rng)
         before = log_of(world)
+        world.witness.await_record(len(before))
+        world.witness.audit()
         yield backup
+        world.witness.await_alarm_and_begin_again()
         clients.read_feed(rng)
         assert clients.history_changed, "the feed went on as if nothing had been lost"
         clients.answers, clients.feed, clients.cursor, clients.checkpoints = kept
@@ -261,7 +265,7 @@ FAULTS = [
 ]
 
 
-def check(world, clients, rng, audit=True):
+def check(world, clients, rng):
     """Call this with the clients paused. The clock can still move, so tables are read as far as the feed was."""
     world.bank.sql(LOCK_THE_FEED)  # let any commit under way land
     while clients.read_feed(rng):
@@ -308,27 +312,27 @@ def check(world, clients, rng, audit=True):
     beacon.check_beacon_rounds(log, clients.beacon_losses)
     check_openings(log, dict(world.bank.sql("SELECT table_id::text, request FROM commands WHERE version = 1")))
     check_receiver(world, clients)
-    if audit:
-        world.bank.run("audit")
 
 
 def soak(folder, seed, faults, count, command=POLISH_BANK, pgbouncer=False):
     """Strike with each fault in turn, in seeded order. The seed fixes faults and moves, but not how they interleave."""
     rng, faults = random.Random(seed), [*faults, kill_pgbouncer] if pgbouncer else faults
     with World() as world, closing(Clients(world.build(folder, command, pgbouncer), seed)) as clients:
-        due = []
+        due, world.witness = [], Witness(world)
         for _ in range(count):
             clients.await_play(rng.randint(20, 80))
             due = due or rng.sample(faults, len(faults))
             fault = due.pop()
             print(f"{datetime.now(UTC):%H:%M:%S.%f} {fault.__name__}", flush=True)
             fault(world, clients, rng)
+            world.witness.require_no_alarm()
             clients.counts[fault.__name__] += 1
         clients.await_play()
         with clients.paused():
             waiting = beacon.rounds_with_bets_open(log_of(world))
             clients.wait_for(lambda: waiting.isdisjoint(beacon.rounds_with_bets_open(log_of(world))))
             check(world, clients, rng)
+            clients.counts["signed refusals"] = world.witness.audit()["signed_refusals"]
         clients.counts["commands"], clients.counts["cash-outs"] = len(clients.answers), len(clients.receiver.records)
         clients.counts["beacon deals"] = sum("beacon_signature" in record["event"] for record in log_of(world))
         clients.counts["outages"] = len(clients.outages.stretches())
