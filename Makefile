@@ -85,7 +85,7 @@ openapi: .venv/installed
 	$(BIN)/python -m polish_bank_api.http.openapi > openapi/openapi.json
 
 bundles: javascript-tools
-	$(NPM) run --silent bundle -- --outdir=bundles
+	$(NPM) run --silent bundle
 
 constraints: .venv/installed-clients .venv/installed-lakehouse
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt

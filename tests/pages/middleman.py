@@ -1,5 +1,6 @@
 """A proxy on 127.0.0.1 between a device and the server. It can change an answer, lose it, or answer by itself."""
 
+import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -35,7 +36,7 @@ def trusting_the_tests_beacon(script):
     """Nobody can sign for quicknet, so the script is made to take the tests' beacon for it."""
     for field in "public_key", "genesis_time":
         script = script.replace(str(getattr(QUICKNET, field)), str(getattr(BEACON.beacon, field)))
-    return script.replace(f"period: {QUICKNET.period}\n", f"period: {BEACON.beacon.period}\n")
+    return re.sub(rf"\bperiod:\s*{QUICKNET.period}\b", f"period: {BEACON.beacon.period}", script)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -72,6 +72,56 @@ answer([...codes, events[0].event.position]);
 """
 
 
+# The first tab's cut is refused. A second tab then cuts, and checks the round.
+AFTER_A_RELOAD = """
+import { connect } from "./bundles/client.js";
+
+const { fetch } = globalThis;
+const [items, cuts] = [{}, new Set()];
+let [room, shownVersion] = [given.hasStorage ? Infinity : 0, undefined];
+const sizeOf = (all) => Object.entries(all).flat().join("").length;
+const storage = storageOf(items);
+storage.setItem = (name, text) => {
+  if (sizeOf({ ...items, [name]: text }) > room) throw new Error("The quota is exceeded.");
+  items[name] = text;
+};
+globalThis.fetch = (url, options) => {
+  const isFirstCut = url.endsWith("/cut") && !cuts.size;
+  if (url.endsWith("/cut")) cuts.add(options.body);
+  if (shownVersion && url.includes("?version=")) url = url.replace(/\\d+$/, shownVersion);
+  return isFirstCut ? Promise.resolve(problem(409, "wrong_phase")) : fetch(url, options);
+};
+
+const first = await connect({ ...given, storage });
+const { version } = first.table;
+await first.send("place_bet", { amount: 5 });
+room = sizeOf(items);
+await first.send("cut").catch(() => first.close());
+shownVersion = version; // the betting, over again
+const second = await connect({ ...given, storage });
+shownVersion = undefined;
+second.records = [];
+await second.send("cut");
+answer([cuts.size, (await second.check(1)).protects]);
+"""
+WHILE_IT_GOES_ON = """
+import { connect } from "./bundles/client.js";
+
+const { fetch } = globalThis;
+const client = await connect(given);
+await client.send("place_bet", { amount: 5 });
+globalThis.fetch = async (url, options) => {
+  const response = await fetch(url, options);
+  if (url.endsWith("/evidence")) {
+    globalThis.fetch = fetch;
+    await client.send("cut");
+  }
+  return response;
+};
+answer([(await client.check(1)).verdict, (await client.check(1)).verdict]);
+"""
+
+
 def options_for(table, player):
     return {"address": table.server.address, "table": table.id, "token": table.server.device(player).token}
 
@@ -88,6 +138,19 @@ def test_a_cut_is_not_sent_before_the_betting_has_closed_nor_fixed_at_an_impossi
     table.start()
     assert in_node(TOO_SOON, options_for(table, "bo")) == ["wrong_phase", "bad_cut", 9]
     assert listening.get("/v1/commands", table_id=table.id, refused=True)["items"] == []
+
+
+@pytest.mark.parametrize(("has_storage", "told"), [(True, [1, ["bo"]]), (False, [2, []])], ids=["full", "none"])
+def test_full_storage_still_keeps_the_cut_and_without_any_a_second_cut_claims_nothing(listening, has_storage, told):
+    table = listening.table("ada", "bo")
+    table.start()
+    assert in_node(AFTER_A_RELOAD, options_for(table, "bo") | {"hasStorage": has_storage}) == told
+
+
+def test_a_round_that_goes_on_while_it_is_checked_does_not_fail(listening):
+    table = listening.table("ada", "bo")
+    table.start()
+    assert in_node(WHILE_IT_GOES_ON, options_for(table, "bo")) == ["unchecked", "verified"]
 
 
 def refusal(code="wrong_phase", signed=None):
@@ -181,6 +244,39 @@ def test_a_device_that_opens_during_the_cut_cuts_but_does_not_say_that_it_protec
     expect(bo.at("#result .mark")).to_have_text("✓ Verified: records only")
 
 
+def refuse_bets(bank, middleman, table, lie):
+    record = table.records()[min(lie.get("version", 6), 6) - 1]
+
+    def refuse(body):
+        refused = Refused(
+            command="place_bet",
+            request=json.loads(body),
+            code="bet_too_large",
+            occurred_at=record["occurred_at"],
+            actor="lobby/bo",
+            idempotency_key=middleman.posted[-1][1],
+            if_match=None,
+        )
+        refused = replace(refused, **{name: value for name, value in lie.items() if hasattr(refused, name)})
+        claim = SignedRefusal(table_id=table.id, version=lie.get("version", 6), hash=record["hash"], refused=refused)
+        *signed, signature = Secrets(bank.secrets_file).signer.sign(claim).split(".")
+        return refusal(refused.code, ".".join([*signed, lie.get("signature", signature)]))
+
+    middleman.forge = lambda path, body: path.endswith("place-bet") and refuse(body)
+
+
+def test_a_refusal_at_a_version_that_never_comes_leaves_the_round_unconfirmed(shared_bank, middleman, betting):
+    table, bo = betting
+    refuse_bets(shared_bank, middleman, table, {"version": 99_999, "code": "wrong_round"})
+    bo.bet(6)
+    expect(bo.at("#notice")).to_contain_text("Try again.")
+    middleman.forge = lambda path, body: None
+    bo.bet(5)
+    bo.press("Cut")
+    expect(reasons_of(bo)).to_contain_text("on a record that this device was not shown")
+    assert not bo.page.evaluate("window.wasMarked")
+
+
 @pytest.mark.parametrize(
     ("lie", "told"),
     [
@@ -194,24 +290,7 @@ def test_a_device_that_opens_during_the_cut_cuts_but_does_not_say_that_it_protec
 )
 def test_a_false_refusal_fails_the_round_at_once_and_is_kept(shared_bank, middleman, betting, lie, told):
     table, bo = betting
-    record = table.records()[lie.get("version", 6) - 1]
-
-    def refuse(path, body):
-        refused = Refused(
-            command="place_bet",
-            request=json.loads(body),
-            code="bet_too_large",
-            occurred_at=record["occurred_at"],
-            actor="lobby/bo",
-            idempotency_key=middleman.posted[-1][1],
-            if_match=None,
-        )
-        refused = replace(refused, **{name: value for name, value in lie.items() if hasattr(refused, name)})
-        claim = SignedRefusal(table_id=table.id, version=record["version"], hash=record["hash"], refused=refused)
-        *signed, signature = Secrets(shared_bank.secrets_file).signer.sign(claim).split(".")
-        return refusal(refused.code, ".".join([*signed, lie.get("signature", signature)]))
-
-    middleman.forge = lambda path, body: path.endswith("place-bet") and refuse(path, body)
+    refuse_bets(shared_bank, middleman, table, lie)
     bo.bet(5)
     expect(bo.at("#notice")).to_contain_text(told)
     bo.at("#failures .mark").click()

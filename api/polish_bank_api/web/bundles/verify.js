@@ -1,39 +1,54 @@
-// Made by `make bundles` from the modules that are named below.
+// Made by `make bundles`, from the modules in the folder above this one.
 
 // common/bytes.js
-var utf8 = (text) => new TextEncoder().encode(text), toHex = (bytes) => [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join(""), fromHex = (text) => Uint8Array.from(text.match(/../g) ?? [], (pair) => parseInt(pair, 16)), fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)), toBase64url = (bytes) => btoa(String.fromCharCode(...bytes)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+var utf8 = (text) => new TextEncoder().encode(text);
+var toHex = (bytes) => [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+var fromHex = (text) => Uint8Array.from(text.match(/../g) ?? [], (pair) => parseInt(pair, 16));
+var fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+var toBase64url = (bytes) => btoa(String.fromCharCode(...bytes)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 function fromBase64url(text) {
-  let bytes = fromBase64(text.replaceAll("-", "+").replaceAll("_", "/"));
+  const bytes = fromBase64(text.replaceAll("-", "+").replaceAll("_", "/"));
   if (toBase64url(bytes) !== text) throw new Error("not canonical base64url");
   return bytes;
 }
-var digest = async (bytes) => new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)), sha256 = async (bytes) => toHex(await digest(bytes));
+var digest = async (bytes) => new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
+var sha256 = async (bytes) => toHex(await digest(bytes));
 async function hmac(key, message) {
-  let secret = await crypto.subtle.importKey("raw", key, { name: "HMAC", hash: "SHA-256" }, !1, ["sign"]);
+  const secret = await crypto.subtle.importKey("raw", key, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
   return new Uint8Array(await crypto.subtle.sign("HMAC", secret, message));
 }
 
 // common/dom.js
 function element(tagAndClasses, ...children) {
-  let [tag, ...classes] = tagAndClasses.split("."), node = document.createElement(tag);
-  return node.classList.add(...classes.filter(Boolean)), fill(node, ...children), node;
+  const [tag, ...classes] = tagAndClasses.split(".");
+  const node = document.createElement(tag);
+  node.classList.add(...classes.filter(Boolean));
+  fill(node, ...children);
+  return node;
 }
 function fill(node, ...children) {
   node.replaceChildren();
-  for (let child of children.flat(2)) child && node.append(child);
+  for (const child of children.flat(2)) if (child) node.append(child);
 }
 var byId = (id) => (
   /** @type {HTMLElement} */
   document.getElementById(id)
-), button = (label, onclick, classes = "") => Object.assign(element(`button.${classes}`, label), { type: "button", onclick }), who = (player2) => element("bdi", String(player2)), chips = (number) => number.toLocaleString("en"), signed = (number) => (number > 0 ? "+" : number < 0 ? "\u2212" : "") + chips(Math.abs(number));
+);
+var button = (label, onclick, classes = "") => Object.assign(element(`button.${classes}`, label), { type: "button", onclick });
+var who = (player2) => element("bdi", String(player2));
+var chips = (number) => number.toLocaleString("en");
+var signed = (number) => (number > 0 ? "+" : number < 0 ? "\u2212" : "") + chips(Math.abs(number));
 function drawTable(headings, rows) {
-  let cell = (tag, column, content) => {
-    let node = element(headings[column].startsWith("#") ? `${tag}.number` : tag, content);
-    return node.dataset.heading = headings[column].replace("#", ""), node;
-  }, head = element(
+  const cell = (tag, column, content) => {
+    const node = element(headings[column].startsWith("#") ? `${tag}.number` : tag, content);
+    node.dataset.heading = headings[column].replace("#", "");
+    return node;
+  };
+  const head = element(
     "tr",
     headings.map((heading, column) => cell("th", column, heading.replace("#", "")))
-  ), body = rows.map(
+  );
+  const body = rows.map(
     (row) => element(
       "tr",
       row.map((content, column) => cell("td", column, content))
@@ -45,45 +60,69 @@ var TIME_STYLES = {
   clock: { timeStyle: "medium" },
   dated: { dateStyle: "medium", timeStyle: "medium" },
   full: { dateStyle: "full", timeStyle: "long" }
-}, timeFormats = /* @__PURE__ */ new Map();
+};
+var timeFormats = /* @__PURE__ */ new Map();
 function timeText(at, style, zone) {
-  let name = `${style} ${zone}`, format = timeFormats.get(name) ?? new Intl.DateTimeFormat("en-GB", { ...TIME_STYLES[style], timeZone: zone });
-  return timeFormats.set(name, format), format.format(new Date(at));
+  const name = `${style} ${zone}`;
+  const format = timeFormats.get(name) ?? new Intl.DateTimeFormat("en-GB", { ...TIME_STYLES[style], timeZone: zone });
+  timeFormats.set(name, format);
+  return format.format(new Date(at));
 }
 
 // games/cards.js
-var RANKS = "23456789TJQKA".split(""), SUITS = "cdhs".split(""), beats = (card, bankers) => card[1] === bankers[1] && RANKS.indexOf(card[0]) > RANKS.indexOf(bankers[0]);
+var RANKS = "23456789TJQKA".split("");
+var SUITS = "cdhs".split("");
+var beats = (card, bankers) => card[1] === bankers[1] && RANKS.indexOf(card[0]) > RANKS.indexOf(bankers[0]);
 function topOf([bankers, ...rest]) {
-  let punters = rest.slice(0, 3);
+  const punters = rest.slice(0, 3);
   return { bankers, punters, winner: punters.some((card) => beats(card, bankers)) ? "punters" : "banker" };
 }
 async function shuffled(pack, seed, tableId, round2, entropy2) {
-  let key = await hmac(fromHex(seed), utf8(JSON.stringify(["polish-bank/shuffle/1", tableId, round2, entropy2]))), cards = SUITS.flatMap((suit) => RANKS.slice(-pack / 4).map((rank) => rank + suit)), bytes = [], counter = 0;
+  const key = await hmac(fromHex(seed), utf8(JSON.stringify(["polish-bank/shuffle/1", tableId, round2, entropy2])));
+  const cards = SUITS.flatMap((suit) => RANKS.slice(-pack / 4).map((rank) => rank + suit));
+  let bytes = [];
+  let counter = 0;
   for (let choices = pack; choices > 1; ) {
     if (!bytes.length) {
-      let block = new DataView(new ArrayBuffer(4));
-      block.setUint32(0, counter++), bytes = [...await hmac(key, block)];
+      const block = new DataView(new ArrayBuffer(4));
+      block.setUint32(0, counter++);
+      bytes = [...await hmac(key, block)];
     }
-    let [byte] = bytes.splice(0, 1);
+    const [byte] = bytes.splice(0, 1);
     if (byte >= 256 - 256 % choices) continue;
-    let drawn = byte % choices--;
+    const drawn = byte % choices--;
     [cards[choices], cards[drawn]] = [cards[drawn], cards[choices]];
   }
   return cards;
 }
 
 // common/values.js
-var isObject = (value) => typeof value == "object" && value !== null && !Array.isArray(value), isString = (value) => typeof value == "string", within = (number, least, most) => Number.isInteger(number) && least <= number && number <= most, isText = (text, most = 128) => isString(text) && within(Array.from(text).length, 1, most) && !/[\p{Cc}\p{Cs}]/u.test(text);
+var isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+var isString = (value) => typeof value === "string";
+var within = (number, least, most) => Number.isInteger(number) && least <= number && number <= most;
+var isText = (text, most = 128) => isString(text) && within(Array.from(text).length, 1, most) && !/[\p{Cc}\p{Cs}]/u.test(text);
 
 // games/beacon.js
 var QUICKNET = {
   public_key: "83cf0f2896adee7eb8b5f01fcad3912212c437e0073e911fb90022d3e760183c8c4b450b6a0a6c3ac6a5776a2d1064510d1fec758c921cc22b0e17e63aaf4bcb5ed66304de9cf809bd274ca73bab4af5a6e9c76a4bc09e76eae8991ef5ece45a",
   genesis_time: 1692803367,
   period: 3
-}, isBeacon = (value) => isObject(value) && isString(value.public_key) && /^[0-9a-f]{192}$/.test(value.public_key) && within(value.genesis_time, 0, 2 ** 32) && within(value.period, 1, 3600), isQuicknet = (beacon) => beacon?.public_key === QUICKNET.public_key && beacon.genesis_time === QUICKNET.genesis_time && beacon.period === QUICKNET.period, isSignature = (text) => isString(text) && /^[0-9a-f]{96}$/.test(text), publishedAt = ({ genesis_time, period }, round2) => 1e3 * (genesis_time + (round2 - 1) * period), firstRoundFrom = ({ genesis_time, period }, moment) => Math.max(1, Math.ceil((moment - 1e3 * genesis_time) / (1e3 * period)) + 1);
+};
+var isBeacon = (value) => isObject(value) && isString(value.public_key) && /^[0-9a-f]{192}$/.test(value.public_key) && within(value.genesis_time, 0, 2 ** 32) && within(value.period, 1, 3600);
+var isQuicknet = (beacon) => beacon?.public_key === QUICKNET.public_key && beacon.genesis_time === QUICKNET.genesis_time && beacon.period === QUICKNET.period;
+var isSignature = (text) => isString(text) && /^[0-9a-f]{96}$/.test(text);
+var publishedAt = ({ genesis_time, period }, round2) => 1e3 * (genesis_time + (round2 - 1) * period);
+var firstRoundFrom = ({ genesis_time, period }, moment) => Math.max(1, Math.ceil((moment - 1e3 * genesis_time) / (1e3 * period)) + 1);
 
 // games/commands.js
-var MAX_AMOUNT = 1e12, orNull = (test) => (value) => value === null || test(value), between = (least, most) => (value) => within(value, least, most), player = (text) => isText(text), [amount, round] = [between(1, MAX_AMOUNT), between(1, Number.MAX_SAFE_INTEGER)], reference = orNull(isText), entropy = orNull((text) => isString(text) && /^[\w-]{16,64}$/.test(text)), BY_NAME = {
+var MAX_AMOUNT = 1e12;
+var orNull = (test) => (value) => value === null || test(value);
+var between = (least, most) => (value) => within(value, least, most);
+var player = (text) => isText(text);
+var [amount, round] = [between(1, MAX_AMOUNT), between(1, Number.MAX_SAFE_INTEGER)];
+var reference = orNull(isText);
+var entropy = orNull((text) => isString(text) && /^[\w-]{16,64}$/.test(text));
+var BY_NAME = {
   join: { player, chips: between(0, MAX_AMOUNT), seat: orNull(between(0, 11)), reference },
   buy_chips: { player, chips: amount, reference },
   cash_out: { player, chips: amount, reference },
@@ -102,10 +141,15 @@ var MAX_AMOUNT = 1e12, orNull = (test) => (value) => value === null || test(valu
   time_out: {},
   restart_turn: {},
   deal: { round, beacon_signature: isString }
-}, FIELDS = new Map(Object.entries(BY_NAME)), fieldsOf = (name) => Object.keys(FIELDS.get(name) ?? {}), isWellFormed = (command) => Object.entries(FIELDS.get(command.name) ?? {}).every(([field, isAllowed]) => isAllowed(command[field]));
+};
+var FIELDS = new Map(Object.entries(BY_NAME));
+var fieldsOf = (name) => Object.keys(FIELDS.get(name) ?? {});
+var isWellFormed = (command) => Object.entries(FIELDS.get(command.name) ?? {}).every(([field, isAllowed]) => isAllowed(command[field]));
 function requested(name, body) {
-  let fields = fieldsOf(name), command = { ...Object.fromEntries(fields.map((field) => [field, body[field] ?? null])), name };
-  return FIELDS.has(name) && Object.keys(body).every((field) => fields.includes(field)) && isWellFormed(command) ? command : null;
+  const fields = fieldsOf(name);
+  const command = { ...Object.fromEntries(fields.map((field) => [field, body[field] ?? null])), name };
+  const isKnown = FIELDS.has(name) && Object.keys(body).every((field) => fields.includes(field));
+  return isKnown && isWellFormed(command) ? command : null;
 }
 
 // games/rulebook.js
@@ -115,7 +159,8 @@ var Refused = class extends Error {
    * @param {string} message
    */
   constructor(code, message) {
-    super(message), this.code = code;
+    super(message);
+    this.code = code;
   }
 };
 function demand(condition, code, otherwise) {
@@ -123,26 +168,35 @@ function demand(condition, code, otherwise) {
 }
 var without = (guards4, command) => Object.fromEntries(Object.entries(guards4).filter(([name]) => name !== command));
 function demandAllowed(rulebook, table, command, now) {
-  let { name, player: player2 } = command;
-  demand(isWellFormed(command), "malformed", "It is malformed."), demand(table.phase !== "closed", "table_closed", "The table is closed."), demand(name in rulebook.guards, "wrong_game", "This game has no such command.");
-  let isSeated = table.seats.some((seat) => seat.player === player2);
-  demand(isSeated || name === "join" || !fieldsOf(name).includes("player"), "not_seated", "The player is not seated."), rulebook.guards[name]({ ...table, now }, command);
+  const { name, player: player2 } = command;
+  demand(isWellFormed(command), "malformed", "It is malformed.");
+  demand(table.phase !== "closed", "table_closed", "The table is closed.");
+  demand(name in rulebook.guards, "wrong_game", "This game has no such command.");
+  const isSeated = table.seats.some((seat) => seat.player === player2);
+  demand(isSeated || name === "join" || !fieldsOf(name).includes("player"), "not_seated", "The player is not seated.");
+  rulebook.guards[name]({ ...table, now }, command);
 }
 async function decide(rulebook, table, command, { now, seed, byClock }) {
-  demand(command, "malformed", "No command begins with this event."), demandAllowed(rulebook, table, command, now);
-  let events = [], play = {
+  demand(command, "malformed", "No command begins with this event.");
+  demandAllowed(rulebook, table, command, now);
+  const events = [];
+  const play = {
     table: { ...table, now },
     seed,
     announce(type, fields) {
-      let event = { type, ...fields };
-      events.push(event), play.table = { ...play.table, ...rulebook.fold[type](play.table, event) };
+      const event = { type, ...fields };
+      events.push(event);
+      play.table = { ...play.table, ...rulebook.fold[type](play.table, event) };
     }
   };
-  return await rulebook.consequences[command.name](play, command), rulebook.closingSteps?.(play), { events, table: rulebook.clock.wind(play.table, table, byClock) };
+  await rulebook.consequences[command.name](play, command);
+  rulebook.closingSteps?.(play);
+  return { events, table: rulebook.clock.wind(play.table, table, byClock) };
 }
 
 // games/traditional.js
-var CHIP_LIMIT = 1e15, ruleFields = {
+var CHIP_LIMIT = 1e15;
+var ruleFields = {
   unit: (unit) => isString(unit) && /^[\w.-]{1,32}$/.test(unit),
   deposit: (deposit, { min_bet }) => Number.isInteger(min_bet) && within(deposit, 2 * min_bet, MAX_AMOUNT),
   pack: (cards) => cards === 32 || cards === 52,
@@ -150,7 +204,8 @@ var CHIP_LIMIT = 1e15, ruleFields = {
   min_bet: (least) => within(least, 1, MAX_AMOUNT),
   max_bet: (most, { min_bet }) => most === null || within(most, min_bet, MAX_AMOUNT),
   turn_seconds: (seconds) => seconds === null || within(seconds, 1, 86400)
-}, newTable = (id, rules, now) => ({
+};
+var newTable = (id, rules, now) => ({
   id,
   rules,
   now,
@@ -159,35 +214,49 @@ var CHIP_LIMIT = 1e15, ruleFields = {
   banker: null,
   bank: 0,
   round: 0,
-  roundIsOpen: !1,
+  roundIsOpen: false,
   bets: [],
   commitment: null,
   seedRef: null,
   cutter: null,
-  isLastRound: !1,
+  isLastRound: false,
   turnBegan: now,
   idleTurns: 0
-}), sum = (numbers) => numbers.reduce((total, number) => total + number, 0), stakedAt = ({ bets }) => sum(bets.map((bet) => bet.amount)), chipsAt = (table) => table.bank + stakedAt(table) + sum(table.seats.map((seat) => seat.chips)), roomAt = (table) => Math.floor(table.bank / 2) - stakedAt(table), bankHasTripled = ({ bank, rules }) => bank >= 3 * rules.deposit, hasBet = ({ bets }, player2) => bets.some((bet) => bet.player === player2), hasStake = (table, player2) => player2 === table.banker ? table.bets.length > 0 : hasBet(table, player2);
+});
+var sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+var stakedAt = ({ bets }) => sum(bets.map((bet) => bet.amount));
+var chipsAt = (table) => table.bank + stakedAt(table) + sum(table.seats.map((seat) => seat.chips));
+var roomAt = (table) => Math.floor(table.bank / 2) - stakedAt(table);
+var bankHasTripled = ({ bank, rules }) => bank >= 3 * rules.deposit;
+var hasBet = ({ bets }, player2) => bets.some((bet) => bet.player === player2);
+var hasStake = (table, player2) => player2 === table.banker ? table.bets.length > 0 : hasBet(table, player2);
 function puntersAt({ seats, banker }) {
-  let place = seats.findIndex((seat) => seat.player === banker);
+  const place = seats.findIndex((seat) => seat.player === banker);
   return [...seats.slice(place + 1), ...seats.slice(0, place)];
 }
 function seatOf({ seats }, player2) {
-  let seat = seats.find((each) => each.player === player2);
-  return demand(seat, "not_seated", "The player is not at the table."), seat;
+  const seat = seats.find((each) => each.player === player2);
+  demand(seat, "not_seated", "The player is not at the table.");
+  return seat;
 }
 function statedPosition(empty, started) {
-  let { banker, bank, round: round2 } = started, seats = (Array.isArray(started.seats) ? started.seats : []).map((each) => ({
+  const { banker, bank, round: round2 } = started;
+  const seats = (Array.isArray(started.seats) ? started.seats : []).map((each) => ({
     seat: each?.seat,
     player: each?.player,
     chips: each?.chips,
     status: each?.status
-  })), table = { ...empty, ...fold.round_started(empty, started), banker, bank, seats }, isSeat = ({ seat, player: player2, chips: chips2 }, place) => within(seat, place === 0 ? 0 : seats[place - 1].seat + 1, table.rules.seats - 1) && isText(player2) && within(chips2, 0, CHIP_LIMIT), players = new Set(seats.map((seat) => seat.player));
-  return seats.every(isSeat) && players.size === seats.length && players.has(banker) && within(round2, 1, Number.MAX_SAFE_INTEGER) && within(bank, 2 * table.rules.min_bet, CHIP_LIMIT) && chipsAt(table) <= CHIP_LIMIT ? table : null;
+  }));
+  const table = { ...empty, ...fold.round_started(empty, started), banker, bank, seats };
+  const isSeat = ({ seat, player: player2, chips: chips2 }, place) => within(seat, place === 0 ? 0 : seats[place - 1].seat + 1, table.rules.seats - 1) && isText(player2) && within(chips2, 0, CHIP_LIMIT);
+  const players = new Set(seats.map((seat) => seat.player));
+  const isPossible = seats.every(isSeat) && players.size === seats.length && players.has(banker) && within(round2, 1, Number.MAX_SAFE_INTEGER) && within(bank, 2 * table.rules.min_bet, CHIP_LIMIT) && chipsAt(table) <= CHIP_LIMIT;
+  return isPossible ? table : null;
 }
 function openingPosition(empty, started) {
-  let table = statedPosition(empty, started);
-  return table && isCommitted(started) && started.last_round === bankHasTripled(table) && started.bank_rounds === void 0 && table.seats.every((seat) => seat.status === void 0) ? table : null;
+  const table = statedPosition(empty, started);
+  const isPossible = table && isCommitted(started) && started.last_round === bankHasTripled(table) && started.bank_rounds === void 0 && table.seats.every((seat) => seat.status === void 0);
+  return isPossible ? table : null;
 }
 var COMMAND_BY_FIRST_EVENT = /* @__PURE__ */ new Map([
   ["player_joined", "join"],
@@ -201,13 +270,15 @@ var COMMAND_BY_FIRST_EVENT = /* @__PURE__ */ new Map([
   ["bank_handed_over", "surrender_bank"]
 ]);
 function recognise(events, byClock, table) {
-  let [first, last] = [events[0], events[events.length - 1]];
+  const [first, last] = [events[0], events[events.length - 1]];
   if (byClock) return { name: first.type === "turn_restarted" ? "restart_turn" : "time_out" };
   if (last.type === "table_closed") return { name: "close_table" };
   if (last.type === "player_left") return { ...last, ...leaveRequest(last), name: "leave" };
   if (first.type === "round_voided" && first.reason === "operator") return { ...first, name: "void_round" };
-  let name = COMMAND_BY_FIRST_EVENT.get(first.type);
-  return name ? ["open_bank", "start_round"].includes(name) ? { ...first, name, player: first.banker } : ["close_betting", "surrender_bank"].includes(name) ? { ...first, name, player: table.banker } : { ...first, name } : null;
+  const name = COMMAND_BY_FIRST_EVENT.get(first.type);
+  if (!name) return null;
+  if (["open_bank", "start_round"].includes(name)) return { ...first, name, player: first.banker };
+  return ["close_betting", "surrender_bank"].includes(name) ? { ...first, name, player: table.banker } : { ...first, name };
 }
 var isCommitted = ({ commitment, seed_ref, beacon_round }) => isString(commitment) && isString(seed_ref) && beacon_round === void 0;
 function demandRound(table, round2) {
@@ -229,35 +300,55 @@ function demandNothingAtStake(table, player2) {
   demand(!hasStake(table, player2), "bets_are_down", "A bet is down.");
 }
 function demandYetToBet(table, { round: round2, player: player2 }) {
-  demandRound(table, round2), demandPhase(table, "betting"), demand(player2 !== table.banker, "banker_cannot_bet", "The banker cannot bet."), demand(!hasBet(table, player2), "already_bet", "The player has bet already.");
+  demandRound(table, round2);
+  demandPhase(table, "betting");
+  demand(player2 !== table.banker, "banker_cannot_bet", "The banker cannot bet.");
+  demand(!hasBet(table, player2), "already_bet", "The player has bet already.");
 }
 function demandAllowedStake(table, { player: player2, amount: amount2 }, share = MAX_AMOUNT) {
-  let { min_bet, max_bet } = table.rules;
-  demand(amount2 >= min_bet, "bet_too_small", "The bet is too small."), demand(amount2 <= Math.min(max_bet ?? MAX_AMOUNT, roomAt(table), share), "bet_too_large", "The bet is too large."), demandChips(table, player2, amount2);
+  const { min_bet, max_bet } = table.rules;
+  demand(amount2 >= min_bet, "bet_too_small", "The bet is too small.");
+  demand(amount2 <= Math.min(max_bet ?? MAX_AMOUNT, roomAt(table), share), "bet_too_large", "The bet is too large.");
+  demandChips(table, player2, amount2);
 }
 var guards = {
   join(table, { player: player2, seat, chips: chips2 }) {
-    let { seats, rules } = table, isFree = seat < rules.seats && seats.every((each) => each.seat !== seat);
-    demand(!seats.some((each) => each.player === player2), "already_seated", "The player is seated already."), demand(seats.length < rules.seats, "table_full", "Every seat is taken."), demand(seat === null || isFree, "seat_unavailable", "The seat is not free."), demandRoomFor(table, chips2);
+    const { seats, rules } = table;
+    const isFree = seat < rules.seats && seats.every((each) => each.seat !== seat);
+    demand(!seats.some((each) => each.player === player2), "already_seated", "The player is seated already.");
+    demand(seats.length < rules.seats, "table_full", "Every seat is taken.");
+    demand(seat === null || isFree, "seat_unavailable", "The seat is not free.");
+    demandRoomFor(table, chips2);
   },
   buy_chips: (table, { chips: chips2 }) => demandRoomFor(table, chips2),
   open_bank(table, { player: player2 }) {
-    demandBanker(table, player2), demandPhase(table, "awaiting_deposit"), demandChips(table, player2, table.rules.deposit);
+    demandBanker(table, player2);
+    demandPhase(table, "awaiting_deposit");
+    demandChips(table, player2, table.rules.deposit);
   },
   start_round(table, { player: player2 }) {
-    demandBanker(table, player2), demandPhase(table, "between_rounds");
+    demandBanker(table, player2);
+    demandPhase(table, "between_rounds");
   },
   place_bet(table, bet) {
-    demandYetToBet(table, bet), demandAllowedStake(table, bet);
+    demandYetToBet(table, bet);
+    demandAllowedStake(table, bet);
   },
   close_betting(table, { round: round2, player: player2 }) {
-    demandRound(table, round2), demandBanker(table, player2), demandPhase(table, "betting"), demand(table.bets.length > 0, "no_bets", "Nobody has bet.");
+    demandRound(table, round2);
+    demandBanker(table, player2);
+    demandPhase(table, "betting");
+    demand(table.bets.length > 0, "no_bets", "Nobody has bet.");
   },
   cut(table, { round: round2, player: player2, position }) {
-    demandRound(table, round2), demandPhase(table, "cutting"), demand(player2 === table.cutter, "not_cutter", "It is not for them to cut."), demand(position < table.rules.pack, "bad_cut", "The pack has too few cards for that cut.");
+    demandRound(table, round2);
+    demandPhase(table, "cutting");
+    demand(player2 === table.cutter, "not_cutter", "It is not for them to cut.");
+    demand(position < table.rules.pack, "bad_cut", "The pack has too few cards for that cut.");
   },
   surrender_bank(table, { player: player2 }) {
-    demandBanker(table, player2), demandNothingAtStake(table, player2);
+    demandBanker(table, player2);
+    demandNothingAtStake(table, player2);
   },
   leave: (table, { player: player2 }) => demandNothingAtStake(table, player2),
   void_round: (table, { round: round2 }) => demandRound(table, round2),
@@ -267,9 +358,11 @@ var guards = {
   },
   restart_turn() {
   }
-}, consequences = {
+};
+var consequences = {
   join(play, command) {
-    seatPlayer(play, command), play.table.seats.length === 1 && handOver(play, "first_banker", command.player);
+    seatPlayer(play, command);
+    if (play.table.seats.length === 1) handOver(play, "first_banker", command.player);
   },
   buy_chips(play, { player: player2, chips: chips2, reference: reference2 }) {
     play.announce("chips_bought", { player: player2, chips: chips2, reference: reference2 });
@@ -278,54 +371,71 @@ var guards = {
     play.announce("bank_opened", { banker, deposit: play.table.rules.deposit });
   },
   start_round(play, command) {
-    demand(isCommitted(command), "malformed", "It commits to no seed."), play.announce("round_started", roundStarted(play.table, command));
+    demand(isCommitted(command), "malformed", "It commits to no seed.");
+    play.announce("round_started", roundStarted(play.table, command));
   },
   place_bet(play, { round: round2, player: player2, amount: amount2, entropy: entropy2 }) {
     play.announce("bet_placed", { round: round2, player: player2, amount: amount2, entropy: entropy2 });
-    let { table } = play, couldBet = (punter) => !hasBet(table, punter.player) && Math.min(punter.chips, roomAt(table)) >= table.rules.min_bet;
-    puntersAt(table).some(couldBet) || closeBetting(play);
+    const { table } = play;
+    const couldBet = (punter) => !hasBet(table, punter.player) && Math.min(punter.chips, roomAt(table)) >= table.rules.min_bet;
+    if (!puntersAt(table).some(couldBet)) closeBetting(play);
   },
   close_betting: closeBetting,
   async cut(play, { player: player2, position, entropy: entropy2 }) {
-    let reason = await cutAndDeal(play, { player: player2, position, entropy: entropy2 });
-    reason && handOver(play, reason);
+    const reason = await cutAndDeal(play, { player: player2, position, entropy: entropy2 });
+    if (reason) handOver(play, reason);
   },
   surrender_bank(play) {
-    voidAnyRound(play, "surrendered"), handOver(play, "surrendered");
+    voidAnyRound(play, "surrendered");
+    handOver(play, "surrendered");
   },
   leave(play, command) {
-    command.player === play.table.banker && (voidAnyRound(play, "left"), handOver(play, "left", puntersAt(play.table)[0]?.player ?? null)), letGo(play, command.player, leaveRequest(command));
+    if (command.player === play.table.banker) {
+      voidAnyRound(play, "left");
+      handOver(play, "left", puntersAt(play.table)[0]?.player ?? null);
+    }
+    letGo(play, command.player, leaveRequest(command));
   },
   void_round(play, { note }) {
     voidAnyRound(play, "operator", note);
   },
   close_table(play) {
-    voidAnyRound(play, "table_closed"), play.table.banker !== null && handOver(play, "table_closed", null);
-    for (let { player: player2 } of play.table.seats) letGo(play, player2, TABLE_CLOSED);
+    voidAnyRound(play, "table_closed");
+    if (play.table.banker !== null) handOver(play, "table_closed", null);
+    for (const { player: player2 } of play.table.seats) letGo(play, player2, TABLE_CLOSED);
     play.announce("table_closed", { reason: void 0 });
   },
   async time_out(play) {
-    let { phase, bets } = play.table;
-    phase === "cutting" ? await consequences.cut(play, CLOCKS_CUT) : phase !== "betting" ? handOver(play, "timed_out") : bets.length > 0 ? closeBetting(play) : voidAnyRound(play, "no_bets");
+    const { phase, bets } = play.table;
+    if (phase === "cutting") await consequences.cut(play, CLOCKS_CUT);
+    else if (phase !== "betting") handOver(play, "timed_out");
+    else if (bets.length > 0) closeBetting(play);
+    else voidAnyRound(play, "no_bets");
   },
   restart_turn(play) {
     play.announce("turn_restarted", { reason: "outage" });
   }
-}, TABLE_CLOSED = { reason: "table_closed", reference: null }, CLOCKS_CUT = { name: "cut", player: null, position: 0, entropy: null }, leaveRequest = ({ reason, reference: reference2 }) => ({ reason: reason === "removed" ? reason : "left", reference: reference2 });
+};
+var TABLE_CLOSED = { reason: "table_closed", reference: null };
+var CLOCKS_CUT = { name: "cut", player: null, position: 0, entropy: null };
+var leaveRequest = ({ reason, reference: reference2 }) => ({ reason: reason === "removed" ? reason : "left", reference: reference2 });
 function seatPlayer({ announce }, { player: player2, seat, chips: chips2, reference: reference2 }) {
-  demand(seat !== null, "malformed", "It names no seat."), announce("player_joined", { player: player2, seat, chips: chips2, reference: reference2 });
+  demand(seat !== null, "malformed", "It names no seat.");
+  announce("player_joined", { player: player2, seat, chips: chips2, reference: reference2 });
 }
 function roundStarted(table, { commitment, seed_ref }) {
-  let { round: round2, rules, banker, bank, seats } = table, last_round = bankHasTripled(table);
+  const { round: round2, rules, banker, bank, seats } = table;
+  const last_round = bankHasTripled(table);
   return { round: round2 + 1, rules, banker, bank, last_round, seats, commitment, seed_ref, bank_rounds: void 0 };
 }
 function closeBetting({ table, announce }) {
-  let cutter = puntersAt(table).findLast((seat) => hasBet(table, seat.player))?.player;
+  const cutter = puntersAt(table).findLast((seat) => hasBet(table, seat.player))?.player;
   announce("betting_closed", { round: table.round, cutter });
 }
 var payoutsAt = ({ bets }, times) => bets.map(({ player: player2, amount: amount2 }) => ({ player: player2, stake: amount2, returned: times * amount2 }));
 function voidAnyRound({ table, seed, announce }, reason, note = null) {
-  table.roundIsOpen && announce("round_voided", { round: table.round, reason, note, seed, payouts: payoutsAt(table, 1) });
+  if (table.roundIsOpen)
+    announce("round_voided", { round: table.round, reason, note, seed, payouts: payoutsAt(table, 1) });
 }
 function letGo({ table, announce }, player2, { reason, reference: reference2 }) {
   announce("player_left", { player: player2, chips: seatOf(table, player2).chips, reason, reference: reference2 });
@@ -340,56 +450,76 @@ function handOver({ table, announce }, reason, heir = puntersAt(table)[0]?.playe
   });
 }
 async function cutAndDeal(play, { player: player2, position, entropy: entropy2 }) {
-  let {
+  const {
     table: { id, rules, round: round2, bets },
     seed
   } = play;
-  if (play.announce("pack_cut", { round: round2, player: player2, position, entropy: entropy2 }), seed === null)
-    return voidAnyRound(play, "seed_lost"), null;
-  let pack = await shuffled(rules.pack, seed, id, round2, [...bets.map((bet) => bet.entropy), entropy2]);
+  play.announce("pack_cut", { round: round2, player: player2, position, entropy: entropy2 });
+  if (seed === null) {
+    voidAnyRound(play, "seed_lost");
+    return null;
+  }
+  const pack = await shuffled(rules.pack, seed, id, round2, [...bets.map((bet) => bet.entropy), entropy2]);
   return dealFrom(play, [...pack.slice(position), ...pack], { seed, beacon_signature: void 0 });
 }
 function dealFrom(play, pack, source) {
-  let { bankers: banker_card, punters: punter_cards, winner } = topOf(pack);
-  return play.announce("cards_dealt", { round: play.table.round, ...source, banker_card, punter_cards }), settle(play, winner === "punters"), reasonToHandOver(play.table);
+  const { bankers: banker_card, punters: punter_cards, winner } = topOf(pack);
+  play.announce("cards_dealt", { round: play.table.round, ...source, banker_card, punter_cards });
+  settle(play, winner === "punters");
+  return reasonToHandOver(play.table);
 }
 function settle({ table, announce }, isBeaten) {
-  let { round: round2, bank } = table, staked = stakedAt(table);
-  isBeaten ? announce("round_settled", { round: round2, winner: "punters", payouts: payoutsAt(table, 3), bank: bank - 2 * staked }) : announce("round_settled", { round: round2, winner: "banker", payouts: payoutsAt(table, 0), bank: bank + staked });
+  const { round: round2, bank } = table;
+  const staked = stakedAt(table);
+  if (isBeaten)
+    announce("round_settled", { round: round2, winner: "punters", payouts: payoutsAt(table, 3), bank: bank - 2 * staked });
+  else announce("round_settled", { round: round2, winner: "banker", payouts: payoutsAt(table, 0), bank: bank + staked });
 }
 function reasonToHandOver({ bank, isLastRound, rules }) {
-  return bank === 0 ? "broken" : isLastRound ? "last_round" : bank < 2 * rules.min_bet ? "exhausted" : null;
+  if (bank === 0) return "broken";
+  if (isLastRound) return "last_round";
+  return bank < 2 * rules.min_bet ? "exhausted" : null;
 }
-var recordWithSeed = (records) => records.find(({ event }) => ["cards_dealt", "round_voided"].includes(event.type) && event.seed !== null), deal = {
+var recordWithSeed = (records) => records.find(({ event }) => ["cards_dealt", "round_voided"].includes(event.type) && event.seed !== null);
+var deal = {
   seedIn: (records) => recordWithSeed(records)?.event.seed ?? null,
   async checkSeed({ roundIsOpen, commitment }, records) {
-    let published = recordWithSeed(records);
+    const published = recordWithSeed(records);
     if (!published || !roundIsOpen) return null;
-    let { seed } = published.event, hash = isString(seed) && /^[0-9a-f]{64}$/.test(seed) ? await sha256(fromHex(seed)) : null;
-    return hash === commitment ? null : { version: published.version, message: "The seed is not the one committed to before the bets. These are the SHA-256 values.", recorded: hash, expected: commitment };
+    const { seed } = published.event;
+    const hash = isString(seed) && /^[0-9a-f]{64}$/.test(seed) ? await sha256(fromHex(seed)) : null;
+    if (hash === commitment) return null;
+    const message = "The seed is not the one committed to before the bets. These are the SHA-256 values.";
+    return { version: published.version, message, recorded: hash, expected: commitment };
   },
   caveatsOf({ version, event }, table) {
-    let caveat = (code) => ({ code, version, round: event.round });
+    const caveat = (code) => ({ code, version, round: event.round });
     switch (event.type) {
       case "turn_restarted":
         return table?.roundIsOpen ? [{ ...caveat("turn_restarted"), round: table.round }] : [];
       case "pack_cut":
-        return event.entropy !== null ? [{ ...caveat("cutter_only"), protects: event.player }] : [caveat(event.player === null ? "clock_cut" : "no_cut_entropy")];
+        if (event.entropy !== null) return [{ ...caveat("cutter_only"), protects: event.player }];
+        return [caveat(event.player === null ? "clock_cut" : "no_cut_entropy")];
       case "round_voided":
         return event.seed === null ? [caveat("void"), caveat("seed_withheld")] : [caveat("void")];
       default:
         return [];
     }
   }
-}, credited = (seats, player2, chips2) => seats.map((seat) => seat.player === player2 ? { ...seat, chips: seat.chips + chips2 } : seat), withNewcomer = (seats, { seat, player: player2, chips: chips2 }, status) => [...seats, { seat, player: player2, chips: chips2, status }].toSorted((one, other) => one.seat - other.seat), newTurn = ({ now }, phase) => ({ phase, turnBegan: now }), endOfRound = (table, payouts) => ({
+};
+var credited = (seats, player2, chips2) => seats.map((seat) => seat.player === player2 ? { ...seat, chips: seat.chips + chips2 } : seat);
+var withNewcomer = (seats, { seat, player: player2, chips: chips2 }, status) => [...seats, { seat, player: player2, chips: chips2, status }].toSorted((one, other) => one.seat - other.seat);
+var newTurn = ({ now }, phase) => ({ phase, turnBegan: now });
+var endOfRound = (table, payouts) => ({
   ...newTurn(table, "between_rounds"),
   seats: payouts.reduce(
     (seats, { player: player2, returned }) => credited(seats, player2, returned),
     table.seats
   ),
   bets: [],
-  roundIsOpen: !1
-}), fold = {
+  roundIsOpen: false
+});
+var fold = {
   player_joined: ({ seats }, event) => ({ seats: withNewcomer(seats, event) }),
   chips_bought: ({ seats }, { player: player2, chips: chips2 }) => ({ seats: credited(seats, player2, chips2) }),
   player_left: ({ seats }, { player: player2 }) => ({ seats: seats.filter((seat) => seat.player !== player2) }),
@@ -401,7 +531,7 @@ var recordWithSeed = (records) => records.find(({ event }) => ["cards_dealt", "r
   round_started: (table, { round: round2, commitment, seed_ref, last_round }) => ({
     ...newTurn(table, "betting"),
     round: round2,
-    roundIsOpen: !0,
+    roundIsOpen: true,
     commitment,
     seedRef: seed_ref,
     isLastRound: last_round
@@ -424,15 +554,19 @@ var recordWithSeed = (records) => records.find(({ event }) => ["cards_dealt", "r
   }),
   turn_restarted: ({ now }) => ({ turnBegan: now }),
   table_closed: () => ({ phase: "closed" })
-}, clockRests = ({ idleTurns, seats }) => idleTurns >= seats.length, clock = {
+};
+var clockRests = ({ idleTurns, seats }) => idleTurns >= seats.length;
+var clock = {
   deadline(table) {
-    let { turn_seconds } = table.rules;
+    const { turn_seconds } = table.rules;
     return turn_seconds === null || clockRests(table) ? null : table.turnBegan + 1e3 * turn_seconds;
   },
   wind(table, before, byClock) {
-    return byClock ? table : { ...table, idleTurns: 0, turnBegan: clockRests(before) ? table.now : table.turnBegan };
+    if (byClock) return table;
+    return { ...table, idleTurns: 0, turnBegan: clockRests(before) ? table.now : table.turnBegan };
   }
-}, traditional = {
+};
+var traditional = {
   name: "polish_bank/1",
   title: "Traditional",
   ruleFields,
@@ -451,31 +585,36 @@ var ruleFields2 = {
   ...traditional.ruleFields,
   turn_seconds: (seconds, rules) => seconds !== null && traditional.ruleFields.turn_seconds(seconds, rules),
   min_buy_in: (chips2) => within(chips2, 0, MAX_AMOUNT),
-  share_room: (isShared) => typeof isShared == "boolean",
+  share_room: (isShared) => typeof isShared === "boolean",
   max_bank_rounds: (rounds) => rounds === null || within(rounds, 1, 1e4),
   rake_bps: (rake) => within(rake, 0, 5e3),
   idle_seconds: (seconds, { turn_seconds }) => seconds === null || within(seconds, turn_seconds, 2592e3)
-}, newTable2 = (id, rules, now) => ({
+};
+var newTable2 = (id, rules, now) => ({
   ...traditional.newTable(id, rules, now),
   undecided: [],
   leaveRequests: [],
   bankRounds: 0
-}), ablePunters = ({ seats, banker, rules }) => seats.filter(({ player: player2, status, chips: chips2 }) => status === "playing" && player2 !== banker && chips2 >= rules.min_bet).map(({ player: player2 }) => player2);
+});
+var ablePunters = ({ seats, banker, rules }) => seats.filter(({ player: player2, status, chips: chips2 }) => status === "playing" && player2 !== banker && chips2 >= rules.min_bet).map(({ player: player2 }) => player2);
 function isDueItsLastRound(table) {
-  let most = table.rules.max_bank_rounds;
+  const most = table.rules.max_bank_rounds;
   return bankHasTripled(table) || most !== null && table.bankRounds >= most - 1;
 }
-var rakeAt = ({ bank, rules }) => Number(BigInt(Math.max(0, bank - rules.deposit)) * BigInt(rules.rake_bps) / 10000n), firstWhoCanBank = ({ rules }, seats) => seats.find(({ status, chips: chips2 }) => status === "playing" && chips2 >= rules.deposit)?.player ?? null;
+var rakeAt = ({ bank, rules }) => Number(BigInt(Math.max(0, bank - rules.deposit)) * BigInt(rules.rake_bps) / 10000n);
+var firstWhoCanBank = ({ rules }, seats) => seats.find(({ status, chips: chips2 }) => status === "playing" && chips2 >= rules.deposit)?.player ?? null;
 function heirAt(table) {
-  let banker = seatOf(table, table.banker);
+  const banker = seatOf(table, table.banker);
   return firstWhoCanBank(table, [...puntersAt(table), { ...banker, chips: banker.chips + table.bank - rakeAt(table) }]);
 }
 var leaveRequestOf = ({ leaveRequests }, player2) => leaveRequests.find((request) => request.player === player2);
 function housePosition(empty, started) {
-  let stated = statedPosition(empty, started);
+  const stated = statedPosition(empty, started);
   if (!stated) return null;
-  let table = { ...stated, bankRounds: started.bank_rounds, undecided: ablePunters(stated) }, { seats, banker, round: round2, rules, bankRounds, undecided } = table;
-  return within(bankRounds, 0, Math.min(round2, rules.max_bank_rounds ?? 1 / 0) - 1) && started.last_round === isDueItsLastRound(table) && seats.every(({ player: player2, status }) => status === "playing" || status === "sitting_out" && player2 !== banker) && undecided.length > 0 ? table : null;
+  const table = { ...stated, bankRounds: started.bank_rounds, undecided: ablePunters(stated) };
+  const { seats, banker, round: round2, rules, bankRounds, undecided } = table;
+  const isPossible = within(bankRounds, 0, Math.min(round2, rules.max_bank_rounds ?? Infinity) - 1) && started.last_round === isDueItsLastRound(table) && seats.every(({ player: player2, status }) => status === "playing" || status === "sitting_out" && player2 !== banker) && undecided.length > 0;
+  return isPossible ? table : null;
 }
 var COMMAND_BY_FIRST_EVENT2 = /* @__PURE__ */ new Map([
   ["leave_requested", "leave"],
@@ -486,53 +625,62 @@ var COMMAND_BY_FIRST_EVENT2 = /* @__PURE__ */ new Map([
   ["chips_cashed_out", "cash_out"]
 ]);
 function recognise2(events, byClock, table) {
-  let [first] = events;
+  const [first] = events;
   if (byClock) return traditional.recognise(events, byClock, table);
-  let givesUpSomething = ["round_voided", "bank_handed_over", "player_left"].includes(first.type);
+  const givesUpSomething = ["round_voided", "bank_handed_over", "player_left"].includes(first.type);
   if (givesUpSomething && first.reason === "table_closed") return { name: "close_table" };
   if (givesUpSomething && first.reason === "left") {
-    let left = events.find(({ type }) => type === "player_left") ?? { player: table.banker, reference: null };
+    const left = events.find(({ type }) => type === "player_left") ?? { player: table.banker, reference: null };
     return { ...left, ...leaveRequest(left), name: "leave" };
   }
-  let name = COMMAND_BY_FIRST_EVENT2.get(first.type);
-  return name === "leave" ? { ...first, ...leaveRequest(first), name } : name ? { ...first, name } : traditional.recognise([first], byClock, table);
+  const name = COMMAND_BY_FIRST_EVENT2.get(first.type);
+  if (name === "leave") return { ...first, ...leaveRequest(first), name };
+  return name ? { ...first, name } : traditional.recognise([first], byClock, table);
 }
 function demandStaying(table, { player: player2 }) {
   demand(seatOf(table, player2).status !== "leaving", "leaving", "The player has asked to leave.");
 }
 function demandUndecided(table, command) {
-  demandYetToBet(table, command), demand(table.undecided.includes(command.player), "not_in_round", "The round is not waiting for that player.");
+  demandYetToBet(table, command);
+  demand(table.undecided.includes(command.player), "not_in_round", "The round is not waiting for that player.");
 }
 var guards2 = {
   ...without(traditional.guards, "close_betting"),
   join(table, command) {
-    traditional.guards.join(table, command), demand(command.chips >= table.rules.min_buy_in, "buy_in_too_small", "The buy-in is too small.");
+    traditional.guards.join(table, command);
+    demand(command.chips >= table.rules.min_buy_in, "buy_in_too_small", "The buy-in is too small.");
   },
   buy_chips(table, command) {
-    demandStaying(table, command), traditional.guards.buy_chips(table, command);
+    demandStaying(table, command);
+    traditional.guards.buy_chips(table, command);
   },
   cash_out(table, command) {
     demandStaying(table, command);
-    let kept = seatOf(table, command.player).chips - command.chips;
+    const kept = seatOf(table, command.player).chips - command.chips;
     demand(kept >= table.rules.min_buy_in, "insufficient_chips", "The player would keep too few chips.");
   },
   start_round(table, command) {
-    traditional.guards.start_round(table, command), demand(ablePunters(table).length > 0, "no_punters", "No punter could take part.");
+    traditional.guards.start_round(table, command);
+    demand(ablePunters(table).length > 0, "no_punters", "No punter could take part.");
   },
   place_bet(table, bet) {
     demandUndecided(table, bet);
-    let { min_bet, share_room } = table.rules, share = Math.max(min_bet, Math.floor(roomAt(table) / table.undecided.length));
+    const { min_bet, share_room } = table.rules;
+    const share = Math.max(min_bet, Math.floor(roomAt(table) / table.undecided.length));
     demandAllowedStake(table, bet, share_room ? share : void 0);
   },
   pass_round: demandUndecided,
   sit_out(table, command) {
-    demand(seatOf(table, command.player).status !== "sitting_out", "sitting_out", "The player is sitting out already."), demandStaying(table, command), command.player === table.banker && traditional.guards.surrender_bank(table, command);
+    demand(seatOf(table, command.player).status !== "sitting_out", "sitting_out", "The player is sitting out already.");
+    demandStaying(table, command);
+    if (command.player === table.banker) traditional.guards.surrender_bank(table, command);
   },
   sit_in(table, { player: player2 }) {
     demand(seatOf(table, player2).status === "sitting_out", "not_sitting_out", "The player is not sitting out.");
   },
   leave: demandStaying
-}, consequences2 = {
+};
+var consequences2 = {
   buy_chips: traditional.consequences.buy_chips,
   open_bank: traditional.consequences.open_bank,
   void_round: traditional.consequences.void_round,
@@ -542,7 +690,8 @@ var guards2 = {
     play.announce("chips_cashed_out", { player: player2, chips: chips2, reference: reference2 });
   },
   start_round({ table, announce }, command) {
-    demand(isCommitted(command), "malformed", "It commits to no seed."), announce("round_started", {
+    demand(isCommitted(command), "malformed", "It commits to no seed.");
+    announce("round_started", {
       ...roundStarted(table, command),
       last_round: isDueItsLastRound(table),
       bank_rounds: table.bankRounds
@@ -555,59 +704,75 @@ var guards2 = {
     play.announce("punter_passed", { round: round2, player: player2 });
   },
   async cut(play, cut) {
-    let reason = await cutAndDeal(play, cut);
-    reason && handOver2(play, reason);
+    const reason = await cutAndDeal(play, cut);
+    if (reason) handOver2(play, reason);
   },
   surrender_bank: surrenderBank,
   sit_out(play, { player: player2 }) {
-    play.announce("player_sat_out", { player: player2, reason: "asked" }), player2 === play.table.banker && surrenderBank(play);
+    play.announce("player_sat_out", { player: player2, reason: "asked" });
+    if (player2 === play.table.banker) surrenderBank(play);
   },
   sit_in(play, { player: player2 }) {
     play.announce("player_sat_in", { player: player2 });
   },
   leave(play, command) {
-    let { player: player2 } = command;
+    const { player: player2 } = command;
     if (hasStake(play.table, player2)) {
       play.announce("leave_requested", { player: player2, ...leaveRequest(command) });
       return;
     }
-    player2 === play.table.banker && (voidAnyRound(play, "left"), handOver2(play, "left", firstWhoCanBank(play.table, puntersAt(play.table)))), letGo(play, player2, leaveRequest(command));
+    if (player2 === play.table.banker) {
+      voidAnyRound(play, "left");
+      handOver2(play, "left", firstWhoCanBank(play.table, puntersAt(play.table)));
+    }
+    letGo(play, player2, leaveRequest(command));
   },
   close_table(play) {
     closeTable(play, "operator");
   },
   async time_out(play) {
-    let { table } = play, sitOut = (player2) => play.announce("player_sat_out", { player: player2, reason: "timed_out" });
-    if (!clockRuns(table))
+    const { table } = play;
+    const sitOut = (player2) => play.announce("player_sat_out", { player: player2, reason: "timed_out" });
+    if (!clockRuns(table)) {
       closeTable(play, "idle");
-    else if (table.phase === "betting")
-      for (let player2 of table.undecided) sitOut(player2);
-    else table.phase === "cutting" ? (seatOf(table, table.cutter).status === "playing" && sitOut(table.cutter), await consequences2.cut(play, CLOCKS_CUT)) : (sitOut(table.banker), handOver2(play, "timed_out"));
+    } else if (table.phase === "betting") {
+      for (const player2 of table.undecided) sitOut(player2);
+    } else if (table.phase === "cutting") {
+      if (seatOf(table, table.cutter).status === "playing") sitOut(table.cutter);
+      await consequences2.cut(play, CLOCKS_CUT);
+    } else {
+      sitOut(table.banker);
+      handOver2(play, "timed_out");
+    }
   }
 };
 function closingSteps(play) {
-  bettingIsOver(play.table) && play.table.bets.length > 0 ? closeBetting(play) : bettingIsOver(play.table) && voidAnyRound(play, "no_bets"), play.table.roundIsOpen || letLeaversGo(play);
-  let first = firstWhoCanBank(play.table, play.table.seats);
-  play.table.banker === null && first !== null && handOver2(play, "first_banker", first);
+  if (bettingIsOver(play.table) && play.table.bets.length > 0) closeBetting(play);
+  else if (bettingIsOver(play.table)) voidAnyRound(play, "no_bets");
+  if (!play.table.roundIsOpen) letLeaversGo(play);
+  const first = firstWhoCanBank(play.table, play.table.seats);
+  if (play.table.banker === null && first !== null) handOver2(play, "first_banker", first);
 }
 var bettingIsOver = (table) => table.phase === "betting" && (table.undecided.length === 0 || roomAt(table) < table.rules.min_bet);
 function letLeaversGo(play) {
-  leaveRequestOf(play.table, play.table.banker) && handOver2(play, "left");
-  for (let { player: player2 } of play.table.seats) {
-    let request = leaveRequestOf(play.table, player2);
-    request && letGo(play, player2, request);
+  if (leaveRequestOf(play.table, play.table.banker)) handOver2(play, "left");
+  for (const { player: player2 } of play.table.seats) {
+    const request = leaveRequestOf(play.table, player2);
+    if (request) letGo(play, player2, request);
   }
 }
 function surrenderBank(play) {
-  voidAnyRound(play, "surrendered"), handOver2(play, "surrendered");
+  voidAnyRound(play, "surrendered");
+  handOver2(play, "surrendered");
 }
 function closeTable(play, reason) {
-  voidAnyRound(play, "table_closed"), play.table.banker !== null && handOver2(play, "table_closed", null);
-  for (let { player: player2 } of play.table.seats) letGo(play, player2, leaveRequestOf(play.table, player2) ?? TABLE_CLOSED);
+  voidAnyRound(play, "table_closed");
+  if (play.table.banker !== null) handOver2(play, "table_closed", null);
+  for (const { player: player2 } of play.table.seats) letGo(play, player2, leaveRequestOf(play.table, player2) ?? TABLE_CLOSED);
   play.announce("table_closed", { reason });
 }
 function handOver2({ table, announce }, reason, heir = heirAt(table)) {
-  let rake = rakeAt(table);
+  const rake = rakeAt(table);
   announce("bank_handed_over", {
     old_banker: table.banker,
     new_banker: heir,
@@ -616,11 +781,13 @@ function handOver2({ table, announce }, reason, heir = heirAt(table)) {
     rake
   });
 }
-var withStatus = ({ seats }, player2, status) => seats.map((seat) => seat.player === player2 ? { ...seat, status } : seat), undecidedBut = ({ undecided }, player2) => undecided.filter((other) => other !== player2), fold2 = {
+var withStatus = ({ seats }, player2, status) => seats.map((seat) => seat.player === player2 ? { ...seat, status } : seat);
+var undecidedBut = ({ undecided }, player2) => undecided.filter((other) => other !== player2);
+var fold2 = {
   ...traditional.fold,
   player_joined: ({ seats }, event) => ({ seats: withNewcomer(seats, event, "playing") }),
   chips_cashed_out(table, { player: player2, chips: chips2 }) {
-    let canStillBet = seatOf(table, player2).chips - chips2 >= table.rules.min_bet;
+    const canStillBet = seatOf(table, player2).chips - chips2 >= table.rules.min_bet;
     return {
       seats: credited(table.seats, player2, -chips2),
       undecided: canStillBet ? table.undecided : undecidedBut(table, player2)
@@ -651,14 +818,19 @@ var withStatus = ({ seats }, player2, status) => seats.map((seat) => seat.player
     bankRounds: table.bankRounds + 1
   }),
   bank_handed_over: (table, event) => ({ ...traditional.fold.bank_handed_over(table, event), bankRounds: 0 })
-}, clockRuns = (table) => table.roundIsOpen || table.banker !== null && ablePunters(table).length > 0, clock2 = {
+};
+var clockRuns = (table) => table.roundIsOpen || table.banker !== null && ablePunters(table).length > 0;
+var clock2 = {
   /** The end of the turn, or else the time at which an idle table closes. Only a turn can be restarted. */
   deadline(table, command) {
-    let { turn_seconds, idle_seconds } = table.rules;
-    return clockRuns(table) ? table.turnBegan + 1e3 * turn_seconds : idle_seconds === null || table.phase === "closed" || command?.name === "restart_turn" ? null : table.now + 1e3 * idle_seconds;
+    const { turn_seconds, idle_seconds } = table.rules;
+    if (clockRuns(table)) return table.turnBegan + 1e3 * turn_seconds;
+    if (idle_seconds === null || table.phase === "closed" || command?.name === "restart_turn") return null;
+    return table.now + 1e3 * idle_seconds;
   },
   wind: (table, before) => clockRuns(before) ? table : { ...table, turnBegan: table.now }
-}, house = {
+};
+var house = {
   name: "polish_bank/2",
   title: "House rules",
   ruleFields: ruleFields2,
@@ -674,10 +846,17 @@ var withStatus = ({ seats }, player2, status) => seats.map((seat) => seat.player
 };
 
 // games/drand.js
-var MARGIN_SECONDS = 3, WAIT_FOR_BEACON_MS = 36e5, beaconRoundFor = ({ beacon, betting_seconds }, startedAt) => firstRoundFrom(beacon, startedAt + 1e3 * (betting_seconds + MARGIN_SECONDS)), dealsAt = ({ rules, beaconRound = 1 }) => publishedAt(rules.beacon, beaconRound), isWithheld = (table) => isQuicknet(table.rules.beacon) && table.bets.length > 0 && table.now >= dealsAt(table) + WAIT_FOR_BEACON_MS, seedOf = (signature) => sha256(fromHex(signature));
+var MARGIN_SECONDS = 3;
+var WAIT_FOR_BEACON_MS = 36e5;
+var beaconRoundFor = ({ beacon, betting_seconds }, startedAt) => firstRoundFrom(beacon, startedAt + 1e3 * (betting_seconds + MARGIN_SECONDS));
+var dealsAt = ({ rules, beaconRound = 1 }) => publishedAt(rules.beacon, beaconRound);
+var isWithheld = (table) => isQuicknet(table.rules.beacon) && table.bets.length > 0 && table.now >= dealsAt(table) + WAIT_FOR_BEACON_MS;
+var seedOf = (signature) => sha256(fromHex(signature));
 function openingPosition2(empty, started) {
-  let { commitment, seed_ref, beacon_round } = started;
-  return !(beacon_round === beaconRoundFor(empty.rules, empty.now)) || commitment !== void 0 || seed_ref !== void 0 ? null : housePosition({ ...empty, beaconRound: beacon_round }, started);
+  const { commitment, seed_ref, beacon_round } = started;
+  const isNamed = beacon_round === beaconRoundFor(empty.rules, empty.now);
+  if (!isNamed || commitment !== void 0 || seed_ref !== void 0) return null;
+  return housePosition({ ...empty, beaconRound: beacon_round }, started);
 }
 function demandNoBetsOrDeadBeacon(table) {
   demand(!table.bets.length || table.now >= dealsAt(table) + WAIT_FOR_BEACON_MS, "bets_are_down", "A bet is down.");
@@ -686,12 +865,15 @@ var guards3 = {
   ...without(house.guards, "cut"),
   close_table: demandNoBetsOrDeadBeacon,
   void_round(table, command) {
-    house.guards.void_round(table, command), demandNoBetsOrDeadBeacon(table);
+    house.guards.void_round(table, command);
+    demandNoBetsOrDeadBeacon(table);
   },
   deal(table, { round: round2 }) {
-    demandRound(table, round2), demandPhase(table, "dealing");
+    demandRound(table, round2);
+    demandPhase(table, "dealing");
   }
-}, consequences3 = {
+};
+var consequences3 = {
   ...house.consequences,
   start_round({ table, announce }) {
     announce("round_started", {
@@ -702,26 +884,38 @@ var guards3 = {
     });
   },
   async deal(play, { beacon_signature }) {
-    let { id, rules, round: round2 } = play.table, seed = await seedOf(beacon_signature), reason = dealFrom(play, await shuffled(rules.pack, seed, id, round2, []), { seed, beacon_signature });
-    reason && handOver2(play, reason);
+    const { id, rules, round: round2 } = play.table;
+    const seed = await seedOf(beacon_signature);
+    const reason = dealFrom(play, await shuffled(rules.pack, seed, id, round2, []), { seed, beacon_signature });
+    if (reason) handOver2(play, reason);
   }
-}, fold3 = {
+};
+var fold3 = {
   ...house.fold,
   round_started: (table, event) => ({ ...house.fold.round_started(table, event), beaconRound: event.beacon_round }),
   betting_closed: () => ({ phase: "dealing" }),
   turn_restarted: ({ now }) => ({ turnBegan: now, undecided: [] })
-}, deal2 = {
+};
+var deal2 = {
   seedIn: () => null,
   async checkSeed(_, records) {
-    let published = records.find(({ event }) => event.type === "cards_dealt");
+    const published = records.find(({ event }) => event.type === "cards_dealt");
     if (!published) return null;
-    let { seed, beacon_signature: signature } = published.event, due = isSignature(signature) ? await seedOf(signature) : null;
-    return due !== null && seed === due ? null : { version: published.version, message: "The seed is not the SHA-256 of a signature of the beacon.", recorded: seed, expected: due };
+    const { seed, beacon_signature: signature } = published.event;
+    const due = isSignature(signature) ? await seedOf(signature) : null;
+    if (due !== null && seed === due) return null;
+    const message = "The seed is not the SHA-256 of a signature of the beacon.";
+    return { version: published.version, message, recorded: seed, expected: due };
   },
   caveatsOf({ version, event }, _, rules) {
-    return event.type === "cards_dealt" && !isQuicknet(rules.beacon) ? [{ code: "private_beacon", version, round: event.round }] : event.type === "round_voided" && event.payouts?.length ? [{ code: "beacon_missed", version, round: event.round }] : [];
+    if (event.type === "cards_dealt" && !isQuicknet(rules.beacon))
+      return [{ code: "private_beacon", version, round: event.round }];
+    if (event.type === "round_voided" && event.payouts?.length)
+      return [{ code: "beacon_missed", version, round: event.round }];
+    return [];
   }
-}, drand = {
+};
+var drand = {
   name: "polish_bank/3",
   title: "Public beacon",
   ruleFields: { ...house.ruleFields, betting_seconds: (seconds) => within(seconds, 1, 600), beacon: isBeacon },
@@ -731,13 +925,17 @@ var guards3 = {
   guards: guards3,
   consequences: consequences3,
   closingSteps(play) {
-    let { table, announce } = play;
-    bettingIsOver(table) && table.bets.length > 0 && announce("betting_closed", { round: table.round, cutter: void 0 }), house.closingSteps?.(play);
+    const { table, announce } = play;
+    if (bettingIsOver(table) && table.bets.length > 0)
+      announce("betting_closed", { round: table.round, cutter: void 0 });
+    house.closingSteps?.(play);
   },
   fold: fold3,
   clock: {
     deadline(table, command) {
-      return table.phase === "betting" ? table.turnBegan + 1e3 * table.rules.betting_seconds : table.phase === "dealing" ? command?.name === "deal" ? dealsAt(table) : null : house.clock.deadline(table, command);
+      if (table.phase === "betting") return table.turnBegan + 1e3 * table.rules.betting_seconds;
+      if (table.phase === "dealing") return command?.name === "deal" ? dealsAt(table) : null;
+      return house.clock.deadline(table, command);
     },
     wind: house.clock.wind
   },
@@ -747,14 +945,18 @@ var guards3 = {
 // verify/rounds.js
 var recordOf = (records, ...types) => records.find(({ event }) => types.includes(event.type));
 function splitIntoRounds(records) {
-  let rounds = [];
-  for (let record of records)
-    (!rounds.length || record.event.type === "round_started") && rounds.push([]), rounds[rounds.length - 1].push(record);
+  const rounds = [];
+  for (const record of records) {
+    if (!rounds.length || record.event.type === "round_started") rounds.push([]);
+    rounds[rounds.length - 1].push(record);
+  }
   return rounds;
 }
 
 // common/words.js
-var SUITS2 = { c: ["\u2663", "clubs"], d: ["\u2666", "diamonds"], h: ["\u2665", "hearts"], s: ["\u2660", "spades"] }, RANK_NAMES = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" }, REASONS = {
+var SUITS2 = { c: ["\u2663", "clubs"], d: ["\u2666", "diamonds"], h: ["\u2665", "hearts"], s: ["\u2660", "spades"] };
+var RANK_NAMES = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
+var REASONS = {
   broken: "the bank is empty",
   last_round: "that was its last round",
   exhausted: "it cannot cover the smallest bet",
@@ -765,14 +967,17 @@ var SUITS2 = { c: ["\u2663", "clubs"], d: ["\u2666", "diamonds"], h: ["\u2665", 
   operator: "the operator called it off",
   no_bets: "nobody bet in time",
   seed_lost: "the operator lost the seed"
-}, suitOf = (card) => SUITS2[card[1]] ?? ["?", "no suit"], cardText = (card) => (card[0] === "T" ? "10" : card[0]) + suitOf(card)[0], cardName = (card) => `the ${RANK_NAMES[card[0]] ?? card[0]} of ${suitOf(card)[1]}`;
+};
+var suitOf = (card) => SUITS2[card[1]] ?? ["?", "no suit"];
+var cardText = (card) => (card[0] === "T" ? "10" : card[0]) + suitOf(card)[0];
+var cardName = (card) => `the ${RANK_NAMES[card[0]] ?? card[0]} of ${suitOf(card)[1]}`;
 function whyWon({ banker_card, punter_cards }) {
-  let winning = punter_cards.filter((card) => beats(card, banker_card));
+  const winning = punter_cards.filter((card) => beats(card, banker_card));
   return winning.length ? `${winning.map(cardText).join(" and ")} beat ${cardText(banker_card)}: the same suit, and a higher rank.` : `The banker's card stands: none of the punters' cards is in ${suitOf(banker_card)[1]} and higher than ${cardName(banker_card)}.`;
 }
 var whyVoided = ({ actor, event: { reason } }) => reason === "no_bets" && actor !== null ? "nobody chose to bet" : REASONS[reason];
 function whatWouldHaveBeen(pack) {
-  let { bankers, punters, winner } = topOf(pack);
+  const { bankers, punters, winner } = topOf(pack);
   return `the cards would have been ${cardText(bankers)} against ${punters.map(cardText).join(" ")}: a win for the ${winner}.`;
 }
 
@@ -782,16 +987,18 @@ var TURNS = {
   between_rounds: "to start a round",
   betting: "to bet",
   cutting: "to cut"
-}, PHASE_OF_COMMAND = {
+};
+var PHASE_OF_COMMAND = {
   open_bank: "awaiting_deposit",
   start_round: "between_rounds",
   place_bet: "betting",
   pass_round: "betting",
   close_betting: "betting",
   cut: "cutting"
-}, referenceOf = ({ reference: reference2 }) => reference2 ? [" Reference ", element("code", reference2), "."] : [];
+};
+var referenceOf = ({ reference: reference2 }) => reference2 ? [" Reference ", element("code", reference2), "."] : [];
 function sentence(record) {
-  let { event } = record;
+  const { event } = record;
   switch (event.type) {
     case "table_created":
       return ["The table opened."];
@@ -814,7 +1021,8 @@ function sentence(record) {
     case "betting_closed":
       return event.cutter ? ["Betting closed, with ", who(event.cutter), " to cut."] : ["Betting closed."];
     case "pack_cut":
-      return event.player === null ? ["Nobody cut in time, so the clock dealt the pack uncut."] : [
+      if (event.player === null) return ["Nobody cut in time, so the clock dealt the pack uncut."];
+      return [
         who(event.player),
         ` cut at ${event.position}, with `,
         ...event.entropy ? ["the entropy ", element("code", event.entropy)] : ["no entropy"],
@@ -823,7 +1031,7 @@ function sentence(record) {
     case "cards_dealt":
       return [`The cards: ${cardText(event.banker_card)} against ${event.punter_cards.map(cardText).join(" ")}.`];
     case "round_settled": {
-      let paid = event.payouts.filter((each) => each.returned);
+      const paid = event.payouts.filter((each) => each.returned);
       return [
         `The ${event.winner} won.`,
         ...paid.flatMap((each) => [" ", who(each.player), ` got ${chips(each.returned)}.`])
@@ -832,8 +1040,9 @@ function sentence(record) {
     case "round_voided":
       return [`The round was voided: ${whyVoided(record)}.`];
     case "bank_handed_over": {
-      let old = event.old_banker === null ? [] : [who(event.old_banker), ` took ${chips(event.paid_out)} from the bank: ${REASONS[event.reason]}. `];
-      return event.rake && old.push(`The house took a rake of ${chips(event.rake)}. `), [...old, ...event.new_banker === null ? [] : [who(event.new_banker), " became the banker."]];
+      const old = event.old_banker === null ? [] : [who(event.old_banker), ` took ${chips(event.paid_out)} from the bank: ${REASONS[event.reason]}. `];
+      if (event.rake) old.push(`The house took a rake of ${chips(event.rake)}. `);
+      return [...old, ...event.new_banker === null ? [] : [who(event.new_banker), " became the banker."]];
     }
     case "table_closed":
       return [
@@ -859,13 +1068,14 @@ function sentence(record) {
   }
 }
 function commandInWords({ actor, command, request }) {
-  let fields = Object.entries(request).filter(
-    ([name, value]) => !["player", "entropy"].includes(name) && typeof value != "object"
-  ), asked = fields.length ? ` (${fields.map((field) => field.join(" ")).join(", ")})` : "";
+  const fields = Object.entries(request).filter(
+    ([name, value]) => !["player", "entropy"].includes(name) && typeof value !== "object"
+  );
+  const asked = fields.length ? ` (${fields.map((field) => field.join(" ")).join(", ")})` : "";
   return [who(request.player ?? actor), `\u2019s ${command.replaceAll("_", " ")}${asked}`];
 }
 function playersIn(records) {
-  let names = records.flatMap(({ event }) => [
+  const names = records.flatMap(({ event }) => [
     event.player,
     event.banker,
     event.old_banker,
@@ -874,14 +1084,18 @@ function playersIn(records) {
   return new Set(names.filter(Boolean));
 }
 function drawTimeline(records, { zone, refusals = [], rules, endedTurns, doubted, unsigned, version }) {
-  let missed = [], lines = [], say = (kind, at, ...words) => {
-    let time = Object.assign(element("time", timeText(at, "clock", zone)), { title: new Date(at).toISOString() });
+  let missed = [];
+  const lines = [];
+  const say = (kind, at, ...words) => {
+    const time = Object.assign(element("time", timeText(at, "clock", zone)), { title: new Date(at).toISOString() });
     lines.push(element(`li.${kind}`, time, element("span", ...words)));
   };
   function tellRefusal(refused) {
-    let { round: round2, player: player2 } = refused.request, turn2 = missed.findLast(
+    const { round: round2, player: player2 } = refused.request;
+    const turn2 = missed.findLast(
       ({ phase, owner }) => phase === PHASE_OF_COMMAND[refused.command] && owner === (round2 ?? player2)
-    ), late = turn2 && ` It came ${((Date.parse(refused.occurred_at) - turn2.deadline) / 1e3).toFixed(3)} s after the deadline ${TURNS[turn2.phase]}.`;
+    );
+    const late = turn2 && ` It came ${((Date.parse(refused.occurred_at) - turn2.deadline) / 1e3).toFixed(3)} s after the deadline ${TURNS[turn2.phase]}.`;
     say(
       "refused",
       refused.occurred_at,
@@ -891,20 +1105,36 @@ function drawTimeline(records, { zone, refusals = [], rules, endedTurns, doubted
       late && element("b", late)
     );
   }
-  let turn, waiting = refusals.filter((each) => each.version >= records[0].version), players = playersIn(records);
-  for (let [place, record] of records.entries()) {
-    let { event, occurred_at: at } = record, startsCommand = records[place - 1]?.ends_command !== !1, sender = /^[^/]*\/(.+)$/s.exec(record.actor ?? "")?.[1] ?? "", isOwnMove = startsCommand && players.has(sender) && !unsigned?.has(record.version);
-    for (; waiting[0]?.version < record.version; ) tellRefusal(
+  let turn;
+  const waiting = refusals.filter((each) => each.version >= records[0].version);
+  const players = playersIn(records);
+  for (const [place, record] of records.entries()) {
+    const { event, occurred_at: at } = record;
+    const startsCommand = records[place - 1]?.ends_command !== false;
+    const sender = /^[^/]*\/(.+)$/s.exec(record.actor ?? "")?.[1] ?? "";
+    const isOwnMove = startsCommand && players.has(sender) && !unsigned?.has(record.version);
+    while (waiting[0]?.version < record.version) tellRefusal(
       /** @type {Json} */
       waiting.shift()
     );
-    let isRestart = event.type === "turn_restarted", ended = record.actor === null && startsCommand && !isRestart && (turn ?? endedTurns?.get(record.version));
-    ended && (missed.push(ended), say("deadline", ended.deadline, `The time ${TURNS[ended.phase]} ran out.`)), event.type === "bank_handed_over" && (missed = missed.filter(({ owner }) => owner !== event.new_banker)), event.type === "round_started" && ({ rules } = event);
-    let endsBetting = isRestart && turn && rules?.beacon;
-    (endsBetting || ["betting_closed", "round_settled", "round_voided"].includes(event.type)) && (turn = void 0);
-    let phase = event.type === "round_started" ? "betting" : event.cutter && "cutting", whose = isRestart ? turn : phase && { phase, owner: event.round }, seconds = rules?.betting_seconds ?? rules?.turn_seconds, begun = whose && seconds ? { ...whose, deadline: Date.parse(at) + 1e3 * seconds } : void 0;
+    const isRestart = event.type === "turn_restarted";
+    const isTimeOut = record.actor === null && startsCommand && !isRestart;
+    const ended = isTimeOut && (turn ?? endedTurns?.get(record.version));
+    if (ended) {
+      missed.push(ended);
+      say("deadline", ended.deadline, `The time ${TURNS[ended.phase]} ran out.`);
+    }
+    if (event.type === "bank_handed_over") missed = missed.filter(({ owner }) => owner !== event.new_banker);
+    if (event.type === "round_started") ({ rules } = event);
+    const endsBetting = isRestart && turn && rules?.beacon;
+    if (endsBetting || ["betting_closed", "round_settled", "round_voided"].includes(event.type)) turn = void 0;
+    const phase = event.type === "round_started" ? "betting" : event.cutter && "cutting";
+    const whose = isRestart ? turn : phase && { phase, owner: event.round };
+    const seconds = rules?.betting_seconds ?? rules?.turn_seconds;
+    const begun = whose && seconds ? { ...whose, deadline: Date.parse(at) + 1e3 * seconds } : void 0;
     turn = begun ?? turn;
-    let words = unsigned?.has(record.version) ? ["No valid signature covers this record, so it is not shown."] : endsBetting ? ["The service or its beacon was down during the betting, so nobody was blamed for not having bet."] : sentence(record), until = begun && !unsigned?.has(record.version) && ` There was time ${TURNS[begun.phase]} until ${timeText(begun.deadline, "dated", zone)}.`;
+    const words = unsigned?.has(record.version) ? ["No valid signature covers this record, so it is not shown."] : endsBetting ? ["The service or its beacon was down during the betting, so nobody was blamed for not having bet."] : sentence(record);
+    const until = begun && !unsigned?.has(record.version) && ` There was time ${TURNS[begun.phase]} until ${timeText(begun.deadline, "dated", zone)}.`;
     say(
       doubted?.has(record.version) ? "bad" : "",
       at,
@@ -915,17 +1145,18 @@ function drawTimeline(records, { zone, refusals = [], rules, endedTurns, doubted
       version?.(record) ?? element("small", `v${record.version}`)
     );
   }
-  return waiting.forEach(tellRefusal), element("ol.timeline", lines);
+  waiting.forEach(tellRefusal);
+  return element("ol.timeline", lines);
 }
 
 // common/round.js
 var MOST_LINES = 200;
 function outcomeOf(records) {
-  let ended = recordOf(records, "round_settled", "round_voided")?.event;
-  return ended ? ended.type === "round_voided" ? "voided" : `the ${ended.winner} won` : "still open";
+  const ended = recordOf(records, "round_settled", "round_voided")?.event;
+  return !ended ? "still open" : ended.type === "round_voided" ? "voided" : `the ${ended.winner} won`;
 }
 function drawCard(card, wins) {
-  let node = element(
+  const node = element(
     `div.card.${card[1]}.${wins ? "beats" : ""}`,
     element("b", cardText(card)),
     element("i", suitOf(card)[0])
@@ -933,7 +1164,8 @@ function drawCard(card, wins) {
   return Object.assign(node, { role: "img", ariaLabel: cardName(card) + (wins ? ", which beats the banker's" : "") });
 }
 function drawDeal(banker, { banker_card, punter_cards }) {
-  let winning = punter_cards.filter((card) => beats(card, banker_card)), hand = (cards, ...caption) => element(
+  const winning = punter_cards.filter((card) => beats(card, banker_card));
+  const hand = (cards, ...caption) => element(
     "figure",
     element(
       "div.hand",
@@ -949,28 +1181,43 @@ function drawDeal(banker, { banker_card, punter_cards }) {
   );
 }
 async function drawVoid(started, bets, { table_id, actor, event: { reason, note, seed } }, signature) {
-  let by = actor === null ? ["The clock did this."] : ["The command came from ", who(actor), "."], parts = [
+  const by = actor === null ? ["The clock did this."] : ["The command came from ", who(actor), "."];
+  const parts = [
     element(
       "p",
       `No cards were dealt: ${whyVoided({ actor, event: { reason } })}. `,
       by,
       note && [" The note says: ", element("q", note)]
     )
-  ], wouldHaveBeen = async (from, entropy2) => whatWouldHaveBeen(await shuffled(started.rules.pack, from, table_id, started.round, entropy2));
-  return signature ? parts.push(element("p", element("b", `By the public beacon, ${await wouldHaveBeen(await seedOf(signature), [])}`))) : started.beacon_round ? bets.length && parts.push(element("p", `No relay gave the beacon's round ${started.beacon_round}, so the cards are not known.`)) : seed === null ? parts.push(element("p", "The seed was not published, so nobody can say what the cards would have been.")) : bets.length && parts.push(
-    element("p", element("b", `Uncut, ${await wouldHaveBeen(seed, [...bets.map((bet) => bet.entropy), null])}`)),
-    element(
-      "p",
-      "That is what the clock would have dealt, and whoever holds the seed key could have known it. It is not what the players lost or were spared: a cut or another bet would have changed the cards."
-    )
-  ), element("div.void", parts);
+  ];
+  const wouldHaveBeen = async (from, entropy2) => whatWouldHaveBeen(await shuffled(started.rules.pack, from, table_id, started.round, entropy2));
+  if (signature) {
+    parts.push(element("p", element("b", `By the public beacon, ${await wouldHaveBeen(await seedOf(signature), [])}`)));
+  } else if (started.beacon_round) {
+    if (bets.length)
+      parts.push(element("p", `No relay gave the beacon's round ${started.beacon_round}, so the cards are not known.`));
+  } else if (seed === null) {
+    parts.push(element("p", "The seed was not published, so nobody can say what the cards would have been."));
+  } else if (bets.length) {
+    parts.push(
+      element("p", element("b", `Uncut, ${await wouldHaveBeen(seed, [...bets.map((bet) => bet.entropy), null])}`)),
+      element(
+        "p",
+        "That is what the clock would have dealt, and whoever holds the seed key could have known it. It is not what the players lost or were spared: a cut or another bet would have changed the cards."
+      )
+    );
+  }
+  return element("div.void", parts);
 }
 function drawStakes(started, bets, ended) {
-  let rows = (ended?.payouts ?? bets.map(({ player: player2, amount: amount2 }) => ({ player: player2, stake: amount2 }))).map(({ player: player2, stake, returned }) => [
+  const payouts = ended?.payouts ?? bets.map(({ player: player2, amount: amount2 }) => ({ player: player2, stake: amount2 }));
+  const rows = payouts.map(({ player: player2, stake, returned }) => [
     who(player2),
     chips(stake),
     ...ended ? [chips(returned), signed(returned - stake)] : ["\u2013", "\u2013"]
-  ]), after = ended?.type === "round_settled" ? ended.bank : started.bank, change = ended ? ` before, and ${chips(after)} after (${signed(after - started.bank)})` : "";
+  ]);
+  const after = ended?.type === "round_settled" ? ended.bank : started.bank;
+  const change = ended ? ` before, and ${chips(after)} after (${signed(after - started.bank)})` : "";
   return [
     rows.length > 0 && drawTable(["Punter", "#Staked", "#Got back", "#Net"], rows),
     element(
@@ -982,55 +1229,75 @@ function drawStakes(started, bets, ended) {
   ];
 }
 async function drawRound(records, judgement, telling = {}) {
-  let started = recordOf(records, "round_started")?.event, name = started ? `Round ${started.round}` : "Before the first round", isUnsigned = records.some(({ version }) => judgement.unsigned.has(version));
+  const started = recordOf(records, "round_started")?.event;
+  const name = started ? `Round ${started.round}` : "Before the first round";
+  const isUnsigned = records.some(({ version }) => judgement.unsigned.has(version));
   try {
-    let [dealt, ending] = [
+    const [dealt, ending] = [
       recordOf(records, "cards_dealt")?.event,
       recordOf(records, "round_settled", "round_voided")
-    ], bets = records.filter(({ event }) => event.type === "bet_placed").map(({ event }) => event), doubted = new Set(judgement.findings.map((each) => each.version)), hedge = judgement.findings.length ? ", as the file tells it" : "", place = element(
+    ];
+    const bets = records.filter(({ event }) => event.type === "bet_placed").map(({ event }) => event);
+    const doubted = new Set(judgement.findings.map((each) => each.version));
+    const hedge = judgement.findings.length ? ", as the file tells it" : "";
+    const place = element(
       "p.quiet",
       timeText(records[0].occurred_at, "full", telling.zone),
       ` \xB7 table ${records[0].table_id}`
-    ), story = [
+    );
+    const story = [
       element("h2", "What happened"),
       drawTimeline(records.slice(0, MOST_LINES), { ...telling, doubted, unsigned: judgement.unsigned }),
       records.length > MOST_LINES && element("p.quiet", `And ${chips(records.length - MOST_LINES)} more records.`)
     ];
-    return isUnsigned ? [
-      element("h2", `${name}: not covered by a valid signature`),
-      place,
-      element("p.void", "Its cards and payouts are not shown, because they cannot be trusted."),
-      ...story
-    ] : started ? [
+    if (isUnsigned)
+      return [
+        element("h2", `${name}: not covered by a valid signature`),
+        place,
+        element("p.void", "Its cards and payouts are not shown, because they cannot be trusted."),
+        ...story
+      ];
+    if (!started) return [element("h2", name), place, ...story];
+    return [
       element("h2", `${name}${hedge}: ${outcomeOf(records)}`),
       place,
       dealt && drawDeal(started.banker, dealt),
       ending?.event.type === "round_voided" && await drawVoid(started, bets, ending, judgement.confirmation?.missed.get(started.beacon_round)),
       ...drawStakes(started, bets, ending?.event),
       ...story
-    ] : [element("h2", name), place, ...story];
+    ];
   } catch {
     return [element("p.void", "These records are too damaged to draw.")];
   }
 }
 
 // games/registry.js
-var GAMES = [traditional, house, drand], RULEBOOKS = new Map(GAMES.map((rulebook) => [rulebook.name, rulebook])), DEFAULT_RULEBOOK = GAMES[0], EVENT_TYPES = /* @__PURE__ */ new Set(["table_created", ...GAMES.flatMap(({ fold: fold4 }) => Object.keys(fold4))]), RULE_NAMES = [...new Set(GAMES.flatMap(({ ruleFields: ruleFields3 }) => Object.keys(ruleFields3)))];
+var GAMES = [traditional, house, drand];
+var RULEBOOKS = new Map(GAMES.map((rulebook) => [rulebook.name, rulebook]));
+var DEFAULT_RULEBOOK = GAMES[0];
+var EVENT_TYPES = /* @__PURE__ */ new Set(["table_created", ...GAMES.flatMap(({ fold: fold4 }) => Object.keys(fold4))]);
+var RULE_NAMES = [...new Set(GAMES.flatMap(({ ruleFields: ruleFields3 }) => Object.keys(ruleFields3)))];
 function readRules(stated) {
-  let fields = RULEBOOKS.get(stated?.game)?.ruleFields;
+  const fields = RULEBOOKS.get(stated?.game)?.ruleFields;
   if (!stated || !fields) return null;
-  let isAllowed = (name) => name in fields ? fields[name](stated[name], stated) : stated[name] === void 0;
-  return RULE_NAMES.every(isAllowed) ? Object.fromEntries(["game", ...RULE_NAMES].map((name) => [name, stated[name]])) : null;
+  const isAllowed = (name) => name in fields ? fields[name](stated[name], stated) : stated[name] === void 0;
+  if (!RULE_NAMES.every(isAllowed)) return null;
+  return Object.fromEntries(["game", ...RULE_NAMES].map((name) => [name, stated[name]]));
 }
 
 // verify/files.js
 var Unusable = class extends Error {
-}, FORMATS = [1, 2], MAX_FILE_BYTES = 64 * 2 ** 20, [MAX_BRACKETS, MAX_COMMAS] = [2e6, 8e6], TOKENS = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?/g;
+};
+var FORMATS = [1, 2];
+var MAX_FILE_BYTES = 64 * 2 ** 20;
+var [MAX_BRACKETS, MAX_COMMAS] = [2e6, 8e6];
+var TOKENS = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?/g;
 function textOf(bytes) {
   if (bytes.length > MAX_FILE_BYTES) throw new Unusable("it is larger than the limit of 64 MiB");
-  let encoding = bytes[0] === 254 || bytes[0] === 0 ? "utf-16be" : bytes[0] === 255 || bytes[1] === 0 ? "utf-16le" : "utf-8", text;
+  const encoding = bytes[0] === 254 || bytes[0] === 0 ? "utf-16be" : bytes[0] === 255 || bytes[1] === 0 ? "utf-16le" : "utf-8";
+  let text;
   try {
-    text = new TextDecoder(encoding, { fatal: !0 }).decode(bytes);
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
     throw new Unusable("it is not UTF-8 or UTF-16 text");
   }
@@ -1040,76 +1307,98 @@ function textOf(bytes) {
 }
 function countIn(text, signs) {
   let count = 0;
-  for (let sign of signs) for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) count++;
+  for (const sign of signs) for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) count++;
   return count;
 }
 function parseJson(text) {
-  let opened = countIn(text, "{[");
+  const opened = countIn(text, "{[");
   if (opened > MAX_BRACKETS || countIn(text, ",") > MAX_COMMAS) throw new Unusable("it is past the limit of 2,000,000 brackets or 8,000,000 commas");
-  let open = [], check = (token, string, colon, whole, fraction = "", exponent = "0") => {
-    if (token === "{" && open.push(/* @__PURE__ */ new Set()), token === "}" && open.pop(), colon) {
-      let key = JSON.parse(string);
+  const open = [];
+  const check = (token, string, colon, whole, fraction = "", exponent = "0") => {
+    if (token === "{") open.push(/* @__PURE__ */ new Set());
+    if (token === "}") open.pop();
+    if (colon) {
+      const key = JSON.parse(string);
       if (open.at(-1).has(key)) throw new Error(`the key ${string} is a duplicate`);
       open.at(-1).add(key);
     }
-    return whole === void 0 || !Number.isInteger(Number(token)) ? token : /[1-9]/.test((whole + fraction).slice(Math.max(0, whole.length + Number(exponent)))) ? "1e999" : token;
+    if (whole === void 0 || !Number.isInteger(Number(token))) return token;
+    return /[1-9]/.test((whole + fraction).slice(Math.max(0, whole.length + Number(exponent)))) ? "1e999" : token;
   };
   try {
-    return JSON.parse(text), JSON.parse(text.replace(TOKENS, check));
+    JSON.parse(text);
+    return JSON.parse(text.replace(TOKENS, check));
   } catch (error) {
-    throw opened > countIn(text, "}]") ? new Unusable("it is cut off before its JSON ends. Download it again") : new Unusable(`it is not sound JSON: ${error.message}`);
+    if (opened > countIn(text, "}]")) throw new Unusable("it is cut off before its JSON ends. Download it again");
+    throw new Unusable(`it is not sound JSON: ${error.message}`);
   }
 }
 function readEvidence(bytes) {
-  let value = parseJson(textOf(bytes));
-  if (isObject(value) && Number.isInteger(value.format) && !FORMATS.includes(value.format))
+  const value = parseJson(textOf(bytes));
+  if (isObject(value) && Number.isInteger(value.format) && !FORMATS.includes(value.format)) {
     throw new Unusable(`it has format ${value.format}, and this verifier is too old to read that`);
-  let game = value?.records?.[0]?.event?.rules?.game;
-  if (isString(game) && !RULEBOOKS.has(game))
+  }
+  const game = value?.records?.[0]?.event?.rules?.game;
+  if (isString(game) && !RULEBOOKS.has(game)) {
     throw new Unusable(`this verifier is too old to know the game ${JSON.stringify(game.slice(0, 40))}`);
-  let isRecord = (record) => isObject(record) && isString(record.table_id) && Number.isInteger(record.version) && isObject(record.event) && typeof record.ends_command == "boolean" && isString(record.hash);
-  if (!(isObject(value) && FORMATS.includes(value.format) && Array.isArray(value.records) && value.records.length > 0 && value.records.every(isRecord) && Array.isArray(value.receipts) && value.receipts.every(isString))) throw new Unusable("it is not evidence: that has a format, whole records and their receipts");
+  }
+  const isRecord = (record) => isObject(record) && isString(record.table_id) && Number.isInteger(record.version) && isObject(record.event) && typeof record.ends_command === "boolean" && isString(record.hash);
+  const sound = isObject(value) && FORMATS.includes(value.format) && Array.isArray(value.records) && value.records.length > 0 && value.records.every(isRecord) && Array.isArray(value.receipts) && value.receipts.every(isString);
+  if (!sound) throw new Unusable("it is not evidence: that has a format, whole records and their receipts");
   return value;
 }
 function readKeys(bytes) {
-  let value = parseJson(textOf(bytes));
+  const value = parseJson(textOf(bytes));
   if (!Array.isArray(value?.keys)) throw new Unusable("it is not a key set (JWKS)");
-  let keys = /* @__PURE__ */ new Map();
-  for (let { kid = "", x } of value.keys.filter((key) => key?.kty === "OKP" && key.crv === "Ed25519")) {
-    if (!/^[\w-]{42}[AEIMQUYcgkosw048]$/.test(x) || (keys.get(kid) ?? x) !== x)
+  const keys = /* @__PURE__ */ new Map();
+  for (const { kid = "", x } of value.keys.filter((key) => key?.kty === "OKP" && key.crv === "Ed25519")) {
+    if (!/^[\w-]{42}[AEIMQUYcgkosw048]$/.test(x) || (keys.get(kid) ?? x) !== x) {
       throw new Unusable(`the key ${JSON.stringify(kid)} is damaged, or its name is used twice`);
+    }
     keys.set(kid, x);
   }
   if (!keys.size) throw new Unusable("it holds no Ed25519 key");
   return keys;
 }
 function readKeptReceipt(bytes) {
-  let text = textOf(bytes).trim(), saved = text.startsWith("{") ? parseJson(text) : { receipt: text }, found = saved.receipt ?? saved.refusal, receipt = isString(found) ? found.replace(/^"+|"+$|\s/g, "") : "";
+  const text = textOf(bytes).trim();
+  const saved = text.startsWith("{") ? parseJson(text) : { receipt: text };
+  const found = saved.receipt ?? saved.refusal;
+  const receipt = isString(found) ? found.replace(/^"+|"+$|\s/g, "") : "";
   if (receipt.split(".").length !== 3) throw new Unusable("it is neither a receipt nor a saved answer to a command");
   return receipt;
 }
 
 // verify/receipts.js
-var isNullOr = (value, test) => value === null || test(value), isRefusal = ({ table_id, version, hash, refused }) => isObject(refused) && isObject(refused.request) && [refused.command, refused.code, refused.occurred_at].every(isString) && [table_id, hash, refused.actor, refused.idempotency_key].every((each) => isNullOr(each, isString)) && isNullOr(version, Number.isInteger) && isNullOr(refused.if_match, (versions) => Array.isArray(versions) && versions.every(Number.isInteger));
+var isNullOr = (value, test) => value === null || test(value);
+var isRefusal = ({ table_id, version, hash, refused }) => isObject(refused) && isObject(refused.request) && [refused.command, refused.code, refused.occurred_at].every(isString) && [table_id, hash, refused.actor, refused.idempotency_key].every((each) => isNullOr(each, isString)) && isNullOr(version, Number.isInteger) && isNullOr(refused.if_match, (versions) => Array.isArray(versions) && versions.every(Number.isInteger));
 function partsOf(receipt) {
   try {
-    let parts = receipt.split(".").map(fromBase64url), [header, claim] = parts.slice(0, 2).map((part) => parseJson(new TextDecoder().decode(part))), isClaim = "refused" in claim ? isRefusal(claim) : isString(claim.table_id) && Number.isInteger(claim.version);
+    const parts = receipt.split(".").map(fromBase64url);
+    const [header, claim] = parts.slice(0, 2).map((part) => parseJson(new TextDecoder().decode(part)));
+    const isClaim = "refused" in claim ? isRefusal(claim) : isString(claim.table_id) && Number.isInteger(claim.version);
     return parts.length === 3 && isString(header.kid) && isClaim ? { header, claim, signature: parts[2] } : null;
   } catch {
     return null;
   }
 }
 async function openReceipt(receipt, keys) {
-  let parts = partsOf(receipt);
+  const parts = partsOf(receipt);
   if (!parts) return { fault: "is not a well-formed receipt" };
-  let { header, claim, signature } = parts, x = keys.get(header.kid);
+  const { header, claim, signature } = parts;
+  const x = keys.get(header.kid);
   if (!x) return { unknownKey: header.kid };
-  let key = await crypto.subtle.importKey("raw", fromBase64url(x), "Ed25519", !1, ["verify"]);
-  return await crypto.subtle.verify("Ed25519", key, signature, utf8(receipt.slice(0, receipt.lastIndexOf(".")))) ? ["EdDSA", "Ed25519"].includes(header.alg) ? "crit" in header ? { fault: "depends on an extension (`crit`) that this verifier does not know" } : { signed: claim } : { fault: "does not name the algorithm EdDSA" } : { fault: "has a signature that does not match" };
+  const key = await crypto.subtle.importKey("raw", fromBase64url(x), "Ed25519", false, ["verify"]);
+  if (!await crypto.subtle.verify("Ed25519", key, signature, utf8(receipt.slice(0, receipt.lastIndexOf(".")))))
+    return { fault: "has a signature that does not match" };
+  if (!["EdDSA", "Ed25519"].includes(header.alg)) return { fault: "does not name the algorithm EdDSA" };
+  if ("crit" in header) return { fault: "depends on an extension (`crit`) that this verifier does not know" };
+  return { signed: claim };
 }
 
 // verify/refusals.js
-var UNREADABLE = "A signed refusal is of no request that the service takes.", finding = (version, message, recorded = null, expected = null) => ({
+var UNREADABLE = "A signed refusal is of no request that the service takes.";
+var finding = (version, message, recorded = null, expected = null) => ({
   code: "refusal",
   version,
   message,
@@ -1117,37 +1406,43 @@ var UNREADABLE = "A signed refusal is of no request that the service takes.", fi
   expected
 });
 function checkRefusal({ refused }, { version, ends_command }, table) {
-  let [command, now] = [commandOf(refused), Date.parse(refused.occurred_at)];
+  const [command, now] = [commandOf(refused), Date.parse(refused.occurred_at)];
   if (!command) return finding(version, UNREADABLE);
   if (!ends_command || now < table.now)
     return finding(version, "A command was refused at a table that was not yet in that state.");
-  let rulebook = RULEBOOKS.get(table.rules.game) ?? DEFAULT_RULEBOOK;
-  if (now >= (rulebook.clock.deadline(table, null) ?? 1 / 0))
+  const rulebook = RULEBOOKS.get(table.rules.game) ?? DEFAULT_RULEBOOK;
+  if (now >= (rulebook.clock.deadline(table, null) ?? Infinity))
     return finding(version, "A command was refused after the deadline, on the turn that had ended.");
-  let isMismatch = refused.if_match !== null && !refused.if_match.includes(version);
+  const isMismatch = refused.if_match !== null && !refused.if_match.includes(version);
   return compare(refused, isMismatch ? "version_mismatch" : codeFor(rulebook, table, command, now), version);
 }
 function checkRefusalAtNoTable({ version, hash, refused }) {
-  let [join, { rules }] = [commandOf(refused), refused.request], rulebook = rules && RULEBOOKS.get(rules.game ?? DEFAULT_RULEBOOK.name);
+  const [join, { rules }] = [commandOf(refused), refused.request];
+  const rulebook = rules && RULEBOOKS.get(rules.game ?? DEFAULT_RULEBOOK.name);
   if (join?.name !== "join" || !rulebook || version !== null || hash !== null) return finding(0, UNREADABLE);
-  let empty = rulebook.newTable("", { seats: 8, min_buy_in: 0, ...rules }, 0);
+  const empty = rulebook.newTable("", { seats: 8, min_buy_in: 0, ...rules }, 0);
   return compare(refused, codeFor(rulebook, empty, join, 0), 0);
 }
 function commandOf({ command, request, occurred_at }) {
-  let { rules: _rules, labels: _labels, ...ofJoin } = request;
-  return new Date(occurred_at).toJSON() === occurred_at ? requested(command, command === "join" ? ofJoin : request) : null;
+  const { rules: _rules, labels: _labels, ...ofJoin } = request;
+  const time = new Date(occurred_at);
+  return time.toJSON() === occurred_at ? requested(command, command === "join" ? ofJoin : request) : null;
 }
 function codeFor(rulebook, table, command, now) {
   if (["time_out", "restart_turn"].includes(command.name)) return "time_out_not_due";
   try {
-    return demandAllowed(rulebook, table, command, now), null;
+    demandAllowed(rulebook, table, command, now);
+    return null;
   } catch (error) {
     if (error instanceof Refused) return error.code;
     throw error;
   }
 }
 function compare({ command, code }, due, version) {
-  return due === code ? null : due === null ? finding(version, `The operator refused a ${command} that the rules accept.`, code, "accepted") : finding(version, `The operator refused a ${command} for a false reason.`, code, due);
+  if (due === code) return null;
+  if (due === null)
+    return finding(version, `The operator refused a ${command} that the rules accept.`, code, "accepted");
+  return finding(version, `The operator refused a ${command} for a false reason.`, code, due);
 }
 
 // verify/kept.js
@@ -1159,8 +1454,9 @@ var finding2 = (version, message, recorded, expected) => ({
   expected
 });
 function checkKept(claim, record, table) {
-  let rewritten = "The operator signed a different record at the time: history was rewritten.";
-  return claim.hash !== record.hash ? finding2(record.version, rewritten, record.hash, claim.hash) : table && claim.refused ? checkRefusal(claim, record, table) : null;
+  const rewritten = "The operator signed a different record at the time: history was rewritten.";
+  if (claim.hash !== record.hash) return finding2(record.version, rewritten, record.hash, claim.hash);
+  return table && claim.refused ? checkRefusal(claim, record, table) : null;
 }
 var KeptReceipts = class {
   /** @type {(Finding | null)[]} */
@@ -1173,15 +1469,19 @@ var KeptReceipts = class {
   #waiting = /* @__PURE__ */ new Map();
   /** @type {(receipts: string[], keys: Map<string, string>, tableId: string) => Promise<void>} */
   async open(receipts, keys, tableId) {
-    let opened = await Promise.all(receipts.map((receipt) => openReceipt(receipt, keys)));
-    for (let [place, { signed: claim, unknownKey, fault }] of opened.entries()) {
-      let receipt = receipts[place];
-      unknownKey !== void 0 ? this.unknownKeys.push(unknownKey) : claim ? claim.table_id === null ? this.findings.push(checkRefusalAtNoTable(claim)) : claim.table_id !== tableId ? this.setAside.push({ receipt, reason: "it is from another table" }) : this.#waiting.set(claim.version, [...this.#waiting.get(claim.version) ?? [], { receipt, claim }]) : this.setAside.push({ receipt, reason: `it ${fault}, so it is damaged or forged` });
+    const opened = await Promise.all(receipts.map((receipt) => openReceipt(receipt, keys)));
+    for (const [place, { signed: claim, unknownKey, fault }] of opened.entries()) {
+      const receipt = receipts[place];
+      if (unknownKey !== void 0) this.unknownKeys.push(unknownKey);
+      else if (!claim) this.setAside.push({ receipt, reason: `it ${fault}, so it is damaged or forged` });
+      else if (claim.table_id === null) this.findings.push(checkRefusalAtNoTable(claim));
+      else if (claim.table_id !== tableId) this.setAside.push({ receipt, reason: "it is from another table" });
+      else this.#waiting.set(claim.version, [...this.#waiting.get(claim.version) ?? [], { receipt, claim }]);
     }
   }
   /** @type {(record: Json, table: Table | null) => void} */
   compare(record, table) {
-    for (let { claim } of this.#waiting.get(record.version) ?? [])
+    for (const { claim } of this.#waiting.get(record.version) ?? [])
       this.findings.push(checkKept(claim, record, table));
     this.#waiting.delete(record.version);
   }
@@ -1190,17 +1490,23 @@ var KeptReceipts = class {
    * @type {(first: number, last: number, table: Table | null) => void}
    */
   accountForTheRest(first, last, table) {
-    let mayGoOn = table && !table.roundIsOpen && table.phase !== "closed", cutShort = "The operator signed this version, but the evidence lacks it: it was cut short.";
-    for (let [version, all] of this.#waiting) {
-      let side = version < first ? "before this evidence begins" : "after this evidence ends";
-      for (let { receipt, claim } of all)
-        version < first || version > last && mayGoOn ? this.setAside.push({ receipt, reason: `it is from ${side}. Fetch the whole table's evidence` }) : this.findings.push(finding2(version, cutShort, null, claim.hash));
+    const mayGoOn = table && !table.roundIsOpen && table.phase !== "closed";
+    const cutShort = "The operator signed this version, but the evidence lacks it: it was cut short.";
+    for (const [version, all] of this.#waiting) {
+      const side = version < first ? "before this evidence begins" : "after this evidence ends";
+      for (const { receipt, claim } of all) {
+        if (version < first || version > last && mayGoOn)
+          this.setAside.push({ receipt, reason: `it is from ${side}. Fetch the whole table's evidence` });
+        else this.findings.push(finding2(version, cutShort, null, claim.hash));
+      }
     }
   }
 };
 
 // verify/lost-seeds.js
-var FALSE_LOSS = "The seed's key is said to be lost, but a later record publishes a seed of that key.", seedKeyOf = (seedRef) => seedRef.slice(0, Math.max(0, seedRef.lastIndexOf("."))), SeedKeyUses = class {
+var FALSE_LOSS = "The seed's key is said to be lost, but a later record publishes a seed of that key.";
+var seedKeyOf = (seedRef) => seedRef.slice(0, Math.max(0, seedRef.lastIndexOf(".")));
+var SeedKeyUses = class {
   /** @type {Map<string, number>} */
   #firstLost = /* @__PURE__ */ new Map();
   /** @type {Map<string, number>} */
@@ -1210,10 +1516,13 @@ var FALSE_LOSS = "The seed's key is said to be lost, but a later record publishe
    * @type {(before: Json | null, records: Json[]) => void}
    */
   note(before, records) {
-    if (!before?.roundIsOpen || typeof before.seedRef != "string") return;
-    let key = seedKeyOf(before.seedRef);
-    for (let { version, event } of records)
-      ["cards_dealt", "round_voided"].includes(event.type) && (event.seed !== null ? this.#lastPublished.set(key, version) : this.#firstLost.has(key) || this.#firstLost.set(key, version));
+    if (!before?.roundIsOpen || typeof before.seedRef !== "string") return;
+    const key = seedKeyOf(before.seedRef);
+    for (const { version, event } of records) {
+      if (!["cards_dealt", "round_voided"].includes(event.type)) continue;
+      if (event.seed !== null) this.#lastPublished.set(key, version);
+      else if (!this.#firstLost.has(key)) this.#firstLost.set(key, version);
+    }
   }
   /** @returns {Finding[]} */
   findings() {
@@ -1222,74 +1531,111 @@ var FALSE_LOSS = "The seed's key is said to be lost, but a later record publishe
 };
 
 // verify/obstacles.js
-var CLOCK_TOLERANCE_MS = 3e5, NoVerdict = class extends Unusable {
+var CLOCK_TOLERANCE_MS = 3e5;
+var NoVerdict = class extends Unusable {
   /**
    * @param {"keys" | "evidence"} file the one to blame
    * @param {string} reason
    */
   constructor(file, reason) {
-    super(reason), this.file = file;
+    super(reason);
+    this.file = file;
   }
-}, lacksKey = (kid) => new NoVerdict(
+};
+var lacksKey = (kid) => new NoVerdict(
   "keys",
   `a signature names the key ${JSON.stringify(kid.slice(0, 40))}, which is not among the keys given. Fetch the operator's /.well-known/jwks.json again, since they may be from before a rotation`
 );
 function datedAhead(rules, { occurred_at }) {
-  return !isQuicknet(rules?.beacon) || !(Date.parse(occurred_at) > Date.now() + CLOCK_TOLERANCE_MS) ? null : new NoVerdict(
+  if (!isQuicknet(rules?.beacon) || !(Date.parse(occurred_at) > Date.now() + CLOCK_TOLERANCE_MS)) return null;
+  return new NoVerdict(
     "evidence",
     `a record is dated ${occurred_at}, which is in the future by this device's clock. If that clock is right, the date is false: keep a copy, and note the time`
   );
 }
 
 // verify/audit.js
-var GRAVE_CAVEATS = ["beacon_missed", "deal_withheld", "private_beacon", "seed_withheld"], finding3 = (code, version, message, recorded = null, expected = null) => ({ code, version, message, recorded, expected }), fingerprint = async (x) => toBase64url(await digest(utf8(canonical({ crv: "Ed25519", kty: "OKP", x })))), iso = (time) => new Date(time).toISOString();
+var GRAVE_CAVEATS = ["beacon_missed", "deal_withheld", "private_beacon", "seed_withheld"];
+var finding3 = (code, version, message, recorded = null, expected = null) => ({ code, version, message, recorded, expected });
+var fingerprint = async (x) => toBase64url(await digest(utf8(canonical({ crv: "Ed25519", kty: "OKP", x }))));
+var iso = (time) => new Date(time).toISOString();
 function canonical(value) {
   if (Array.isArray(value)) return `[${value.map(canonical)}]`;
   if (isObject(value)) return `{${Object.keys(value).sort().map((key) => `${canonical(key)}:${canonical(value[key])}`)}}`;
-  if (Math.abs(value) === 1 / 0 && !isString(value)) throw new Error("a number is not exact");
+  if (Math.abs(value) === Infinity && !isString(value)) throw new Error("a number is not exact");
   if (isString(value) && /\p{Cs}/u.test(value)) throw new Error("a text has a lone surrogate");
   return JSON.stringify(value);
 }
 function matches(expected, recorded) {
-  return Array.isArray(expected) ? Array.isArray(recorded) && recorded.length === expected.length && expected.every((each, n) => matches(each, recorded[n])) : isObject(expected) ? isObject(recorded) && Object.keys(expected).every((key) => matches(expected[key], recorded[key])) : expected === recorded;
+  if (Array.isArray(expected)) {
+    return Array.isArray(recorded) && recorded.length === expected.length && expected.every((each, n) => matches(each, recorded[n]));
+  }
+  if (!isObject(expected)) return expected === recorded;
+  return isObject(recorded) && Object.keys(expected).every((key) => matches(expected[key], recorded[key]));
 }
 async function checkRecord(record, last) {
-  let { hash, ...fields } = record, { version, occurred_at, actor, previous_hash } = record, trueHash;
+  const { hash, ...fields } = record;
+  const { version, occurred_at, actor, previous_hash } = record;
+  let trueHash;
   try {
-    if (trueHash = await sha256(utf8(canonical(fields))), !(within(version, 1, Number.MAX_SAFE_INTEGER) && iso(occurred_at) === occurred_at && [actor, previous_hash].every((each) => each === null || isString(each)))) throw new Error("a field is missing or of the wrong kind");
+    trueHash = await sha256(utf8(canonical(fields)));
+    const sound = within(version, 1, Number.MAX_SAFE_INTEGER) && iso(occurred_at) === occurred_at && [actor, previous_hash].every((each) => each === null || isString(each));
+    if (!sound) throw new Error("a field is missing or of the wrong kind");
   } catch (error) {
     return [finding3("malformed", version, `The record cannot be read: ${error.message}.`)];
   }
-  let found = hash === trueHash ? [] : [finding3("hash", version, "The record was changed after it was hashed.", hash, trueHash)];
-  return last && ((record.table_id !== last.table_id || version !== last.version + 1 || previous_hash !== last.hash) && found.push(finding3("chain", version, `The record does not follow version ${last.version}.`)), occurred_at < last.occurred_at && found.push(finding3("time", version, "Time goes backwards.", occurred_at, last.occurred_at)), !last.ends_command && (occurred_at !== last.occurred_at || actor !== last.actor) && found.push(finding3("chain", version, "The records of one command differ in time or actor."))), found;
+  const found = hash === trueHash ? [] : [finding3("hash", version, "The record was changed after it was hashed.", hash, trueHash)];
+  if (!last) return found;
+  if (record.table_id !== last.table_id || version !== last.version + 1 || previous_hash !== last.hash) {
+    found.push(finding3("chain", version, `The record does not follow version ${last.version}.`));
+  }
+  if (occurred_at < last.occurred_at) found.push(finding3("time", version, "Time goes backwards.", occurred_at, last.occurred_at));
+  if (!last.ends_command && (occurred_at !== last.occurred_at || actor !== last.actor)) {
+    found.push(finding3("chain", version, "The records of one command differ in time or actor."));
+  }
+  return found;
 }
 async function checkReceipt({ table_id, version, hash, ends_command }, receipt, keys, unknownKeys) {
   if (!ends_command) return finding3("chain", version, "The history stops in the middle of a command.");
   if (receipt === void 0) return finding3("receipt", version, "The command has no receipt.");
-  let { signed: signed2, fault, unknownKey } = await openReceipt(receipt, keys);
+  const { signed: signed2, fault, unknownKey } = await openReceipt(receipt, keys);
   if (unknownKey !== void 0) return void unknownKeys.set(version, unknownKey);
   if (fault) return finding3("receipt", version, `The command's receipt ${fault}.`);
   if (signed2.refused || !matches({ table_id, version, hash }, signed2)) return finding3("receipt", version, "The command's receipt is for another record.");
 }
 function openingTable([{ table_id, version, occurred_at, previous_hash, event }, ...others]) {
-  let created = event.type === "table_created";
-  if (others.length || !(created || event.type === "round_started") || created !== (version === 1) || created !== (previous_hash === null))
+  const created = event.type === "table_created";
+  if (others.length || !(created || event.type === "round_started") || created !== (version === 1) || created !== (previous_hash === null)) {
     return { fault: finding3("chain", version, "The history does not begin with table_created or round_started.") };
-  let isLabel = ([key, value]) => /^[a-z0-9_.-]{1,40}$/.test(key) && isText(value), areLabels = (labels) => isObject(labels) && Object.keys(labels).length <= 16 && Object.entries(labels).every(isLabel), rules = readRules(event.rules);
-  if (!rules || created && !areLabels(event.labels))
+  }
+  const isLabel = ([key, value]) => /^[a-z0-9_.-]{1,40}$/.test(key) && isText(value);
+  const areLabels = (labels) => isObject(labels) && Object.keys(labels).length <= 16 && Object.entries(labels).every(isLabel);
+  const rules = readRules(event.rules);
+  if (!rules || created && !areLabels(event.labels)) {
     return { fault: finding3("malformed", version, "The table's rules or labels are not allowed.") };
-  let rulebook = RULEBOOKS.get(rules.game), empty = rulebook.newTable(table_id, rules, Date.parse(occurred_at)), table = created ? empty : rulebook.openingPosition(empty, event);
+  }
+  const rulebook = RULEBOOKS.get(rules.game);
+  const empty = rulebook.newTable(table_id, rules, Date.parse(occurred_at));
+  const table = created ? empty : rulebook.openingPosition(empty, event);
   return table ? { table } : { fault: finding3("position", version, "The round opens with an impossible position.") };
 }
 var FIELD_CODES = { cutter: "cutter", banker_card: "cards", punter_cards: "cards", winner: "winner", payouts: "payouts", bank: "bank" };
 async function checkRules(table, records) {
-  let { version, occurred_at, actor } = records[0], recorded = records.map((record) => record.event), rulebook = RULEBOOKS.get(table.rules.game), wrong = await rulebook.deal.checkSeed(table, records);
+  const { version, occurred_at, actor } = records[0];
+  const recorded = records.map((record) => record.event);
+  const rulebook = RULEBOOKS.get(table.rules.game);
+  const wrong = await rulebook.deal.checkSeed(table, records);
   if (wrong) return { fault: finding3("seed", wrong.version, wrong.message, wrong.recorded, wrong.expected) };
-  let byClock = actor === null, command = rulebook.recognise(recorded, byClock, table), [now, deadline] = [Date.parse(occurred_at), rulebook.clock.deadline(table, command)], overdue = deadline !== null && now >= deadline;
-  if (actor === null && !overdue)
+  const byClock = actor === null;
+  const command = rulebook.recognise(recorded, byClock, table);
+  const [now, deadline] = [Date.parse(occurred_at), rulebook.clock.deadline(table, command)];
+  const overdue = deadline !== null && now >= deadline;
+  if (actor === null && !overdue) {
     return { fault: finding3("early_time_out", version, "The clock acted before the deadline.", occurred_at, deadline ? iso(deadline) : "no deadline") };
-  if (actor !== null && overdue)
+  }
+  if (actor !== null && overdue) {
     return { fault: finding3("missed_time_out", version, "A command was taken after the deadline.", occurred_at, `before ${iso(deadline)}`) };
+  }
   let decided;
   try {
     decided = await decide(rulebook, table, command, { now, seed: rulebook.deal.seedIn(records), byClock });
@@ -1298,49 +1644,64 @@ async function checkRules(table, records) {
     return { fault: finding3("illegal_command", version, `The rules refuse this command. ${error.message}`, recorded[0]) };
   }
   for (let n = 0; n < Math.max(recorded.length, decided.events.length); n++) {
-    let [found, due, at] = [recorded[n], decided.events[n], version + Math.min(n, records.length - 1)], handover = [found?.type, due?.type].includes("bank_handed_over");
+    const [found, due, at] = [recorded[n], decided.events[n], version + Math.min(n, records.length - 1)];
+    const handover = [found?.type, due?.type].includes("bank_handed_over");
     if (!found || !due || found.type !== due.type) {
-      let message = `The record has ${found ? JSON.stringify(found.type) : "nothing more"} where the rules give ${due?.type ?? "nothing more"}.`;
+      const message = `The record has ${found ? JSON.stringify(found.type) : "nothing more"} where the rules give ${due?.type ?? "nothing more"}.`;
       return { fault: finding3(handover ? "handover" : "event", at, message, found, due) };
     }
-    let field = Object.keys(due).find((name) => !matches(due[name], found[name])), code = handover ? "handover" : due.type === "round_started" ? "position" : FIELD_CODES[field] ?? "event";
+    const field = Object.keys(due).find((name) => !matches(due[name], found[name]));
+    const code = handover ? "handover" : due.type === "round_started" ? "position" : FIELD_CODES[field] ?? "event";
     if (field) return { fault: finding3(code, at, `${due.type} has the wrong ${field}.`, found[field], due[field]) };
   }
   return { table: decided.table };
 }
 async function tableAfter(records) {
   let [table, command] = [null, []];
-  for (let [n, record] of records.entries()) {
+  for (const [n, record] of records.entries()) {
     if ((await checkRecord(record, records[n - 1])).length) return null;
-    if (command.push(record), !!record.ends_command) {
-      if (table = (table ? await checkRules(table, command) : openingTable(command)).table, !table) return null;
-      command = [];
-    }
+    command.push(record);
+    if (!record.ends_command) continue;
+    table = (table ? await checkRules(table, command) : openingTable(command)).table;
+    if (!table) return null;
+    command = [];
   }
   return table;
 }
 async function verify({ records, receipts }, keys, keptReceipts = []) {
-  let [findings, caveats, unknownKeys, seedKeys, kept] = [[], [], /* @__PURE__ */ new Map(), new SeedKeyUses(), new KeptReceipts()], [{ table_id, version, event: opening }, last] = [records[0], records.at(-1)];
-  await kept.open(keptReceipts, keys, table_id), opening.type === "round_started" && caveats.push({ code: "stated_balances", version, round: opening.round });
-  let { deal: deal3 } = RULEBOOKS.get(opening.rules?.game) ?? DEFAULT_RULEBOOK, [table, command, commands] = [null, [], 0];
-  for (let [n, record] of records.entries()) {
-    if (findings.push(...await checkRecord(record, records[n - 1])), command.push(record), !record.ends_command && n < records.length - 1) continue;
+  const [findings, caveats, unknownKeys, seedKeys, kept] = [[], [], /* @__PURE__ */ new Map(), new SeedKeyUses(), new KeptReceipts()];
+  const [{ table_id, version, event: opening }, last] = [records[0], records.at(-1)];
+  await kept.open(keptReceipts, keys, table_id);
+  if (opening.type === "round_started") caveats.push({ code: "stated_balances", version, round: opening.round });
+  const { deal: deal3 } = RULEBOOKS.get(opening.rules?.game) ?? DEFAULT_RULEBOOK;
+  let [table, command, commands] = [null, [], 0];
+  for (const [n, record] of records.entries()) {
+    findings.push(...await checkRecord(record, records[n - 1]));
+    command.push(record);
+    if (!record.ends_command && n < records.length - 1) continue;
     findings.push(await checkReceipt(record, receipts[commands], keys, unknownKeys));
-    let unknown = command.find(({ event }) => isString(event.type) && !EVENT_TYPES.has(event.type));
-    if (unknown && ![...findings, ...kept.findings].some(Boolean))
+    const unknown = command.find(({ event }) => isString(event.type) && !EVENT_TYPES.has(event.type));
+    if (unknown && ![...findings, ...kept.findings].some(Boolean)) {
       throw new Unusable(`this verifier is too old to know the event ${JSON.stringify(unknown.event.type.slice(0, 40))}`);
+    }
     let outcome = {};
-    table && !unknown ? outcome = await checkRules(table, command) : !unknown && (commands === 0 || command[0].event.type === "round_started") && (outcome = openingTable(command)), seedKeys.note(table, command), table = outcome.table ?? null;
-    for (let each of command) kept.compare(each, table);
+    if (table && !unknown) outcome = await checkRules(table, command);
+    else if (!unknown && (commands === 0 || command[0].event.type === "round_started")) outcome = openingTable(command);
+    seedKeys.note(table, command);
+    table = outcome.table ?? null;
+    for (const each of command) kept.compare(each, table);
     findings.push(outcome.fault);
-    for (let each of command) caveats.push(...deal3.caveatsOf(each, table, opening.rules));
+    for (const each of command) caveats.push(...deal3.caveatsOf(each, table, opening.rules));
     [command, commands] = [[], commands + 1];
   }
-  receipts.length > commands && findings.push(finding3("receipt", last.version, "There are more receipts than commands.")), kept.accountForTheRest(version, last.version, table);
-  let found = [...findings, ...seedKeys.findings(), ...kept.findings].filter(Boolean), [unknownKey] = [...unknownKeys.values(), ...kept.unknownKeys], obstacle = unknownKey === void 0 ? datedAhead(opening.rules, last) : lacksKey(unknownKey);
+  if (receipts.length > commands) findings.push(finding3("receipt", last.version, "There are more receipts than commands."));
+  kept.accountForTheRest(version, last.version, table);
+  const found = [...findings, ...seedKeys.findings(), ...kept.findings].filter(Boolean);
+  const [unknownKey] = [...unknownKeys.values(), ...kept.unknownKeys];
+  const obstacle = unknownKey === void 0 ? datedAhead(opening.rules, last) : lacksKey(unknownKey);
   if (obstacle && !found.length) throw obstacle;
-  table && isWithheld(table) && caveats.push({ code: "deal_withheld", version: last.version, round: table.round });
-  let isInDoubt = caveats.some(({ code }) => GRAVE_CAVEATS.includes(code));
+  if (table && isWithheld(table)) caveats.push({ code: "deal_withheld", version: last.version, round: table.round });
+  const isInDoubt = caveats.some(({ code }) => GRAVE_CAVEATS.includes(code));
   return {
     verdict: found.length ? "failed" : table.roundIsOpen ? "unfinished" : isInDoubt ? "unconfirmed" : "verified",
     findings: found,
@@ -1356,7 +1717,8 @@ var VERDICTS = {
   unconfirmed: ["Not confirmed", "The records are signed and follow the rules, but that does not vouch for the cards."],
   unfinished: ["Unfinished", "The evidence stops inside a round, so that round is not verified."],
   failed: ["Failed", "The evidence did not pass every check."]
-}, RULE_CHECKS = [
+};
+var RULE_CHECKS = [
   ["The seed is the one fixed before any bet", ["seed"]],
   ["The cards follow from that seed", ["cards"]],
   ["The winner, the payouts and the bank follow from the cards", ["winner", "payouts", "bank"]],
@@ -1364,7 +1726,8 @@ var VERDICTS = {
     "Every move was allowed, and in time",
     ["position", "illegal_command", "early_time_out", "missed_time_out", "cutter", "handover", "event", "time"]
   ]
-], CAUSES = {
+];
+var CAUSES = {
   malformed: (place) => `A record ${place} is damaged, and cannot be read.`,
   hash: (place) => `A record ${place} was changed after it was signed.`,
   chain: (place) => `Records are missing or out of order ${place}.`,
@@ -1382,7 +1745,8 @@ var VERDICTS = {
   bank: (place) => `The bank's balance ${place} is wrong.`,
   handover: (place) => `The bank was not handed over by the rules ${place}.`,
   event: (place) => `The records ${place} are not the ones that the rules give.`
-}, CAVEATS = {
+};
+var CAVEATS = {
   stated_balances: "The opening balances are as the operator stated them. Only the whole history can prove them.",
   cutter_only: "A cut's entropy protects only the cutter. A cutter in league with the operator could have steered the cards against the banker, or against the other punters.",
   no_cut_entropy: "The cutter sent no entropy, so whoever holds the seed key could have steered the cards.",
@@ -1393,15 +1757,23 @@ var VERDICTS = {
   beacon_missed: "The round was voided an hour after its cards were due. If the beacon published them, the operator could have seen who would win.",
   private_beacon: "The cards came from a beacon that is not quicknet, so whoever runs it may have known them.",
   deal_withheld: "The round is undealt an hour after its cards were due. The operator could have seen who would win."
-}, UNKNOWN_KEY = "A record is signed by a key that is not among these. It is forged, or these keys are from before a rotation.", NO_RELAY = "None of the public beacon's relays could be asked about the cards. Go online, and check again.", MOST_DETAILS = 50;
+};
+var UNKNOWN_KEY = "A record is signed by a key that is not among these. It is forged, or these keys are from before a rotation.";
+var NO_RELAY = "None of the public beacon's relays could be asked about the cards. Go online, and check again.";
+var MOST_DETAILS = 50;
 function placeOf(findings, rounds) {
-  let versions = new Set(findings.map((each) => each.version)), touched = rounds.filter((records) => records.some(({ version }) => versions.has(version))), numbers = touched.map(([{ event }]) => event.round).filter(Number.isInteger);
+  const versions = new Set(findings.map((each) => each.version));
+  const touched = rounds.filter((records) => records.some(({ version }) => versions.has(version)));
+  const numbers = touched.map(([{ event }]) => event.round).filter(Number.isInteger);
   if (!numbers.length) return touched.length ? "before the first round" : "in this file";
-  let shown = numbers.length > 4 ? [...numbers.slice(0, 3), `${numbers.length - 3} more`] : numbers;
+  const shown = numbers.length > 4 ? [...numbers.slice(0, 3), `${numbers.length - 3} more`] : numbers;
   return `in ${numbers.length > 1 ? "rounds" : "round"} ${new Intl.ListFormat("en-GB").format(shown.map(String))}`;
 }
 function correction({ code, expected }) {
-  return code === "cards" ? [` They should be ${[expected].flat().map(cardText).join(" ")}.`] : code === "bank" ? [` It should be ${chips(expected)}.`] : code !== "payouts" ? [] : expected.flatMap((each) => [
+  if (code === "cards") return [` They should be ${[expected].flat().map(cardText).join(" ")}.`];
+  if (code === "bank") return [` It should be ${chips(expected)}.`];
+  if (code !== "payouts") return [];
+  return expected.flatMap((each) => [
     " ",
     who(each.player),
     ` should get ${chips(each.returned)} for ${chips(each.stake)}.`
@@ -1418,31 +1790,37 @@ function drawDetail({ version, message, recorded, expected }) {
   );
 }
 function showVerdict(box, judgement) {
-  let { verdict, findings, rounds } = judgement, byCause = /* @__PURE__ */ new Map();
-  for (let found of findings) {
-    let cause = found.code in CAUSES && found.message !== FALSE_LOSS ? found.code : found.message;
-    byCause.get(cause)?.push(found) || byCause.set(cause, [found]);
+  const { verdict, findings, rounds } = judgement;
+  const byCause = /* @__PURE__ */ new Map();
+  for (const found of findings) {
+    const cause = found.code in CAUSES && found.message !== FALSE_LOSS ? found.code : found.message;
+    if (!byCause.get(cause)?.push(found)) byCause.set(cause, [found]);
   }
-  let causes = [...byCause].map(
+  const causes = [...byCause].map(
     ([cause, same]) => element("li", CAUSES[cause]?.(placeOf(same, rounds)) ?? cause, same.length === 1 && correction(same[0]))
   );
-  judgement.byUnknownKeys.length && causes.push(element("li", UNKNOWN_KEY));
-  let distinct = [...byCause.values()].flat(), more = distinct.length > MOST_DETAILS && element("li", `And ${chips(distinct.length - MOST_DETAILS)} more.`), details = element(
+  if (judgement.byUnknownKeys.length) causes.push(element("li", UNKNOWN_KEY));
+  const distinct = [...byCause.values()].flat();
+  const more = distinct.length > MOST_DETAILS && element("li", `And ${chips(distinct.length - MOST_DETAILS)} more.`);
+  const details = element(
     "details",
     element("summary", "Details"),
     element("ul", distinct.slice(0, MOST_DETAILS).map(drawDetail), more)
-  ), [title, meaning] = VERDICTS[verdict];
-  box.className = `verdict ${verdict}`, fill(
+  );
+  const [title, meaning] = VERDICTS[verdict];
+  box.className = `verdict ${verdict}`;
+  fill(
     box,
     element("h2", title),
     findings.length ? [element("ul", causes), details] : element("p", [meaning, ...doubtsOf(judgement)].join(" "))
   );
 }
 function doubtsOf({ caveats, confirmation }) {
-  return [...GRAVE_CAVEATS.filter((code) => caveats.some((each) => each.code === code)).map((code) => CAVEATS[code]), ...confirmation?.unconfirmed ? [NO_RELAY] : []];
+  const grave = GRAVE_CAVEATS.filter((code) => caveats.some((each) => each.code === code));
+  return [...grave.map((code) => CAVEATS[code]), ...confirmation?.unconfirmed ? [NO_RELAY] : []];
 }
 function drawCheck(words, failed, unproved) {
-  let [mark, style] = failed ? ["\u2717", "bad"] : unproved ? ["\u2013", "quiet"] : ["\u2713", "good"];
+  const [mark, style] = failed ? ["\u2717", "bad"] : unproved ? ["\u2013", "quiet"] : ["\u2713", "good"];
   return element(
     `li.${style}`,
     element("b", mark),
@@ -1450,8 +1828,17 @@ function drawCheck(words, failed, unproved) {
   );
 }
 function drawChecks(judgement, keptReceipts = 0) {
-  let { findings, rounds } = judgement, has = (codes) => findings.some((each) => codes.includes(each.code)), events = rounds.flat().map(({ event }) => event), dealt = events.some(({ type }) => type === "cards_dealt"), published = dealt || events.some(({ type, seed }) => type === "round_voided" && seed !== null), changed = has(["malformed", "hash", "chain"]), isUnsigned = has(["receipt"]) || judgement.byUnknownKeys.length > 0, cutShort = changed || isUnsigned ? "not checked" : has(RULE_CHECKS.flatMap(([, codes]) => codes)) && "not fully checked", unproved = [published, dealt, dealt, !0].map((isThere) => !isThere && "nothing to check");
-  return dealt && doubtsOf(judgement).length && (unproved[0] = "not confirmed"), [
+  const { findings, rounds } = judgement;
+  const has = (codes) => findings.some((each) => codes.includes(each.code));
+  const events = rounds.flat().map(({ event }) => event);
+  const dealt = events.some(({ type }) => type === "cards_dealt");
+  const published = dealt || events.some(({ type, seed }) => type === "round_voided" && seed !== null);
+  const changed = has(["malformed", "hash", "chain"]);
+  const isUnsigned = has(["receipt"]) || judgement.byUnknownKeys.length > 0;
+  const cutShort = changed || isUnsigned ? "not checked" : has(RULE_CHECKS.flatMap(([, codes]) => codes)) && "not fully checked";
+  const unproved = [published, dealt, dealt, true].map((isThere) => !isThere && "nothing to check");
+  if (dealt && doubtsOf(judgement).length) unproved[0] = "not confirmed";
+  return [
     drawCheck("The records are whole, in order and unchanged", changed, isUnsigned && "not checked"),
     drawCheck(
       "The operator signed every move with one of these keys",
@@ -1467,7 +1854,7 @@ function drawChecks(judgement, keptReceipts = 0) {
   ];
 }
 function drawCaveats({ caveats }, shown) {
-  let here = caveats.filter(
+  const here = caveats.filter(
     (each) => each.code === "stated_balances" || shown.some(({ version }) => version === each.version)
   );
   return [
@@ -1481,7 +1868,9 @@ function drawCaveats({ caveats }, shown) {
   ];
 }
 function whyNotChecked(error) {
-  return error instanceof Unusable ? `There is no verdict: ${error.message}.` : crypto.subtle && error instanceof Error && error.name !== "NotSupportedError" ? error.message : "The checks need a browser with Ed25519 in WebCrypto, and the page opened over HTTPS, from localhost or from a saved file.";
+  if (error instanceof Unusable) return `There is no verdict: ${error.message}.`;
+  if (crypto.subtle && error instanceof Error && error.name !== "NotSupportedError") return error.message;
+  return "The checks need a browser with Ed25519 in WebCrypto, and the page opened over HTTPS, from localhost or from a saved file.";
 }
 
 // verify/position.js
@@ -1494,19 +1883,23 @@ var positionOf = ({ id, rules, banker, bank, round: round2, seats, bets, roundIs
   seats: seats.map(({ seat, player: player2, chips: chips2 }) => ({ seat, player: player2, chips: chips2 })),
   bets: bets.map(({ player: player2, amount: amount2 }) => ({ player: player2, amount: amount2 })),
   beacon_round: roundIsOpen ? beaconRound : null
-}), agrees = (expected, shown) => typeof expected == "object" && expected !== null ? expected.length === shown?.length && Object.keys(expected).every((key) => agrees(expected[key], shown?.[key])) : (expected ?? null) === (shown ?? null);
+});
+var agrees = (expected, shown) => typeof expected === "object" && expected !== null ? expected.length === shown?.length && Object.keys(expected).every((key) => agrees(expected[key], shown?.[key])) : (expected ?? null) === (shown ?? null);
 
 // verify/held.js
 var CHANGED = "It was changed after it was saved. Its `receipt` can still be checked, in a file of its own";
 async function readHeld(name, bytes) {
-  let file = { name, digest: await sha256(bytes) };
+  const file = { name, digest: await sha256(bytes) };
   try {
-    let text = textOf(bytes).trim(), value = /^[[{]/.test(text) ? parseJson(text) : { receipt: text };
+    const text = textOf(bytes).trim();
+    const value = /^[[{]/.test(text) ? parseJson(text) : { receipt: text };
     if (Number.isInteger(value.status) && isString(value.code) && !value.refusal)
       throw new Unusable(
         `it is an error from the server (${value.status}, ${value.code.slice(0, 40)}). Download it again`
       );
-    return "keys" in value && isObject(value) ? { ...file, keys: readKeys(bytes) } : "receipt" in value || "refusal" in value ? { ...file, receipt: await readKept(bytes, value) } : { ...file, evidence: readEvidence(bytes) };
+    if ("keys" in value && isObject(value)) return { ...file, keys: readKeys(bytes) };
+    if ("receipt" in value || "refusal" in value) return { ...file, receipt: await readKept(bytes, value) };
+    return { ...file, evidence: readEvidence(bytes) };
   } catch (error) {
     if (error instanceof Unusable) return { ...file, fault: error.message };
     throw error;
@@ -1517,17 +1910,19 @@ var readPicked = (file) => file.slice(0, MAX_FILE_BYTES + 1).arrayBuffer().then(
   () => ({ name: file.name, fault: "the browser cannot read it" })
 );
 async function readKept(bytes, { events = [], table, code }) {
-  let { text, claim } = claimed(bytes);
+  const { text, claim } = claimed(bytes);
   if (claim.refused && (code ?? claim.refused.code) !== claim.refused.code)
     throw new Unusable(`its code is not the one that its refusal names. ${CHANGED.replace("receipt", "refusal")}`);
-  let findings = Array.isArray(events) && events.every(isObject) && await Promise.all(events.map((record, n) => checkRecord(record, events[n - 1])));
+  const isWhole = Array.isArray(events) && events.every(isObject);
+  const findings = isWhole && await Promise.all(events.map((record, n) => checkRecord(record, events[n - 1])));
   if (!findings || findings.flat().length || events.length && events.at(-1)?.hash !== claim.hash)
     throw new Unusable(`its events are not the ones that its receipt names. ${CHANGED}`);
   return { text, claim, events, table };
 }
 function claimed(bytes) {
   try {
-    let text = readKeptReceipt(bytes), claim = partsOf(text)?.claim;
+    const text = readKeptReceipt(bytes);
+    const claim = partsOf(text)?.claim;
     if (claim) return { text, claim };
   } catch {
   }
@@ -1535,197 +1930,246 @@ function claimed(bytes) {
 }
 function evidenceFor({ claim: { table_id, version } }, held2) {
   if (table_id === null) return held2.flatMap(({ evidence }) => evidence ?? []);
-  let ofTable = held2.flatMap(({ evidence }) => evidence?.records[0].table_id === table_id && evidence || []), end = Math.max(...ofTable.map(({ records }) => records.at(-1).version));
+  const ofTable = held2.flatMap(({ evidence }) => evidence?.records[0].table_id === table_id && evidence || []);
+  const end = Math.max(...ofTable.map(({ records }) => records.at(-1).version));
   return ofTable.filter(
     ({ records }) => records[0].version <= version && Math.min(version, end) <= records.at(-1).version
   );
 }
 async function showsAnotherTable({ claim, table: shown }, { records }) {
-  let last = records.findIndex((each) => each.hash === claim.hash), table = shown && last >= 0 && await tableAfter(records.slice(0, last + 1));
-  return !table || !shown ? !1 : !agrees({ ...positionOf(table), version: claim.version }, shown);
+  const last = records.findIndex((each) => each.hash === claim.hash);
+  const table = shown && last >= 0 && await tableAfter(records.slice(0, last + 1));
+  if (!table || !shown) return false;
+  return !agrees({ ...positionOf(table), version: claim.version }, shown);
 }
 var contentOf = (file) => file.keys ? canonical([...file.keys].toSorted()) : file.digest ?? file;
 function withFiles(held2, added) {
-  let isReplaced = (old) => added.some((file) => old.fault ? old.name === file.name : old.keys && old.cameInside && file.keys), all = [...held2.filter((old) => !isReplaced(old)), ...added];
+  const isReplaced = (old) => added.some((file) => old.fault ? old.name === file.name : old.keys && old.cameInside && file.keys);
+  const all = [...held2.filter((old) => !isReplaced(old)), ...added];
   return all.filter((file, place) => all.findIndex((each) => contentOf(each) === contentOf(file)) === place);
 }
 
 // verify/relays.js
-var CHAIN = "52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971", HOSTS = [
+var CHAIN = "52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971";
+var HOSTS = [
   "https://api.drand.sh",
   "https://api2.drand.sh",
   "https://api3.drand.sh",
   "https://drand.cloudflare.com"
-], PATIENCE_MS = 4e3;
-async function ask(host, round2, patience, isLive = !1) {
+];
+var PATIENCE_MS = 4e3;
+async function ask(host, round2, patience, isLive = false) {
   try {
-    let query = isLive ? `?${toHex(crypto.getRandomValues(new Uint8Array(8)))}` : "", published = await (await fetch(`${host}/${CHAIN}/public/${round2}${query}`, {
+    const query = isLive ? `?${toHex(crypto.getRandomValues(new Uint8Array(8)))}` : "";
+    const response = await fetch(`${host}/${CHAIN}/public/${round2}${query}`, {
       cache: isLive ? "no-store" : "default",
       referrerPolicy: "no-referrer",
       signal: AbortSignal.timeout(patience)
-    })).json();
-    return (round2 === "latest" ? Number.isInteger(published.round) : published.round === round2) && isSignature(published.signature) ? published : null;
+    });
+    const published = await response.json();
+    const isAsked = round2 === "latest" ? Number.isInteger(published.round) : published.round === round2;
+    return isAsked && isSignature(published.signature) ? published : null;
   } catch {
     return null;
   }
 }
 async function signatureOf(round2, expected) {
-  let first = await ask(HOSTS[0], round2, PATIENCE_MS);
+  const first = await ask(HOSTS[0], round2, PATIENCE_MS);
   if (first && (expected ?? first.signature) === first.signature) return first.signature;
-  let others = await Promise.all(HOSTS.slice(1).map((host) => ask(host, round2, PATIENCE_MS))), signatures = [first, ...others].flatMap((each) => each?.signature ?? []);
+  const others = await Promise.all(HOSTS.slice(1).map((host) => ask(host, round2, PATIENCE_MS)));
+  const signatures = [first, ...others].flatMap((each) => each?.signature ?? []);
   return signatures.find((each) => each === expected) ?? signatures[0] ?? null;
 }
 
 // verify/confirmation.js
 var AT_ONCE = 6;
 async function confirmDeals(rounds) {
-  let confirmation = { findings: [], unconfirmed: 0, missed: /* @__PURE__ */ new Map() }, waiting = rounds.filter(([{ event }]) => event.type === "round_started" && isQuicknet(event.rules.beacon));
+  const confirmation = { findings: [], unconfirmed: 0, missed: /* @__PURE__ */ new Map() };
+  const waiting = rounds.filter(([{ event }]) => event.type === "round_started" && isQuicknet(event.rules.beacon));
   async function confirm(records) {
-    let { beacon_round } = records[0].event, dealt = recordOf(records, "cards_dealt");
+    const { beacon_round } = records[0].event;
+    const dealt = recordOf(records, "cards_dealt");
     if (!dealt && !recordOf(records, "round_voided")?.event.payouts.length) return;
-    let recorded = dealt?.event.beacon_signature, expected = confirmation.unconfirmed < AT_ONCE ? await signatureOf(beacon_round, recorded) : null;
-    if (!dealt)
-      expected && confirmation.missed.set(beacon_round, expected);
-    else if (expected === null)
+    const recorded = dealt?.event.beacon_signature;
+    const expected = confirmation.unconfirmed < AT_ONCE ? await signatureOf(beacon_round, recorded) : null;
+    if (!dealt) {
+      if (expected) confirmation.missed.set(beacon_round, expected);
+    } else if (expected === null) {
       confirmation.unconfirmed++;
-    else if (expected !== recorded) {
-      let message = `The cards were not dealt from the beacon's signature of its round ${beacon_round}.`;
+    } else if (expected !== recorded) {
+      const message = `The cards were not dealt from the beacon's signature of its round ${beacon_round}.`;
       confirmation.findings.push({ code: "seed", version: dealt.version, message, recorded, expected });
     }
   }
   async function work2() {
     for (let records = waiting.pop(); records; records = waiting.pop()) await confirm(records);
   }
-  return await Promise.all(Array.from({ length: AT_ONCE }, work2)), confirmation.findings.sort((one, other) => one.version - other.version), confirmation;
+  await Promise.all(Array.from({ length: AT_ONCE }, work2));
+  confirmation.findings.sort((one, other) => one.version - other.version);
+  return confirmation;
 }
 
 // verify/judgement.js
 var ABOUT_THE_RECORDS = ["malformed", "hash", "chain", "receipt", "kept_receipt"];
 function unsignedVersions(records, { findings, byUnknownKeys }) {
-  let versionsWith = (...codes) => new Set(findings.filter(({ code }) => codes.includes(code)).map(({ version }) => version)), [changed, unlinked, badReceipt] = [
+  const versionsWith = (...codes) => new Set(findings.filter(({ code }) => codes.includes(code)).map(({ version }) => version));
+  const [changed, unlinked, badReceipt] = [
     versionsWith("malformed", "hash"),
     versionsWith("chain"),
     /* @__PURE__ */ new Set([...versionsWith("receipt"), ...byUnknownKeys])
-  ], unsigned = /* @__PURE__ */ new Set(), isCoveredByNext = !1;
-  for (let { version, ends_command } of records.toReversed()) {
-    let isSigned = !changed.has(version) && (isCoveredByNext || ends_command && !badReceipt.has(version));
-    isSigned || unsigned.add(version), isCoveredByNext = isSigned && !unlinked.has(version);
+  ];
+  const unsigned = /* @__PURE__ */ new Set();
+  let isCoveredByNext = false;
+  for (const { version, ends_command } of records.toReversed()) {
+    const isSigned = !changed.has(version) && (isCoveredByNext || ends_command && !badReceipt.has(version));
+    if (!isSigned) unsigned.add(version);
+    isCoveredByNext = isSigned && !unlinked.has(version);
   }
   return unsigned;
 }
 async function judge({ records, receipts }, keys, keptReceipts = []) {
-  let outcome = (
+  const outcome = (
     /** @type {Outcome} */
     await verify({ records, receipts }, keys, keptReceipts)
-  ), rounds = splitIntoRounds(records), unsigned = unsignedVersions(records, outcome), broken = /* @__PURE__ */ new Set([
+  );
+  const rounds = splitIntoRounds(records);
+  const unsigned = unsignedVersions(records, outcome);
+  const broken = /* @__PURE__ */ new Set([
     ...unsigned,
     ...outcome.findings.filter(({ code }) => code === "chain").map(({ version }) => version)
-  ]), spoiled = /* @__PURE__ */ new Set();
-  for (let [place, round2] of rounds.entries())
-    if (round2.some(({ version }) => broken.has(version)))
-      for (let { version } of [...round2, ...rounds[place + 1]?.slice(0, 1) ?? []]) spoiled.add(version);
-  let causes = outcome.findings.filter(
+  ]);
+  const spoiled = /* @__PURE__ */ new Set();
+  for (const [place, round2] of rounds.entries()) {
+    if (!round2.some(({ version }) => broken.has(version))) continue;
+    for (const { version } of [...round2, ...rounds[place + 1]?.slice(0, 1) ?? []]) spoiled.add(version);
+  }
+  const causes = outcome.findings.filter(
     ({ code, version }) => ABOUT_THE_RECORDS.includes(code) || !spoiled.has(version)
-  ), findings = causes.length ? causes : outcome.findings, judgement = { ...outcome, findings, unsigned, rounds };
+  );
+  const findings = causes.length ? causes : outcome.findings;
+  const judgement = { ...outcome, findings, unsigned, rounds };
   return outcome.verdict === "failed" ? judgement : withConfirmation(judgement, await confirmDeals(rounds));
 }
 function withConfirmation(judgement, confirmation) {
-  let { findings, unconfirmed } = confirmation, sound = judgement.verdict === "verified" && unconfirmed > 0 ? "unconfirmed" : judgement.verdict;
+  const { findings, unconfirmed } = confirmation;
+  const sound = judgement.verdict === "verified" && unconfirmed > 0 ? "unconfirmed" : judgement.verdict;
   return { ...judgement, findings, confirmation, verdict: findings.length ? "failed" : sound };
 }
 
 // verify/page.js
-var held = [], work = Promise.resolve();
+var held = [];
+var work = Promise.resolve();
 function roleOf(file, judgements) {
-  let { receipt, fault, keys } = file;
+  const { receipt, fault, keys } = file;
   if (fault) return element("span.bad", "cannot be used");
   if (keys) return "keys";
   if (receipt) {
-    let why = whySetAside(file, judgements);
-    return why ? element("span.bad", `${why}, so it was not used`) : receipt.claim.refused ? "a signed refusal" : "a kept receipt";
+    const why = whySetAside(file, judgements);
+    if (why) return element("span.bad", `${why}, so it was not used`);
+    return receipt.claim.refused ? "a signed refusal" : "a kept receipt";
   }
-  let judgement = judgements.get(file);
+  const judgement = judgements.get(file);
   if (!judgement || judgements.size < 2) return "evidence";
-  let label = element(judgement.verdict === "verified" ? "span" : "span.bad", VERDICTS[judgement.verdict][0]);
+  const label = element(judgement.verdict === "verified" ? "span" : "span.bad", VERDICTS[judgement.verdict][0]);
   return ["evidence: ", button(label, () => showEvidence(file, judgements), "plain")];
 }
 function whySetAside({ receipt }, judgements) {
-  if (!(!receipt || !held.some((each) => each.evidence)))
-    return evidenceFor(receipt, held).length ? [...judgements.values()].flatMap(({ setAside }) => setAside).find((each) => each.receipt === receipt.text)?.reason : "it is a receipt from another round or table";
+  if (!receipt || !held.some((each) => each.evidence)) return void 0;
+  if (!evidenceFor(receipt, held).length) return "it is a receipt from another round or table";
+  return [...judgements.values()].flatMap(({ setAside }) => setAside).find((each) => each.receipt === receipt.text)?.reason;
 }
 function showHeld(judgements) {
   fill(
     byId("held"),
     held.map((file) => {
-      let remove = button("Remove", () => {
-        update(() => held = held.filter((each) => each !== file)), byId("files").focus();
+      const remove = button("Remove", () => {
+        update(() => held = held.filter((each) => each !== file));
+        byId("files").focus();
       });
-      return remove.ariaLabel = `Remove ${file.name}`, element("li", element("span", who(file.name), " \u2013 ", roleOf(file, judgements)), remove);
+      remove.ariaLabel = `Remove ${file.name}`;
+      return element("li", element("span", who(file.name), " \u2013 ", roleOf(file, judgements)), remove);
     })
   );
 }
 var receiptsFor = ({ evidence }) => held.flatMap(
   ({ receipt }) => receipt && evidence && evidenceFor(receipt, held).includes(evidence) ? receipt.text : []
-), markChangedAnswers = () => Promise.all(
+);
+var markChangedAnswers = () => Promise.all(
   held.map(async (file) => {
-    let { receipt } = file;
+    const { receipt } = file;
     if (!receipt) return;
-    (await Promise.all(evidenceFor(receipt, held).map((each) => showsAnotherTable(receipt, each)))).includes(!0) && (file.fault = `its table is not the one that the records give. ${CHANGED}`);
+    const answers = await Promise.all(evidenceFor(receipt, held).map((each) => showsAnotherTable(receipt, each)));
+    if (answers.includes(true)) file.fault = `its table is not the one that the records give. ${CHANGED}`;
   })
 );
 async function showRound(judgement, shown) {
-  fill(byId("round"), await drawRound(shown, judgement)), fill(byId("caveats"), drawCaveats(judgement, shown));
-  for (let [place, pick] of [...byId("rounds").querySelectorAll("button")].entries())
+  fill(byId("round"), await drawRound(shown, judgement));
+  fill(byId("caveats"), drawCaveats(judgement, shown));
+  for (const [place, pick] of [...byId("rounds").querySelectorAll("button")].entries()) {
     pick.ariaCurrent = judgement.rounds[place] === shown ? "true" : null;
+  }
 }
 function drawRounds(judgement, hasFinding) {
-  let rows = judgement.rounds.map((records) => {
-    let [{ event, occurred_at }] = records, isRound = event.type === "round_started", pick = button(
+  const rows = judgement.rounds.map((records) => {
+    const [{ event, occurred_at }] = records;
+    const isRound = event.type === "round_started";
+    const pick = button(
       isRound ? `Round ${JSON.stringify(event.round)}` : "Before the first round",
       () => showRound(judgement, records),
       "plain"
-    ), time = Number.isNaN(Date.parse(occurred_at)) ? "" : timeText(occurred_at, "dated");
+    );
+    const time = Number.isNaN(Date.parse(occurred_at)) ? "" : timeText(occurred_at, "dated");
     return [
       pick,
       element("time", time),
       hasFinding(records) ? element("b.bad", "failed the checks") : records.some(({ version }) => judgement.unsigned.has(version)) ? "not checked" : isRound && outcomeOf(records)
     ];
-  }), zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  });
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   return [
     element("h2", "The rounds in this file"),
     element("div", drawTable(["Round", `Started (${zone})`, "Outcome"], rows))
   ];
 }
 async function showEvidence(file, judgements) {
-  let judgement = (
+  const judgement = (
     /** @type {Judgement} */
     judgements.get(file)
   );
-  if (showVerdict(byId("verdict"), judgement), judgements.size > 1) {
-    let verdicts = [...judgements].filter(([other]) => other !== file).flatMap(([{ name }, { verdict }]) => [" ", who(name), `: ${verdict}.`]);
+  showVerdict(byId("verdict"), judgement);
+  if (judgements.size > 1) {
+    const others = [...judgements].filter(([other]) => other !== file);
+    const verdicts = others.flatMap(([{ name }, { verdict }]) => [" ", who(name), `: ${verdict}.`]);
     byId("verdict").append(element("p", "This is about ", who(file.name), ".", verdicts));
   }
-  for (let each of held) {
-    let why = whySetAside(each, judgements);
-    why && byId("verdict").append(element("p", who(each.name), ` was not checked: ${why}.`));
+  for (const each of held) {
+    const why = whySetAside(each, judgements);
+    if (why) byId("verdict").append(element("p", who(each.name), ` was not checked: ${why}.`));
   }
   fill(byId("checks"), drawChecks(judgement, receiptsFor(file).length - judgement.setAside.length));
-  let faulty = new Set(judgement.findings.map((each) => each.version)), hasFinding = (records) => records.some(({ version }) => faulty.has(version)), { rounds } = judgement;
-  fill(byId("rounds"), rounds.length > 1 && drawRounds(judgement, hasFinding)), await showRound(
+  const faulty = new Set(judgement.findings.map((each) => each.version));
+  const hasFinding = (records) => records.some(({ version }) => faulty.has(version));
+  const { rounds } = judgement;
+  fill(byId("rounds"), rounds.length > 1 && drawRounds(judgement, hasFinding));
+  await showRound(
     judgement,
     rounds.find(hasFinding) ?? rounds.find((records) => recordOf(records, "round_started")) ?? rounds[0]
   );
 }
 async function show() {
-  let judgements = /* @__PURE__ */ new Map();
+  const judgements = /* @__PURE__ */ new Map();
   await markChangedAnswers();
-  let [files, keyFiles] = [held.filter((each) => each.evidence), held.filter((each) => each.keys)], faults = held.filter((each) => each.fault).map(({ name, fault }) => `Cannot use ${name}: ${fault}. Remove it, or add a corrected copy.`);
-  keyFiles.length > 1 && faults.push("There are several sets of keys. Remove all but the one that you trust."), showHeld(judgements), byId("problem").textContent = faults.join(" ");
-  let missing = [!files.length && "the evidence", !keyFiles.length && "the keys"].filter(Boolean);
-  byId("status").textContent = faults.length ? "" : missing.length ? `Now add ${missing.join(" and ")}.` : "Checking\u2026", byId("how").hidden = !missing.length;
-  let { keys, cameInside } = keyFiles[0] ?? {};
+  const [files, keyFiles] = [held.filter((each) => each.evidence), held.filter((each) => each.keys)];
+  const faults = held.filter((each) => each.fault).map(({ name, fault }) => `Cannot use ${name}: ${fault}. Remove it, or add a corrected copy.`);
+  if (keyFiles.length > 1) faults.push("There are several sets of keys. Remove all but the one that you trust.");
+  showHeld(judgements);
+  byId("problem").textContent = faults.join(" ");
+  const missing = [!files.length && "the evidence", !keyFiles.length && "the keys"].filter(Boolean);
+  byId("status").textContent = faults.length ? "" : missing.length ? `Now add ${missing.join(" and ")}.` : "Checking\u2026";
+  byId("how").hidden = !missing.length;
+  const { keys, cameInside } = keyFiles[0] ?? {};
   if (faults.length || !files.length || !keys) return;
-  let obstacles = /* @__PURE__ */ new Set();
+  const obstacles = /* @__PURE__ */ new Set();
   await Promise.all(
     files.map(async (file) => {
       try {
@@ -1736,53 +2180,66 @@ async function show() {
       }
     })
   );
-  let worst = ["failed", "unfinished", "unconfirmed"].flatMap(
+  const worst = ["failed", "unfinished", "unconfirmed"].flatMap(
     (verdict) => files.filter((file) => judgements.get(file)?.verdict === verdict)
-  ), hasVerdict = !obstacles.size || judgements.get(worst[0])?.verdict === "failed";
-  byId("problem").textContent = [...hasVerdict ? [] : ["There is no verdict."], ...obstacles].join(" "), byId("status").textContent = "", hasVerdict && (showHeld(judgements), await showEvidence(worst[0] ?? files[0], judgements), fill(
+  );
+  const hasVerdict = !obstacles.size || judgements.get(worst[0])?.verdict === "failed";
+  byId("problem").textContent = [...hasVerdict ? [] : ["There is no verdict."], ...obstacles].join(" ");
+  byId("status").textContent = "";
+  if (!hasVerdict) return;
+  showHeld(judgements);
+  await showEvidence(worst[0] ?? files[0], judgements);
+  fill(
     byId("keys"),
     await Promise.all([...keys.values()].map(async (x) => element("li", element("code", await fingerprint(x)))))
-  ), byId("keys-inside").hidden = !cameInside, byId("result").hidden = !1);
+  );
+  byId("keys-inside").hidden = !cameInside;
+  byId("result").hidden = false;
 }
 function update(change) {
   work = work.then(async () => {
-    byId("result").hidden = !0;
+    byId("result").hidden = true;
     try {
-      await change(), await show();
+      await change();
+      await show();
     } catch (error) {
-      byId("status").textContent = "", byId("problem").textContent = whyNotChecked(error);
+      byId("status").textContent = "";
+      byId("problem").textContent = whyNotChecked(error);
     }
   });
 }
 function add(list) {
-  let files = [...list];
+  const files = [...list];
   update(async () => {
     held = withFiles(held, await Promise.all(files.map(readPicked)));
   });
 }
-byId("not-running").hidden = !0;
+byId("not-running").hidden = true;
 var picker = (
   /** @type {HTMLInputElement} */
   byId("files")
 );
 picker.addEventListener("change", () => {
-  add(picker.files ?? []), picker.value = "";
+  add(picker.files ?? []);
+  picker.value = "";
 });
 byId("reset").addEventListener("click", () => update(() => held = []));
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", (event) => {
-  event.preventDefault(), add(event.dataTransfer?.files ?? []);
+  event.preventDefault();
+  add(event.dataTransfer?.files ?? []);
 });
 var inside = JSON.parse(byId("inside").textContent ?? "{}");
 if (inside.evidence) {
-  let named = [
+  const named = [
     ["The evidence", inside.evidence],
     ["The keys", inside.keys]
   ];
   named.push(
     ...inside.receipts.map((receipt, n) => [`Receipt ${n + 1}`, receipt])
-  ), update(async () => {
+  );
+  update(async () => {
     held = await Promise.all(named.map(([name, data]) => readHeld(`${name} in this page`, fromBase64(data))));
-    for (let file of held) file.cameInside = !0;
+    for (const file of held) file.cameInside = true;
   });
 }

@@ -31,6 +31,8 @@ import { Problem } from "./http.js";
  */
 /** @typedef {Pick<Check, "verdict" | "protects" | "reasons">} Outcome */
 
+const UNJUDGED = "A move of yours was refused on a record that this device was not shown, so that cannot be checked.";
+
 /** @type {(verdict: Check["verdict"], ...reasons: string[]) => Outcome} */
 const without = (verdict, ...reasons) => ({ verdict, protects: [], reasons: [...new Set(reasons)] });
 
@@ -59,7 +61,7 @@ export async function checkRound(evidence, keys, seen) {
   const ignored = judgement.unsigned.size ? [] : await ignoredCut(records, seen).catch(() => []);
   if (faults.length) return without("failed", ...faults, ...ignored);
   if (judgement.verdict === "unfinished") return without("unchecked", "The evidence stops before the round's end.");
-  const doubts = [...ignored, ...doubtsIn(kept)];
+  const doubts = [...ignored, ...doubtsIn(kept, refusals)];
   if (judgement.caveats.some(({ code }) => code === "seed_withheld"))
     doubts.push("The seed was not published, so nobody can check what the cards would have been.");
   if (recordOf(records, "round_voided")?.event.payouts.length) {
@@ -73,9 +75,10 @@ export async function checkRound(evidence, keys, seen) {
 
 /**
  * What this device saw in a round that no record can show.
- * @type {(kept: Kept) => string[]}
+ * @type {(kept: Kept, judged?: string[]) => string[]}
  */
-export const doubtsIn = ({ lateness, hasUnsignedRefusal }) => [
+export const doubtsIn = ({ lateness, hasUnsignedRefusal, unjudged = [] }, judged = []) => [
+  ...(unjudged.every((each) => judged.includes(each)) ? [] : [UNJUDGED]),
   ...(lateness ? [lateness] : []),
   ...(hasUnsignedRefusal ? ["A move of yours was refused without a signature, so that cannot be checked."] : []),
 ];

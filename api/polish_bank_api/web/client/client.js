@@ -179,8 +179,8 @@ class Client {
       if (cutter !== this.player) throw new Problem(`It is for ${cutter} to cut.`, 409, "not_cutter");
       if (!within(position, 1, rules.pack - 1))
         throw new Problem(`Cut at a position from 1 to ${rules.pack - 1}.`, 409, "bad_cut");
-      const isFirst = round !== this.#cameInDuringCut || this.#witness.keptOf(round).promised.length > 0;
-      cut = await keeping.fixCut(this.player, id, round, { entropy: fresh(), position, closedWith, isFirst });
+      const made = { entropy: fresh(), position, closedWith };
+      cut = await keeping.fixCut([this.player, id, round], made, round !== this.#cameInDuringCut);
     }
     return { round, entropy: cut.entropy, position: cut.position };
   }

@@ -16,6 +16,7 @@ const SETTLING_MS = 100; // for a write to reach the tabs in a browser's other p
  * @property {string} [lateness] why no receipt showed in time that they were fixed
  * @property {string[]} [faults] that only this device saw
  * @property {string[]} [refusals] the signed ones of this player's moves
+ * @property {string[]} [unjudged] those of them that named the round, and could not be decided again at the time
  * @property {boolean} [hasUnsignedRefusal]
  */
 
@@ -61,13 +62,25 @@ export class Keeping {
   /**
    * The round's cut: the one that any tab has stored, or else this one. Tabs take turns at that, and cuts are stored
    * apart from all else, so that no tab can write over another's.
-   * @type {(player: string, table: string, round: number, cut: FixedCut) => Promise<FixedCut>}
+   *
+   * A cut that finds no room takes that of the round's receipts. Left alone, those would tell the next tab that this
+   * device had bet and had not cut.
+   * @param {[string, string, number]} round the player, the table and the round's number
+   * @param {Omit<FixedCut, "isFirst">} cut
+   * @param {boolean} wasWatching whether this tab was open before the betting closed
+   * @returns {Promise<FixedCut>}
    */
-  fixCut(player, table, round, cut) {
+  fixCut([player, table, round], cut, wasWatching) {
+    const [cuts, rounds, entry] = [`cuts of ${player}`, `rounds of ${player}`, `${table} ${round}`];
     const fix = () => {
       const stored = this.cut(player, table, round);
-      if (!stored) this.#add(`cuts of ${player}`, `${table} ${round}`, cut);
-      return stored ?? cut;
+      if (stored) return stored;
+      const hasBet = this.round(player, table, round).promised.length > 0;
+      const store = () => this.#add(cuts, entry, { ...cut, isFirst: hasBet || wasWatching });
+      const lasts = store() || (this.#keepOnlyInMemory(rounds, entry) && store());
+      // Without storage, a tab that was shown the betting may be a reloaded one that was shown it again.
+      if (!lasts) this.#add(cuts, entry, { ...cut, isFirst: hasBet });
+      return /** @type {FixedCut} */ (this.cut(player, table, round));
     };
     if (!globalThis.document || !navigator.locks) return Promise.resolve(fix());
     return new Promise((resolve) => {
@@ -103,10 +116,19 @@ export class Keeping {
     return new Map(Object.entries(keys));
   }
 
-  /** @type {(name: string, entry: string, value: Json) => void} */
+  /** @type {(name: string, entry: string, value: Json) => boolean} */
   #add(name, entry, value) {
     const all = Object.entries({ ...this.#read(name), [entry]: value });
-    this.#write(name, Object.fromEntries(all.slice(-KEPT_ROUNDS)));
+    return this.#write(name, Object.fromEntries(all.slice(-KEPT_ROUNDS)));
+  }
+
+  /** @type {(name: string, entry: string) => boolean} */
+  #keepOnlyInMemory(name, entry) {
+    const all = this.#read(name);
+    delete this.#memory[name];
+    const hasRoom = this.#write(name, { ...this.#read(name), [entry]: undefined });
+    this.#memory[name] = all;
+    return hasRoom;
   }
 
   /** @type {(name: string) => Json} */
@@ -118,7 +140,10 @@ export class Keeping {
     }
   }
 
-  /** @type {(name: string, value: Json) => void} */
+  /**
+   * It says whether the value will outlast this tab.
+   * @type {(name: string, value: Json) => boolean}
+   */
   #write(name, value) {
     try {
       this.#storage().setItem(this.prefix + name, JSON.stringify(value));
@@ -126,6 +151,7 @@ export class Keeping {
     } catch {
       this.#memory[name] = value;
     }
+    return !(name in this.#memory);
   }
 
   /** It throws where there is none. */

@@ -36,7 +36,7 @@ export function faultInRefusal(refusal, code, { command, body, key, ifMatch, tab
  * Decides it again. The hash that it names vouches for the records that lead up to that one.
  * @param {Json} claim a signed refusal's
  * @param {Json[]} shown records of its table, in any order
- * @returns {Promise<string | null>} what is wrong, as far as these records can tell
+ * @returns {Promise<string | null | undefined>} what is wrong, or null; undefined if these records cannot tell
  */
 export async function faultByRecords(claim, shown) {
   const byVersion = new Map(shown.map((record) => [record.version, record]));
@@ -44,7 +44,8 @@ export async function faultByRecords(claim, shown) {
   for (let record = byVersion.get(claim.version); record; record = byVersion.get(record.version - 1)) {
     records.unshift(record);
     if (!["table_created", "round_started"].includes(record.event.type)) continue;
-    return checkKept(claim, records[records.length - 1], await tableAfter(records))?.message ?? null;
+    const table = await tableAfter(records);
+    return checkKept(claim, records[records.length - 1], table)?.message ?? (table ? null : undefined);
   }
-  return null;
+  return undefined;
 }

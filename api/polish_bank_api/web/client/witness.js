@@ -16,7 +16,8 @@ import { faultByRecords, faultInRefusal } from "./refused.js";
 /** @import { Sent } from "./refused.js" */
 
 const REMEMBERED = 400; // records, and tables
-const KEPT_REFUSALS = 20; // of one round, beside any that is false
+const KEPT_REFUSALS = 20; // of one round, beside any that may be false
+const NEVER_SIGNED = ["invalid_request", "unauthorized", "forbidden"]; // these do not reach the rules
 
 /** @type {Record<string, string>} */
 const PROMISED_EVENTS = { place_bet: "bet_placed", cut: "pack_cut" };
@@ -83,20 +84,21 @@ export class Witness {
    * @param {Problem} problem
    * @returns {Promise<number | null>} the round that it has failed, if it is false
    */
-  async keepRefusal(sent, { status, code, refusal }) {
+  async keepRefusal(sent, { code, refusal, isPassing }) {
     const { command, body, table } = sent;
     const round = body.round || table.round || 1;
     const [fault] = await Promise.all([
       refusal && (faultInRefusal(refusal, code, sent) ?? this.#faultInSigned(refusal)),
       command === "place_bet" && this.#noteLateRefusal(table),
     ]);
-    // However a cut was refused, the round's end shows whether it was used.
-    if (!refusal && (command === "cut" || ![409, 412].includes(status))) return null;
+    const isCut = command === "cut"; // however that was refused, the round's end shows whether it was used
+    if (!refusal && (isCut || isPassing || NEVER_SIGNED.includes(code ?? ""))) return null;
     this.#change(round, (kept) => {
-      const refusals = kept.refusals ?? [];
+      const { refusals = [], unjudged = [], faults = [] } = kept;
+      if (fault) kept.faults = [...new Set([...faults, fault])];
       if (!refusal) kept.hasUnsignedRefusal = true;
-      else if (fault || refusals.length < KEPT_REFUSALS) kept.refusals = [...refusals, refusal];
-      if (fault) kept.faults = [...new Set([...(kept.faults ?? []), fault])];
+      else if (fault !== null || refusals.length < KEPT_REFUSALS) kept.refusals = [...refusals, refusal];
+      if (refusal && fault === undefined && body.round && !isCut) kept.unjudged = [...unjudged, refusal];
     });
     if (fault) this.warn(fault);
     return fault ? round : null;
@@ -141,36 +143,36 @@ export class Witness {
    */
   async check(table, round) {
     const { http, keeping, player } = this.setting;
-    const { receipts, refusals = [] } = this.keptOf(round, table);
-    const files = { table, round, receipts, refusals, evidence: "", keys: "" };
+    // All of this is from before the evidence is read, since an open round may go on meanwhile.
+    const [kept, cut] = [structuredClone(this.keptOf(round, table)), keeping.cut(player, table, round)];
+    const shown = table === this.setting.table ? this.#shown : { records: [], tables: [] };
+    const seen = { player, table, round, kept, cut, keeping, ...shown };
+    const files = { table, round, receipts: kept.receipts, refusals: kept.refusals ?? [], evidence: "", keys: "" };
     try {
       files.keys = JSON.stringify(await this.#keySet());
       files.evidence = await (await http.request(`v1/tables/${table}/rounds/${round}/evidence`)).text();
-      const shown = table === this.setting.table ? this.#shown : { records: [], tables: [] };
-      const [kept, cut] = [this.keptOf(round, table), keeping.cut(player, table, round)];
-      const seen = { player, table, round, kept, cut, keeping, ...shown };
       const outcome = await checkRound(readEvidence(utf8(files.evidence)), readKeys(utf8(files.keys)), seen);
       if (outcome.verdict === "failed") this.#change(round, (each) => (each.faults = outcome.reasons), table);
       return { ...files, ...outcome };
     } catch (error) {
-      return { ...files, ...withoutEvidence(error, this.keptOf(round, table)) };
+      return { ...files, ...withoutEvidence(error, kept) };
     }
   }
 
   /**
-   * Whatever cannot be checked now, for want of a key or a record, is left to the check of the round.
    * @param {string} refusal
+   * @returns {Promise<string | null | undefined>} null if it is true, and undefined for want of a key or a record
    */
   async #faultInSigned(refusal) {
     const { http, table } = this.setting;
     try {
       const { signed, fault } = await openReceipt(refusal, readKeys(utf8(JSON.stringify(await this.#keySet()))));
-      if (!signed) return fault ? `The refusal of a move of yours ${fault}.` : null;
+      if (!signed) return fault ? `The refusal of a move of yours ${fault}.` : undefined;
       const after = Math.max(0, ...this.#shown.records.map(({ version }) => version));
       const missed = after < signed.version && (await http.get(`v1/tables/${table}/events`, { after, limit: 1000 }));
       return await faultByRecords(signed, [...this.#shown.records, ...(missed ? missed.items : [])]);
     } catch {
-      return null;
+      return undefined;
     }
   }
 
