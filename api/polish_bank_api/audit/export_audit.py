@@ -87,15 +87,19 @@ def audit(export: Export, given: Given, progress: Callable[[int, int], None], *,
         scratch = Path(name)
         with new_warehouse(str(scratch / "feed.duckdb"), spill_in=scratch, **_READING) as warehouse:
             events = export.rows(warehouse, "events")
-            _feed_of(events, with_hashes=bool(given.checkpoints or given.journal)).create("feed")
+            events.project(f"coalesce(feed_position, 0) AS position, {_IS_MISPLACED} AS is_misplaced").create("feed")
             total = len(warehouse.table("feed"))
-            if not (total or given.checkpoints):
+            if not (total or given.checkpoints or given.journal):
                 raise UnusableError(f"{export.place} has no records, so nothing was checked.")
             progress(0, total)
             workers = stack.enter_context(histories.workers_for(total, processes))
             workers.prepare_for(_check_part)
-            statistics = workers.start(partial(check_statistics, export, scratch))
             given, beyond = _up_to(given, total, export)
+            # These run while this process deals the rows out.
+            statistics = workers.start(partial(check_statistics, export, scratch))
+            roots = workers.start(
+                partial(_roots, export, scratch, {size for size in given.tree_sizes if size <= total})
+            )
             whole = Whole(given, total)
             result = whole.result
             result.note_obstacles(beyond)
@@ -110,7 +114,6 @@ def audit(export: Export, given: Given, progress: Callable[[int, int], None], *,
             commands = export.rows(warehouse, "commands")
             _split_by_table(_refusal_rows(commands), [part / "refusals" for part in parts])
             older_refusals = _older_refusals(warehouse, commands, whole.kept)
-        roots = workers.start(partial(_roots, scratch, given.tree_sizes, total))
         for checked in workers.results(partial(_check_part, part, given.trust, whole.kept) for part in parts):
             whole.add(checked)
             progress(result.records, total)
@@ -163,21 +166,16 @@ def _require_nothing_else(folder: Path, own: set[Path], names: list[str]) -> Non
             raise UnusableError(f"{path} is no part of the export, so the audit would not cover it. Move it away.")
 
 
-def _feed_of(events: Rows, *, with_hashes: bool) -> Rows:
-    stated_hash = "try(record ->> 'hash')" if with_hashes else "NULL::text"
-    columns = f"coalesce(feed_position, 0) AS position, {stated_hash} AS hash, {_IS_MISPLACED} AS is_misplaced"
-    return events.project(columns)
-
-
-def _in_feed_order(warehouse: Warehouse, through: int) -> Iterator[tuple[int, str | None]]:
-    query = "SELECT position, hash FROM feed WHERE position > ? AND position <= ? ORDER BY position"
+def _positions_in_order(warehouse: Warehouse, through: int) -> Iterator[int]:
+    query = "SELECT position FROM feed WHERE position > ? AND position <= ? ORDER BY position"
     for after in range(0, through, _PAGE):
-        yield from warehouse.execute(query, [after, min(after + _PAGE, through)]).fetchall()
+        yield from (
+            position for [position] in warehouse.execute(query, [after, min(after + _PAGE, through)]).fetchall()
+        )
 
 
 def _check_feed(warehouse: Warehouse, total: int, claimed: int) -> Iterator[Finding]:
-    positions = (position for position, _ in _in_feed_order(warehouse, total))
-    for due, position in zip_longest(range(1, total + 1), positions):
+    for due, position in zip_longest(range(1, total + 1), _positions_in_order(warehouse, total)):
         if position != due:
             fault = "a position twice" if position and position < due else "gaps: records were deleted"
             yield Finding("chain", 0, f"The feed has {fault}.", position, due)
@@ -195,11 +193,14 @@ def _check_partitions(warehouse: Warehouse, export: Export) -> Iterator[Finding]
             yield Finding("dataset", 0, f"The dataset `{name}` has rows in the partition of another date.")
 
 
-def _roots(scratch: Path, sizes: set[int], total: int) -> dict[int, bytes]:
+def _roots(export: Export, scratch: Path, sizes: set[int]) -> dict[int, bytes]:
     """From the hash that each record states. The check of its history shows that this is its true one."""
-    with new_warehouse(str(scratch / "feed.duckdb"), spill_in=scratch, **_READING) as warehouse:
-        in_order = _in_feed_order(warehouse, min(max(sizes, default=0), total))
-        return roots_of((leaf_of(stated_hash) for _, stated_hash in in_order), sizes)
+    if not any(sizes):
+        return roots_of([], sizes)
+    query = "SELECT try(record ->> 'hash') FROM events WHERE feed_position BETWEEN 1 AND ? ORDER BY feed_position"
+    with plain_errors(export.place), new_warehouse(spill_in=scratch, **_SORTING) as warehouse:
+        export.rows(warehouse, "events").create_view("events")
+        return roots_of((leaf_of(stated_hash) for [stated_hash] in fetch_rows(warehouse, query, max(sizes))), sizes)
 
 
 def _split_by_table(rows: Rows, paths: list[Path]) -> None:

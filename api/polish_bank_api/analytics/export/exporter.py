@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import pyarrow as pa
 from msgspec import Struct
@@ -70,12 +71,18 @@ def _stage_records(connection: Connection, target: Target, end: int) -> Iterator
 
 def _stage_commands(connection: Connection, target: Target, last_id: int) -> None:
     manifest = target.manifest
-    while manifest.last_command.number < last_id:
-        columns = commands.columns_after(connection, manifest.last_command.number, last_id)
-        manifest.last_command = _command_mark(connection, columns["id"][-1])
+    for mark, columns in read_ahead(_command_pages(connection, manifest.last_command, last_id)):
+        manifest.last_command = mark
         target.stage({"commands": pa.table(columns, schema=SCHEMAS["commands"])})
         if target.is_due:
             target.commit()
+
+
+def _command_pages(connection: Connection, mark: Mark, last_id: int) -> Iterator[tuple[Mark, dict[str, list[Any]]]]:
+    while mark.number < last_id:
+        columns = commands.columns_after(connection, mark.number, last_id)
+        mark = _command_mark(connection, columns["id"][-1])
+        yield mark, columns
 
 
 def _require_same_history(connection: Connection, target: Target, place: Place) -> None:

@@ -22,7 +22,18 @@ from polish_bank_api.spreadsheets import FORMULA_START
 
 ROWS_PER_GROUP = 25_000
 # No dictionary would pay for these columns.
-_DISTINCT = {"record", "receipt", "feed_position", "version", "occurred_at", "started_at", "placed_at", "id"}
+_DISTINCT = {
+    "record",
+    "receipt",
+    "feed_position",
+    "version",
+    "occurred_at",
+    "started_at",
+    "placed_at",
+    "id",
+    "request",
+    "refusal",
+}
 # A whole number is read as text first, because DuckDB would round 5.4 to 5.
 _READ_AS = {TEXT: "VARCHAR", INT: "VARCHAR", BOOL: "BOOLEAN", TIME: "TIMESTAMPTZ", LABELS: "JSON"}
 _LONGEST_HEADER = 1000
