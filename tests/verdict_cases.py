@@ -57,7 +57,7 @@ def a_legal_cut_refused():
     refusal = game.refusal(pb.Cut("bo", 1, 9, "e" * 16), "wrong_phase")
     game.cut("banker")
     evidence = last_round(game.evidence())
-    return Case(evidence=evidence, kept=[refusal], verdict="failed", codes=["refusal"], says="refused a cut")
+    return Case(evidence=evidence, kept=[refusal], verdict="failed", codes=["refusal"], says="(cut)")
 
 
 def a_refusal_for_another_reason():
@@ -202,7 +202,7 @@ def a_seat_truly_refused():
 
 
 def a_seat_falsely_refused():
-    return Case(**seat_refused(50), verdict="failed", codes=["refusal"], says="refused a join")
+    return Case(**seat_refused(50), verdict="failed", codes=["refusal"], says="(join)")
 
 
 CASES = [

@@ -67,8 +67,8 @@ def _compare(refused: Refused, due: str | None, version: int) -> Finding | None:
     if due == refused.code:
         return None
     if due is None:
-        message = f"The operator refused a {refused.command} that the rules accept."
+        message = f"The operator refused a command ({refused.command}) that the rules accept."
         return Finding("refusal", version, message, refused.code, "accepted")
     return Finding(
-        "refusal", version, f"The operator refused a {refused.command} for a false reason.", refused.code, due
+        "refusal", version, f"The operator refused a command ({refused.command}) for a false reason.", refused.code, due
     )

@@ -280,7 +280,7 @@ def test_a_refusal_at_a_version_that_never_comes_leaves_the_round_unconfirmed(sh
 @pytest.mark.parametrize(
     ("lie", "told"),
     [
-        ({}, "refused a place_bet that the rules accept"),
+        ({}, "(place_bet) that the rules accept"),
         ({"request": {"player": "bo", "round": 1, "amount": 999}}, "of another request"),
         ({"if_match": [1], "code": "version_mismatch"}, "of another request"),
         ({"version": 5, "code": "wrong_round"}, "on an older table"),

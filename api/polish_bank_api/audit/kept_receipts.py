@@ -80,6 +80,6 @@ def account_for(kept: KeptByTable, found: Found, result: Audit, excuse: Callable
         elif reason := excuse(each):
             result.note_obstacles([Obstacle(file="receipt", receipt=each.number, reason=reason)])
         else:
-            lacking = f"a refusal of a {refusal.refused.command} here" if refusal else "this version"
+            lacking = f"a refusal of a command ({refusal.refused.command}) here" if refusal else "this version"
             message = f"The operator signed {lacking}, but the log lacks it."
             result.note(each.table_id, [Finding("kept_receipt", each.version, message)])

@@ -66,10 +66,10 @@ def _tell_what_was_kept(result: Audit) -> None:
         say(f"Refusals: {result.signed_refusals:,} signed and decided again{unsigned}.")
     if result.kept_receipts:
         say(f"Kept receipts and refusals that were found in the log: {result.kept_receipts:,}.")
-    if dealt := result.witnessed_rounds + result.unwitnessed_rounds:
+    if result.witnessed_rounds or result.unwitnessed_rounds:
         say(
-            f"Game 3: a witness's journal shows that the bets came before the cards in {result.witnessed_rounds:,} of "
-            f"{counted(dealt, 'dealt round')}."
+            f"Dealt rounds of game 3: {result.witnessed_rounds:,} witnessed, and {result.unwitnessed_rounds:,} with no "
+            "journal to show that the bets came before the cards."
         )
 
 

@@ -111,7 +111,7 @@ def test_a_record_must_be_dated_within_a_minute_of_what_the_witness_saw(bank, op
 def test_a_whole_log_that_is_backdated_to_2023_is_found_only_by_the_journal(bank, operator):
     operator.be_witnessed(journal := bank.home / "journal", datetime.now(UTC))
     on_quicknet(operator).bet(bo=5).deal(SIGNATURES[1000])
-    assert "came before the cards in 0 of 1 dealt round" in bank.run("audit").stdout
+    assert "0 witnessed, and 1 with no journal" in bank.run("audit").stdout
     [finding] = json.loads(bank.run("audit", "--journal", journal, "--json", status=1).stdout)["findings"]["feed"]
     assert (finding["code"], finding["recorded"][:4]) == ("time", "2023")
 

@@ -73,6 +73,6 @@ function codeFor(rulebook, table, command, now) {
 function compare({ command, code }, due, version) {
   if (due === code) return null;
   if (due === null)
-    return finding(version, `The operator refused a ${command} that the rules accept.`, code, "accepted");
-  return finding(version, `The operator refused a ${command} for a false reason.`, code, due);
+    return finding(version, `The operator refused a command (${command}) that the rules accept.`, code, "accepted");
+  return finding(version, `The operator refused a command (${command}) for a false reason.`, code, due);
 }
