@@ -11,7 +11,7 @@ from typing import Self
 import psycopg
 from psycopg import pq
 
-from polish_bank_api.postgres.pool import AsyncConnection, DatabaseUrl, Pool, raise_if_outage, unavailable
+from polish_bank_api.postgres.pool import AsyncConnection, DatabaseUrl, Pool, hang_up, raise_if_outage, unavailable
 from polish_bank_api.postgres.standby import CANCELLED, is_cancelled_wait
 from polish_bank_api.timing.limits import Limits
 
@@ -19,6 +19,7 @@ from polish_bank_api.timing.limits import Limits
 class Line:
     def __init__(self, url: DatabaseUrl, limits: Limits, *, kept_open: int = 1) -> None:
         self._pool = Pool(url, 1, limits, kept_open=kept_open)  # which connects, and connects again
+        self._limits = limits
         self._connection: AsyncConnection | None = None
         self._socket: int | None = None  # while the event loop watches it
         self._progress: asyncio.Future[None] | None = None  # what a call waits for
@@ -49,7 +50,7 @@ class Line:
 
     async def _execute(self, connection: AsyncConnection, statement: bytes, parameters: Sequence[bytes]) -> bytes:
         connection.pgconn.send_query_params(statement, parameters)
-        watchdog = self._pool.watch(connection)
+        watchdog = asyncio.get_running_loop().call_later(self._limits.query, self._give_up, connection)
         try:
             results = await self._results(connection.pgconn)
         finally:
@@ -82,8 +83,17 @@ class Line:
     def _on_readable(self, libpq: pq.abc.PGconn) -> None:
         try:
             libpq.consume_input()
+            # After a reset, uvloop calls this only once, and the first read may have got just the server's last words.
+            if self._progress is None or self._progress.done() or libpq.is_busy():
+                libpq.consume_input()
         except psycopg.OperationalError:  # the server has ended the connection, as in a restart
             self._stop_watching()
+        self._wake()
+
+    def _give_up(self, connection: AsyncConnection) -> None:
+        """The call is woken from here, since the event loop may no longer be watching the socket."""
+        hang_up(connection)
+        self._stop_watching()
         self._wake()
 
     def _wake(self) -> None:

@@ -79,7 +79,7 @@ class Pool:
     async def connection(self) -> AsyncIterator[AsyncConnection]:
         """A connection, which is cut if it is held for too long. The caller must limit its waits on the server."""
         connection = await self.take()
-        watchdog = self.watch(connection)
+        watchdog = asyncio.get_running_loop().call_later(self._limits.query, hang_up, connection)
         try:
             yield connection
         except psycopg.Error as error:
@@ -102,10 +102,6 @@ class Pool:
 
     async def give_back(self, connection: AsyncConnection) -> None:
         await self._pool.putconn(connection)
-
-    def watch(self, connection: AsyncConnection) -> asyncio.TimerHandle:
-        """A timer that cuts the connection. To cancel its query instead would need a hung server to answer."""
-        return asyncio.get_running_loop().call_later(self._limits.query, _hang_up, connection)
 
 
 def raise_if_outage(error: psycopg.Error, connection: AsyncConnection) -> None:
@@ -158,8 +154,11 @@ def _was_hung_up_on(connection: AsyncConnection) -> bool:
     return bool(poll.poll(0))
 
 
-def _hang_up(connection: AsyncConnection) -> None:
-    """This borrows libpq's descriptor, since a process at its limit could not duplicate it."""
+def hang_up(connection: AsyncConnection) -> None:
+    """Cut the connection. To cancel its query instead would need a hung server to answer.
+
+    This borrows libpq's descriptor, since a process at its limit could not duplicate it.
+    """
     log.warning("The database did not answer in time. It may be hung, or waiting for a synchronous standby.")
     with suppress(OSError, psycopg.OperationalError):
         borrowed = socket.socket(fileno=connection.fileno())
