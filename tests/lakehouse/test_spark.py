@@ -70,5 +70,5 @@ def test_what_cannot_be_checked_never_passes_for_honest(bank, spark):
     newer = events.withColumn("record", sql.replace("record", sql.lit("polish_bank/2"), sql.lit("polish_bank/9")))
     assert [row.code for row in audit_events(newer, keys).collect()] == ["unknown_game"] * 20
     assert audit_events(events.where("version > 3"), keys).select("table_id").distinct().count() == 60
-    with pytest.raises(ValueError, match="version 2 export"):
+    with pytest.raises(ValueError, match="version 2 or later"):
         audit_events(events.drop("receipt"), keys)

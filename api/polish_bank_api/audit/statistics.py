@@ -122,6 +122,9 @@ def _extents(file: pyarrow.parquet.ParquetFile, group: int) -> dict[str, _Extent
     extents = {each.name: _Extent() for each in file.schema_arrow if not pa.types.is_nested(each.type)}
     for batch in file.iter_batches(_ROWS_AT_ONCE, [group], list(extents), use_threads=False):
         for name, extent in extents.items():
-            least, most = pc.min_max(batch[name]).as_py().values()
-            extent.add(_Extent(len(batch), batch[name].null_count, least, most))
+            values = batch[name]
+            if values.type == pa.string_view():  # as compaction writes text. Arrow cannot find the bounds of that.
+                values = values.cast(pa.large_string())
+            least, most = pc.min_max(values).as_py().values()
+            extent.add(_Extent(len(batch), values.null_count, least, most))
     return extents

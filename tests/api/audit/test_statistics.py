@@ -70,6 +70,13 @@ def test_either_of_a_footers_two_bounds_counts(bank, export, which):
     assert len(told(bank, place)) == 1
 
 
+def test_compaction_changes_no_row_and_keeps_the_statistics_true(bank, operator, export):
+    place = export("delta")
+    operator.game().seat("Łucja" * 20, "bo").round("banker", bo=1)
+    notebook.export(place, database_url=bank.url, compact=True)
+    assert (audit_export(place, keys_of(bank)).verdict, notebook.report(place).rounds) == ("verified", 5)
+
+
 def test_a_page_index_which_no_export_writes_gets_no_verdict(bank, export):
     path = min((place := export("parquet")).glob("bets/date=*/*"))
     pyarrow.parquet.write_table(pyarrow.parquet.ParquetFile(path).read(), path, write_page_index=True)
