@@ -8,7 +8,9 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
+from deltalake import DeltaTable
 
+from polish_bank_api import notebook
 from tests.exports import everything, everything_in_delta
 from tests.frozen.open_round import await_void
 from tests.parts.banks import Bank
@@ -51,6 +53,13 @@ def test_the_database_secrets_and_token_work_and_the_webhook_and_exports_continu
 @pytest.mark.parametrize("export", ["export", "delta"])
 def test_the_exports_audit_offline(export):
     assert json.loads(run("audit", "--export", FROZEN / export, *TRUSTED, "--json").stdout)["tables"] == 5
+
+
+def test_the_report_notices_rows_that_were_deleted_from_its_delta_tables(tmp_path):
+    lake = shutil.copytree(FROZEN / "delta", tmp_path / "delta")
+    assert notebook.report(lake).rounds == notebook.report(FROZEN / "export").rounds
+    DeltaTable(lake / "bets").delete("round = 1")
+    assert "deleted or changed" in run("report", lake, status=2).stderr
 
 
 @pytest.mark.parametrize("name", ["evidence.json", "evidence-game-3.json"])

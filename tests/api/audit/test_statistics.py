@@ -7,7 +7,7 @@ from datetime import timedelta
 import duckdb
 import pyarrow.parquet
 import pytest
-from deltalake import DeltaTable
+from deltalake import DeltaTable, write_deltalake
 
 from polish_bank_api import notebook
 from tests.forged_exports import refit
@@ -112,8 +112,9 @@ def test_false_statistics_in_deltas_log_are_a_finding(bank, export, cooked):
         lambda bets: bets.delete("date = '2026-12-25'"),
         lambda bets: bets.delete("date = '2026-12-25' AND stake = 43"),
         lambda bets: bets.update({"stake": "1"}, predicate="date = '2026-12-25'"),
+        lambda bets: write_deltalake(bets, bets.to_pyarrow_dataset().sort_by("date").head(1), mode="append"),
     ],
-    ids=["a date", "a row", "a cell"],
+    ids=["a date", "a row", "a cell", "a row added"],
 )
 def test_no_report_covers_a_date_whose_rows_were_deleted_even_once_the_log_has_expired(export, change):
     change(DeltaTable((place := export("delta")) / "bets"))

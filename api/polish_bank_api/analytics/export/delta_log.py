@@ -1,73 +1,53 @@
-"""Reading a Delta table's log, to learn what has been written, and what others have changed."""
+"""What others have changed in a Delta table, as far as its log still tells."""
 
-import re
 from collections.abc import Iterator
-from datetime import date
-from urllib.parse import unquote
+from datetime import UTC, date, datetime
 
 import duckdb
-import msgspec
 import pyarrow as pa
 import pyarrow.dataset
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
-from deltalake.fs import DeltaStorageHandler
 
 from polish_bank_api.analytics.export.warehouse import new_warehouse
 
-_PARTITION = re.compile(r"date=(\d{4}-\d\d-\d\d)/")
+_CHANGE_NO_ROW = ("CREATE TABLE", "OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
 
 
-class _File(msgspec.Struct, rename="camel"):
-    path: str
-    data_change: bool = True  # which is false for a compaction
+def dates_changed(table: DeltaTable, *, after: int | None, unless_by: str) -> Iterator[date]:
+    """The partitions whose rows were changed after that version, by commits that did not set that application's number.
 
-
-class _Transaction(msgspec.Struct, rename="camel"):
-    app_id: str
-
-
-class _Action(msgspec.Struct):
-    add: _File | None = None
-    remove: _File | None = None
-    txn: _Transaction | None = None
-
-
-read_actions = msgspec.json.Decoder(_Action).decode_lines
-
-
-def dates_changed(table: DeltaTable, *, after: int, unless_by: str) -> Iterator[date]:
-    """The partitions whose rows were changed after that version, by commits without that application's id."""
-    storage = DeltaStorageHandler(table.table_uri)
-    for version in range(table.version(), after, -1):
+    Without a version it searches the whole log. It then passes over appends, which are too many to look into.
+    """
+    for commit in table.history(None if after is None else table.version() - after):
+        is_append = commit.get("operationParameters", {}).get("mode") == "Append"
+        if commit.get("operation") in _CHANGE_NO_ROW or (is_append and after is None) or not commit["version"]:
+            continue
         try:
-            with storage.open_input_file(f"_delta_log/{version:020}.json") as entry:
-                actions = read_actions(entry.read(entry.size()))
-        except FileNotFoundError:  # it has expired, and so have those before it
-            return
-        if not any(action.txn and action.txn.app_id == unless_by for action in actions):
-            added = {_date_of(each.add) for each in actions if each.add and each.add.data_change}
-            removed = {_date_of(each.remove) for each in actions if each.remove and each.remove.data_change}
-            yield from added ^ removed
-            yield from (day for day in added & removed if not _has_same_rows(table.table_uri, version, day))
+            old, new = (DeltaTable(table.table_uri, version=commit["version"] + step) for step in (-1, 0))
+        except DeltaError:  # the entries before it have expired, so it may have changed any date up to its own
+            yield datetime.fromtimestamp(commit["timestamp"] / 1000, UTC).date()
+            continue
+        if old.transaction_version(unless_by) == new.transaction_version(unless_by):
+            touched = {day for _, day in _files_of(old) ^ _files_of(new)}
+            yield from (day or date.max for day in touched if not (day and _has_same_rows(old, new, day)))
 
 
-def _date_of(file: _File) -> date:
-    """A file outside the usual folders could be of any date."""
-    partition = _PARTITION.search(unquote(file.path))
-    return date.fromisoformat(partition[1]) if partition else date.max
+def _files_of(table: DeltaTable) -> set[tuple[str, date | None]]:
+    files = pa.table(table.get_add_actions(flatten=True)).to_pylist()
+    return {(each["path"], each.get("partition.date")) for each in files}
 
 
-def _has_same_rows(uri: str, version: int, day: date) -> bool:
-    """Whether that commit only wrote the date's rows again. Once the old files are deleted, nobody can tell."""
-    sums = []
-    for each in version - 1, version:
-        try:
-            rows = DeltaTable(uri, version=each).to_pyarrow_dataset()
-            batches = rows.scanner(filter=pyarrow.dataset.field("date") == day).to_reader()
-            with new_warehouse() as warehouse:
-                warehouse.register("day", batches)
-                sums.append(warehouse.sql("SELECT count(*), sum(hash(day)) FROM day").fetchall())
-        except (DeltaError, OSError, pa.ArrowException, duckdb.Error):
-            return False
-    return day != date.max and sums[0] == sums[1]
+def _has_same_rows(old: DeltaTable, new: DeltaTable, day: date) -> bool:
+    """Whether the date's rows were only written again. Once the old files are deleted, nobody can tell."""
+    try:
+        return _sum_of_rows(old, day) == _sum_of_rows(new, day)
+    except (DeltaError, OSError, pa.ArrowException, duckdb.Error):
+        return False
+
+
+def _sum_of_rows(table: DeltaTable, day: date) -> object:
+    with new_warehouse() as warehouse:
+        rows = table.to_pyarrow_dataset().scanner(filter=pyarrow.dataset.field("date") == day)
+        warehouse.register("day", rows.to_reader())
+        return warehouse.sql("SELECT count(*), sum(hash(day)) FROM day").fetchall()

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
+import msgspec
 import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable, PostCommitHookProperties, WriterProperties, write_deltalake
 from deltalake.exceptions import CommitFailedError, TableNotFoundError
 
-from polish_bank_api.analytics.export.delta_log import read_actions
 from polish_bank_api.analytics.export.places import sync
 
 _ZSTD = WriterProperties(compression="ZSTD")
@@ -19,6 +19,14 @@ _NO_TIDYING = PostCommitHookProperties(cleanup_expired_logs=False)  # which list
 
 class OvertakenError(Exception):
     """Another writer has committed since the table was read."""
+
+
+class _File(msgspec.Struct):
+    path: str
+
+
+class _Action(msgspec.Struct):
+    add: _File | None = None
 
 
 class Table:
@@ -79,7 +87,7 @@ class Table:
         log = root / "_delta_log"
         for version in range(latest if after is None else after + 1, latest + 1):
             entry = log / f"{version:020}.json"
-            actions = read_actions(entry.read_bytes())
+            actions = msgspec.json.Decoder(_Action).decode_lines(entry.read_bytes())
             added = [root / unquote(action.add.path) for action in actions if action.add]
             checkpoint = filter(Path.exists, [entry.with_suffix(".checkpoint.parquet"), log / "_last_checkpoint"])
             sync(*added, *{path.parent for path in added}, entry, *checkpoint, log, root, root.parent)

@@ -174,7 +174,8 @@ def local_files(place: Place, name: str, scratch: Path) -> Iterator[tuple[str, P
             inner = unquote(logged["path"])
             path = place / name / inner if isinstance(place, Path) else scratch / "download.parquet"
             if not isinstance(place, Path):
-                with DeltaStorageHandler(table.table_uri).open_input_file(inner) as remote, path.open("wb") as copy:
+                storage = DeltaStorageHandler(table.table_uri, known_sizes={inner: logged["size_bytes"]})
+                with storage.open_input_file(inner) as remote, path.open("wb") as copy:
                     shutil.copyfileobj(remote, copy, 8 << 20)
             yield f"{name}/{inner}", path, logged
 
@@ -199,9 +200,11 @@ def _without_statistics(dataset: pyarrow.dataset.FileSystemDataset) -> pyarrow.d
 
 def _altered_through(table: DeltaTable) -> int:
     """Entries of the log expire, so each export carries on what they showed."""
-    known = table.transaction_version(_ALTERED)
-    base = -1 if known is None else table.transaction_version(_BASE) or 0
-    return max([known or 0, *map(date.toordinal, dates_changed(table, after=base, unless_by=_NUMBER))])
+    known, base = table.transaction_version(_ALTERED), table.transaction_version(_BASE)
+    if known is not None and base is not None and table.version() == base + 1:  # only that export has committed since
+        return known
+    changed = dates_changed(table, after=None if known is None else base, unless_by=_BASE)
+    return max([known or 0, *map(date.toordinal, changed)])
 
 
 def _lacks_refusals(place: Place) -> bool:
