@@ -43,11 +43,15 @@ class Trail:
         return self
 
     def _note_beacon_round(self, table: Table, command: Checked) -> None:
-        deals_at = int(table.deals_at.timestamp()) if table.deals_at else 0
         for record in command.records:
             if isinstance(record.event, BetPlaced) and table.rules.beacon == QUICKNET:
-                self.quicknet_bets.extend((record.version, deals_at))
+                self.quicknet_bets.extend((record.version, _deals_at(table)))
             elif isinstance(record.event, BettingClosed):
                 self._betting_closed = record.version
             elif isinstance(record.event, CardsDealt):
-                self.beacon_deals.extend((self._betting_closed, deals_at))
+                self.beacon_deals.extend((self._betting_closed, _deals_at(table)))
+
+
+def _deals_at(table: Table) -> int:
+    deals_at = table.deals_at
+    return int(deals_at.timestamp()) if deals_at else 0
