@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import asdict
 
 import polish_bank as pb
-from polish_bank.commands import COMMAND_NAMES, ClockCommand
+from polish_bank.commands import COMMAND_NAMES, COMMANDS_BY_NAME, ClockCommand
 from polish_bank.decide import refusal_of
 from polish_bank.events import TableCreated
 from polish_bank.evidence import write_evidence
@@ -19,7 +19,6 @@ START = datetime(2026, 12, 25, 18, 0, tzinfo=UTC)
 TABLE_ID = "18c59143-ebbb-450f-ad4c-bad88281e3a7"
 SIGNER = Signer(bytes(range(32)))
 KEYS = {SIGNER.kid: SIGNER.public_key}
-COMMANDS = {name: command for command, name in COMMAND_NAMES.items()}
 NAMES = ["ada", "bo", "Łucja", "</script>", "=1+1", '🂡 \u2028 "q" \\']
 BEACON = PrivateBeacon(b"for tests", period=1)
 GAME_3 = {"game": "polish_bank/3", "beacon": BEACON.beacon}
@@ -136,7 +135,7 @@ class Game:
                 offered = list(map(as_fields, pb.actions(self.table)))
                 players = [seat.player for seat in self.table.seats]
                 name, fields = random_move(self.random, offered, players, self.table.round, self.table.rules.deposit)
-                self.play(COMMANDS[name](**fields))
+                self.play(COMMANDS_BY_NAME[name](**fields))
         return self
 
     def evidence(self):

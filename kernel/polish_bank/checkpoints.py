@@ -38,15 +38,11 @@ def open_checkpoint(data: bytes, keys: PublicKeys) -> Checkpoint:
     The note's lines must be exact. But mail and Windows may have changed their ends, quoted them and garbled the dash,
     and a mail may have other paragraphs around them.
     """
-    return _open(data, keys)[0]
+    return open_with_exact_note(data, keys)[0]
 
 
-def exact_note(data: bytes, keys: PublicKeys) -> bytes:
-    """What `open_checkpoint` reads in a file, as it was signed and with nothing around it."""
-    return _note(*_open(data, keys))
-
-
-def _open(data: bytes, keys: PublicKeys) -> tuple[Checkpoint, bytes]:
+def open_with_exact_note(data: bytes, keys: PublicKeys) -> tuple[Checkpoint, bytes]:
+    """As `open_checkpoint`, and also the note as it was signed, with nothing around it."""
     if len(data) > MAX_FILE_BYTES:
         raise UnusableFileError("it is too large to be a checkpoint")
     checkpoint, signatures = _note_in(_paragraphs(data.decode(json.detect_encoding(data), errors="replace")))
@@ -57,7 +53,7 @@ def _open(data: bytes, keys: PublicKeys) -> tuple[Checkpoint, bytes]:
                 VerifyKey(key).verify(_text(checkpoint), signature[_KEY_ID_BYTES:])
             except BadSignatureError:
                 raise UnusableFileError("its signature does not match") from None
-            return checkpoint, signature
+            return checkpoint, _note(checkpoint, signature)
     raise UnusableFileError(
         "it is signed by a key that is not among the keys given (they may be from before a rotation)"
     )

@@ -193,6 +193,7 @@ COMMAND_NAMES: dict[type[Command], str] = {
     RestartTurn: "restart_turn",
     Deal: "deal",
 }
+COMMANDS_BY_NAME = {name: command for command, name in COMMAND_NAMES.items()}
 ClockCommand = TimeOut | RestartTurn | Deal  # whose records have no actor
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import msgspec
 
-from polish_bank.commands import COMMAND_NAMES, Command, Join
+from polish_bank.commands import COMMANDS_BY_NAME, Command, Join
 from polish_bank.decide import refusal_of
 from polish_bank.evolve import new_table
 from polish_bank.findings import Finding
@@ -13,7 +13,6 @@ from polish_bank.records import Record, timestamp
 from polish_bank.rules import Rules
 from polish_bank.table import Table
 
-_COMMANDS = {name: command for command, name in COMMAND_NAMES.items()}
 _TERMS = ("rules", "labels")  # which a `join` through `/v1/seats` has beside its own fields
 
 
@@ -49,14 +48,14 @@ def check_refusal_at_no_table(refusal: SignedRefusal) -> Finding | None:
 
 
 def _read(refused: Refused) -> tuple[Command, datetime]:
-    if refused.command not in _COMMANDS:
+    if refused.command not in COMMANDS_BY_NAME:
         raise ValueError(f"there is no command {refused.command[:40]!a}")
     at = msgspec.convert(refused.occurred_at, datetime)
     if not refused.occurred_at.endswith("Z") or timestamp(at) != refused.occurred_at:
         raise ValueError("`occurred_at` is not UTC with three decimals")
     terms = _TERMS if refused.command == "join" else ()
     fields = {name: value for name, value in refused.request.items() if name not in terms}
-    return msgspec.convert(fields, _COMMANDS[refused.command]), at
+    return msgspec.convert(fields, COMMANDS_BY_NAME[refused.command]), at
 
 
 def _unreadable(version: int, error: ValueError) -> Finding:

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 import polish_bank as pb
 from polish_bank import events as e
 from polish_bank.audit import command_of
-from polish_bank.commands import COMMAND_NAMES
+from polish_bank.commands import COMMAND_NAMES, COMMANDS_BY_NAME
 from polish_bank.evidence import read_evidence, verify, write_evidence
-from tests.game import BEACON, COMMANDS, GAME_3, KEYS, NAMES, START, Game, as_fields, random_move
+from tests.game import BEACON, GAME_3, KEYS, NAMES, START, Game, as_fields, random_move
 
 players = st.sampled_from(NAMES)
 PLAYER_ONLY = (pb.OpenBank, pb.StartRound, pb.SurrenderBank, pb.Leave, pb.SitOut, pb.SitIn)
@@ -165,7 +165,7 @@ class Play(RuleBasedStateMachine):
                 return
             offered, seated = list(map(as_fields, pb.actions(table))), [seat.player for seat in table.seats]
             name, fields = random_move(game.random, offered, seated, table.round, table.rules.deposit)
-            self.send(COMMANDS[name](**fields))
+            self.send(COMMANDS_BY_NAME[name](**fields))
             assert game.head != head, "an offered move was refused"
 
     @precondition(lambda self: self.game.table.rules.beacon)

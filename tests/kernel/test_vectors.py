@@ -6,9 +6,10 @@ import msgspec
 import pytest
 
 import polish_bank as pb
+from polish_bank.commands import COMMANDS_BY_NAME
 from polish_bank.records import Head, seal
 from polish_bank.shuffle import commitment, shuffle
-from tests.game import COMMANDS, START
+from tests.game import START
 
 
 def vectors(name):
@@ -48,7 +49,7 @@ def test_the_worked_games_play_out_event_for_event(name):
     for step in steps:
         if "seed" in step:
             seeds.seed = bytes.fromhex(step["seed"])
-        decided = pb.decide(table, COMMANDS[step["command"]](**step["fields"]), START, seeds)
+        decided = pb.decide(table, COMMANDS_BY_NAME[step["command"]](**step["fields"]), START, seeds)
         if "refused" in step:
             assert decided.code in step["refused"], step
         else:
@@ -67,7 +68,7 @@ def test_the_worked_games_with_house_rules_play_out_with_their_clocks(name):
     for step in steps:
         if "seed" in step:
             seeds.seed = bytes.fromhex(step["seed"])
-        decided = pb.decide(table, COMMANDS[step["command"]](**step["fields"]), at(step["at_ms"]), seeds)
+        decided = pb.decide(table, COMMANDS_BY_NAME[step["command"]](**step["fields"]), at(step["at_ms"]), seeds)
         if "refused" in step:
             assert decided.code in step["refused"], step
         else:

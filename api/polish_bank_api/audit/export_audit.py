@@ -39,15 +39,16 @@ _PAGE = 20_000
 # DuckDB would otherwise cache as much as the machine has room for. What does not fit goes to disk.
 _READING = {"memory_limit": "192MB", "threads": "1"}
 _SORTING = {"memory_limit": "512MB", "threads": "1"}
+_OCCURRED_AT_MS = "if(epoch_us(occurred_at) % 1000 = 0, epoch_ms(occurred_at), -1) AS occurred_at_ms"
 # The fields of an EventRow. A null becomes a value that no record has, so that it is a finding.
-_EVENT_ROW = """
+_EVENT_ROW = f"""
     coalesce(feed_position, 0) AS position, coalesce(table_id, '') AS table_id, coalesce(version, 0) AS version,
     coalesce(type, '') AS type, encode(coalesce(record, '')) AS record, receipt, NULL::bigint AS fold_from,
-    if(epoch_us(occurred_at) % 1000 = 0, epoch_ms(occurred_at), -1) AS occurred_at_ms"""
+    {_OCCURRED_AT_MS}"""
 # The fields of a RefusalRow, but for those that a version 2 export lacks.
-_REFUSAL_ROW = """
+_REFUSAL_ROW = f"""
     coalesce(id, 0) AS id, coalesce(table_id, '') AS table_id, coalesce(version, 0) AS version,
-    if(epoch_us(occurred_at) % 1000 = 0, epoch_ms(occurred_at), -1) AS occurred_at_ms, actor, command, player,
+    {_OCCURRED_AT_MS}, actor, command, player,
     reference, code"""
 # A command that was stored after a refusal: a later one at its table, or any that is dated well after it.
 _LATER_COMMAND = """

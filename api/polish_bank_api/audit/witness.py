@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from polish_bank import merkle
-from polish_bank.checkpoints import MAX_FILE_BYTES, Checkpoint, exact_note, open_checkpoint
+from polish_bank.checkpoints import MAX_FILE_BYTES, Checkpoint, open_with_exact_note
 from polish_bank.files import UnusableFileError
 from polish_bank.receipts import PublicKeys
 from polish_bank_api.errors import UnusableError
@@ -73,8 +73,8 @@ class Server:
         seen_at, age = datetime.now(UTC), response.headers.get("age", "0")
         is_fresh = age.isdecimal() and float(age) + time.monotonic() - asked_at <= FRESH_SECONDS
         try:
-            exact = exact_note(note, keys)
-            return Served(note=exact, checkpoint=open_checkpoint(exact, keys), seen_at=seen_at, is_fresh=is_fresh)
+            checkpoint, exact = open_with_exact_note(note, keys)
+            return Served(note=exact, checkpoint=checkpoint, seen_at=seen_at, is_fresh=is_fresh)
         except UnusableFileError as error:
             raise UnusableError(f"Cannot use the server's checkpoint: {error}.") from None
 

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import polish_bank as pb
+from polish_bank.commands import COMMANDS_BY_NAME
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.log import table_rows
 from polish_bank_api.play import steps
-from tests.game import BEACON, COMMANDS, GAME_3, SIGNER, START, TABLE_ID, Game, as_fields, random_move
+from tests.game import BEACON, GAME_3, SIGNER, START, TABLE_ID, Game, as_fields, random_move
 from tests.kernel.test_invariants import house_rules, rules
 from tests.parts.clocks import ManualTime
 
@@ -51,7 +52,7 @@ def test_whatever_the_rules_and_the_commands_the_row_is_right_and_the_clock_find
             else:
                 offered, seated = list(map(as_fields, pb.actions(table))), [seat.player for seat in table.seats]
                 name, fields = random_move(game.random, offered, seated, table.round, table.rules.deposit)
-                command = COMMANDS[name](**fields)
+                command = COMMANDS_BY_NAME[name](**fields)
             step = sealed(step.after, command, pb.decide(table, command, now, game.seeds), at=now)
             written = step.entry.table_row
 

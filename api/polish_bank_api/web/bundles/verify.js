@@ -17,6 +17,7 @@ async function hmac(key, message) {
   const secret = await crypto.subtle.importKey("raw", key, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
   return new Uint8Array(await crypto.subtle.sign("HMAC", secret, message));
 }
+var fresh = () => toHex(crypto.getRandomValues(new Uint8Array(16)));
 
 // common/dom.js
 function element(tagAndClasses, ...children) {
@@ -1369,6 +1370,15 @@ function readKeptReceipt(bytes) {
   return receipt;
 }
 
+// verify/findings.js
+var finding = (code, version, message, recorded = null, expected = null) => ({
+  code,
+  version,
+  message,
+  recorded,
+  expected
+});
+
 // verify/receipts.js
 var isNullOr = (value, test) => value === null || test(value);
 var isRefusal = ({ table_id, version, hash, refused }) => isObject(refused) && isObject(refused.request) && [refused.command, refused.code, refused.occurred_at].every(isString) && [table_id, hash, refused.actor, refused.idempotency_key].every((each) => isNullOr(each, isString)) && isNullOr(version, Number.isInteger) && isNullOr(refused.if_match, (versions) => Array.isArray(versions) && versions.every(Number.isInteger));
@@ -1398,28 +1408,21 @@ async function openReceipt(receipt, keys) {
 
 // verify/refusals.js
 var UNREADABLE = "A signed refusal is of no request that the service takes.";
-var finding = (version, message, recorded = null, expected = null) => ({
-  code: "refusal",
-  version,
-  message,
-  recorded,
-  expected
-});
 function checkRefusal({ refused }, { version, ends_command }, table) {
   const [command, now] = [commandOf(refused), Date.parse(refused.occurred_at)];
-  if (!command) return finding(version, UNREADABLE);
+  if (!command) return finding("refusal", version, UNREADABLE);
   if (!ends_command || now < table.now)
-    return finding(version, "A command was refused at a table that was not yet in that state.");
+    return finding("refusal", version, "A command was refused at a table that was not yet in that state.");
   const rulebook = RULEBOOKS.get(table.rules.game) ?? DEFAULT_RULEBOOK;
   if (now >= (rulebook.clock.deadline(table, null) ?? Infinity))
-    return finding(version, "A command was refused after the deadline, on the turn that had ended.");
+    return finding("refusal", version, "A command was refused after the deadline, on the turn that had ended.");
   const isMismatch = refused.if_match !== null && !refused.if_match.includes(version);
   return compare(refused, isMismatch ? "version_mismatch" : codeFor(rulebook, table, command, now), version);
 }
 function checkRefusalAtNoTable({ version, hash, refused }) {
   const [join, { rules }] = [commandOf(refused), refused.request];
   const rulebook = rules && RULEBOOKS.get(rules.game ?? DEFAULT_RULEBOOK.name);
-  if (join?.name !== "join" || !rulebook || version !== null || hash !== null) return finding(0, UNREADABLE);
+  if (join?.name !== "join" || !rulebook || version !== null || hash !== null) return finding("refusal", 0, UNREADABLE);
   const empty = rulebook.newTable("", { seats: 8, min_buy_in: 0, ...rules }, 0);
   return compare(refused, codeFor(rulebook, empty, join, 0), 0);
 }
@@ -1441,21 +1444,20 @@ function codeFor(rulebook, table, command, now) {
 function compare({ command, code }, due, version) {
   if (due === code) return null;
   if (due === null)
-    return finding(version, `The operator refused a command (${command}) that the rules accept.`, code, "accepted");
-  return finding(version, `The operator refused a command (${command}) for a false reason.`, code, due);
+    return finding(
+      "refusal",
+      version,
+      `The operator refused a command (${command}) that the rules accept.`,
+      code,
+      "accepted"
+    );
+  return finding("refusal", version, `The operator refused a command (${command}) for a false reason.`, code, due);
 }
 
 // verify/kept.js
-var finding2 = (version, message, recorded, expected) => ({
-  code: "kept_receipt",
-  version,
-  message,
-  recorded,
-  expected
-});
 function checkKept(claim, record, table) {
   const rewritten = "The operator signed a different record at the time: history was rewritten.";
-  if (claim.hash !== record.hash) return finding2(record.version, rewritten, record.hash, claim.hash);
+  if (claim.hash !== record.hash) return finding("kept_receipt", record.version, rewritten, record.hash, claim.hash);
   return table && claim.refused ? checkRefusal(claim, record, table) : null;
 }
 var KeptReceipts = class {
@@ -1497,7 +1499,7 @@ var KeptReceipts = class {
       for (const { receipt, claim } of all) {
         if (version < first || version > last && mayGoOn)
           this.setAside.push({ receipt, reason: `it is from ${side}. Fetch the whole table's evidence` });
-        else this.findings.push(finding2(version, cutShort, null, claim.hash));
+        else this.findings.push(finding("kept_receipt", version, cutShort, null, claim.hash));
       }
     }
   }
@@ -1526,7 +1528,7 @@ var SeedKeyUses = class {
   }
   /** @returns {Finding[]} */
   findings() {
-    return [...this.#firstLost].filter(([key, lost]) => (this.#lastPublished.get(key) ?? 0) > lost).map(([, version]) => ({ code: "seed", version, message: FALSE_LOSS, recorded: null, expected: null }));
+    return [...this.#firstLost].filter(([key, lost]) => (this.#lastPublished.get(key) ?? 0) > lost).map(([, version]) => finding("seed", version, FALSE_LOSS));
   }
 };
 
@@ -1556,7 +1558,6 @@ function datedAhead(rules, { occurred_at }) {
 
 // verify/audit.js
 var GRAVE_CAVEATS = ["beacon_missed", "deal_withheld", "private_beacon", "seed_withheld"];
-var finding3 = (code, version, message, recorded = null, expected = null) => ({ code, version, message, recorded, expected });
 var fingerprint = async (x) => toBase64url(await digest(utf8(canonical({ crv: "Ed25519", kty: "OKP", x }))));
 var iso = (time) => new Date(time).toISOString();
 function canonical(value) {
@@ -1582,42 +1583,42 @@ async function checkRecord(record, last) {
     const sound = within(version, 1, Number.MAX_SAFE_INTEGER) && iso(occurred_at) === occurred_at && [actor, previous_hash].every((each) => each === null || isString(each));
     if (!sound) throw new Error("a field is missing or of the wrong kind");
   } catch (error) {
-    return [finding3("malformed", version, `The record cannot be read: ${error.message}.`)];
+    return [finding("malformed", version, `The record cannot be read: ${error.message}.`)];
   }
-  const found = hash === trueHash ? [] : [finding3("hash", version, "The record was changed after it was hashed.", hash, trueHash)];
+  const found = hash === trueHash ? [] : [finding("hash", version, "The record was changed after it was hashed.", hash, trueHash)];
   if (!last) return found;
   if (record.table_id !== last.table_id || version !== last.version + 1 || previous_hash !== last.hash) {
-    found.push(finding3("chain", version, `The record does not follow version ${last.version}.`));
+    found.push(finding("chain", version, `The record does not follow version ${last.version}.`));
   }
-  if (occurred_at < last.occurred_at) found.push(finding3("time", version, "Time goes backwards.", occurred_at, last.occurred_at));
+  if (occurred_at < last.occurred_at) found.push(finding("time", version, "Time goes backwards.", occurred_at, last.occurred_at));
   if (!last.ends_command && (occurred_at !== last.occurred_at || actor !== last.actor)) {
-    found.push(finding3("chain", version, "The records of one command differ in time or actor."));
+    found.push(finding("chain", version, "The records of one command differ in time or actor."));
   }
   return found;
 }
 async function checkReceipt({ table_id, version, hash, ends_command }, receipt, keys, unknownKeys) {
-  if (!ends_command) return finding3("chain", version, "The history stops in the middle of a command.");
-  if (receipt === void 0) return finding3("receipt", version, "The command has no receipt.");
+  if (!ends_command) return finding("chain", version, "The history stops in the middle of a command.");
+  if (receipt === void 0) return finding("receipt", version, "The command has no receipt.");
   const { signed: signed2, fault, unknownKey } = await openReceipt(receipt, keys);
   if (unknownKey !== void 0) return void unknownKeys.set(version, unknownKey);
-  if (fault) return finding3("receipt", version, `The command's receipt ${fault}.`);
-  if (signed2.refused || !matches({ table_id, version, hash }, signed2)) return finding3("receipt", version, "The command's receipt is for another record.");
+  if (fault) return finding("receipt", version, `The command's receipt ${fault}.`);
+  if (signed2.refused || !matches({ table_id, version, hash }, signed2)) return finding("receipt", version, "The command's receipt is for another record.");
 }
 function openingTable([{ table_id, version, occurred_at, previous_hash, event }, ...others]) {
   const created = event.type === "table_created";
   if (others.length || !(created || event.type === "round_started") || created !== (version === 1) || created !== (previous_hash === null)) {
-    return { fault: finding3("chain", version, "The history does not begin with table_created or round_started.") };
+    return { fault: finding("chain", version, "The history does not begin with table_created or round_started.") };
   }
   const isLabel = ([key, value]) => /^[a-z0-9_.-]{1,40}$/.test(key) && isText(value);
   const areLabels = (labels) => isObject(labels) && Object.keys(labels).length <= 16 && Object.entries(labels).every(isLabel);
   const rules = readRules(event.rules);
   if (!rules || created && !areLabels(event.labels)) {
-    return { fault: finding3("malformed", version, "The table's rules or labels are not allowed.") };
+    return { fault: finding("malformed", version, "The table's rules or labels are not allowed.") };
   }
   const rulebook = RULEBOOKS.get(rules.game);
   const empty = rulebook.newTable(table_id, rules, Date.parse(occurred_at));
   const table = created ? empty : rulebook.openingPosition(empty, event);
-  return table ? { table } : { fault: finding3("position", version, "The round opens with an impossible position.") };
+  return table ? { table } : { fault: finding("position", version, "The round opens with an impossible position.") };
 }
 var FIELD_CODES = { cutter: "cutter", banker_card: "cards", punter_cards: "cards", winner: "winner", payouts: "payouts", bank: "bank" };
 async function checkRules(table, records) {
@@ -1625,34 +1626,34 @@ async function checkRules(table, records) {
   const recorded = records.map((record) => record.event);
   const rulebook = RULEBOOKS.get(table.rules.game);
   const wrong = await rulebook.deal.checkSeed(table, records);
-  if (wrong) return { fault: finding3("seed", wrong.version, wrong.message, wrong.recorded, wrong.expected) };
+  if (wrong) return { fault: finding("seed", wrong.version, wrong.message, wrong.recorded, wrong.expected) };
   const byClock = actor === null;
   const command = rulebook.recognise(recorded, byClock, table);
   const [now, deadline] = [Date.parse(occurred_at), rulebook.clock.deadline(table, command)];
   const overdue = deadline !== null && now >= deadline;
   if (actor === null && !overdue) {
-    return { fault: finding3("early_time_out", version, "The clock acted before the deadline.", occurred_at, deadline ? iso(deadline) : "no deadline") };
+    return { fault: finding("early_time_out", version, "The clock acted before the deadline.", occurred_at, deadline ? iso(deadline) : "no deadline") };
   }
   if (actor !== null && overdue) {
-    return { fault: finding3("missed_time_out", version, "A command was taken after the deadline.", occurred_at, `before ${iso(deadline)}`) };
+    return { fault: finding("missed_time_out", version, "A command was taken after the deadline.", occurred_at, `before ${iso(deadline)}`) };
   }
   let decided;
   try {
     decided = await decide(rulebook, table, command, { now, seed: rulebook.deal.seedIn(records), byClock });
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    return { fault: finding3("illegal_command", version, `The rules refuse this command. ${error.message}`, recorded[0]) };
+    return { fault: finding("illegal_command", version, `The rules refuse this command. ${error.message}`, recorded[0]) };
   }
   for (let n = 0; n < Math.max(recorded.length, decided.events.length); n++) {
     const [found, due, at] = [recorded[n], decided.events[n], version + Math.min(n, records.length - 1)];
     const handover = [found?.type, due?.type].includes("bank_handed_over");
     if (!found || !due || found.type !== due.type) {
       const message = `The record has ${found ? JSON.stringify(found.type) : "nothing more"} where the rules give ${due?.type ?? "nothing more"}.`;
-      return { fault: finding3(handover ? "handover" : "event", at, message, found, due) };
+      return { fault: finding(handover ? "handover" : "event", at, message, found, due) };
     }
     const field = Object.keys(due).find((name) => !matches(due[name], found[name]));
     const code = handover ? "handover" : due.type === "round_started" ? "position" : FIELD_CODES[field] ?? "event";
-    if (field) return { fault: finding3(code, at, `${due.type} has the wrong ${field}.`, found[field], due[field]) };
+    if (field) return { fault: finding(code, at, `${due.type} has the wrong ${field}.`, found[field], due[field]) };
   }
   return { table: decided.table };
 }
@@ -1694,7 +1695,7 @@ async function verify({ records, receipts }, keys, keptReceipts = []) {
     for (const each of command) caveats.push(...deal3.caveatsOf(each, table, opening.rules));
     [command, commands] = [[], commands + 1];
   }
-  if (receipts.length > commands) findings.push(finding3("receipt", last.version, "There are more receipts than commands."));
+  if (receipts.length > commands) findings.push(finding("receipt", last.version, "There are more receipts than commands."));
   kept.accountForTheRest(version, last.version, table);
   const found = [...findings, ...seedKeys.findings(), ...kept.findings].filter(Boolean);
   const [unknownKey] = [...unknownKeys.values(), ...kept.unknownKeys];
@@ -1960,7 +1961,7 @@ var HOSTS = [
 var PATIENCE_MS = 4e3;
 async function ask(host, round2, patience, isLive = false) {
   try {
-    const query = isLive ? `?${toHex(crypto.getRandomValues(new Uint8Array(8)))}` : "";
+    const query = isLive ? `?${fresh()}` : "";
     const response = await fetch(`${host}/${CHAIN}/public/${round2}${query}`, {
       cache: isLive ? "no-store" : "default",
       referrerPolicy: "no-referrer",

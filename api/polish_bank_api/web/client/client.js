@@ -2,7 +2,9 @@
 
 import { within } from "../common/values.js";
 import { follow } from "./follow.js";
-import { Http, Problem, fresh, pause } from "./http.js";
+import { fresh } from "../common/bytes.js";
+import { pause } from "../common/waiting.js";
+import { Http, Problem } from "./http.js";
 import { Keeping } from "./keeping.js";
 import { Witness } from "./witness.js";
 

@@ -5,7 +5,8 @@
 
 /* oxlint-disable no-await-in-loop -- each step waits for the one before */
 
-import { Problem, pause, queryOf } from "./http.js";
+import { pause } from "../common/waiting.js";
+import { Problem, queryOf } from "./http.js";
 
 /** @import { Json } from "../common/values.js" */
 /** @import { Http } from "./http.js" */

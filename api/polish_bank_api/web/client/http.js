@@ -1,6 +1,6 @@
 // Requests to the API, with a credential that may expire, and the server's time as their answers tell it.
 
-import { toHex } from "../common/bytes.js";
+import { fresh } from "../common/bytes.js";
 
 /** @import { Json } from "../common/values.js" */
 
@@ -29,12 +29,6 @@ export class Problem extends Error {
     return !this.code || this.status >= 500 || [408, 429].includes(this.status) || this.code === "damaged_request";
   }
 }
-
-/** For an idempotency key, or for entropy. */
-export const fresh = () => toHex(crypto.getRandomValues(new Uint8Array(16)));
-
-/** @param {number} milliseconds */
-export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** @param {Record<string, unknown>} params of which the empty ones are left out */
 export function queryOf(params) {

@@ -1,6 +1,6 @@
 // What a device keeps: each round's receipts, its cut and what it saw, and the operator's keys as it first got them.
 
-import { pause } from "./http.js";
+import { pause } from "../common/waiting.js";
 
 /** @import { Json } from "../common/values.js" */
 

@@ -109,10 +109,10 @@ export class Witness {
    * @param {Json} table
    */
   noteMissingReceipt({ round }) {
-    const lateness =
-      "No receipt for your bet had come when the cards were due, so the operator could have looked at them first.";
-    this.#change(round, (kept) => (kept.lateness = lateness));
-    this.warn(lateness);
+    this.#noteLateness(
+      round,
+      "No receipt for your bet had come when the cards were due, so the operator could have looked at them first.",
+    );
   }
 
   /**
@@ -129,10 +129,10 @@ export class Witness {
       });
       await this.#noteBeacon(table);
     } catch {
-      const lateness =
-        "No receipt for the closing of the bets came, so bets could have been added after the cards were public.";
-      this.#change(table.round, (kept) => (kept.lateness = lateness));
-      this.warn(lateness);
+      this.#noteLateness(
+        table.round,
+        "No receipt for the closing of the bets came, so bets could have been added after the cards were public.",
+      );
     }
   }
 
@@ -180,10 +180,16 @@ export class Witness {
   async #noteLateRefusal({ rules, round, beacon_round }) {
     if (!isQuicknet(rules.beacon) || !beacon_round || this.keptOf(round).promised.length) return;
     if (((await latestRound(beacon_round, true)) ?? 0) < beacon_round) return;
-    const lateness =
-      "Your bet was refused after the cards were public, so the operator could have looked at them first.";
-    this.#change(round, (kept) => (kept.lateness = lateness));
-    this.warn(lateness);
+    this.#noteLateness(
+      round,
+      "Your bet was refused after the cards were public, so the operator could have looked at them first.",
+    );
+  }
+
+  /** @type {(round: number, why: string) => void} */
+  #noteLateness(round, why) {
+    this.#change(round, (kept) => (kept.lateness = why));
+    this.warn(why);
   }
 
   async #keySet() {

@@ -49,3 +49,6 @@ export async function hmac(key, message) {
   const secret = await crypto.subtle.importKey("raw", key, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
   return new Uint8Array(await crypto.subtle.sign("HMAC", secret, message));
 }
+
+/** For an idempotency key, for entropy, or for an address that no cache has seen. */
+export const fresh = () => toHex(crypto.getRandomValues(new Uint8Array(16)));

@@ -7,6 +7,7 @@ import { isWithheld } from "../games/drand.js";
 import { DEFAULT_RULEBOOK, EVENT_TYPES, RULEBOOKS, readRules } from "../games/registry.js";
 import { Refused, decide } from "../games/rulebook.js";
 import { Unusable } from "./files.js";
+import { finding } from "./findings.js";
 import { KeptReceipts } from "./kept.js";
 import { SeedKeyUses } from "./lost-seeds.js";
 import { datedAhead, lacksKey } from "./obstacles.js";
@@ -15,7 +16,6 @@ import { openReceipt } from "./receipts.js";
 // With one of these, the operator may have known the cards and nobody can check.
 export const GRAVE_CAVEATS = ["beacon_missed", "deal_withheld", "private_beacon", "seed_withheld"];
 
-const finding = (code, version, message, recorded = null, expected = null) => ({ code, version, message, recorded, expected });
 export const fingerprint = async (x) => toBase64url(await digest(utf8(canonical({ crv: "Ed25519", kty: "OKP", x }))));
 const iso = (time) => new Date(time).toISOString();
 

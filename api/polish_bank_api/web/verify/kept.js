@@ -1,5 +1,6 @@
 // The receipts and refusals that a player kept. Each is compared with the record that it names.
 
+import { finding } from "./findings.js";
 import { openReceipt } from "./receipts.js";
 import { checkRefusal, checkRefusalAtNoTable } from "./refusals.js";
 
@@ -9,15 +10,6 @@ import { checkRefusal, checkRefusalAtNoTable } from "./refusals.js";
 
 /** @typedef {{ receipt: string, reason: string }} SetAside one that says nothing about this evidence */
 
-/** @type {(version: number, message: string, recorded: unknown, expected: unknown) => Finding} */
-const finding = (version, message, recorded, expected) => ({
-  code: "kept_receipt",
-  version,
-  message,
-  recorded,
-  expected,
-});
-
 /**
  * @param {Json} claim
  * @param {Json} record the one at its version
@@ -26,7 +18,7 @@ const finding = (version, message, recorded, expected) => ({
  */
 export function checkKept(claim, record, table) {
   const rewritten = "The operator signed a different record at the time: history was rewritten.";
-  if (claim.hash !== record.hash) return finding(record.version, rewritten, record.hash, claim.hash);
+  if (claim.hash !== record.hash) return finding("kept_receipt", record.version, rewritten, record.hash, claim.hash);
   return table && claim.refused ? checkRefusal(claim, record, table) : null;
 }
 
@@ -72,7 +64,7 @@ export class KeptReceipts {
       for (const { receipt, claim } of all) {
         if (version < first || (version > last && mayGoOn))
           this.setAside.push({ receipt, reason: `it is from ${side}. Fetch the whole table's evidence` });
-        else this.findings.push(finding(version, cutShort, null, claim.hash));
+        else this.findings.push(finding("kept_receipt", version, cutShort, null, claim.hash));
       }
     }
   }

@@ -1,5 +1,7 @@
 // Seed keys that are said to be lost. A lost key publishes no more seeds.
 
+import { finding } from "./findings.js";
+
 /** @import { Json } from "../common/values.js" */
 /** @import { Finding } from "./judgement.js" */
 
@@ -32,6 +34,6 @@ export class SeedKeyUses {
   findings() {
     return [...this.#firstLost]
       .filter(([key, lost]) => (this.#lastPublished.get(key) ?? 0) > lost)
-      .map(([, version]) => ({ code: "seed", version, message: FALSE_LOSS, recorded: null, expected: null }));
+      .map(([, version]) => finding("seed", version, FALSE_LOSS));
   }
 }

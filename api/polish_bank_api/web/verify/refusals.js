@@ -3,21 +3,13 @@
 import { requested } from "../games/commands.js";
 import { DEFAULT_RULEBOOK, RULEBOOKS } from "../games/registry.js";
 import { Refused, demandAllowed } from "../games/rulebook.js";
+import { finding } from "./findings.js";
 
 /** @import { Json } from "../common/values.js" */
 /** @import { Command, Rulebook, Table } from "../games/rulebook.js" */
 /** @import { Finding } from "./judgement.js" */
 
 const UNREADABLE = "A signed refusal is of no request that the service takes.";
-
-/** @type {(version: number, message: string, recorded?: string | null, expected?: string | null) => Finding} */
-const finding = (version, message, recorded = null, expected = null) => ({
-  code: "refusal",
-  version,
-  message,
-  recorded,
-  expected,
-});
 
 /**
  * @param {Json} refusal
@@ -27,12 +19,12 @@ const finding = (version, message, recorded = null, expected = null) => ({
  */
 export function checkRefusal({ refused }, { version, ends_command }, table) {
   const [command, now] = [commandOf(refused), Date.parse(refused.occurred_at)];
-  if (!command) return finding(version, UNREADABLE);
+  if (!command) return finding("refusal", version, UNREADABLE);
   if (!ends_command || now < table.now)
-    return finding(version, "A command was refused at a table that was not yet in that state.");
+    return finding("refusal", version, "A command was refused at a table that was not yet in that state.");
   const rulebook = RULEBOOKS.get(table.rules.game) ?? DEFAULT_RULEBOOK;
   if (now >= (rulebook.clock.deadline(table, null) ?? Infinity))
-    return finding(version, "A command was refused after the deadline, on the turn that had ended.");
+    return finding("refusal", version, "A command was refused after the deadline, on the turn that had ended.");
   const isMismatch = refused.if_match !== null && !refused.if_match.includes(version);
   return compare(refused, isMismatch ? "version_mismatch" : codeFor(rulebook, table, command, now), version);
 }
@@ -45,7 +37,7 @@ export function checkRefusal({ refused }, { version, ends_command }, table) {
 export function checkRefusalAtNoTable({ version, hash, refused }) {
   const [join, { rules }] = [commandOf(refused), refused.request];
   const rulebook = rules && RULEBOOKS.get(rules.game ?? DEFAULT_RULEBOOK.name);
-  if (join?.name !== "join" || !rulebook || version !== null || hash !== null) return finding(0, UNREADABLE);
+  if (join?.name !== "join" || !rulebook || version !== null || hash !== null) return finding("refusal", 0, UNREADABLE);
   const empty = rulebook.newTable("", { seats: 8, min_buy_in: 0, ...rules }, 0);
   return compare(refused, codeFor(rulebook, empty, join, 0), 0);
 }
@@ -73,6 +65,12 @@ function codeFor(rulebook, table, command, now) {
 function compare({ command, code }, due, version) {
   if (due === code) return null;
   if (due === null)
-    return finding(version, `The operator refused a command (${command}) that the rules accept.`, code, "accepted");
-  return finding(version, `The operator refused a command (${command}) for a false reason.`, code, due);
+    return finding(
+      "refusal",
+      version,
+      `The operator refused a command (${command}) that the rules accept.`,
+      code,
+      "accepted",
+    );
+  return finding("refusal", version, `The operator refused a command (${command}) for a false reason.`, code, due);
 }

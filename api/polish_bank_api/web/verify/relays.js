@@ -1,6 +1,7 @@
 // Asking quicknet's own relays. Their addresses are here, and never come from the operator.
 
-import { toHex } from "../common/bytes.js";
+import { fresh } from "../common/bytes.js";
+import { pause } from "../common/waiting.js";
 import { isSignature } from "../games/beacon.js";
 
 const CHAIN = "52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971";
@@ -25,7 +26,7 @@ const RELAYS_DELAY_MS = 1000; // relays have a round about 0.85 s after it is du
  */
 async function ask(host, round, patience, isLive = false) {
   try {
-    const query = isLive ? `?${toHex(crypto.getRandomValues(new Uint8Array(8)))}` : "";
+    const query = isLive ? `?${fresh()}` : "";
     const response = await fetch(`${host}/${CHAIN}/public/${round}${query}`, {
       cache: isLive ? "no-store" : "default",
       referrerPolicy: "no-referrer",
@@ -72,7 +73,7 @@ export async function latestRound(awaited, orDue = false) {
   );
   const latest = Math.max(...rounds);
   if (latest !== awaited - 1) return latest || null;
-  if (orDue) await new Promise((resolve) => setTimeout(resolve, began + RELAYS_DELAY_MS - performance.now()));
+  if (orDue) await pause(began + RELAYS_DELAY_MS - performance.now());
   const answers = await Promise.all(HOSTS.map((host) => ask(host, awaited, Math.ceil(2 * quickest) + 250, true)));
   return answers.some(Boolean) ? awaited : latest;
 }
