@@ -71,7 +71,7 @@ def noting_rows(rows: Iterable[RefusalRow], kept: KeptByTable, found: Found) -> 
 
 def account_for(kept: KeptByTable, found: Found, result: Audit, excuse: Callable[[KeptReceipt], str | None]) -> None:
     """`excuse` says why an honest log could lack a receipt, if it could."""
-    for each in (each for table_id in kept.keys() - result.too_new for each in kept[table_id]):
+    for each in (each for table_id in sorted(kept.keys() - result.too_new) for each in kept[table_id]):
         refusal = each.claim if isinstance(each.claim, SignedRefusal) else None
         if refusal and refusal.table_id is None:
             result.note(each.table_id, filter(None, [check_refusal_at_no_table(refusal)]))

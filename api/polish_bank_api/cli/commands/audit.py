@@ -72,7 +72,7 @@ def audit(
     """Verify every history in the database and what is derived from them, or in an export and its datasets."""
     if table and (checkpoints or journal):
         raise click.UsageError("A checkpoint covers every table, so --checkpoint and --journal do not go with --table.")
-    if export and (table or rebuild):
+    if export is not None and (table or rebuild):
         raise click.UsageError("--table and --rebuild are for the database, so they do not go with --export.")
     if export is not None and keys is None:
         raise click.UsageError("--export needs --keys: your own copy of /.well-known/jwks.json.")
