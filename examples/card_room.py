@@ -31,27 +31,30 @@ def sign_in(wallet: Wallet, name: str, password: str) -> str | None:
     given = hashlib.scrypt(password.encode(), salt=salt, n=2**14, r=8, p=5)
     if known:
         return player if hmac.compare_digest(given, expected) else None
-    with wallet.transaction():
+    with wallet.db:
         wallet.db.execute("INSERT INTO accounts VALUES (?, ?, ?, ?)", [name, player, salt, given])
         wallet.deposit(player, WELCOME_CHIPS)
     return player
 
 
 def table_of(wallet: Wallet, player: str) -> str | None:
-    tables = wallet.request("GET", "/v1/tables", params={"player": player}).raise_for_status().json()["items"]
+    tables = wallet.api.get("/v1/tables", params={"player": player}).raise_for_status().json()["items"]
     return tables[0]["id"] if tables else None
 
 
 def play(wallet: Wallet, player: str) -> tuple[HTTPStatus, dict[str, str]]:
-    wallet.sync()  # credits what they have cashed out, and finishes any transfer that a crash interrupted
+    try:
+        wallet.sync()  # credits what they have cashed out, and settles any buy-in that a crash interrupted
+    except SystemExit as why:
+        return HTTPStatus.SERVICE_UNAVAILABLE, {"error": str(why)}
     if not table_of(wallet, player):
         try:
-            wallet.seat(str(uuid4()), RULES, player, BUY_IN)
+            wallet.buy_in("seats", str(uuid4()), RULES, player, BUY_IN)
         except SystemExit as refusal:
             return HTTPStatus.PAYMENT_REQUIRED, {"error": str(refusal)}
     if not (table_id := table_of(wallet, player)):
         return HTTPStatus.SERVICE_UNAVAILABLE, {"error": "No seat could be had. Try again."}
-    token = wallet.request("POST", "/v1/player-tokens", json={"player": player}).raise_for_status().json()
+    token = wallet.api.post("/v1/player-tokens", json={"player": player}).raise_for_status().json()
     return HTTPStatus.OK, token | {"api": str(wallet.api.base_url), "table_id": table_id}
 
 

@@ -1,10 +1,9 @@
 """The wallet as a webhook's receiver, so that it pays out without polling.
 
-    polish-bank webhooks add http://127.0.0.1:9000 --from-start \
-        --type player_joined --type player_left --type chips_cashed_out > secret.txt
+    polish-bank webhooks add http://127.0.0.1:9000 --transfers --from-start > secret.txt
     python wallet_receiver.py wallet.db http://127.0.0.1:8000 KEY 9000 secret.txt
 
-For a wallet that has read the feed before, give its saved cursor as `--cursor`, in place of `--from-start`.
+For a wallet that has read the transfers before, give its saved cursor as `--cursor`, in place of `--from-start`.
 """
 
 import sys
@@ -12,7 +11,6 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-import httpx
 from standardwebhooks import Webhook, WebhookVerificationError
 from wallet import Wallet
 
@@ -25,15 +23,15 @@ def receive(wallet: Wallet, webhook: Webhook, body: bytes, headers: dict[str, st
         data = webhook.verify(body, headers)["data"]
     except WebhookVerificationError:
         return HTTPStatus.UNAUTHORIZED
-    is_repeat = data["cursor"] == wallet.cursor()
+    is_repeat = wallet.row("SELECT true FROM feed WHERE cursor = ?", data["cursor"])
     if is_repeat or wallet.book_page(data["previous_cursor"] or "", data):
         return HTTPStatus.NO_CONTENT
-    # The delivery does not follow the saved cursor, so it must not be booked. Either `sync` has read the feed
+    # The delivery does not follow the saved cursor, so it must not be booked. Either `sync` has read the transfers
     # meanwhile, or the database was restored. Reading on from the saved cursor is right in both cases.
     try:
-        wallet.read_feed()
-    except httpx.HTTPStatusError as error:
-        print(f"The books need a person: {error.response.text}", file=sys.stderr)
+        wallet.sync()
+    except SystemExit as why:
+        print(why, file=sys.stderr)
         return HTTPStatus.CONFLICT
     return HTTPStatus.NO_CONTENT
 

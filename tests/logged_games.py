@@ -43,9 +43,9 @@ class LoggedGame(Game):
         self.answer = self._log(command, decided, steps.asked_for(self.table.id, command))
         return decided
 
-    def refuse(self, command, code):
+    def refuse(self, command, code, stay=None):
         """Whatever the rules say. It gives the signed refusal."""
-        return self._log(command, pb.Refusal(code, "No."), steps.asked_for(self.table.id, command)).refusal
+        return self._log(command, pb.Refusal(code, "No."), steps.asked_for(self.table.id, command, stay)).refusal
 
     def _log(self, command, decided, asked):
         caller = CLOCK if isinstance(command, ClockCommand) else Caller("lobby")

@@ -119,7 +119,7 @@ def test_the_notebook_guides_examples_run(bank, tmp_path):
         f"1 {bank_after} betting",
         str([("chips", gain, capped)]),
     ]
-    assert "This covers only the rounds" in (tmp_path / "week.html").read_text()
+    assert re.search(r"From [\d :-]+ to [\d :-]+ \(UTC\)", (tmp_path / "week.html").read_text())
 
 
 def test_the_guides_have_every_problem_code_and_every_column():

@@ -90,6 +90,37 @@ def a_refusal_of_a_request_that_was_spoiled():
     return false_refusal("no request", LEGAL_BET, "bet_too_small", request={"player": "bo", "round": 1, "amount": 0})
 
 
+def a_cancelled_buy_in():
+    cancelled = refused_in_betting(pb.Join("cy", 5), "cancelled", request={"path": "/v1/tables/ID/join"})
+    return Case(**cancelled, verdict="verified", says="follow from")
+
+
+def a_bet_said_to_be_cancelled():
+    return false_refusal("that the rules accept", LEGAL_BET, "cancelled")
+
+
+def a_cancellation_of_a_bet():
+    return false_refusal("no request", LEGAL_BET, "cancelled", request={"path": "/v1/tables/ID/place-bet"})
+
+
+def a_leave_said_to_be_cancelled():
+    return false_refusal("that the rules accept", pb.Leave("bo"), "cancelled")
+
+
+def a_top_up_for_another_stay():
+    refused = refused_in_betting(pb.BuyChips("bo", 5), "wrong_stay", request={"player": "bo", "chips": 5, "stay": "x"})
+    return Case(**refused, verdict="verified", says="follow from")
+
+
+def a_wrong_stay_that_nobody_named():
+    return false_refusal("that the rules accept", pb.BuyChips("bo", 5), "wrong_stay")
+
+
+def a_wrong_stay_of_a_player_who_is_not_seated():
+    request = {"player": "cy", "chips": 5, "stay": "x"}
+    return false_refusal("false reason", pb.BuyChips("cy", 5), "wrong_stay", request=request)
+
+
 def a_withheld_seed():
     game = Game().seat("ada", "bo").bet(bo=5).lose_seed_key()
     return Case(evidence=last_round(game.evidence()), verdict="unconfirmed", says="seed was not published")
@@ -136,6 +167,13 @@ FOR_ALL_THREE = [
     a_refusal_dated_after_the_deadline,
     a_refusal_dated_before_its_record,
     a_refusal_of_a_request_that_was_spoiled,
+    a_cancelled_buy_in,
+    a_bet_said_to_be_cancelled,
+    a_cancellation_of_a_bet,
+    a_leave_said_to_be_cancelled,
+    a_top_up_for_another_stay,
+    a_wrong_stay_that_nobody_named,
+    a_wrong_stay_of_a_player_who_is_not_seated,
     a_withheld_seed,
     a_private_beacon,
     a_missed_beacon,
@@ -182,12 +220,12 @@ def a_forged_receipt():
     return Case(evidence=evidence, kept=kept, verdict=None, says="damaged or forged", blames="kept0")
 
 
-def seat_refused(chips):
+def seat_refused(chips, code="buy_in_too_small", request=None):
     rules = {"game": "polish_bank/2", "deposit": 100, "min_buy_in": 50}
     refused = Refused(
         command="join",
-        request={"player": "cy", "chips": chips, "rules": rules},
-        code="buy_in_too_small",
+        request=request or {"player": "cy", "chips": chips, "rules": rules},
+        code=code,
         occurred_at=timestamp(START),
         actor="lobby",
         idempotency_key="k",
@@ -205,6 +243,10 @@ def a_seat_falsely_refused():
     return Case(**seat_refused(50), verdict="failed", codes=["refusal"], says="(join)")
 
 
+def a_cancelled_seat():
+    return Case(**seat_refused(0, "cancelled", {"path": "/v1/seats"}), verdict="verified", says="follow from")
+
+
 CASES = [
     *FOR_ALL_THREE,
     a_seed_key_that_is_lost_and_then_used,
@@ -214,4 +256,5 @@ CASES = [
     a_forged_receipt,
     a_seat_truly_refused,
     a_seat_falsely_refused,
+    a_cancelled_seat,
 ]

@@ -21,6 +21,8 @@ ServiceCode = Literal[
     "method_not_allowed",
     "request_timeout",
     "history_changed",
+    "cancelled",
+    "wrong_stay",
     "version_mismatch",
     "body_too_large",
     "unsupported_media_type",
@@ -58,3 +60,7 @@ class UnusableError(Exception):
 
 def not_at_table() -> ProblemError:
     return ProblemError("forbidden", "A player's token works at a table only during that player's current stay.")
+
+
+def cancelled() -> ProblemError:
+    return ProblemError("cancelled", "That Idempotency-Key was cancelled, so no command with it takes effect here.")

@@ -27,6 +27,7 @@ from polish_bank_api.log.confirmed import Confirmed
 from polish_bank_api.metrics import gauges
 from polish_bank_api.metrics.counts import Counts
 from polish_bank_api.play import repeats
+from polish_bank_api.play.cancellations import Cancellations
 from polish_bank_api.play.dealer import Dealer
 from polish_bank_api.play.heartbeat import Heartbeat
 from polish_bank_api.play.moves import Moves
@@ -111,6 +112,9 @@ class Service:
             count=self._counts.count_command,
         )
         self.seating = Seating(pool=pools.play, moves=self.moves, secrets=self.secrets, clock=clock, limits=limits)
+        self.cancellations = Cancellations(
+            dealer=dealer, pool=pools.play, appender=self._appender, secrets=self.secrets, clock=clock
+        )
         self.deals = Deals(dealer=dealer, beacons=self.beacons, clock=clock, limits=limits)
         self.time_outs = TimeOuts(
             pool=pools.play,

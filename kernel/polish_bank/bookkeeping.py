@@ -9,6 +9,7 @@ from polish_bank import events
 from polish_bank.events import EVENT_TYPES, Event
 
 Account = Literal["wallet", "chips", "stake", "bank", "house"]
+TransferType = Literal["buy_in", "cash_out", "rake"]
 
 # An event that is neither here nor in `postings` is a type error.
 _MovesNoChips = (
@@ -26,6 +27,8 @@ _MovesNoChips = (
 )
 _WITHOUT_CHIPS = {each.__struct_config__.tag for each in get_args(_MovesNoChips)}
 TYPES = [type for type in EVENT_TYPES if type not in _WITHOUT_CHIPS]  # of the events that move chips
+WALLET_TYPES = "player_joined", "chips_bought", "player_left", "chips_cashed_out"
+CROSSING_TYPES = *WALLET_TYPES, "bank_handed_over"
 
 
 class Posting(Struct, frozen=True, gc=False):
@@ -33,6 +36,15 @@ class Posting(Struct, frozen=True, gc=False):
     account: Account
     amount: int
     reference: str | None = None
+
+
+class Crossing(Struct, frozen=True, gc=False):
+    """Chips that cross a table's edge: from a player's wallet, back to it, or from a player's bank to the house."""
+
+    type: TransferType
+    player: str
+    chips: int
+    reference: str | None
 
 
 class Change(Struct, gc=False):
@@ -71,6 +83,18 @@ def postings(event: Event, banker: str | None) -> list[Posting]:
             return _transfer(event.player, "chips", "wallet", event.chips, event.reference)
         case _:
             assert_never(event)
+
+
+def crossing(event: Event) -> Crossing | None:
+    """Only an event of the `CROSSING_TYPES` can have one. A player may join or leave with 0 chips."""
+    match postings(event, banker=None):
+        case [Posting(str(player), "wallet"), Posting(amount=chips, reference=reference)]:
+            return Crossing("buy_in", player, chips, reference)
+        case [_, Posting(str(player), "wallet", chips, reference)]:
+            return Crossing("cash_out", player, chips, reference)
+        case [*_, Posting(str(player)), Posting(None, "house", chips)]:
+            return Crossing("rake", player, chips, None)
+    return None
 
 
 def changes(of_event: Iterable[Posting]) -> dict[str, Change]:

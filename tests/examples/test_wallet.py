@@ -1,3 +1,5 @@
+import csv
+import json
 import os
 import random
 import signal
@@ -19,6 +21,10 @@ from tests.parts.waiting import eventually
 from tests.proxy import Proxy
 
 PLAYERS = ["ada", "bo", "cy"]
+
+
+def test_it_is_short():
+    assert len((ROOT / "examples/wallet.py").read_text().splitlines()) < 120
 
 
 def test_the_books_balance_when_answers_are_dropped_and_the_wallet_is_killed(bank, tmp_path):
@@ -97,7 +103,8 @@ def buy_in_through(handler, table, file, key):
         (404, "text/plain", b"404 page not found"),
         (400, "application/json", b'{"code": "invalid_request"}'),
         (404, "application/problem+json", b'{"code": "not_found"}'),
-        (200, "text/html", b"Down for maintenance"),
+        (200, "application/json", b'{"status": "down for maintenance"}'),
+        (404, "application/json", b'{"outcome": "cancelled"}'),
     ],
 )
 def test_a_proxys_own_answer_settles_no_transfer(shared_bank, listening, tmp_path, status, media_type, body):
@@ -139,8 +146,10 @@ def test_a_damaged_retry_refunds_no_buy_in_that_was_taken(shared_bank, listening
 
         def do_POST(self):
             tries.append(body := self.rfile.read(int(self.headers["Content-Length"])))
-            kept = [(name, self.headers[name]) for name in ("Content-Type", "Idempotency-Key")]
-            if len(tries) == 1:  # and its answer is lost
+            kept = [(name, self.headers[name]) for name in ("Content-Type", "Idempotency-Key") if name in self.headers]
+            if self.path == "/v1/cancellations":
+                self.answer(listening.http.post(self.path, content=body, headers=kept))
+            elif len(tries) == 1:  # and its answer is lost
                 listening.http.post(self.path, content=body, headers=kept)
             else:
                 self.answer(listening.http.post(self.path, content=body[:length], headers=kept + headers))
@@ -152,7 +161,7 @@ def test_a_damaged_retry_refunds_no_buy_in_that_was_taken(shared_bank, listening
             self.wfile.write(response.content)
 
     assert buy_in_through(Gateway, table, tmp_path / "wallet.db", shared_bank.key) == "ada 0 chips\n"
-    assert (len(tries), table.get()["seats"][0]["chips"]) == (2, 500)
+    assert (len(tries), table.get()["seats"][0]["chips"]) == (3, 500)
 
 
 def test_two_wallets_that_fund_one_player_in_turn_are_each_paid_their_own_stay(bank, tmp_path):
@@ -166,7 +175,8 @@ def test_two_wallets_that_fund_one_player_in_turn_are_each_paid_their_own_stay(b
     assert (one("sync"), other("sync")) == ("ada 100 chips\n", "ada 900 chips\n")
 
     one("join", "again", table.id, "ada", "60")
-    assert "has not seated" in other("buy-chips", "not-its-stay", table.id, "ada", "5", status=1)
+    assert other("buy-chips", "not-its-stay", table.id, "ada", "5") == "ada 900 chips\n"
+    assert "has not seated" in other("buy-chips", "no-stay", table.id, "bo", "5", status=1)
     assert [one("buy-chips", "more", table.id, "ada", "30") for _ in range(2)] == ["ada 10 chips\n"] * 2
     assert "a different transfer" in one("buy-chips", "more", table.id, "ada", "1", status=1)
     assert one("buy-chips", "refused", table.id, "ada", "0") == "ada 10 chips\n"
@@ -205,7 +215,8 @@ def test_a_pending_purchase_is_not_sent_into_another_wallets_stay(bank, tmp_path
     assert wallet_at(tmp_path / "wallet.db", server.address, read_only)("buy-chips", "more", table.id, "ada", "500")
     table.do("leave", player="ada")
     table.do("join", player="ada", chips=900, reference="another wallet's")
-    assert (wallet("sync"), table.get()["seats"][0]["chips"]) == ("ada 100 chips\n", 900)
+    assert wallet("buy-chips", "more", table.id, "ada", "500") == "ada 500 chips\n"
+    assert (wallet("sync"), table.get()["seats"][0]["chips"]) == ("ada 600 chips\n", 900)
     table.do("leave", player="ada")
     assert wallet("sync") == "ada 600 chips\n"
 
@@ -242,7 +253,7 @@ def test_the_receiver_pays_out_unasked_once_beside_polling_and_stops_at_a_restor
     server, port, file = bank.serve(), free_port(), tmp_path / "wallet.db"
     wallet, table = wallet_at(file, server.address, bank.key), server.table()
     wallet("deposit", "ada", "500")
-    added = bank.run("webhooks", "add", f"http://127.0.0.1:{port}", "--from-start")
+    added = bank.run("webhooks", "add", f"http://127.0.0.1:{port}", "--transfers", "--from-start")
     (secret := tmp_path / "secret.txt").write_text(added.stdout)
     command = [sys.executable, ROOT / "examples/wallet_receiver.py", file, server.address, bank.key, str(port), secret]
 
@@ -277,6 +288,26 @@ def test_an_event_that_the_wallet_does_not_need_is_never_read(bank, tmp_path):
     wallet, table = wallet_at(tmp_path / "wallet.db", server.address, bank.key), server.table()
     wallet("deposit", "ada", "500")
     wallet("join", "in", table.id, "ada", "100")
+    table.do("open_bank", player="ada")
     table.do("leave", player="ada")
-    bank.tamper("""UPDATE events SET record = '{"hash": "", "previous_hash": null}' WHERE type = 'table_created'""")
+    bank.tamper("""UPDATE events SET record = '{"hash": "", "previous_hash": null}' WHERE type = 'bank_opened'""")
     assert wallet("sync") == "ada 500 chips\n"
+
+
+def test_it_gives_up_on_a_buy_in_and_its_ledger_reconciles(bank, tmp_path):
+    server, file = bank.serve(), tmp_path / "wallet.db"
+    wallet, table = wallet_at(file, server.address, bank.key), server.table()
+    wallet("deposit", "007", "500")
+    wallet("seat", "seated", '{"deposit": 100}', "007", "100")
+    wallet("buy-chips", "more", table.id, "007", "50")
+    assert wallet("seat", "invalid", '{"deposit": 1}', "007", "10") == "007 350 chips\n"
+    unable = wallet_at(file, server.address, bank.new_key("lobby", "read")[1])
+    assert unable("buy-chips", "stuck", table.id, "007", "5") == "007 345 chips\n"
+    assert wallet("sync") == wallet("buy-chips", "stuck", table.id, "007", "5") == "007 350 chips\n"
+    table.do("close_table")
+    assert wallet("sync") == "007 500 chips\n"
+    with closing(sqlite3.connect(file)) as books, (ledger := tmp_path / "ledger.csv").open("w") as saved:
+        rows = books.execute("SELECT * FROM ledger")
+        csv.writer(saved).writerows([[column[0] for column in rows.description], *rows])
+    result = json.loads(bank.run("reconcile", ledger, "--json").stdout)
+    assert (result["matched"], result["refunds"]) == (3, 2)

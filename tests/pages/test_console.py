@@ -301,3 +301,17 @@ def test_find_shows_a_seat_that_was_refused_before_any_table_was_tried(console, 
     desk.server.seat("short", chips=5, game="polish_bank/2", min_buy_in=77)
     page = console("/find", player="short")
     expect(page.locator("main")).to_contain_text(re.compile("No table.*Refused: Join this table with at least 77"))
+
+
+def test_the_rooms_totals_for_a_month_are_those_of_its_zone(console, desk):
+    table = at(desk, "2019-05-31T21:30Z").table("ada", "bo", unit="PLN")
+    desk.time.wait(3600)
+    table.do("buy_chips", player="ada", chips=30)
+    table.do("leave", player="bo")
+    page = console("/tables")
+    page.get_by_role("link", name="Totals").click()
+    page.get_by_label(re.compile("^From")).fill("2019-06-01T00:00")
+    page.get_by_label(re.compile("^To")).fill("2019-07-01T00:00")
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("#totals td")).to_have_text(["PLN", "2,000", "30", "1,000", "0", "1,030"])
+    assert_accessible(page)

@@ -36,6 +36,9 @@ class Api:
         made = self.http.post("/v1/player-tokens", json={"player": player} | fields)
         return Device(self.http, made.raise_for_status().json()["token"])
 
+    def cancel(self, key, path):
+        return self.http.post("/v1/cancellations", json={"idempotency_key": key, "path": path})
+
     def seat(self, player, key=None, chips=1000, labels=None, **rules):
         body = {"player": player, "chips": chips, "rules": {"deposit": 100} | rules, "labels": labels}
         return self.http.post("/v1/seats", json=body, headers={"Idempotency-Key": key or str(uuid.uuid4())})

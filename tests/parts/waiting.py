@@ -1,6 +1,8 @@
-"""Waiting for a condition, so that no test needs to sleep."""
+"""Waiting for a condition or for other threads, so that no test needs to sleep."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 
 def eventually(check, seconds=30):
@@ -16,3 +18,14 @@ def await_projections(bank, seconds=30):
     eventually(
         lambda: not bank.sql("SELECT 1 FROM projections WHERE position <> (SELECT max(position) FROM events)"), seconds
     )
+
+
+def at_once(count, send):
+    barrier = Barrier(count)
+
+    def go(n):
+        barrier.wait()
+        return send(n)
+
+    with ThreadPoolExecutor(count) as threads:
+        return list(threads.map(go, range(count)))

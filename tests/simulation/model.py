@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 
 from polish_bank.records import advance, read_record
+from tests.parts.wallets import check_buy_ins
 
 SECOND = timedelta(seconds=1)
 TURN_ENDS = "SELECT table_id::text, version - events, occurred_at, name FROM commands WHERE actor IS NULL ORDER BY id"
@@ -73,6 +74,7 @@ class Model:
             _check_chain(records)
             _check_chips(records)
         self._check_answers()
+        check_buy_ins(self._world.wallet.books, [record for record, _ in self.log])
         self._check_times()
         self._check_turns(by_table)
         dealt = {record["event"]["seed"] for record, _ in self.log if record["event"]["type"] == "cards_dealt"}

@@ -82,8 +82,8 @@ def _next_move(random, table):
     return None
 
 
-def wallet(world, table_ids):
-    """Top-ups, several at once at one table, so that the processes race and commits hold more than one."""
+def top_ups(world, table_ids):
+    """Several at once at one table, so that the processes race and commits hold more than one."""
     while True:
         yield world.random.uniform(0, 4)
         table_id = world.random.choice(table_ids)

@@ -1,7 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from polish_bank_api.play import plan, steps
+from polish_bank_api.log import commands
+from polish_bank_api.play import cancellations, plan, steps
 from tests.parts.banks import Bank
 from tests.simulation.world import FAULTS, simulate
 
@@ -9,6 +10,7 @@ from tests.simulation.world import FAULTS, simulate
 def test_nothing_is_lost_or_doubled_and_no_move_is_timed_out_unfairly(bank):
     counts = simulate(bank, seed=1, faults=100).counts
     assert set(counts) >= {"time_out", "restart_turn", "deal", *(each.__name__ for each in FAULTS)}
+    assert all(counts[f"buy-ins {outcome} at a cancellation"] for outcome in ("accepted", "refused", "cancelled"))
     bank.run("audit")
 
 
@@ -31,7 +33,7 @@ def forget_the_idempotency_key(bank, monkeypatch):
     step = steps.step
 
     def without_key(*given, caller, **options):
-        return step(*given, caller=replace(caller, idempotency_key=None) if options["place"] else caller, **options)
+        return step(*given, caller=replace(caller, idempotency_key=None) if options.get("place") else caller, **options)
 
     monkeypatch.setattr(steps, "step", without_key)
 
@@ -49,13 +51,24 @@ def overlook_a_restore(bank, monkeypatch):
         AS 'DELETE FROM recovery; INSERT INTO recovery VALUES (database_identity())'""")
 
 
+def cancel_without_using_up_the_key(bank, monkeypatch):
+    async def only_look(self, table_id, name, path, caller):
+        asked = commands.Asked(name=name, request="{}", key_scope=table_id)
+        if first := await commands.by_key(self._pool, asked, caller.name, caller.idempotency_key):
+            return cancellations._outcome_of(first)
+        return cancellations.Cancellation(outcome="cancelled", table_id=None, receipt=None, code=None, refusal=None)
+
+    monkeypatch.setattr(cancellations.Cancellations, "cancel", only_look)
+
+
 @pytest.mark.parametrize(
     ("plant", "seed", "finding"),
     [
-        (ignore_the_other_process, 1, "a move that was in time was timed out"),
-        (forget_the_idempotency_key, 1, "a buy-in took effect twice"),
+        (ignore_the_other_process, 4, "a move that was in time was timed out"),
+        (forget_the_idempotency_key, 8, "a buy-in took effect twice"),
         (acknowledge_a_lost_race, 1, "an acknowledged command is lost"),
         (overlook_a_restore, 1, "dealt from a seed that a lost history had published"),
+        (cancel_without_using_up_the_key, 1, "a buy-in was both refunded and taken"),
     ],
 )
 def test_a_planted_bug_is_caught_with_a_seed_that_repeats_it(bank, monkeypatch, plant, seed, finding):

@@ -16,6 +16,7 @@ import polish_bank as pb
 from tests.simulation import players
 from tests.simulation.model import Model
 from tests.simulation.processes import BEACON, CLAIM_SECONDS, Process, Relay
+from tests.simulation.wallet import SimulatedWallet
 
 START = datetime(2026, 12, 25, 18, 0, tzinfo=UTC)
 SAVED_TABLES = "lobby", "recovery", "heartbeats", "uptime", "beacon_contact"
@@ -47,6 +48,7 @@ class World(ExitStack):
         logging.disable(logging.ERROR)
         self.callback(logging.disable, logging.NOTSET)
         self.model, self.injected = Model(self), Counter()
+        self.wallet = SimulatedWallet(self)
         self._agenda, self._order, self._calls = [], itertools.count(), {}
         self.processes = [Process(self), Process(self)]
         self.callback(lambda: [process.kill() for process in self.processes if not process.is_dead])
@@ -73,8 +75,12 @@ class World(ExitStack):
                 fault(self, self.random.randrange(len(self.processes)))
                 self._wait(self.random.uniform(0, 1))
             self._wait(self.random.choices([0, 3, 16], [10, 10, 1])[0])
-        self._wait(20)
+        self.wallet.is_calm = True
+        self._wait(18)
+        self.wallet.sync()
+        self._wait(2)
         self.model.check()
+        self.wallet.check([record for record, _ in self.model.log])
         self.model.counts += self.injected
 
     def start(self, caller, result=None):
@@ -105,7 +111,8 @@ class World(ExitStack):
         for rules in {"game": "polish_bank/2"}, {"game": "polish_bank/2"}, game_3, {"turn_seconds": None}:
             self.start(open_table(rules))
         self._wait(2)
-        self.start(players.wallet(self, table_ids))
+        self.start(players.top_ups(self, table_ids))
+        self.start(self.wallet.callers())
         self.start(players.newcomers(self))
 
     def _later(self, seconds, action, *arguments):
@@ -172,6 +179,7 @@ class World(ExitStack):
     def restore(self, number):
         """As when a disk snapshot from a few seconds ago is put back, under the running processes."""
         kept, [(last_command,)] = len(self.model.log), self.sql("SELECT max(id) FROM commands")
+        books = self.wallet.back_up()
         for name in SAVED_TABLES:
             self.sql(f"CREATE TABLE saved_{name} AS TABLE {name}")
         self._note_fault(seconds := self.random.uniform(0, 4))
@@ -185,6 +193,7 @@ class World(ExitStack):
             self.sql(f"DELETE FROM {name}; INSERT INTO {name} TABLE saved_{name}; DROP TABLE saved_{name}")
         self.sql("""UPDATE recovery SET identity = identity || '{"start": "an earlier one"}'""")
         self.model.note_restore(kept)
+        self.wallet.reconcile(books)
         for process in self.processes:
             process.wire.fault, process.wire.faulty_until = "refused", self._note_fault(1.5)
 

@@ -18,6 +18,7 @@ from tests.parts.callers import next_move
 from tests.parts.waiting import eventually
 from tests.receiver import Receiver
 from tests.soak.outages import Outages
+from tests.soak.wallet import Wallets
 
 TABLES = [
     {},
@@ -50,6 +51,8 @@ class Clients:
         jobs = [self._player(random.Random(f"{seed}/{n}"), self.tables[n // 2]) for n in range(PLAYERS)]
         jobs += self._reader(random.Random(seed)), self._dawdler(random.Random(f"{seed}/dawdler"))
         jobs += [self._seeker(random.Random(f"{seed}/seeker/{n}")) for n in range(2)]
+        self.wallets = Wallets(world, seed, self.counts)
+        jobs += self.wallets.jobs()
         self._threads = [threading.Thread(target=self._run, args=[job], daemon=True) for job in jobs]
         for thread in self._threads:
             thread.start()

@@ -13,6 +13,7 @@ import psycopg
 from polish_bank.merkle import Frontier
 from polish_bank_api.feed.pages import FEED, Mark
 from polish_bank_api.log.cursors import write_cursor
+from tests.parts import wallets
 from tests.parts.banks import LOCK_THE_FEED
 from tests.parts.commands import POLISH_BANK
 from tests.soak import beacon
@@ -183,7 +184,7 @@ def losing_records(world, clients, rng, back_up):
     with clients.paused():
         cut = clients.await_cut(rng)
         kept = dict(clients.answers), list(clients.feed), clients.cursor, set(clients.checkpoints)
-        backup = back_up()
+        books, backup = clients.wallets.back_up(), back_up()
         kept_records = len(log_of(world))
         assert clients.send(rng, *cut).is_success
     clients.await_play()
@@ -195,6 +196,7 @@ def losing_records(world, clients, rng, back_up):
         world.witness.audit()
         yield backup
         world.witness.await_alarm_and_begin_again()
+        clients.wallets.reconcile(books)
         clients.read_feed(rng)
         assert clients.history_changed, "the feed went on as if nothing had been lost"
         clients.answers, clients.feed, clients.cursor, clients.checkpoints = kept
@@ -289,7 +291,9 @@ def check(world, clients, rng):
         assert records.get((record["table_id"], record["version"])) == record, "an acknowledged command is lost"
     by_clients = [record for record in log if record["actor"] == "lobby" and record["version"] > 1]
     assert len(by_clients) == len(acknowledged), "a command took effect twice, or although it was refused"
-    logged = world.bank.sql("SELECT idempotency_key, code FROM commands WHERE idempotency_key IS NOT NULL")
+    logged = world.bank.sql(
+        "SELECT idempotency_key, code FROM commands WHERE idempotency_key IS NOT NULL AND actor = 'lobby'"
+    )
     answered = [(key, answer.get("code")) for key, (_, answer) in clients.answers.items()]
     assert sorted(logged) == sorted(answered), "an acknowledged command is lost from the command log"
 
@@ -298,6 +302,9 @@ def check(world, clients, rng):
     ]
     brought = sum(fields["chips"] for fields, first in accepted if first["type"] in ("player_joined", "chips_bought"))
     events = [record["event"] for record in clients.feed]
+    brought += sum(
+        event["chips"] for event in events if event.get("player") in wallets.PLAYERS and event["type"] != "player_left"
+    )
     taken = sum(event["chips"] for event in events if event["type"] in ("player_left", "chips_cashed_out"))
     taken += sum(event.get("rake", 0) for event in events)
     versions = {record["table_id"]: record["version"] for record in clients.feed}
@@ -312,6 +319,7 @@ def check(world, clients, rng):
     beacon.check_beacon_rounds(log, clients.beacon_losses)
     check_openings(log, dict(world.bank.sql("SELECT table_id::text, request FROM commands WHERE version = 1")))
     check_receiver(world, clients)
+    clients.wallets.check(lambda: log_of(world))
 
 
 def soak(folder, seed, faults, count, command=POLISH_BANK, pgbouncer=False):

@@ -48,6 +48,7 @@ class Caller(Struct, frozen=True):
     expires_at: datetime | None = None
     generation: str | None = None  # of the secrets that signed the token
     at_versions: frozenset[int] | None = None  # the command is meant only for a table at one of these
+    in_stay: str | None = None  # and only for the stay whose `player_joined` has this reference
 
     def require(self, *any_of: Scope) -> None:
         if _scopes_giving(any_of).isdisjoint(self.scopes):

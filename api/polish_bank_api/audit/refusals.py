@@ -7,7 +7,7 @@ from datetime import datetime
 import msgspec
 from msgspec import UNSET, Struct
 
-from polish_bank import Record, Table, strict_json
+from polish_bank import PlayerJoined, Record, Table, strict_json
 from polish_bank.findings import Finding
 from polish_bank.receipts import SignedRefusal, UnknownKeyError, open_receipt
 from polish_bank.refusal_audit import check_refusal, check_refusal_at_no_table
@@ -41,6 +41,7 @@ class RefusalAudit:
     def __init__(self, rows: Iterator[RefusalRow], trust: Trust, result: Audit) -> None:
         self._rows, self._trust, self._result = rows, trust, result
         self._next = next(rows, None)
+        self._stays: dict[str, str | None] = {}  # at the table that is being heard
         self.signing = Signing()
 
     def hear(self, table_id: str, batch: list[Checked]) -> None:
@@ -48,6 +49,11 @@ class RefusalAudit:
         if self._next is None or self._next.table_id > table_id:
             return
         for command in batch:
+            for record in command.records:
+                if isinstance(record.event, PlayerJoined):
+                    self._stays[record.event.player] = record.event.reference
+                elif record.version == 1:
+                    self._stays.clear()
             record = command.records[-1]
             while (row := self._next) and (row.table_id, row.version) <= (table_id, record.version):
                 self._next = next(self._rows, None)
@@ -83,7 +89,7 @@ class RefusalAudit:
         if signed.table_id is None:
             return check_refusal_at_no_table(signed)
         if decided_on and decided_on[0].hash == signed.hash:
-            return check_refusal(signed, *decided_on)
+            return check_refusal(signed, *decided_on, self._stays)
         if not decided_on and (row.table_id in self._result.findings or row.table_id in self._result.too_new):
             return None  # there is no sound history to decide it on
         return Finding("refusal", row.version, "A refusal was decided on a record that the history does not have.")

@@ -19,6 +19,7 @@ format_option = click.option(
     type=click.Choice(["parquet", "csv", "jsonl", "delta"]),
     help="[default: what DIR holds; else parquet, or delta in S3]",
 )
+csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a spreadsheet.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
 

@@ -1,12 +1,17 @@
 """Writing for people."""
 
-from collections.abc import Callable, Iterator
+import csv
+import io
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
 import msgspec
 
 from polish_bank.files import as_ascii
+from polish_bank_api.spreadsheets import FORMULA_START
 
 
 def say(text: str = "", *, err: bool = False, colour: str | None = None) -> None:
@@ -18,6 +23,17 @@ def say(text: str = "", *, err: bool = False, colour: str | None = None) -> None
 
 def say_json(value: object) -> None:
     click.echo(as_ascii(msgspec.json.format(msgspec.json.encode(value), indent=2)))
+
+
+def say_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    writer.writerows(
+        [f"'{cell}" if isinstance(cell, str) and re.match(FORMULA_START, cell) else cell for cell in row]
+        for row in rows
+    )
+    sys.stdout.buffer.write(text.getvalue().encode("utf-8-sig"))  # without the mark, Excel misreads UTF-8
 
 
 @contextmanager

@@ -17,7 +17,8 @@ from polish_bank_api.postgres.queries import Reader
 class LoggedCommand(Struct, frozen=True):
     """A command that reached the rules. It has a `receipt` if it was accepted, and a `code` if it was refused.
 
-    If `/v1/seats` refused it without trying a table, `table_id` is the nil UUID and `version` is 1.
+    If it was refused or cancelled at no table, `table_id` is the nil UUID and `version` is 1. A cancellation has the
+    code `cancelled`, and only the `path` in its `request`.
     """
 
     table_id: TableId

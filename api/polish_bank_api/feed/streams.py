@@ -132,7 +132,9 @@ class Hub:
             if not self._streams[source]:
                 del self._streams[source]
 
-    async def poll_feed(self, after: Mark, caller: Caller, types: Collection[str], limit: int, seconds: int) -> Stretch:
+    async def poll_feed(
+        self, after: Mark, caller: Caller, types: Collection[str], limit: int, seconds: float
+    ) -> Stretch:
         """A page of the feed. If it would be empty, wait for up to `seconds` for a record."""
         stretch = await self.reads.read(FEED, after, limit, types)
         if stretch.items:

@@ -18,8 +18,8 @@ _JOINED_REPEATS = re.compile(r"(.+)(,\1)+")  # what a proxy makes of a header th
 def unreadable(scope: Scope, detail: str) -> ProblemError:
     """The problem for a fault that the network or a proxy may have caused.
 
-    An earlier try with the same idempotency key may have arrived whole, or may still arrive. A wallet refunds on
-    `invalid_request`, so such a request must not get that.
+    An earlier try with the same idempotency key may have arrived whole, or may still arrive. `invalid_request`
+    promises that none will take effect, so such a request must not get that.
     """
     is_retriable = scope.get("method") == "POST" and _values(scope, b"idempotency-key")
     return ProblemError("damaged_request" if is_retriable else "invalid_request", detail)

@@ -1,6 +1,7 @@
 """Strict reading of queries, and errors that name the field. Litestar's own reader would ignore a mistyped name."""
 
 import re
+import uuid
 from functools import cache
 from typing import TypeVar
 from urllib.parse import parse_qsl
@@ -10,13 +11,19 @@ from msgspec import Struct, inspect
 
 from polish_bank import values
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.log import idempotency
+from polish_bank_api.log.entries import NO_TABLE
 
 T = TypeVar("T", bound=Struct)
 
 TABLE_ID = re.compile(r"^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\Z")
 LABEL_FILTER = rf"^[a-z0-9_.-]{{1,40}}:{values.TEXT[1:].replace('*', '{1,128}')}"
+CANCELLABLE_PATH = r"^/v1/(seats|tables/([A-Za-z0-9_~-]{1,128})/(join|buy-chips|cash-out|leave))/?\Z"
+IDEMPOTENCY_KEY = rf"^{idempotency.KEY.pattern}\Z"
 
 _PATTERNS_IN_WORDS = {
+    CANCELLABLE_PATH: "that is /v1/seats, or /v1/tables/ID/ and then join, buy-chips, cash-out or leave",
+    IDEMPOTENCY_KEY: "of 1 to 128 visible ASCII characters",
     TABLE_ID.pattern: "that is a UUID",
     LABEL_FILTER: "as KEY:VALUE",
     values.TEXT: "without control characters or lone surrogates",
@@ -94,3 +101,10 @@ def _fields(shape: type[Struct]) -> dict[str, inspect.Type]:
             info = info.types[0] if isinstance(info, inspect.UnionType) else info.type
         fields[field.encode_name] = info
     return fields
+
+
+def commands_table(in_path: str) -> str:
+    """The table that a command's path names. Other text gets an unused id, at which keys can still be cancelled."""
+    if TABLE_ID.match(in_path) and in_path != NO_TABLE:
+        return in_path.lower()
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, ascii(in_path)))

@@ -21,7 +21,7 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "damaged_request": (400, "A request with an `Idempotency-Key` is cut short or garbled. Retry with the same key."),
     "invalid_rules": (400, "The rules contradict each other."),
     "invalid_cursor": (400, "The cursor is not one that this list gave."),
-    "invalid_period": (400, "A statement's `from` is after its `to`, or the period's totals pass 2^53."),
+    "invalid_period": (400, "`from` is after `to`, or the period's totals pass 2^53."),
     "invalid_size": (400, "`old` is larger than `size`, or `size` is larger than the feed."),
     "idempotency_key_required": (400, "The command moves chips on or off the table, and has no `Idempotency-Key`."),
     "unauthorized": (401, "The API key or the token is missing, unknown, revoked or expired."),
@@ -33,6 +33,8 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
     "method_not_allowed": (405, "The route does not take that method."),
     "request_timeout": (408, "The body did not arrive whole within 10 seconds."),
     "history_changed": (409, "The cursor's record was lost in a restore. Reconcile before reading on."),
+    "cancelled": (409, "The `Idempotency-Key` was cancelled, so no command with it ever takes effect here."),
+    "wrong_stay": (409, "The player is at the table, but not in the stay that `stay` names."),
     "table_closed": (409, "The table is closed for good."),
     "not_seated": (409, "The player is not at the table."),
     "wrong_round": (409, "`round` is not the open round."),
@@ -93,7 +95,7 @@ TITLES = {
 
 
 class Problem(Struct, frozen=True, kw_only=True):
-    """An error (RFC 9457). Branch on `code`. Treat an unknown one by its `status`, but refund nothing on it."""
+    """An error (RFC 9457). Branch on `code`. Treat an unknown one by its `status`."""
 
     type: str = "about:blank"
     title: str

@@ -16,7 +16,7 @@ from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.http.headers import unreadable
 from polish_bank_api.http.observe import visit_of
-from polish_bank_api.http.parsing import TABLE_ID, read_query, shaped
+from polish_bank_api.http.parsing import TABLE_ID, commands_table, read_query, shaped
 from polish_bank_api.log.entries import NO_TABLE
 from polish_bank_api.service import Service
 from polish_bank_api.tables import stays
@@ -54,6 +54,8 @@ class BankRequest(Request[Any, Any, Any]):
     @property
     def table_id(self) -> str:
         table_id: str = self.path_params["table_id"]
+        if self.scope["method"] == "POST":
+            return commands_table(table_id)
         if not TABLE_ID.match(table_id):
             raise table_not_found()
         return table_id.lower()

@@ -93,12 +93,13 @@ class Asked(Struct, frozen=True, kw_only=True):
 async def by_key(reader: Reader, asked: Asked, actor: str | None, key: str | None) -> StoredCommand | None:
     """The first command that had the idempotency key. Earlier releases stored it in the quotes that it came in.
 
-    The first release could store it both with and without. Then it is the one with the same request, if either is.
+    The first release could store it both with and without. Then it is the one with the same request, if either is,
+    and otherwise one that was accepted.
     """
     query = f"""
         SELECT found.* FROM (VALUES (%(key)s::text), (to_json(%(key)s::text)::text)) spellings (key), LATERAL (
             {_SELECT} WHERE key_scope = %(key_scope)s AND actor = %(actor)s AND idempotency_key = key OFFSET 0) found
-        ORDER BY (name, request::jsonb) = (%(name)s, %(request)s::jsonb) DESC, id"""  # noqa: S608 (a constant)
+        ORDER BY (name, request::jsonb) = (%(name)s, %(request)s::jsonb) DESC, events = 0, id"""  # noqa: S608 (a constant)
     rows = await reader.fetch(query, msgspec.structs.asdict(asked) | {"actor": actor, "key": key})
     return _stored(rows[0]) if rows else None
 

@@ -10,9 +10,7 @@ from polish_bank.records import Head
 from polish_bank_api.log.table_rows import TableRow
 
 NO_TABLE = "00000000-0000-0000-0000-000000000000"  # the scope of an idempotency key, if the request names no table
-HEAD_OF_NO_TABLE = Head(
-    NO_TABLE, version=1
-)  # where the log keeps a refusal by `/v1/seats` that no table was asked about
+HEAD_OF_NO_TABLE = Head(NO_TABLE, version=1)  # where the log keeps a refusal that belongs to no table
 
 # `play/plan.py` says what each means for a command.
 Outcome = Literal["stored", "revoked", "repeated", "needless", "stale", "expired", "exposed", "outdated", "rationed"]

@@ -1,6 +1,6 @@
 """Reading the log in bulk, a page at a time."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -59,6 +59,16 @@ def feed_pages(connection: Connection, after: int, through: int) -> Iterator[Fee
         end = min(start + PAGE, through)
         [[lines, receipts]] = connection.execute(query, [start, end], binary=True)
         yield FeedPage(after=start, through=end, lines=lines or b"", stored_receipts=receipts or [])
+
+
+def of_types(connection: Connection, types: Collection[str]) -> Iterator[bytes]:
+    """The records of these types, in the feed's order."""
+    query = """
+        SELECT convert_to(record::text, 'UTF8') FROM events
+        WHERE position > %s AND position <= %s AND type = ANY (%s::text[]) ORDER BY position"""
+    for start in range(0, last_position(connection), 4 * PAGE):
+        for [record] in connection.execute(query, [start, start + 4 * PAGE, list(types)], binary=True).fetchall():
+            yield record
 
 
 def table_ranges(connection: Connection, records: int) -> Iterator[TableRange]:

@@ -25,6 +25,7 @@ from polish_bank_api.play.queues import Queues
 from polish_bank_api.play.requests import Move, NotStored, Recovery, Request
 from polish_bank_api.postgres.locks import Claims
 from polish_bank_api.postgres.pool import Pool
+from polish_bank_api.tables import stays
 from polish_bank_api.tables.folds import Folds
 from polish_bank_api.tables.state import State
 from polish_bank_api.timing.clock import Clock, to_milliseconds
@@ -141,17 +142,20 @@ class Dealer:
         return await self._folds.load(self._pool, table_id)
 
     async def _what_is_known(self, state: State, waiting: Sequence[Request], suspects_restore: bool) -> Known:
-        """Postgres is asked about restores and the beacon only when the plan could depend on them."""
+        """Postgres is asked about restores, the beacon and stays only when the plan could depend on them."""
         table, clock = state.table, self._clock
         suspects_restore = suspects_restore or Recovery in map(type, waiting)
         exposed = await exposure.of_open_round(self._pool, state) if suspects_restore else None
         beacon = table.rules.beacon
         news = await self._beacons.news(beacon, table, clock.now(table.id)) if beacon else None
+        players = {player for each in waiting if isinstance(each, Move) and (player := each.player_in_stay)}
+        in_stays = await stays.references(self._pool, table.id, players, state.head.version) if players else {}
         return Known(
             now=clock.now(table.id),
             uptime=self._uptime_at(table.id),
             exposure=exposed,
             beacon=news,
+            stays=in_stays,
             system_lead=clock.system_lead(),
             database_time=clock.database_time(),
             seeds=self._seeds,

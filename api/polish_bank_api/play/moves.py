@@ -25,6 +25,7 @@ from polish_bank_api.play.requests import Move, NeedsBeaconError, NotStored
 from polish_bank_api.play.steps import Step
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.tables.folds import Folds
+from polish_bank_api.tables.state import TABLE_FAULTS
 from polish_bank_api.timing.clock import Clock
 
 
@@ -53,7 +54,7 @@ class Moves:
     async def play(self, table_id: str, command: Command, caller: Caller, skips_to: datetime | None = None) -> Accepted:
         """Run a command, and answer once it is durable. A refusal is raised, also once it is durable."""
         caller.require_right_to(command)
-        asked = steps.asked_for(table_id, command)
+        asked = steps.asked_for(table_id, command, caller.in_stay)
         return await self._run(table_id, self._move(table_id, command, caller, asked, skips_to=skips_to))
 
     async def open_for(self, player: str, terms: TableCreated, caller: Caller) -> str | None:
@@ -106,9 +107,10 @@ class Moves:
             try:
                 answer = await self._dealer.submit(table_id, move)
             except ProblemError as error:
-                if move.caller.player is None or error.code != "table_not_found":
+                if error.code not in TABLE_FAULTS:
                     raise
-                answer = NotStored(not_at_table())  # a token does not learn which tables exist
+                is_hidden = move.caller.player and error.code == "table_not_found"  # from a token, which tables exist
+                answer = NotStored(not_at_table() if is_hidden else error)
             if isinstance(answer, Accepted):
                 return answer
             if answer.is_repeat:

@@ -7,7 +7,7 @@
 3. It waits for a later plan, if the turn has run out and it is not yet known whether an outage took part of that.
 4. What the clock owes comes first: the end of the turn, the void of a round that a restore has exposed, and the deal.
 5. It is turned away, if a token's player is not at the table, or the table has no room for `/v1/seats`.
-6. It is refused, if `If-Match` fails or the rules refuse it. A refusal is stored.
+6. It is refused, if it is a cancellation, if `If-Match` or `stay` fails, or if the rules refuse it. That is stored.
 7. It is turned away, if the beacon makes it unsafe.
 8. It is accepted, and the next move meets the table as this one leaves it.
 
@@ -17,17 +17,19 @@ gives each entry an outcome, and `answers` says what each means for its move.
 Before any of this, a move gets a 503 if its queue is full, if it has waited too long, or if the system clock is wrong.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import assert_never
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polish_bank import (
     CloseTable,
     Command,
     Deal,
     Event,
+    Join,
     PlaceBet,
     Refusal,
     RestartTurn,
@@ -47,12 +49,12 @@ from polish_bank_api.access.keys import unauthorized
 from polish_bank_api.access.rate_limits import ration_used_up
 from polish_bank_api.access.secrets import outdated_secrets
 from polish_bank_api.beacon.news import BeaconNews
-from polish_bank_api.errors import ProblemError, not_at_table
+from polish_bank_api.errors import ProblemError, cancelled, not_at_table
 from polish_bank_api.log.entries import Outcome
 from polish_bank_api.log.table_rows import has_room
 from polish_bank_api.play import steps
 from polish_bank_api.play.answers import Accepted
-from polish_bank_api.play.requests import Move, NeedsBeaconError, NotStored, Recovery, Request, Skip, Upkeep
+from polish_bank_api.play.requests import Cancel, Move, NeedsBeaconError, NotStored, Recovery, Request, Skip, Upkeep
 from polish_bank_api.play.steps import Step
 from polish_bank_api.tables.state import State
 from polish_bank_api.timing.clock import to_milliseconds
@@ -74,6 +76,7 @@ class Known(Struct, frozen=True, kw_only=True):
     uptime: Uptime
     exposure: Exposure | None
     beacon: BeaconNews | None  # at a table that deals from one
+    stays: Mapping[str, str | None]  # the reference that began the stay of each player for whom a move names one
     system_lead: float  # the seconds by which the system clock is ahead
     database_time: float  # in seconds since 1970
     seeds: Seeds
@@ -108,6 +111,8 @@ def plan(state: State, known: Known, waiting: Sequence[Request]) -> Plan:
         elif isinstance(own := _decide_move(request, state, at, known, len(planned)), Step):
             state = own.after
             planned.append((own, request))
+            if known.stays and isinstance(join := request.command, Join) and own.entry.records:
+                known = replace(known, stays={**known.stays, join.player: join.reference})
         else:
             turned_away.append((request, own))
     return Plan(planned, turned_away)
@@ -265,10 +270,14 @@ def _decide_move(move: Move, state: State, at: datetime, known: Known, place: in
     decided: Sequence[Event] | Refusal | ProblemError
     if isinstance(command, TableCreated):
         decided = [command]
+    elif isinstance(command, Cancel):
+        decided = cancelled()
     elif move.seats and (table.seat_of(move.seats) or not has_room(table)):
         return NotStored()
     elif caller.at_versions is not None and state.head.version not in caller.at_versions:
         decided = ProblemError("version_mismatch", f"The table has moved: it is at version {state.head.version}.")
+    elif (player := move.player_in_stay) and table.seat_of(player) and known.stays[player] != caller.in_stay:
+        decided = ProblemError("wrong_stay", f"{player}'s stay at this table began with another `reference`.")
     else:
         decided = decide(table, command, at, known.seeds)
     if known.beacon and isinstance(decided, list) and (problem := _unsafe(move, table, known.beacon, known)):

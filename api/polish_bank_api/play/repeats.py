@@ -21,9 +21,9 @@ async def first_answer(
     if first is None:
         return None
     if (first.name, msgspec.json.decode(first.request)) != (asked.name, msgspec.json.decode(asked.request)):
-        raise _reused(first)
+        raise key_in_use(first)
     if first.receipt is None:
-        raise ProblemError(cast("ProblemCode", first.code), first.detail or "", refusal=first.refusal)
+        raise _refusal(first)
     stored = await records.of_table(reader, first.table_id, first.version - first.events + 1, first.events)
     after = await folds.load(reader, first.table_id, first.version)
     return Accepted(records=[row.record for row in stored], state=after, receipt=first.receipt)
@@ -32,9 +32,16 @@ async def first_answer(
 async def require_unused_key(reader: Reader, key_scope: str, caller: Caller) -> None:
     any_request = Asked(name="", request="null", key_scope=key_scope)
     if first := await commands.by_key(reader, any_request, caller.name, caller.idempotency_key):
-        raise _reused(first)
+        raise key_in_use(first)
 
 
-def _reused(first: StoredCommand) -> ProblemError:
+def key_in_use(first: StoredCommand) -> ProblemError:
+    """The problem for any other request with that command's idempotency key."""
+    if first.code == "cancelled":
+        return _refusal(first)
     detail = f"That Idempotency-Key was used for a different request, a {first.name}. Repeat that, or use a new key."
     return ProblemError("idempotency_key_reused", detail)
+
+
+def _refusal(first: StoredCommand) -> ProblemError:
+    return ProblemError(cast("ProblemCode", first.code), first.detail or "", refusal=first.refusal)

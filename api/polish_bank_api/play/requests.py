@@ -4,23 +4,32 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from polish_bank import Command, TableCreated
+from polish_bank import BuyChips, Command, TableCreated
 from polish_bank.beacon import Beacon
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log.commands import Asked
 
 
+class Cancel(Struct, frozen=True):
+    """Stands in for a command that may still be on its way. Its refusal uses up that command's idempotency key."""
+
+
 class Move(Struct, frozen=True, kw_only=True, eq=False):
     """A caller's command. To create a table, it is that table's first event."""
 
-    command: Command | TableCreated
+    command: Command | TableCreated | Cancel
     caller: Caller
     asked: Asked
     arrived_at: float  # in seconds since 1970
     seats: str | None = None  # the player, if this opens or joins a table for `/v1/seats`
     has_asked_relays: bool = False
     skips_to: datetime | None = None  # a sandbox dates it then, and a turn that this would end begins again
+
+    @property
+    def player_in_stay(self) -> str | None:
+        """The player, if this is a top-up that names their stay."""
+        return self.command.player if self.caller.in_stay and isinstance(self.command, BuyChips) else None
 
 
 class Upkeep(Struct, frozen=True, eq=False):

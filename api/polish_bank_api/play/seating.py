@@ -52,7 +52,7 @@ class Seating:
                 if accepted := await self._moves.seat(table_id, join, asked, caller):
                     return accepted
             except ProblemError as problem:
-                if problem.code not in ("table_unreadable", "table_not_found"):
+                if problem.code not in state.TABLE_FAULTS:
                     raise
                 log.error("Nobody is seated at table %s: %s", table_id, problem)
                 damaged.append(table_id)
@@ -68,7 +68,7 @@ class Seating:
     def _refusal_by_an_empty_table(self, join: Join, terms: TableCreated, asked: Asked, caller: Caller) -> Step | None:
         """No table is opened for a player whom it would refuse."""
         now = self._clock.now()
-        empty = steps.at_no_table(terms, now)
+        empty = steps.at_no_table(now, terms)
         if (refusal := refusal_of(empty.table, join, now)) is None:
             return None
         return steps.step(empty, join, refusal, caller=caller, at=now, signer=self._secrets.signer, asked=asked)

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polish_bank import Command, Event, Refusal, TableCreated, fold, new_table
+from polish_bank import Command, Event, Refusal, Rules, TableCreated, fold, new_table
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank.events import event_type
 from polish_bank.receipts import Refused, SignedRefusal, Signer
@@ -18,7 +18,10 @@ from polish_bank_api.log import receipts, table_rows
 from polish_bank_api.log.commands import Asked
 from polish_bank_api.log.entries import HEAD_OF_NO_TABLE, NO_TABLE, Entry
 from polish_bank_api.play.answers import Accepted
+from polish_bank_api.play.requests import Cancel
 from polish_bank_api.tables.state import State, fold_start
+
+_ANY_TERMS = TableCreated(Rules(deposit=2), labels={})
 
 
 class Step(Struct, frozen=True):
@@ -29,8 +32,10 @@ class Step(Struct, frozen=True):
     after: State
 
 
-def asked_for(table_id: str, command: Command) -> Asked:
+def asked_for(table_id: str, command: Command, stay: str | None = None) -> Asked:
     request = {name: value for name in command.__struct_fields__ if (value := getattr(command, name)) is not None}
+    if stay is not None:
+        request["stay"] = stay
     return Asked(name=COMMAND_NAMES[type(command)], request=canonical_json(request).decode(), key_scope=table_id)
 
 
@@ -43,14 +48,14 @@ def before_creation(table_id: str, terms: TableCreated, at: datetime) -> State:
     return State(table=table, labels=terms.labels, head=Head(table_id), occurred_at=at, fold_from=1)
 
 
-def at_no_table(terms: TableCreated, at: datetime) -> State:
-    """An empty table on these terms, for `/v1/seats` to refuse a player without opening one."""
+def at_no_table(at: datetime, terms: TableCreated = _ANY_TERMS) -> State:
+    """An empty table that is never stored, for a refusal that belongs to no real one."""
     return replace(before_creation(NO_TABLE, terms, at), head=HEAD_OF_NO_TABLE)
 
 
 def step(
     before: State,
-    command: Command | TableCreated,
+    command: Command | TableCreated | Cancel,
     decided: Sequence[Event] | Refusal | ProblemError,
     *,
     caller: Caller,

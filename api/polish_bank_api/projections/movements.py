@@ -1,4 +1,4 @@
-"""`movements`, `movement_days` and `units`: what each record did to each player's money, and the sums of that.
+"""`movements`, `movement_days` and `transfer_sums`: what each record did to each player's money, and sums of that.
 
 The kernel's `bookkeeping.py` says how an event moves chips. The SQL here only adds its results up.
 """
@@ -26,7 +26,15 @@ SUMS = ", ".join(f"coalesce(sum({name}), 0)" for name in AMOUNTS)
 SELECT_BOOKED = f"SELECT position, {RECORD}, (SELECT {RECORD} {FROM_OPENING}) FROM events e"
 
 _DAYS = f"SELECT date_trunc('day', occurred_at, 'UTC'), player, unit, {SUMS} FROM {{}} GROUP BY 1, 2, 3"
-_UNITS = "SELECT unit, coalesce(sum(held), 0), coalesce(sum(rake), 0) FROM {} GROUP BY unit"
+
+IS_TRANSFER = "(accounts & 1 <> 0 OR rake IS NOT NULL)"  # as the index movements_that_cross has it
+TRANSFER_AMOUNTS = "bought_in", "cashed_out", "rake"
+TRANSFER_SUMS = ", ".join(f"coalesce(sum({name}), 0)" for name in TRANSFER_AMOUNTS)
+DAY, QUARTER = "interval '24 hours'", "interval '15 minutes'"
+START_OF = "date_bin({}, {}, '1970-01-01 00:00Z')"  # of the day or the quarter of an hour that has a time
+_TRANSFERS = f"""
+    SELECT length, {START_OF.format("length", "occurred_at")}, unit, count(*), {TRANSFER_SUMS}
+    FROM {{}}, unnest(ARRAY[{DAY}, {QUARTER}]) AS length WHERE {IS_TRANSFER} GROUP BY 1, 2, 3"""
 
 
 class Booked(Struct, frozen=True, gc=False):
@@ -67,10 +75,10 @@ class _Opening(Struct, frozen=True, gc=False):
 _read_opening = msgspec.json.Decoder(_Opening).decode
 
 
-async def from_records(reader: Reader, positions: Positions) -> list[Booked]:
+async def from_records(reader: Reader, positions: Positions, types: Sequence[str]) -> list[Booked]:
     """Without the stored rows. Raises `ValueError` if a record is damaged."""
     query = f"{SELECT_BOOKED} WHERE position > %(after)s AND position <= %(through)s AND type = ANY (%(types)s::text[])"
-    return booked(await reader.fetch(query, positions.params() | {"types": TYPES}))
+    return booked(await reader.fetch(query, positions.params() | {"types": list(types)}))
 
 
 def booked(rows: Sequence[Row]) -> list[Booked]:
@@ -87,9 +95,12 @@ def booked(rows: Sequence[Row]) -> list[Booked]:
 
 async def unit_totals(reader: Reader, most: int) -> list[tuple[str | None, int, int]]:
     """The chips on tables and the rake: for the units with most on tables, and then for all the rest, with no name."""
-    query = """
-        SELECT CASE WHEN place <= %s THEN unit END, sum(held), sum(rake)
-        FROM (SELECT *, row_number() OVER (ORDER BY held DESC, unit) AS place FROM units) ranked GROUP BY 1"""
+    query = f"""
+        SELECT CASE WHEN place <= %s THEN unit END, sum(held), sum(rake) FROM (
+            SELECT *, row_number() OVER (ORDER BY held DESC, unit) AS place FROM (
+                SELECT unit, sum(bought_in - cashed_out - rake) AS held, sum(rake) AS rake FROM transfer_sums
+                WHERE length = {DAY} GROUP BY unit) by_unit) ranked
+        GROUP BY 1"""
     return [(unit, int(held), int(rake)) for unit, held, rake in await reader.fetch(query, [most])]
 
 
@@ -103,26 +114,29 @@ def _rows(each: Booked) -> Iterator[_Row]:
 
 
 async def _derive(reader: Reader, positions: Positions) -> Step:
-    add_on = ", ".join(f"{name} = d.{name} + excluded.{name}" for name in AMOUNTS)
     insert = f"""
         added AS (
             INSERT INTO movements SELECT m.* FROM moved, json_populate_recordset(NULL::movements, %(rows)s::json) m
             RETURNING *
         ), by_day AS (
-            INSERT INTO movement_days AS d {_DAYS.format("added")}
-            ON CONFLICT (player, day, unit) DO UPDATE SET {add_on}
-        ), by_unit AS (
-            INSERT INTO units AS u {_UNITS.format("added")}
-            ON CONFLICT (unit) DO UPDATE SET held = u.held + excluded.held, rake = u.rake + excluded.rake)"""
-    rows = [row for each in await from_records(reader, positions) for row in _rows(each)]
+            INSERT INTO movement_days AS kept {_DAYS.format("added")}
+            ON CONFLICT (player, day, unit) DO UPDATE SET {_adding_on(*AMOUNTS)}
+        ), of_room AS (
+            INSERT INTO transfer_sums AS kept {_TRANSFERS.format("added")}
+            ON CONFLICT (length, start, unit) DO UPDATE SET {_adding_on("transfers", *TRANSFER_AMOUNTS)})"""
+    rows = [row for each in await from_records(reader, positions, TYPES) for row in _rows(each)]
     return Step(sql=insert, params={"rows": msgspec.json.encode(rows).decode()})
+
+
+def _adding_on(*columns: str) -> str:
+    return ", ".join(f"{name} = kept.{name} + excluded.{name}" for name in columns)
 
 
 def _agrees(connection: Connection, positions: Positions) -> bool:
     """Whether the sums follow from the rows. The rows are checked by the two checksums below."""
     query = f"""
-        WITH days AS ({_DAYS.format("movements")}), totals AS ({_UNITS.format("movement_days")})
-        SELECT {same_rows("movement_days", "TABLE days")} AND {same_rows("units", "TABLE totals")}"""
+        WITH days AS ({_DAYS.format("movements")}), totals AS ({_TRANSFERS.format("movements")})
+        SELECT {same_rows("movement_days", "TABLE days")} AND {same_rows("transfer_sums", "TABLE totals")}"""
     return bool(value(connection, query))
 
 

@@ -1,1 +1,1 @@
-"""A player's money: its totals for a period, and each movement."""
+"""The books: a player's totals and movements, and the whole room's totals."""

@@ -1,12 +1,12 @@
 """A player's movements, one by one. These are contracts on the wire."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from datetime import datetime
 
 import msgspec
 from msgspec import Struct
 
-from polish_bank.bookkeeping import Account
+from polish_bank.bookkeeping import TYPES, Account
 from polish_bank.records import TableId, Time, Version, timestamp
 from polish_bank.values import PlayerId
 from polish_bank_api.log.cursors import EARLIEST, LATEST, Number, in_utc, list_name, read_cursor, write_cursor
@@ -57,14 +57,19 @@ async def list_movements(reader: Reader, search: MovementSearch, cursor: str | N
 
 
 async def in_tail(reader: Reader, tail: Positions, player: str) -> AsyncIterator[Booked]:
+    async for each in of_types(reader, tail, TYPES):
+        if any(posting.player == player for posting in each.postings):
+            yield each
+
+
+async def of_types(reader: Reader, tail: Positions, types: Sequence[str]) -> AsyncIterator[Booked]:
     for page in tail.pages():
         try:
-            records = await movements.from_records(reader, page)
+            records = await movements.from_records(reader, page, types)
         except ValueError as error:
             raise following.damaged(error) from None
         for each in records:
-            if any(posting.player == player for posting in each.postings):
-                yield each
+            yield each
 
 
 async def _stored(

@@ -8,16 +8,15 @@ import msgspec
 from msgspec import Meta, Struct
 
 from polish_bank.bookkeeping import Change, changes
-from polish_bank.records import TableId, timestamp
-from polish_bank.values import MAX_EXACT, PlayerId
-from polish_bank_api.errors import ProblemError
-from polish_bank_api.log.cursors import EARLIEST, LATEST
+from polish_bank.records import TableId
+from polish_bank.values import PlayerId
 from polish_bank_api.log.views import Timestamp
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.projections import following, movements, seatings
 from polish_bank_api.projections.contract import Positions
 from polish_bank_api.projections.seatings import Stay
 from polish_bank_api.statements.movements import in_tail
+from polish_bank_api.statements.periods import ends_of, require_exact, shown
 from polish_bank_api.statements.sums import Sums, held_in, stored_sums
 
 
@@ -54,9 +53,7 @@ class Statement(Struct, frozen=True, kw_only=True, rename={"since": "from", "unt
 
 
 async def statement(reader: Reader, player: str, since: datetime | None, until: datetime | None) -> Statement:
-    start, end = since or EARLIEST, until or LATEST
-    if start > end:
-        raise ProblemError("invalid_period", "`from` must not be after `to`.")
+    start, end = ends_of(since, until)
     tail = await following.tail_of(reader, movements.PROJECTION)
     by_unit, summed_through = await stored_sums(reader, player, start, end)
     if summed_through and not tail.after:  # the projection has only just begun, or its rows are of a changed history
@@ -80,11 +77,8 @@ async def statement(reader: Reader, player: str, since: datetime | None, until: 
         for unit, sums in sorted(by_unit.items())
         if sums.opening or sums.in_period
     ]
-    if any(abs(total) > MAX_EXACT for unit in units for total in unit.totals().values()):
-        detail = f"A total would be past {MAX_EXACT:,}, which JSON does not hold exactly. Ask for a shorter period."
-        raise ProblemError("invalid_period", detail)
-    shown_since, shown_until = (None if each is None else timestamp(each) for each in (since, until))
-    return Statement(player=player, since=shown_since, until=shown_until, units=units)
+    require_exact(total for unit in units for total in unit.totals().values())
+    return Statement(player=player, since=shown(since), until=shown(until), units=units)
 
 
 def _in_unit(unit: str, sums: Sums, stays: list[Stay], held: Counter[str]) -> UnitStatement:

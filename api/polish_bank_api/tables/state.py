@@ -10,6 +10,8 @@ from polish_bank.events import RoundStarted, TableCreated
 from polish_bank.records import Head, Record, advance
 from polish_bank_api.errors import ProblemError
 
+TABLE_FAULTS = "table_not_found", "table_unreadable"  # the problems of a table that cannot be loaded
+
 
 class State(Struct, frozen=True):
     table: Table

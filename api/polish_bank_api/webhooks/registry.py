@@ -14,10 +14,17 @@ from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.webhooks.storage import Progress, Webhook
 
 
-def new_webhook(url: str, types: Iterable[str], generation: Generation, progress: Progress) -> Webhook:
+def new_webhook(
+    url: str, generation: Generation, progress: Progress, *, types: Iterable[str] = (), transfers: bool = False
+) -> Webhook:
     """`url` has passed `require_url`."""
     return Webhook(
-        id=secrets.token_hex(4), url=url, types=sorted(set(types)), generation=generation.id, progress=progress
+        id=secrets.token_hex(4),
+        url=url,
+        types=sorted(set(types)),
+        transfers=transfers,
+        generation=generation.id,
+        progress=progress,
     )
 
 

@@ -6,15 +6,18 @@ import random
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
+import msgspec
 from msgspec.structs import replace
 
+from polish_bank.bookkeeping import CROSSING_TYPES
 from polish_bank_api.errors import ProblemError
-from polish_bank_api.feed import pages
-from polish_bank_api.feed.pages import FEED, Item, Mark, Stretch
+from polish_bank_api.feed import pages, transfers
+from polish_bank_api.feed.pages import FEED, Mark, Stretch
 from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.timing.limits import Limits
 from polish_bank_api.webhooks import deliveries, storage
+from polish_bank_api.webhooks.deliveries import Item
 from polish_bank_api.webhooks.sending import Failure, Sender
 from polish_bank_api.webhooks.storage import Webhook
 
@@ -53,13 +56,15 @@ class Courier:
         ahead, self._ahead = self._ahead, None
         try:
             stretch = (ahead and await ahead) or await self._read(Mark(self._progress.position, self._progress.hash))
+            items = await self._items_in(stretch)
         except ProblemError as problem:
+            if problem.code == "table_unreadable":  # no transfer may be skipped
+                return await self._note(Failure(why=problem.detail))
             if problem.code != "history_changed":
                 raise
             return await self._note(Failure(why="The database has lost records that were delivered.", pauses=True))
         # Reading while deliveries are under way saves a fifth of the time.
         ahead = asyncio.create_task(self._read_ahead(stretch.end)) if stretch.has_more else None
-        items: Sequence[Item] = stretch.items
         while items:
             batch = await self._fix_batch(items)
             if failure := await self._deliver(batch):
@@ -72,7 +77,14 @@ class Courier:
         return 0 if stretch.has_more else self._limits.webhook_idle
 
     async def _read(self, after: Mark) -> Stretch:
-        return await pages.read(self._reader, FEED, after, PAGE, self._webhook.types)
+        types = CROSSING_TYPES if self._webhook.transfers else self._webhook.types
+        return await pages.read(self._reader, FEED, after, PAGE, types)
+
+    async def _items_in(self, stretch: Stretch) -> Sequence[Item]:
+        if not self._webhook.transfers:
+            return [Item(each.mark, each.stored.record) for each in stretch.items]
+        found = await transfers.among(self._reader, stretch.items)
+        return [Item(mark, msgspec.json.encode(transfer)) for mark, transfer in found.items()]
 
     async def _read_ahead(self, after: Mark) -> Stretch | None:
         with suppress(ProblemError):  # it is read again when it is needed

@@ -29,6 +29,7 @@ class Webhook(Struct, frozen=True, kw_only=True):
     id: str
     url: str
     types: list[str]
+    transfers: bool
     generation: str
     progress: Progress
 
@@ -39,7 +40,7 @@ class Lag(Struct, frozen=True, kw_only=True):
 
 
 PROGRESS_COLUMNS = ", ".join(Progress.__struct_fields__)
-_COLUMNS = f"id, url, types, generation, {PROGRESS_COLUMNS}"
+_COLUMNS = f"id, url, types, transfers, generation, {PROGRESS_COLUMNS}"
 _SET_PROGRESS = ", ".join(f"{name} = %({name})s" for name in Progress.__struct_fields__)
 _END_LEASE = "lease = NULL, leased_until = DEFAULT"
 _WITH_LAGS = f"""
@@ -52,8 +53,8 @@ _WITH_LAGS = f"""
 
 def add(connection: Connection, webhook: Webhook) -> None:
     query = """
-        INSERT INTO webhooks (id, url, types, generation, position, hash, last_cursor)
-        VALUES (%(id)s, %(url)s, %(types)s, %(generation)s, %(position)s, %(hash)s, %(last_cursor)s)"""
+        INSERT INTO webhooks (id, url, types, transfers, generation, position, hash, last_cursor)
+        VALUES (%(id)s, %(url)s, %(types)s, %(transfers)s, %(generation)s, %(position)s, %(hash)s, %(last_cursor)s)"""
     connection.execute(query, msgspec.structs.asdict(webhook) | msgspec.structs.asdict(webhook.progress))
 
 

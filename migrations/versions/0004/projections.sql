@@ -2,7 +2,7 @@
 DROP TABLE movements, movement_days, units, seatings, rounds, round_players;
 DELETE FROM projections WHERE name IN ('movements', 'units', 'seatings', 'rounds');
 
-INSERT INTO projections VALUES ('movements', '{movements,movement_days,units}', '0004');
+INSERT INTO projections VALUES ('movements', '{movements,movement_days,transfer_sums}', '0004');
 -- What each record did to each player's money: a `Change` of the kernel's bookkeeping.py. A zero is stored as NULL.
 CREATE TABLE movements (
     occurred_at timestamptz NOT NULL,
@@ -17,6 +17,8 @@ CREATE TABLE movements (
     unit        text NOT NULL
 );
 CREATE INDEX movements_by_player ON movements (player, occurred_at);
+-- The transfers. The lowest bit of `accounts` is the wallet's.
+CREATE INDEX movements_that_cross ON movements (occurred_at) WHERE accounts & 1 <> 0 OR rake IS NOT NULL;
 
 -- The same, summed for each day of UTC, so that a statement need not read a player's whole past.
 CREATE TABLE movement_days (
@@ -30,11 +32,16 @@ CREATE TABLE movement_days (
     PRIMARY KEY (player, day, unit)
 );
 
--- The same, summed for each unit.
-CREATE TABLE units (
-    unit text PRIMARY KEY,
-    held numeric NOT NULL,
-    rake numeric NOT NULL
+-- The whole room's transfers, summed for each day of UTC, and again for each quarter of an hour.
+CREATE TABLE transfer_sums (
+    length     interval NOT NULL,
+    start      timestamptz NOT NULL,
+    unit       text NOT NULL,
+    transfers  bigint NOT NULL,  -- how many
+    bought_in  numeric NOT NULL,
+    cashed_out numeric NOT NULL,
+    rake       numeric NOT NULL,
+    PRIMARY KEY (length, start, unit)
 );
 
 INSERT INTO projections VALUES ('seatings', '{seatings}', '0004');

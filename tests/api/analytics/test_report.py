@@ -1,10 +1,12 @@
 import base64
 import json
 import re
+import shutil
 from datetime import datetime
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 import polish_bank as pb
 from polish_bank_api import notebook
@@ -126,10 +128,92 @@ def test_the_labels_of_a_version_1_export_come_from_its_records():
     assert notebook.report(export, labels={found[0].key: found[0].value}).rounds > 0
 
 
+def labels_of_plots(report):
+    images = re.findall(r"base64,([^\"]+)", notebook.report_html(report))
+    return [label for image in images for label in re.findall("<!-- (.*?) -->", base64.b64decode(image).decode())]
+
+
 def test_the_plots_of_one_round_count_in_whole_numbers(bank, tmp_path):
     bank.app().table("ada", "bo").round(bo=1)
     notebook.export(tmp_path / "out", database_url=bank.url)
-    images = re.findall(r"base64,([^\"]+)", notebook.report_html(notebook.report(tmp_path / "out")))
-    labels = [label for image in images for label in re.findall("<!-- (.*?) -->", base64.b64decode(image).decode())]
+    labels = labels_of_plots(notebook.report(tmp_path / "out"))
     assert "1" in labels
     assert [label for label in labels if re.fullmatch(r"[\d.]+ m|\d+\.\d+", label)] == []
+
+
+@pytest.fixture
+def three_days(bank, tmp_path):
+    """bo sits at two tables at once, from before one midnight in Warsaw until after the next. ada never leaves."""
+    time = ManualTime()
+    time.now = datetime.fromisoformat("2025-03-01T23:00+01:00")
+    server = bank.app(now=time)
+    one, other = (server.table("ada", "bo", deposit=500, labels={"room": room}) for room in "ab")
+    time.wait(5400)
+    one.round(bo=30)
+    other.do("void_round", round=other.bet(bo=100)["round"], note="Again.")
+    other.do("leave", player="bo")
+    for chips in 5, 6:
+        one.do("buy_chips", player="bo", chips=chips)
+    time.wait(86_400)
+    one.round(bo=1)
+    one.do("leave", player="bo")
+    time.wait(2 * 86_400)
+    other.do("buy_chips", player="ada", chips=1)
+    notebook.export(tmp_path / "out", database_url=bank.url)
+    return server, tmp_path / "out"
+
+
+def test_each_players_day_has_their_time_stakes_result_and_top_ups(three_days):
+    server, out = three_days
+    days = notebook.report(out, zone="Europe/Warsaw").player_days
+    assert [(e.player, e.day.day, e.seconds / 3600, e.rounds, e.staked, e.bought_in, e.top_ups) for e in days] == [
+        ("ada", 1, 1, 0, 0, 2000, 0),
+        ("ada", 2, 24, 2, 0, 0, 0),
+        ("ada", 3, 24, 1, 0, 0, 0),
+        ("ada", 5, 0.5, 0, 0, 1, 1),
+        ("bo", 1, 1, 0, 0, 2000, 0),
+        ("bo", 2, 24, 2, 30, 11, 2),
+        ("bo", 3, 0.5, 1, 1, 0, 0),
+    ]
+    for each in days:
+        period = {"from": f"{each.day}T00:00:00+01:00", "to": f"{each.day}T23:59:59+01:00"}
+        assert server.get("/v1/statement", player=each.player, **period)["units"][0]["net"] == each.net
+    period = {
+        "since": datetime.fromisoformat("2025-03-02T00:10+01:00"),
+        "until": datetime.fromisoformat("2025-03-02T02:10+01:00"),
+    }
+    in_room_b = notebook.report(out, zone="Europe/Warsaw", labels={"room": "b"}, **period).player_days
+    assert [(each.player, each.seconds / 60, each.top_ups) for each in in_room_b] == [("ada", 120, 0), ("bo", 20, 0)]
+
+
+def test_the_balances_are_the_same_once_earlier_dates_are_archived(three_days):
+    _, out = three_days
+    asked = {"since": datetime.fromisoformat("2025-03-02T00:00Z"), "until": datetime.fromisoformat("2025-03-03T00:00Z")}
+    whole = [notebook.report(out, labels=labels, **asked) for labels in ({}, {"room": "a"})]
+    assert [each.balances[0].opening for each in whole] == [3011, 2011]
+    shutil.rmtree(out / "movements/date=2025-03-01")
+    assert [notebook.report(out, labels=labels, **asked) for labels in ({}, {"room": "a"})] == whole
+    shutil.rmtree(out / "movements/date=2025-03-04")
+    report = notebook.report(out, **asked)
+    assert report.balances == [replace(whole[0].balances[0], opening=None, closing=None)]
+    assert {each.seconds for each in report.player_days} == {None}
+    assert "It cannot be told here" in notebook.report_html(report)
+
+
+@pytest.mark.parametrize(
+    ("days_apart", "bucket", "first"),
+    [(1, "hour", "2025-03-06T01:00"), (30, "day", "2025-03-06T00:00"), (300, "week", "2025-03-03T00:00")],
+)
+def test_the_chart_is_in_the_zone_of_the_tables(bank, tmp_path, days_apart, bucket, first):
+    time = ManualTime()
+    time.now = datetime.fromisoformat("2025-03-06T01:10+05:30")
+    table = bank.app(now=time).table("ada", "bo")
+    table.round(bo=1)
+    time.wait(days_apart * 86_400)
+    table.round(bo=1)
+    notebook.export(tmp_path / "out", database_url=bank.url)
+    report = notebook.report(tmp_path / "out", zone="Asia/Kolkata")
+    start = report.units[0].volume[0]
+    assert (report.bucket, start.local_start) == (bucket, f"{first}:00+05:30")
+    assert start.start == datetime.fromisoformat(start.local_start).timestamp()
+    assert "Asia/Kolkata" in labels_of_plots(report)

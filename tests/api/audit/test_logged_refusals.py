@@ -103,3 +103,11 @@ def test_a_forged_receipt_or_old_keys_get_no_verdict_but_the_secrets_know_every_
     done = bank.run("audit", "--keys", keys, "--json", status=2)
     assert (json.loads(done.stdout)["verdict"], f"Cannot use {keys}: it lacks the key" in done.stderr) == (None, True)
     assert "not among the keys given. [receipt]" in bank.run("audit", status=1).stdout
+
+
+def test_a_top_up_may_be_refused_only_for_a_stay_that_is_another(bank, game):
+    game.play(pb.Join("cy", 5, reference="first"), pb.Leave("cy"), pb.Join("cy", 5, reference="second"))
+    game.refuse(pb.BuyChips("cy", 1), "wrong_stay", stay="first")
+    assert audit_both(bank).verdict == "verified"
+    game.refuse(pb.BuyChips("cy", 1), "wrong_stay", stay="second")
+    assert codes(audit_both(bank)) == {game.table.id: ["refusal"]}

@@ -36,6 +36,7 @@ def top_up(player="bo", **options):
 
 def planned(game, *waiting, now=0, **changes):
     known = Known(
+        stays={},
         now=at(now),
         uptime=UNBROKEN,
         exposure=None,
@@ -143,3 +144,9 @@ def test_a_fold_starts_at_a_round_started_wherever_it_stands_in_its_command(game
     events = [opened, started, pb.BetPlaced(**msgspec.structs.asdict(game.bet(bo=5).table.bets[0]), round=1)]
     step = steps.step(before, pb.OpenBank("ada"), events, caller=LOBBY, at=START, signer=SIGNER, asked=asked)
     assert (before.head.version, step.entry.folds_from, step.after.fold_from) == (5, [1, 7, 7], 7)
+
+
+def test_a_top_up_that_waits_behind_a_leave_and_a_join_meets_the_new_stay(game):
+    late, timely = (top_up(caller=replace(LOBBY, in_stay=stay)) for stay in ("old", "new"))
+    waiting = move(pb.Leave("bo")), move(pb.Join("bo", 5, reference="new")), late, timely
+    assert names(planned(game, *waiting, stays={"bo": "old"})) == ["leave", "join", "wrong_stay", "buy_chips"]

@@ -1,24 +1,12 @@
 import asyncio
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
 
 import pytest
 
 import polish_bank as pb
 from polish_bank_api.access.callers import Caller
 from tests.parts.callers import problem
-
-
-def at_once(count, send):
-    barrier = Barrier(count)
-
-    def go(n):
-        barrier.wait()
-        return send(n)
-
-    with ThreadPoolExecutor(count) as threads:
-        return list(threads.map(go, range(count)))
+from tests.parts.waiting import at_once
 
 
 @pytest.mark.parametrize("attempt", range(3))

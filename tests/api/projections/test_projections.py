@@ -1,10 +1,8 @@
-import asyncio
 import base64
 import json
 import random
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 
 import duckdb
 import pytest
@@ -13,12 +11,10 @@ from polish_bank import merkle
 from polish_bank.checkpoints import open_checkpoint
 from polish_bank.evidence import read_keys
 from polish_bank.records import timestamp
-from polish_bank_api.postgres.pool import Pool
 from polish_bank_api.projections import contract, following
-from polish_bank_api.timing.clock import Clock
-from polish_bank_api.timing.limits import DEFAULT_LIMITS
 from tests.parts.callers import problem
 from tests.parts.clocks import ManualTime
+from tests.parts.histories import follow, play_for_a_week
 from tests.parts.waiting import await_projections
 
 RAKE = """
@@ -42,34 +38,9 @@ def in_small_pages(monkeypatch):
     monkeypatch.setattr(contract, "PAGE", 50)
 
 
-def follow(bank):
-    async def tick():
-        async with Pool(bank.url, 2, DEFAULT_LIMITS) as pool:
-            await following.Following(pool, Clock(), DEFAULT_LIMITS).tick()
-
-    asyncio.run(tick())
-
-
-def play_for_days(server, time, rng, tables, turns):
-    for _ in range(turns):
-        rng.choice(tables).play_at_random(rng.randrange(1, 12), seed=rng.random())
-        time.wait(rng.choice([0, 0.001, 5, 20_000]))
-        server.tick()
-
-
 @pytest.fixture
 def played(bank):
-    """Both games over several days, of which the projections have seen the first part."""
-    time, rng = ManualTime(), random.Random(1)
-    server = bank.app(now=time)
-    house = {"game": "polish_bank/2", "rake_bps": 5000, "max_bank_rounds": 2, "turn_seconds": 30_000}
-    tables = [server.table(deposit=20, **rules) for rules in ({}, {"unit": "EUR"}, house, house | {"unit": "EUR"})]
-    play_for_days(server, time, rng, tables, 70)
-    follow(bank)
-    play_for_days(server, time, rng, tables, 25)
-    tables[2].do("close_table")
-    times = sorted({record["occurred_at"] for record in server.pages("/v1/events", limit=1000)[0]})
-    return server, [*times, *(f"{each[:10]}T00:00:00.000Z" for each in times), timestamp(time.now + timedelta(days=9))]
+    return play_for_a_week(bank)
 
 
 def periods(times, count):
@@ -228,11 +199,11 @@ def test_a_damaged_record_stops_statements_but_no_checkpoint(bank):
         ("movements", "UPDATE movements SET accounts = 2 WHERE bought_in > 0"),
         ("movements", "UPDATE movements SET table_id = gen_random_uuid() WHERE held < 0"),
         ("movements", "DELETE FROM movements WHERE held IS NULL"),
-        ("movements", "UPDATE units SET rake = 1"),
+        ("movements", "UPDATE transfer_sums SET rake = 1"),
         ("movements", "UPDATE movement_days SET cashed_out = cashed_out + 30"),
         (
             "movements",  # with the sums made to fit
-            """UPDATE movements SET rake = 1 WHERE position = 2; UPDATE units SET rake = 1;
+            """UPDATE movements SET rake = 1 WHERE position = 2; UPDATE transfer_sums SET rake = 1;
                UPDATE movement_days d SET rake = 1 FROM movements m
                WHERE position = 2 AND (d.player, d.day) = (m.player, date_trunc('day', occurred_at, 'UTC'))""",
         ),

@@ -49,8 +49,8 @@ class Export(Struct, frozen=True):
         """The listed files of that period that are not there. Old ones may have been archived."""
         return [file for file in self.manifest.files if span.needs(file) and not self._path(file).exists()]
 
-    def has_all_of(self, name: str) -> bool:
-        return not (self.why_altered(name, ALL_HISTORY) or any(file.dataset == name for file in self.missing()))
+    def has_all_of(self, name: str, span: Span = ALL_HISTORY) -> bool:
+        return not (self.why_altered(name, span) or any(file.dataset == name for file in self.missing(span)))
 
     def why_altered(self, name: str, span: Span) -> str | None:
         """Anyone can delete from a Delta table, and no file is then missing."""
@@ -73,6 +73,13 @@ class Export(Struct, frozen=True):
                 f"If old dates were archived, put them back, or ask for a period that begins after {last}."
             )
 
+    def require_as_written(self, span: Span) -> None:
+        """As `require_whole`, and no row of that period may have been deleted from a Delta table."""
+        self.require_whole(span)
+        for name in self.schemas:
+            if altered := self.why_altered(name, span):
+                raise UnusableError(altered)
+
     def rows(self, warehouse: Warehouse, name: str, span: Span = ALL_HISTORY) -> Rows:
         """A dataset's columns, and then `date`, the partition that each row lies in."""
         files = [file for file in self.manifest.files if file.dataset == name and span.needs(file)]
@@ -81,15 +88,15 @@ class Export(Struct, frozen=True):
             return rows
         return rows.filter(f"occurred_at >= '{span.since}' AND occurred_at < '{span.until}'")
 
-    def events_at_hand(self, warehouse: Warehouse) -> Rows:
-        """Of every date that has not been archived."""
-        files = [file for file in self.manifest.files if file.dataset == "events" and self._path(file).exists()]
-        return self._read(warehouse, "events", files)
+    def at_hand(self, warehouse: Warehouse, name: str) -> Rows:
+        """A dataset's rows of every date that has not been archived."""
+        files = [file for file in self.manifest.files if file.dataset == name and self._path(file).exists()]
+        return self._read(warehouse, name, files)
 
     def records(self, table_id: str | None = None) -> Iterator[Record]:
         """One table's by version, or every table's in turn, less any that were archived. A gap is refused."""
         with plain_errors(self.place), new_warehouse() as warehouse:
-            self.events_at_hand(warehouse).create_view("events")
+            self.at_hand(warehouse, "events").create_view("events")
             query = "SELECT record FROM events WHERE $1::text ISNULL OR table_id = $1 ORDER BY table_id, version"
             last = None
             for [text] in fetch_rows(warehouse, query, table_id):

@@ -28,13 +28,13 @@ def count_doubts(
     if tables := len(warehouse.table("in_doubt")):
         known = _with_rules(warehouse, export, export.rows(warehouse, "events", span))
     if len(known) < tables and span != ALL_HISTORY:  # a table's only round began before the period did
-        known = _with_rules(warehouse, export, export.events_at_hand(warehouse))
+        known = _with_rules(warehouse, export, export.at_hand(warehouse, "events"))
     for dealt, voided, rules in known.values():
         counts["private_beacon"] += 0 if rules.beacon == QUICKNET else dealt
         counts["beacon_missed" if rules.beacon else "seed_withheld"] += voided
     due = [at for each in still_open if (at := withheld_from(export.manifest.open_tables[each.table_id].table))]
     if due:
-        [[latest_ms]] = export.events_at_hand(warehouse).aggregate("epoch_ms(max(occurred_at))").fetchall()
+        [[latest_ms]] = export.at_hand(warehouse, "events").aggregate("epoch_ms(max(occurred_at))").fetchall()
         counts["deal_withheld"] = sum(datetime.fromtimestamp((latest_ms or 0) / 1000, UTC) >= at for at in due)
     return dict(sorted((+counts).items()))
 

@@ -12,10 +12,13 @@ from polish_bank.coverage import OpenRound
 from polish_bank_api.analytics.export.reader import Export, span_of
 from polish_bank_api.analytics.export.warehouse import Warehouse, plain_errors
 from polish_bank_api.analytics.report import money
+from polish_bank_api.analytics.report.balances import Balance, balances
+from polish_bank_api.analytics.report.days import ON_ITS_DAY, add_days
 from polish_bank_api.analytics.report.doubts import count_doubts
 from polish_bank_api.analytics.report.fairness import battery
 from polish_bank_api.analytics.report.fairness.results import CHANCE, Test
-from polish_bank_api.analytics.report.selection import Selection, has_all_labels, load
+from polish_bank_api.analytics.report.player_days import PlayerDay, player_days
+from polish_bank_api.analytics.report.selection import Selection, has_all_labels, load, open_tables
 from polish_bank_api.analytics.simulate.tally import Estimate, edge, win_rate
 
 PLAYERS_AT_EACH_END = 10
@@ -24,7 +27,8 @@ _BUCKETS = {"minute": 60, "hour": 3600, "day": 86_400, "week": 7 * 86_400}
 
 
 class Volume(Struct, frozen=True):
-    start: int  # seconds since 1970, UTC
+    start: int  # seconds since 1970
+    local_start: str  # the same moment, in the report's zone
     rounds: int
     staked: int  # without the stakes that a void refunded
 
@@ -69,8 +73,12 @@ class PlayReport(Struct, frozen=True, kw_only=True):
     last_round_at: str | None
     open_rounds: list[OpenRound]  # where the export ends. They are in no figure.
     caveats: dict[CaveatCode, int]  # how many rounds' cards the operator may have known, by cause
-    zone: str  # of `by_day`
+    zone: str  # of every day and bucket
+    local_from: str | None  # the period's ends in that zone, or else the times of the first and the last round
+    local_to: str | None
     bucket: str
+    balances: list[Balance]
+    player_days: list[PlayerDay]
     units: list[Unit]
     win_rates: list[Rate]
     edges: list[Rate]
@@ -85,12 +93,13 @@ def build_report(
     export: Export, selection: Selection, tolerated_voids: float, *, zone: tzinfo, zone_name: str
 ) -> PlayReport:
     with plain_errors(export.place), load(export, selection) as warehouse:
-        money.prepare(warehouse, zone)
-        return _report_on(warehouse, export, selection, tolerated_voids, zone_name)
+        add_days(warehouse, zone)
+        money.prepare(warehouse)
+        return _report_on(warehouse, export, selection, tolerated_voids, zone, zone_name)
 
 
 def _report_on(
-    warehouse: Warehouse, export: Export, selection: Selection, tolerated_voids: float, zone_name: str
+    warehouse: Warehouse, export: Export, selection: Selection, tolerated_voids: float, zone: tzinfo, zone_name: str
 ) -> PlayReport:
     tests = battery.run_tests(warehouse, tolerated_voids)
     statuses = {test.status for test in tests}
@@ -113,9 +122,13 @@ def _report_on(
         open_rounds=still_open,
         caveats=count_doubts(warehouse, export, span_of(selection.since, selection.until), still_open),
         zone=zone_name,
+        local_from=_in_zone(selection.since or first, zone),
+        local_to=_in_zone(selection.until or last, zone),
         bucket=bucket,
+        balances=balances(warehouse, export, selection),
+        player_days=player_days(warehouse, export, selection),
         units=[
-            _unit(warehouse, unit, totals, _BUCKETS[bucket], with_labels=with_labels)
+            _unit(warehouse, unit, totals, _volume(warehouse, unit, bucket, zone), with_labels=with_labels)
             for unit, totals in money.by_unit(warehouse).items()
         ],
         win_rates=[_rate(warehouse, pack, None) for pack in sorted({pack for pack, _ in pairs}, reverse=True)],
@@ -132,21 +145,30 @@ def _report_on(
 
 def _open_rounds(warehouse: Warehouse, export: Export, selection: Selection) -> list[OpenRound]:
     """Those at the selected tables that began before the period's end."""
-    found = export.manifest.open_rounds()
-    if selection.labels:
-        labelled = {table_id for [table_id] in warehouse.table("labelled").fetchall()}
-        found = [each for each in found if each.table_id in labelled]
+    selected = open_tables(warehouse, export, selection)
+    found = [each for each in export.manifest.open_rounds() if each.table_id in selected]
     return [each for each in found if not selection.until or datetime.fromisoformat(each.started_at) < selection.until]
 
 
-def _unit(warehouse: Warehouse, unit: str, totals: money.Totals, bucket_seconds: int, *, with_labels: bool) -> Unit:
-    by_time = """
-        SELECT epoch_ms(occurred_at) // 1000 // $length * $length, count(*), sum(if(winner NOTNULL, staked, 0))
-        FROM rounds WHERE unit = $unit GROUP BY 1 ORDER BY 1"""
-    volume = [
-        Volume(start=start, rounds=rounds, staked=staked)
-        for start, rounds, staked in warehouse.execute(by_time, {"unit": unit, "length": bucket_seconds}).fetchall()
+def _in_zone(time: datetime | str | None, zone: tzinfo) -> str | None:
+    moment = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return None if moment is None else moment.astimezone(zone).isoformat(timespec="seconds")
+
+
+def _volume(warehouse: Warehouse, unit: str, bucket: str, zone: tzinfo) -> list[Volume]:
+    """Minutes and hours are counted from the start of their day, since some zones are half an hour off."""
+    starts = {"week": "week_start", "day": "day_start"}
+    start_of_bucket = starts.get(bucket, f"time_bucket(INTERVAL 1 {bucket}, occurred_at, day_start)")
+    query = f"""
+        SELECT epoch({start_of_bucket})::bigint, count(*), sum(if(winner NOTNULL, staked, 0))
+        FROM rounds {ON_ITS_DAY} WHERE unit = ? GROUP BY 1 ORDER BY 1"""  # noqa: S608 (constants)
+    return [
+        Volume(start, datetime.fromtimestamp(start, zone).isoformat(), rounds, staked)
+        for start, rounds, staked in warehouse.execute(query, [unit]).fetchall()
     ]
+
+
+def _unit(warehouse: Warehouse, unit: str, totals: money.Totals, volume: list[Volume], *, with_labels: bool) -> Unit:
     by_player = """
         SELECT player, sum(punted), sum(banked), sum(punted + banked) FROM (
             SELECT player, returned - stake AS punted, 0 AS banked FROM bets WHERE unit = $unit

@@ -1,25 +1,24 @@
 """The report's money: what was staked, returned and raked, and who paid whom. Each `unit` is counted apart."""
 
-from datetime import UTC, date, datetime, tzinfo
+from datetime import date
 from math import sqrt
 from typing import Any
 
-import pyarrow as pa
 from msgspec import Struct
 
 from polish_bank.rules import returned_for
 from polish_bank_api.analytics.export.warehouse import Warehouse
+from polish_bank_api.analytics.report.days import ON_ITS_DAY
 from polish_bank_api.analytics.report.fairness.results import CHANCE
 from polish_bank_api.analytics.simulate.tally import Z_95
 
 # ruff: noqa: S608 (queries are joined from this module's constants)
 
 MOST_PAIRS = 10
-_QUARTER_HOUR = 900  # seconds. Every zone's days begin on one.
 
 # A row for each player in each round, and for each rake. A voided round's stakes were refunded, so they count nowhere.
-_ENTRIES = f"""
-    CREATE VIEW entries AS SELECT *, epoch_ms(occurred_at) // {1000 * _QUARTER_HOUR} AS quarter FROM (
+_ENTRIES = """
+    CREATE VIEW entries AS FROM (
         SELECT table_id, occurred_at, unit, banker AS player, 1 AS rounds FROM rounds
         UNION ALL BY NAME
         SELECT table_id, b.occurred_at, b.unit, player,
@@ -61,13 +60,9 @@ class Flow(Struct, frozen=True, kw_only=True):
     margin: float
 
 
-def prepare(warehouse: Warehouse, zone: tzinfo) -> None:
-    """Adds what the queries below read. Days come from the same zone data as the periods of a statement."""
+def prepare(warehouse: Warehouse) -> None:
+    """Adds what the queries below read."""
     warehouse.execute(_ENTRIES)
-    quarters = [quarter for [quarter] in warehouse.sql("SELECT DISTINCT quarter FROM entries").fetchall()]
-    days = [datetime.fromtimestamp(each * _QUARTER_HOUR, UTC).astimezone(zone).date() for each in quarters]
-    calendar = {"quarter": pa.array(quarters, pa.int64()), "day": pa.array(days, pa.date32())}
-    warehouse.from_arrow(pa.table(calendar)).create("calendar")
 
 
 def by_unit(warehouse: Warehouse) -> dict[str, Totals]:
@@ -76,7 +71,7 @@ def by_unit(warehouse: Warehouse) -> dict[str, Totals]:
 
 
 def by_day(warehouse: Warehouse, unit: str) -> list[Day]:
-    query = f"SELECT day, {_TOTALS} FROM entries JOIN calendar USING (quarter) WHERE unit = ? GROUP BY day ORDER BY day"
+    query = f"SELECT day, {_TOTALS} FROM entries {ON_ITS_DAY} WHERE unit = ? GROUP BY day ORDER BY day"
     return [Day(**row) for row in _named_rows(warehouse, query, unit)]
 
 

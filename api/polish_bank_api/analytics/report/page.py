@@ -1,130 +1,73 @@
 """The report as one HTML file, with its plots inside."""
 
-import base64
-import io
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable
+from datetime import UTC, datetime
+from heapq import nlargest
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import jinja2
-import matplotlib
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from msgspec import Struct
 
 from polish_bank.caveats import MESSAGES
-from polish_bank_api.analytics.report.figures import PlayReport, Rate, Unit
+from polish_bank_api.analytics.report import plots
+from polish_bank_api.analytics.report.figures import PlayReport
+from polish_bank_api.analytics.report.player_days import PlayerDay
 
-GREEN, GREY, BAND = "#17563c", "#56605c", "#d5e5dc"
-MAX_PLOTS = 6  # of one kind; the tables have every unit
-_STYLE = {"axes.spines.top": False, "axes.spines.right": False, "axes.titlelocation": "left", "svg.hashsalt": "report"}
+NOTABLE_DAYS = 3  # by each measure
+_SIGNS_OF_RISK: dict[str, Callable[[PlayerDay], int]] = {
+    "net": lambda day: -day.net,
+    "seconds": lambda day: (day.seconds or 0) if day.rounds else 0,
+    "top_ups": lambda day: day.top_ups,
+}
+
+
+class _Players(Struct, frozen=True):
+    """In one unit."""
+
+    notable: dict[PlayerDay, list[str]]  # with the measures by which each day stands out
+    days_of_each: list[list[PlayerDay]]  # the biggest loser's first
 
 
 def render(report: PlayReport) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters["number"] = "{:,}".format
-    environment.filters["whole"] = lambda value: f"{round(value):,}"
-    environment.filters["percent"] = "{:.2%}".format
-    environment.filters["utc"] = _in_utc
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        return environment.get_template("report.html").render(
-            report=report,
-            caveat_messages=MESSAGES,
-            volume_plots=[_volume(unit, report.bucket) for unit in report.units[:MAX_PLOTS] if unit.volume],
-            rate_plots=[_running(rate) for rate in [*report.win_rates, *report.edges[:MAX_PLOTS]]],
-            bank_plots=[_lengths(report), _endings(report)] if report.bank_endings else [],
-        )
+    environment.filters |= {
+        "number": lambda value: "–" if value is None else f"{value:,}",  # noqa: RUF001
+        "signed": lambda value: f"{value:+,}" if value else "0",
+        "whole": lambda value: f"{round(value):,}",
+        "percent": "{:.2%}".format,
+        "duration": _duration,
+        "utc": _in_utc,
+        "wall_clock": lambda time: time[:19].replace("T", " "),
+    }
+    by_unit = {unit: _players(list(days)) for unit, days in groupby(report.player_days, attrgetter("unit"))}
+    return environment.get_template("report.html").render(
+        report=report, caveat_messages=MESSAGES, images=plots.draw_all(report), players_by_unit=by_unit
+    )
+
+
+def _players(days: list[PlayerDay]) -> _Players:
+    notable: dict[PlayerDay, list[str]] = {}
+    for name, measure in _SIGNS_OF_RISK.items():
+        for day in nlargest(NOTABLE_DAYS, (day for day in days if measure(day) > 0), measure):
+            notable.setdefault(day, []).append(name)
+    days_of_each = [list(own) for _, own in groupby(days, attrgetter("player"))]
+    return _Players(notable, sorted(days_of_each, key=lambda own: sum(day.net for day in own)))
+
+
+def _duration(seconds: int | None) -> str:
+    if seconds is None:
+        return "unknown"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours:,} h {minutes:02} min" if hours else f"{minutes} min"
 
 
 def _in_utc(time: datetime | str) -> str:
     moment = datetime.fromisoformat(time) if isinstance(time, str) else time
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-
-
-def _count_on(axis: Axis) -> None:
-    """Whole numbers only, even where there is just one."""
-    axis.set(major_locator=MaxNLocator(6, integer=True, min_n_ticks=1), major_formatter=EngFormatter())
-
-
-def _axes(title: str, width: float = 5.4) -> Axes:
-    axes = Figure((width, 3.1), layout="constrained").subplots()
-    axes.set_title(title, fontsize=11)
-    return axes
-
-
-def _image(axes: Axes) -> dict[str, str]:
-    svg = io.BytesIO()
-    figure = axes.get_figure(root=True)
-    if figure:
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-    return {
-        "alt": axes.get_title("left"),
-        "src": "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode(),
-    }
-
-
-def _volume(unit: Unit, bucket: str) -> dict[str, str]:
-    axes = _axes(f"Staked each {bucket}, in {unit.unit}")
-    starts = np.array([datetime.fromtimestamp(each.start, UTC) for each in unit.volume])
-    width = timedelta(**{f"{bucket}s": 1})
-    axes.bar(starts, [float(each.staked) for each in unit.volume], np.array(0.9 * width), align="edge", color=GREEN)
-    axes.set_xlim(starts[0] - 2 * width, starts[-1] + 3 * width)
-    dates = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
-    axes.xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))  # type: ignore[no-untyped-call]
-    axes.set_ylim(0, 1.05 * max(1, *(each.staked for each in unit.volume)))
-    _count_on(axes.yaxis)
-    axes.set_xlabel("UTC")
-    return _image(axes)
-
-
-def _running(rate: Rate) -> dict[str, str]:
-    axes = _axes(
-        f"Bank's edge, {rate.pack} cards, in {rate.unit}" if rate.unit else f"Punters' win rate, {rate.pack} cards"
-    )
-    rounds, exact = [point.rounds for point in rate.running], rate.estimate.exact or 0
-    margins = np.array([point.estimate.margin for point in rate.running])
-    observed = np.array([point.estimate.observed for point in rate.running])
-    axes.fill_between(rounds, exact - margins, exact + margins, color=BAND, label="95% band")
-    axes.axhline(exact, color=GREY, linestyle="--", linewidth=1, label=f"exact, {exact:.2%}")
-    axes.plot(rounds, observed, color=GREEN, marker="o", markevery=[-1], label=f"observed, {observed[-1]:.2%}")
-    reach = 1.25 * max(4 * margins[-1], *abs(observed[len(observed) // 10 :] - exact))
-    axes.set(xlabel="Rounds so far", ylim=(max(exact - reach, -2.1 if rate.unit else -0.02), min(exact + reach, 1.05)))
-    axes.set_xlim(0, 1.03 * rounds[-1])
-    _count_on(axes.xaxis)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(
-        frameon=False, fontsize=9, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2
-    )  # clear of the lines
-    return _image(axes)
-
-
-def _lengths(report: PlayReport) -> dict[str, str]:
-    axes = _axes("How long banks last")
-    lengths, banks = np.array(list(report.bank_lengths)), np.array(list(report.bank_lengths.values()))
-    most = int(lengths[np.searchsorted(banks.cumsum(), 0.99 * banks.sum())]) + 1
-    edges = np.arange(0, most + most // 60 + 2, most // 60 + 1) - 0.5
-    axes.hist(np.minimum(lengths, most), edges.tolist(), weights=banks, color=GREEN, rwidth=0.9)
-    axes.set(xlabel="Rounds (the last bar has all that are longer)" if lengths[-1] > most else "Rounds", ylabel="Banks")
-    _count_on(axes.xaxis)
-    _count_on(axes.yaxis)
-    return _image(axes)
-
-
-def _endings(report: PlayReport) -> dict[str, str]:
-    axes, total = _axes("How banks end"), sum(report.bank_endings.values())
-    bars = axes.barh(
-        [reason.replace("_", " ") for reason in report.bank_endings], list(report.bank_endings.values()), color=GREEN
-    )
-    axes.bar_label(bars, [f"{banks:,} ({banks / total:.1%})" for banks in report.bank_endings.values()], padding=4)
-    axes.invert_yaxis()
-    axes.margins(x=0.35)
-    axes.xaxis.set_visible(False)
-    axes.spines["bottom"].set_visible(False)
-    return _image(axes)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
+from polish_bank import Table
 from polish_bank_api.analytics.export.ledger import Ledger
 from polish_bank_api.analytics.export.reader import Export, span_of
 from polish_bank_api.analytics.export.warehouse import Rows, Warehouse, new_warehouse
@@ -22,19 +23,17 @@ class Selection(Struct, frozen=True, kw_only=True):
 
 
 def load(export: Export, selection: Selection) -> Warehouse:
-    """A database with the tables `rounds`, `bets` and `tenures`, and the view `dealt`.
+    """A database with the tables `rounds`, `bets`, `tenures` and `transfers`, and the view `dealt`.
 
+    `transfers` has the movements of the wallets and of the house.
     Unless `has_all_labels` denies it, there is also `labels`, with a row for each label of each table.
     """
     warehouse, span = new_warehouse(), span_of(selection.since, selection.until)
-    export.require_whole(span)
-    for name in export.schemas:
-        if altered := export.why_altered(name, span):
-            raise UnusableError(altered)
+    export.require_as_written(span)
     sources = {name: export.rows(warehouse, name, span) for name in _DATASETS}
+    sources["transfers"] = export.rows(warehouse, "movements", span).filter("account IN ('wallet', 'house')")
     if "rake" not in export.schemas["tenures"].names:
-        rake = export.rows(warehouse, "movements", span).filter("account = 'house'")
-        rake = rake.project("table_id, version, amount AS rake")
+        rake = sources["transfers"].filter("account = 'house'").project("table_id, version, amount AS rake")
         sources["tenures"] = sources["tenures"].join(rake, "table_id, version", how="left")
     if has_all_labels(export):
         entries = _tables(warehouse, export).project("table_id, unnest(map_entries(labels), recursive := true)")
@@ -42,9 +41,21 @@ def load(export: Export, selection: Selection) -> Warehouse:
     if selection.labels:
         _find_labelled(warehouse, export, selection.labels)
     for name, rows in sources.items():
-        (rows.join(warehouse.table("labelled"), "table_id", how="semi") if selection.labels else rows).create(name)
+        at_selected_tables(warehouse, selection, rows).create(name)
     add_dealt(warehouse)
     return warehouse
+
+
+def at_selected_tables(warehouse: Warehouse, selection: Selection, rows: Rows) -> Rows:
+    return rows.join(warehouse.table("labelled"), "table_id", how="semi") if selection.labels else rows
+
+
+def open_tables(warehouse: Warehouse, export: Export, selection: Selection) -> dict[str, Table]:
+    """The selected tables that are open where the export ends, as they are there."""
+    tables = {table_id: each.table for table_id, each in export.manifest.open_tables.items()}
+    if not selection.labels:
+        return tables
+    return {table_id: tables[table_id] for [table_id] in warehouse.table("labelled").fetchall() if table_id in tables}
 
 
 def has_all_labels(export: Export) -> bool:

@@ -88,6 +88,10 @@ def _tell(result: "PlayReport") -> None:
     if result.rounds:
         ended = verdicts.period(result.first_round_at, result.last_round_at)
         say(f"It covers {counted(result.tables, 'table')}{ended}. Voided: {counted(result.voided, 'round')}.")
+    for each in result.balances:
+        moved = f"{each.bought_in:,} bought in, {each.cashed_out:,} cashed out, {each.rake:,} rake"
+        held = "" if each.opening is None else f" The balance went from {each.opening:,} to {each.closing:,}."
+        say(f"In {each.unit}: {moved}.{held}")
     verdicts.tell_open_rounds(result.open_rounds)
     if result.rounds:
         say(_VERDICTS[result.verdict])

@@ -37,7 +37,10 @@ from polish_bank_api.settings import Settings, database_url, read_beacon, read_s
     metavar="URL",
     help="With --sandbox: deliver every record there. Repeatable.",
 )
-def serve(host: str, port: int, workers: int, quiet: bool, sandbox: bool, webhook_urls: tuple[str, ...]) -> None:
+@click.option("--transfers", is_flag=True, help="With --webhook: deliver transfers, in place of records.")
+def serve(
+    host: str, port: int, workers: int, quiet: bool, sandbox: bool, webhook_urls: tuple[str, ...], transfers: bool
+) -> None:
     """Serve the API.
 
     Without POLISH_BANK_DATABASE_URL this also runs a private Postgres, and on first use makes the secrets and an
@@ -47,9 +50,11 @@ def serve(host: str, port: int, workers: int, quiet: bool, sandbox: bool, webhoo
         raise click.UsageError("A sandbox is one process, so it takes no --workers.")
     if webhook_urls and not sandbox:
         raise click.UsageError("--webhook is for --sandbox. Otherwise use `polish-bank webhooks add URL`.")
+    if transfers and not webhook_urls:
+        raise click.UsageError("--transfers is for --sandbox with --webhook.")
     with process.reserve(host, port) as address:
         if sandbox:
-            _serve_sandbox(address, quiet, webhook_urls)
+            _serve_sandbox(address, quiet, webhook_urls, transfers)
         else:
             _serve(address, workers, quiet)
 
@@ -105,7 +110,7 @@ def _first_key(connection: Connection, settings: Settings) -> str | None:
     return str(path) if path.exists() and ask(connection, keys.live_keys, [digest(path.read_bytes().strip())]) else None
 
 
-def _serve_sandbox(address: process.Address, quiet: bool, webhook_urls: Sequence[str]) -> None:
+def _serve_sandbox(address: process.Address, quiet: bool, webhook_urls: Sequence[str], transfers: bool) -> None:
     from polish_bank_api.webhooks import registry, storage  # httpx is slow to import
 
     for webhook_url in webhook_urls:
@@ -116,7 +121,8 @@ def _serve_sandbox(address: process.Address, quiet: bool, webhook_urls: Sequence
         say("It is for tests: anyone can choose who wins, and everything is deleted when it stops.")
         say(f"Its API key is {API_KEY}. Try it at {address.url}/console or {address.url}/docs")
         for webhook_url in webhook_urls:
-            say(f"Every record goes to {registry.without_password(webhook_url)}, signed with {WEBHOOK_SECRET}")
+            item = "transfer" if transfers else "record"
+            say(f"Every {item} goes to {registry.without_password(webhook_url)}, signed with {WEBHOOK_SECRET}")
 
     process.stop_on_hang_up()  # also while the database is made, so that no Postgres is left behind
     with tempfile.TemporaryDirectory(prefix="polish-bank-sandbox-") as folder:
@@ -126,6 +132,7 @@ def _serve_sandbox(address: process.Address, quiet: bool, webhook_urls: Sequence
                 keys.add_key(connection, "sandbox", "sandbox", ["manage", "play", "read"], digest(API_KEY.encode()))
                 for webhook_url in webhook_urls:
                     generation = secrets_file.read(settings.secrets_file).active()
-                    storage.add(connection, registry.new_webhook(webhook_url, [], generation, registry.from_start()))
+                    webhook = registry.new_webhook(webhook_url, generation, registry.from_start(), transfers=transfers)
+                    storage.add(connection, webhook)
             app = partial(worker.bank_app, url, settings.secrets_file, BeaconChoice(), quiet=quiet, is_sandbox=True)
             process.run(app, address, 1, greet, beside=_followers(url, settings, is_sandbox=True))

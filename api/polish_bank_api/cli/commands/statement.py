@@ -1,10 +1,5 @@
 """Total a player's buy-ins, cash-outs and results over all tables."""
 
-import csv
-import io
-import re
-import sys
-from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 
 import click
@@ -12,14 +7,13 @@ import msgspec
 
 from polish_bank.bookkeeping import Account
 from polish_bank_api.cli.frame import Command
-from polish_bank_api.cli.options import json_option, period_options
+from polish_bank_api.cli.options import csv_option, json_option, period_options
 from polish_bank_api.cli.periods import AskedPeriod, ask_period, local
-from polish_bank_api.cli.terminal import say, say_json
+from polish_bank_api.cli.terminal import say, say_csv, say_json
 from polish_bank_api.postgres.connect import Connection
 from polish_bank_api.postgres.queries import ask
 from polish_bank_api.projections import following, movements, seatings
 from polish_bank_api.settings import database
-from polish_bank_api.spreadsheets import FORMULA_START
 from polish_bank_api.statements.movements import Movement, MovementSearch, list_movements
 from polish_bank_api.statements.players import players_like
 from polish_bank_api.statements.totals import UnitStatement
@@ -38,7 +32,7 @@ PAGE = 10_000
     is_flag=True,
     help="List every movement of chips. With --csv or --json, only those.",
 )
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a spreadsheet.")
+@csv_option
 @json_option
 def statement(player: str, every_movement: bool, as_csv: bool, as_json: bool, **times: str | None) -> None:
     """Total a player's buy-ins, cash-outs and results over all tables."""
@@ -56,7 +50,7 @@ def statement(player: str, every_movement: bool, as_csv: bool, as_json: bool, **
     if as_json:
         say_json(rows if every_movement else totals)
     elif as_csv and every_movement:
-        _write_csv(Movement.__struct_fields__, map(msgspec.structs.astuple, rows))
+        say_csv(Movement.__struct_fields__, map(msgspec.structs.astuple, rows))
     elif as_csv:
         lines = (
             (
@@ -69,7 +63,7 @@ def statement(player: str, every_movement: bool, as_csv: bool, as_json: bool, **
             )
             for unit in totals.units
         )
-        _write_csv(["player", "from", "to", *UnitStatement.__struct_fields__], lines)
+        say_csv(["player", "from", "to", *UnitStatement.__struct_fields__], lines)
     else:
         say(f"Statement of {player}. {period.in_words()}:")
         if not totals.units:
@@ -111,14 +105,3 @@ def _tell_unit(unit: UnitStatement, rows: list[Movement], zone: tzinfo, every_mo
         reference = "" if row.reference is None else f"  reference {row.reference}"
         place = f"table {row.table_id}  version {row.version}"
         say(f"  {local(row.occurred_at, zone)}  {account}{row.amount:>+12,}  {place}{reference}")
-
-
-def _write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(header)
-    writer.writerows(
-        [f"'{cell}" if isinstance(cell, str) and re.match(FORMULA_START, cell) else cell for cell in row]
-        for row in rows
-    )
-    sys.stdout.buffer.write(text.getvalue().encode("utf-8-sig"))  # without the mark, Excel misreads UTF-8

@@ -31,6 +31,7 @@ class Listed(Struct, frozen=True, kw_only=True):
     id: str
     url: str
     types: list[str]
+    transfers: bool
     state: str
     cursor: str
     lag_records: int
@@ -46,12 +47,15 @@ def webhooks() -> None:
 @webhooks.command()
 @click.argument("url")
 @click.option("--type", "types", multiple=True, metavar="TYPE", help="Only this type of event; repeat for several.")
+@click.option("--transfers", is_flag=True, help="Deliver the items of /v1/transfers, in place of records.")
 @cursor_option
 @click.option("--from-start", is_flag=True, help="Deliver all of history, and not only what happens from now.")
-def add(url: str, types: tuple[str, ...], cursor: str | None, from_start: bool) -> None:
+def add(url: str, types: tuple[str, ...], transfers: bool, cursor: str | None, from_start: bool) -> None:
     """Add a webhook, and print its secret once."""
     if cursor is not None and from_start:
         raise click.UsageError("Give --cursor or --from-start, not both.")
+    if types and transfers:
+        raise click.UsageError("Give --type or --transfers, not both.")
     if unknown := set(types) - set(EVENT_TYPES):
         raise click.BadParameter(f"{min(unknown)!a} is not one of {', '.join(EVENT_TYPES)}.", param_hint="--type")
     registry.require_url(url)
@@ -61,7 +65,7 @@ def add(url: str, types: tuple[str, ...], cursor: str | None, from_start: bool) 
             progress = ask(connection, registry.from_cursor, cursor)
         else:
             progress = registry.from_start() if from_start else ask(connection, registry.from_now)
-        webhook = registry.new_webhook(url, types, generation, progress)
+        webhook = registry.new_webhook(url, generation, progress, types=types, transfers=transfers)
         storage.add(connection, webhook)
         await_standby(connection)
     say(f"Added webhook {webhook.id}. Its secret is shown only this once.", err=True)
@@ -82,7 +86,7 @@ def list_all(as_json: bool) -> None:
         say("There are no webhooks. `polish-bank webhooks add URL` adds one.")
     for each in found:
         say(f"{each.id}  {each.state}  {each.url}")
-        say(f"  types:       {', '.join(each.types) or 'all'}")
+        say(f"  types:       {'transfers' if each.transfers else ', '.join(each.types) or 'all'}")
         say(f"  cursor:      {each.cursor}")
         say(f"  lag:         {counted(each.lag_records, 'record')}, {each.lag_seconds:,.0f} s")
         say(f"  last error:  {each.last_error or 'none'}")
@@ -127,6 +131,7 @@ def _listed(webhook: Webhook, lag: Lag, generations: Collection[str]) -> Listed:
         id=webhook.id,
         url=registry.without_password(webhook.url),
         types=webhook.types,
+        transfers=webhook.transfers,
         state="paused" if progress.paused else "retrying" if progress.failures else "active",
         cursor=registry.cursor_of(progress),
         lag_records=lag.records,

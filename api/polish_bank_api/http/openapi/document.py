@@ -19,6 +19,7 @@ from polish_bank_api.webhooks import deliveries
 _TAGS = {
     "play": "Create a table and play at it.",
     "players": "Seat a player, and let their own device play.",
+    "wallets": "Settle a buy-in, follow the chips that cross a table's edge, and close the books.",
     "manage": "The operator's commands.",
     "tables": "The lobby, and a table's state.",
     "events": "Records, as pages or as streams.",
@@ -49,7 +50,7 @@ def render() -> bytes:
 
 def _document() -> Json:
     routes = list(find_routes())
-    shapes: list[object] = [EvidenceView, problems.Problem, deliveries.Delivery]
+    shapes: list[object] = [EvidenceView, problems.Problem, deliveries.Delivery, deliveries.TransferDelivery]
     shapes += [shape for route in routes for shape in (route.input, *route.outputs)]
     ref_of, named = schemas.components(
         shapes, inputs={route.input.__name__ for route in routes} | {RequestedRules.__name__}
@@ -70,7 +71,10 @@ def _document() -> Json:
         "servers": [{"url": ".", "description": "Where this document is served, under whatever prefix."}],
         "tags": [{"name": name, "description": description} for name, description in _TAGS.items()],
         "paths": paths,
-        "webhooks": {"feed.records": {"post": _delivery(ref_of[deliveries.Delivery])}},
+        "webhooks": {
+            "feed.records": {"post": _delivery("records", "URL", ref_of[deliveries.Delivery])},
+            "feed.transfers": {"post": _delivery("transfers", "URL --transfers", ref_of[deliveries.TransferDelivery])},
+        },
         "components": {
             "schemas": {
                 name: schemas.portable(schema) for name, schema in sorted(named.items()) if name not in queries
@@ -80,21 +84,22 @@ def _document() -> Json:
     }
 
 
-def _delivery(body_ref: Json) -> Json:
+def _delivery(items: str, arguments: str, body_ref: Json) -> Json:
     headers = {
         "webhook-id": "The same for every try of one delivery.",
         "webhook-timestamp": "When this try was sent, in seconds since 1970.",
         "webhook-signature": "`v1,` and the HMAC-SHA256 in base64. Check it with a `standardwebhooks` library.",
     }
     return {
-        "operationId": "receive_records",
+        "operationId": f"receive_{items}",
         "tags": ["webhooks"],
-        "summary": "Receive the feed's records",
+        "summary": f"Receive the feed's {items}",
         "description": (
-            "The operator registers your address with `polish-bank webhooks add URL`, which prints the secret. "
+            f"The operator registers your address with `polish-bank webhooks add {arguments}`, which prints the "
+            "secret. "
             "Deliveries are signed as Standard Webhooks. They come in the feed's order, one at a time, and each is "
             "repeated unchanged until you accept it.\n\n"
-            "If `previous_cursor` is the cursor that you saved last, act on the records and save `cursor`, in one "
+            "If `previous_cursor` is the cursor that you saved last, act on the items and save `cursor`, in one "
             "transaction. If `cursor` is the one that you saved last, it is a repeat: answer 2xx and do nothing. "
             "Otherwise do not act on it: read the feed from your saved cursor, and answer 2xx. If that read gets "
             "`history_changed`, the database has been restored: answer 409, and tell the operator."
@@ -105,7 +110,7 @@ def _delivery(body_ref: Json) -> Json:
             for name, description in headers.items()
         ],
         "requestBody": {
-            "description": f"At least one record, and otherwise at most {deliveries.MAX_BODY_BYTES // 1000} kB.",
+            "description": f"At least one item, and otherwise at most {deliveries.MAX_BODY_BYTES // 1000} kB.",
             "required": True,
             "content": {"application/json": {"schema": body_ref}},
         },

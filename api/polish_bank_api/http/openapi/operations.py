@@ -80,6 +80,7 @@ def _problem_codes(route: Route) -> list[ProblemCode]:
         "not_found": at_a_table,
         "table_not_found": at_a_table,
         "round_not_found": "{round}" in route.path,
+        "cancelled": route.has_idempotency_key,
         "version_mismatch": opt.get("takes_if_match"),
         "body_too_large": post,
         "unsupported_media_type": post,

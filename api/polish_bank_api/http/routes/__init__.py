@@ -24,6 +24,7 @@ from polish_bank_api.http.routes import (
     statements,
     streams,
     tables,
+    wallets,
 )
 
 
@@ -34,6 +35,7 @@ def api_router() -> Router:
             tables.router,
             *commands.HANDLERS,
             players.router,
+            wallets.router,
             events.router,
             disputes.router,
             statements.router,

@@ -3,9 +3,11 @@
 import msgspec
 from litestar import post
 from litestar.params import JSONBody
+from msgspec.structs import replace
 
 import polish_bank as pb
 from polish_bank.commands import COMMAND_NAMES
+from polish_bank.values import Reference
 from polish_bank_api.access.callers import is_for_tokens, scope_for
 from polish_bank_api.errors import ProblemCode
 from polish_bank_api.http.request import BankRequest
@@ -53,9 +55,20 @@ async def join(request: BankRequest, data: JSONBody[pb.Join]) -> Answer:
     return await play(request, data)
 
 
-@command(pb.BuyChips(player="ada", chips=100, reference="tx-2"), "chip_limit", "leaving")
-async def buy_chips(request: BankRequest, data: JSONBody[pb.BuyChips]) -> Answer:
-    return await play(request, data)
+class BuyChips(pb.BuyChips, frozen=True):
+    """Add chips from a seated player's wallet.
+
+    Name the `stay`: the `reference` with which the player joined. Then a late retry cannot land in a later stay, whose
+    cash-out may go to another wallet.
+    """
+
+    stay: Reference | None = None
+
+
+@command(pb.BuyChips(player="ada", chips=100, reference="tx-2"), "wrong_stay", "chip_limit", "leaving")
+async def buy_chips(request: BankRequest, data: JSONBody[BuyChips]) -> Answer:
+    top_up = pb.BuyChips(player=data.player, chips=data.chips, reference=data.reference)
+    return (await request.service.play(request.table_id, top_up, replace(request.caller, in_stay=data.stay))).answer
 
 
 @command(pb.OpenBank(player="ada"), "not_banker", "wrong_phase", "insufficient_chips")

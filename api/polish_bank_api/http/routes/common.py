@@ -10,6 +10,8 @@ from msgspec import Meta, Struct
 from polish_bank.events import EVENT_TYPES
 from polish_bank.records import Time
 from polish_bank.values import MAX_EXACT
+from polish_bank_api.feed.pages import FEED, Mark, mark_of
+from polish_bank_api.feed.streams import Hub
 from polish_bank_api.log.cursors import in_utc
 
 TABLE = "/v1/tables/{table_id:str}"
@@ -23,6 +25,9 @@ OWN_STAY: dict[str, object] = {
 Cursor = Annotated[str, Meta(max_length=512, description="Where to go on from: a `cursor` that this list gave.")]
 After = Annotated[int, Meta(ge=0, le=MAX_EXACT, description="Begin after this version. A `cursor` wins over it.")]
 Start = Annotated[Literal["beginning", "now"], Meta(description="Where to begin if no cursor says.")]
+Wait = Annotated[
+    int, Meta(ge=0, le=30, description="Hold the answer for up to this many seconds, until it has an item.")
+]
 Since = Annotated[Time, Meta(description="At or after this RFC 3339 time.")]
 Until = Annotated[Time, Meta(description="Before this RFC 3339 time.")]
 PERIOD_NAMES = {"since": "from", "until": "to"}
@@ -37,6 +42,16 @@ Types = Annotated[list[EventType], Meta(description="Only records of this type o
 class Paged(Struct, frozen=True, forbid_unknown_fields=True):
     cursor: Cursor | None = None
     limit: Annotated[int, Meta(ge=1, le=1000, description="The most items to give.")] = 100
+
+
+class Following(Paged, frozen=True):
+    """How to read the feed."""
+
+    start: Start = "beginning"
+    wait: Wait = 0
+
+    async def mark(self, hub: Hub) -> Mark:
+        return mark_of(FEED, self.cursor) or (await hub.reads.latest(FEED) if self.start == "now" else Mark())
 
 
 class Ordered(Paged, frozen=True):

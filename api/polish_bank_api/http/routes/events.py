@@ -1,30 +1,22 @@
 """Records as pages."""
 
-from typing import Annotated
-
 from litestar import Router
 from litestar.di import NamedDependency
-from msgspec import Meta, field
+from msgspec import field
 
 from polish_bank_api.errors import not_at_table
 from polish_bank_api.feed import pages
 from polish_bank_api.feed.pages import FEED, Mark, RecordPage, mark_of
 from polish_bank_api.http.request import BankRequest
-from polish_bank_api.http.routes.common import OWN_STAY, TABLE, After, Paged, Start, Types, get_or_head
-
-Wait = Annotated[
-    int, Meta(ge=0, le=30, description="Hold the answer for up to this many seconds, until it has an item.")
-]
+from polish_bank_api.http.routes.common import OWN_STAY, TABLE, After, Following, Paged, Types, get_or_head
 
 
 class EventsQuery(Paged, frozen=True):
     after: After = 0
 
 
-class FeedQuery(Paged, frozen=True):
+class FeedQuery(Following, frozen=True):
     type: Types = field(default_factory=list)
-    start: Start = "beginning"
-    wait: Wait = 0
 
 
 @get_or_head(TABLE + "/events", opt=OWN_STAY | {"problems": ["history_changed"]})
@@ -46,9 +38,7 @@ async def list_events(request: BankRequest, params: NamedDependency[FeedQuery]) 
     They are in order within a table, but not across tables. Save the cursor in the same transaction as whatever you do
     with them. With `type`, the cursor also moves past other records, so a page can be empty and still have more.
     """
-    service, after = request.service, mark_of(FEED, params.cursor)
-    if after is None:
-        after = await service.hub.reads.latest(FEED) if params.start == "now" else Mark()
+    service, after = request.service, await params.mark(request.service.hub)
     if not params.wait:
         return pages.record_page(FEED, await pages.read(service.reader, FEED, after, params.limit, params.type))
     waiting = service.hub.poll_feed(after, request.caller, params.type, params.limit, params.wait)

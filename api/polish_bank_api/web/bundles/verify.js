@@ -1408,6 +1408,12 @@ async function openReceipt(receipt, keys) {
 
 // verify/refusals.js
 var UNREADABLE = "A signed refusal is of no request that the service takes.";
+var CANCELLABLE = /* @__PURE__ */ new Set(["join", "buy_chips", "cash_out", "leave"]);
+var CANCELLATION = { name: "cancellation" };
+var EXTRA_FIELDS = /* @__PURE__ */ new Map([
+  ["join", ["rules", "labels"]],
+  ["buy_chips", ["stay"]]
+]);
 function checkRefusal({ refused }, { version, ends_command }, table) {
   const [command, now] = [commandOf(refused), Date.parse(refused.occurred_at)];
   if (!command) return finding("refusal", version, UNREADABLE);
@@ -1416,20 +1422,27 @@ function checkRefusal({ refused }, { version, ends_command }, table) {
   const rulebook = RULEBOOKS.get(table.rules.game) ?? DEFAULT_RULEBOOK;
   if (now >= (rulebook.clock.deadline(table, null) ?? Infinity))
     return finding("refusal", version, "A command was refused after the deadline, on the turn that had ended.");
-  const isMismatch = refused.if_match !== null && !refused.if_match.includes(version);
-  return compare(refused, isMismatch ? "version_mismatch" : codeFor(rulebook, table, command, now), version);
+  if (command === CANCELLATION) return null;
+  if (refused.if_match !== null && !refused.if_match.includes(version))
+    return compare(refused, "version_mismatch", version);
+  const namesStay = command.name === "buy_chips" && "stay" in refused.request && seatOf(table, command.player);
+  if (namesStay && refused.code === "wrong_stay") return null;
+  return compare(refused, codeFor(rulebook, table, command, now), version);
 }
 function checkRefusalAtNoTable({ version, hash, refused }) {
   const [join, { rules }] = [commandOf(refused), refused.request];
   const rulebook = rules && RULEBOOKS.get(rules.game ?? DEFAULT_RULEBOOK.name);
-  if (join?.name !== "join" || !rulebook || version !== null || hash !== null) return finding("refusal", 0, UNREADABLE);
+  if (version !== null || hash !== null) return finding("refusal", 0, UNREADABLE);
+  if (join === CANCELLATION) return null;
+  if (join?.name !== "join" || !rulebook) return finding("refusal", 0, UNREADABLE);
   const empty = rulebook.newTable("", { seats: 8, min_buy_in: 0, ...rules }, 0);
   return compare(refused, codeFor(rulebook, empty, join, 0), 0);
 }
-function commandOf({ command, request, occurred_at }) {
-  const { rules: _rules, labels: _labels, ...ofJoin } = request;
-  const time = new Date(occurred_at);
-  return time.toJSON() === occurred_at ? requested(command, command === "join" ? ofJoin : request) : null;
+function commandOf({ command, request, code, occurred_at }) {
+  if (new Date(occurred_at).toJSON() !== occurred_at) return null;
+  const fields = Object.entries(request);
+  if (code === "cancelled" && CANCELLABLE.has(command) && fields.length === 1 && "path" in request) return CANCELLATION;
+  return requested(command, Object.fromEntries(fields.filter(([name]) => !EXTRA_FIELDS.get(command)?.includes(name))));
 }
 function codeFor(rulebook, table, command, now) {
   if (["time_out", "restart_turn"].includes(command.name)) return "time_out_not_due";

@@ -1,11 +1,11 @@
 // From a complaint to the statement, the rounds and the refusals.
 
-import { button, chips, drawTable, element, fill, signed, who } from "../common/dom.js";
+import { chips, drawTable, element, signed, who } from "../common/dom.js";
 import { commandInWords } from "../common/story.js";
-import { addressOf, link, tableLink, zone } from "./address.js";
+import { link, tableLink } from "./address.js";
 import { get } from "./api.js";
-import { drawList, drawProblem, field, form, input, loaded, submit, timeOf } from "./parts.js";
-import { momentOf, usualPeriods, wallTime } from "./times.js";
+import { drawList, field, input, loaded, timeOf } from "./parts.js";
+import { drawPeriodForm } from "./period.js";
 
 /** @import { Child } from "../common/dom.js" */
 /** @import { Json } from "../common/values.js" */
@@ -13,7 +13,7 @@ import { momentOf, usualPeriods, wallTime } from "./times.js";
 
 /** @typedef {Record<string, string>} Filters as the API takes them: player, table_id, from and to */
 
-const NO_TABLE = "00000000-0000-0000-0000-000000000000"; // of a seat that was refused before any table was tried
+const NO_TABLE = "00000000-0000-0000-0000-000000000000"; // of a seat or a cancellation that needed none
 
 const EPOCH = "1970-01-01T00:00:00Z";
 
@@ -21,66 +21,30 @@ const EPOCH = "1970-01-01T00:00:00Z";
 export function findView({ params }) {
   const { player, table, reference, from, to } = params;
   const intro = element("p.quiet", "Give a player and a time, or a table, or a payment's reference.");
-  if ([from, to].some((at) => at && !/^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/.test(at)))
-    throw new Error("A time in this address is damaged.");
+  const search = drawSearch(params);
   const filters = { player, from, to };
   const results = reference
     ? aboutReference(reference)
     : table
       ? aboutTable(table, filters)
       : Object.values(filters).some(Boolean) && drawResults(filters);
-  return [
-    element("h1", "Find"),
-    intro,
-    drawSearch(params),
-    results || element("p.empty", "Results appear here, newest first."),
-  ];
+  return [element("h1", "Find"), intro, search, results || element("p.empty", "Results appear here, newest first.")];
 }
 
 /** @param {Record<string, string>} params */
 function drawSearch(params) {
-  const trouble = element("div");
-  const times = ["from", "to"].map((name) =>
-    input("datetime-local", name, { step: "1", defaultValue: params[name] ? wallTime(params[name], zone()) : "" }),
-  );
   const texts = ["player", "table", "reference"].map((name) => input("text", name, { value: params[name] ?? "" }));
   Object.assign(texts[1], {
     pattern: "\\s*[0-9a-fA-F]{8}[0-9a-fA-F\\-]{0,28}\\s*",
     title: "A table's id, or its first 8 characters, such as 17f6cdf9",
   });
-
-  /** @param {{ from: string, to: string }} [period] */
-  function search(period) {
-    try {
-      // An untouched field keeps its moment, which may be in an hour that happened twice.
-      const moment = (/** @type {HTMLInputElement} */ { name, value, defaultValue }) =>
-        value && (Date.parse(`${value}Z`) === Date.parse(`${defaultValue}Z`) ? params[name] : momentOf(value, zone()));
-      const { from, to } = period ?? { from: moment(times[0]), to: moment(times[1]) };
-      if (from && to && Date.parse(from) >= Date.parse(to)) throw new Error("From must be before To.");
-      const before = location.hash;
-      location.assign(
-        addressOf("/find", {
-          player: texts[0].value,
-          table: texts[1].value.trim(),
-          reference: texts[2].value,
-          from,
-          to,
-        }),
-      );
-      if (location.hash === before) dispatchEvent(new Event("hashchange"));
-    } catch (error) {
-      fill(trouble, drawProblem(error));
-    }
-  }
-
-  const labels = ["Player", "Table", "Reference", `From (${zone()})`, "To, not including"];
-  const fields = [...texts, ...times].map((control, place) => field(labels[place], control));
-  const usual = Object.entries(usualPeriods(zone())).map(([name, period]) =>
-    button(name, () => search(period), "plain"),
-  );
-  return form("panel", [element("div.fields", fields), trouble, element("div.row", submit("Find"), usual)], () =>
-    search(),
-  );
+  return drawPeriodForm({
+    path: "/find",
+    params,
+    action: "Find",
+    fields: ["Player", "Table", "Reference"].map((label, place) => field(label, texts[place])),
+    values: () => ({ player: texts[0].value, table: texts[1].value.trim(), reference: texts[2].value }),
+  });
 }
 
 /**

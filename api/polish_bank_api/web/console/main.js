@@ -9,6 +9,7 @@ import { drawProblem, field, form, input, loaded, submit } from "./parts.js";
 import { returnToPlace } from "./place.js";
 import { roundView } from "./round.js";
 import { tableView } from "./table.js";
+import { totalsView } from "./totals.js";
 
 /** @import { Child } from "../common/dom.js" */
 /** @import { Json } from "../common/values.js" */
@@ -18,6 +19,7 @@ import { tableView } from "./table.js";
 const VIEWS = [
   [/^\/tables$/, "Tables", lobbyView],
   [/^\/find$/, "Find", findView],
+  [/^\/totals$/, "Totals", totalsView],
   [/^\/tables\/([\w-]+)$/, "Table", tableView],
   [/^\/tables\/([\w-]+)\/rounds\/(\d+)$/, "Round", roundView],
 ];
@@ -76,6 +78,7 @@ function drawFrame(path) {
     [
       ["Tables", "/tables"],
       ["Find", "/find"],
+      ["Totals", "/totals"],
     ].map(([label, to]) => Object.assign(link(label, to), { ariaCurrent: path.startsWith(to) ? "page" : null })),
   );
   // The options are never replaced, since that would lose what has been typed to find one.

@@ -1,0 +1,1 @@
+"""Comparing a wallet's own ledger with the transfers."""
