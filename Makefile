@@ -79,7 +79,7 @@ simulation: .venv/installed-dev
 	$(BIN)/python -m tests.simulation 10000
 
 bench: .venv/installed-dev $(THIRD_RELEASE)
-	@status=0; for part in speed release webhooks fair_play crowds players ageing beacon witness; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
+	@status=0; for part in speed release webhooks fair_play crowds players ageing beacon witness books; do $(BIN)/python -m benchmarks.$$part || status=1; done; exit $$status
 
 openapi: .venv/installed
 	$(BIN)/python -m polish_bank_api.http.openapi > openapi/openapi.json

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -49,8 +50,8 @@ def read_ledger(path: Path, encoding: str | None) -> list[Entry]:
 
 
 def plain(text: str) -> str:
-    """An id without the spaces around it, or the ' that stops a spreadsheet from taking it for a number."""
-    return text.strip().lstrip("'")
+    """An id without what a spreadsheet may change: spaces around it, a ' before it, and how its accents are stored."""
+    return unicodedata.normalize("NFC", text.strip().lstrip("'"))
 
 
 def _entries(lines: Iterator[str]) -> Iterator[Entry]:
@@ -63,8 +64,10 @@ def _entries(lines: Iterator[str]) -> Iterator[Entry]:
         for number, cells in enumerate(rows, above + 2):
             if any(map(str.strip, cells[len(names) :])):
                 raise ValueError(f"has more cells than the header. Put quotes around a cell that has a {delimiter!r}")
-            if any(map(str.strip, cells)):
-                yield _entry(number, *(plain(cells[place]) if place < len(cells) else "" for place in places))
+            player, amount, unit, *naming = [plain(cells[place]) if place < len(cells) else "" for place in places]
+            is_total = player.lower() == "total" and not any(naming)
+            if any(map(str.strip, cells)) and not is_total:
+                yield _entry(number, player, amount, unit, *naming)
     except ValueError as error:
         raise ValueError(f"row {number} {error}") from None
     except csv.Error as error:

@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 from msgspec.structs import replace
 
@@ -19,6 +21,7 @@ Note;PLAYER;Amount;Unit;Reference;Table ID;Version\r
 "a; b\nc";007;-1.500,00;EUR;0012;;\r
 ;;;;;;\r
 ;Żaneta; +20 ;EUR;;{TABLE.upper()};7\r
+;Total;-1.480;;;;\r
 """
 
 
@@ -35,6 +38,7 @@ def read(tmp_path):
 @pytest.mark.parametrize("delimiter", ",;\t|")
 def test_any_delimiter_and_byte_order_mark_give_the_same_entries(read, delimiter, saved_as):
     assert read(CLEAN.replace(",", delimiter), saved_as) == ENTRIES
+    assert read(unicodedata.normalize("NFD", CLEAN), saved_as) == ENTRIES
 
 
 def test_a_file_from_excel_gives_the_same_entries_with_its_own_row_numbers(read):
@@ -46,7 +50,17 @@ def test_a_file_from_excel_gives_the_same_entries_with_its_own_row_numbers(read)
 
 
 @pytest.mark.parametrize(
-    "text", ["-1234567", "\u22121,234,567", "(1.234.567)", "-1 234 567,00", "- 1\u00a0234\u00a0567", "-1'234'567.0"]
+    "text",
+    [
+        "-1234567",
+        "\u22121,234,567",
+        "(1.234.567)",
+        "-1 234 567,00",
+        "- 1\u00a0234\u00a0567",
+        "-1'234'567.0",
+        "1234567-",
+        "-1.234567E+06",
+    ],
 )
 def test_an_amount_that_can_mean_one_number_is_read(text):
     assert read_amount(text) == -1_234_567
@@ -58,7 +72,7 @@ def test_an_amount_that_can_mean_one_number_is_read(text):
         ('ada,"1,500",x', "row 3 has the amount '1,500', which is ambiguous"),
         ("ada,-1.000,x", "row 3 has the amount '-1.000', which is ambiguous"),
         ("ada,12.50,x", "row 3 .* not a whole number"),
-        ("ada,1.23E+11,x", "row 3 .* not a number"),
+        ("ada,1.23E+11,x", "row 3 .* lost its last digits"),
         ("ada,1.234.56,x", "row 3 .* not a number"),
         ("ada,,x", "row 3 .* not a number"),
         ("ada,1,500,x", "row 3 has more cells"),

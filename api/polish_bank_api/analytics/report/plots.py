@@ -55,11 +55,8 @@ def _image(axes: Axes) -> dict[str, str]:
 
 
 def _rake(unit: Unit, zone: str) -> dict[str, str]:
-    width = timedelta(days=1)
-    bars = Counter(
-        {datetime.combine(each.day, time()) - 0.45 * width: each.rake for each in unit.by_day}
-    )  # over its date
-    return _over_time(f"Rake each day, in {unit.unit}", bars, width, zone)
+    bars = Counter({datetime.combine(each.day, time()): each.rake for each in unit.by_day})
+    return _over_time(f"Rake each day, in {unit.unit}", bars, timedelta(days=1), zone)
 
 
 def _volume(unit: Unit, bucket: str, zone: str) -> dict[str, str]:
@@ -70,12 +67,16 @@ def _volume(unit: Unit, bucket: str, zone: str) -> dict[str, str]:
 
 
 def _over_time(title: str, bars: Counter[datetime], width: timedelta, zone: str) -> dict[str, str]:
-    """Each bar is at the time that a clock in the zone shows."""
-    axes, starts = _axes(title), np.array(sorted(bars))
-    axes.bar(starts, [float(bars[start]) for start in starts], np.array(0.9 * width), align="edge", color=GREEN)
+    """The times are those that a clock in the zone shows. A day's bar stands over its date, and others begin there."""
+    axes, starts, is_daily = _axes(title), np.array(sorted(bars)), width == timedelta(days=1)
+    heights = [float(bars[start]) for start in starts]
+    axes.bar(starts, heights, np.array(0.9 * width), align="center" if is_daily else "edge", color=GREEN)
     axes.set_xlim(starts[0] - 2 * width, starts[-1] + 3 * width)
     dates = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
-    axes.xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))  # type: ignore[no-untyped-call]
+    labels = ConciseDateFormatter(dates, show_offset=width < timedelta(days=1))  # type: ignore[no-untyped-call]
+    if is_daily:
+        labels.formats[2] = labels.zero_formats[2] = "%-d %b"
+    axes.xaxis.set(major_locator=dates, major_formatter=labels)
     axes.set_ylim(0, 1.05 * max(1, *bars.values()))
     _count_on(axes.yaxis)
     axes.set_xlabel(zone)
