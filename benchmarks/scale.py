@@ -21,6 +21,7 @@ from tests.parts.servers import Server
 from tests.parts.waiting import await_projections
 
 TABLES, WATCHERS, MOVES = 250, 4, 40
+_QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def resident_mb(pid: int | str) -> float:
@@ -107,7 +108,7 @@ def overload(new_bank: Callable[[], Bank]) -> None:
 def peak_mb_and_seconds(bank: Bank, *arguments: object) -> tuple[float, float]:
     """The most memory that a command and its workers hold together, read twenty times a second."""
     began, peak = time.perf_counter(), 0.0
-    with subprocess.Popen([*POLISH_BANK, *arguments], env=bank.environment(), stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*POLISH_BANK, *arguments], env=bank.environment(), **_QUIET) as process:
         while process.poll() is None:
             with suppress(OSError, TypeError):  # one of them has just ended
                 threads = Path(f"/proc/{process.pid}/task").iterdir()

@@ -110,7 +110,7 @@ if __name__ == "__main__":
             wallet.deposit(player, int(chips), *unit)
             wallet.db.commit()
         case ["join" | "seat" | "buy-chips" as command, id, target, player, chips]:
-            wallet.buy_in("seats" if command == "seat" else command, id, target, player, int(chips))
+            wallet.buy_in("seats" if command == "seat" else command, id, target.rstrip("/"), player, int(chips))
         case ["sync"]:
             wallet.sync()
         case _:

@@ -56,7 +56,9 @@ def cancel_without_using_up_the_key(bank, monkeypatch):
         asked = commands.Asked(name=name, request="{}", key_scope=table_id)
         if first := await commands.by_key(self._pool, asked, caller.name, caller.idempotency_key):
             return cancellations._outcome_of(first)
-        return cancellations.Cancellation(outcome="cancelled", table_id=None, receipt=None, code=None, refusal=None)
+        return cancellations.Cancellation(
+            outcome="cancelled", table_id=None, request={}, receipt=None, code=None, refusal=None
+        )
 
     monkeypatch.setattr(cancellations.Cancellations, "cancel", only_look)
 

@@ -4,8 +4,9 @@ The log takes one command for each idempotency key. A cancellation tries to stor
 then reports whichever of the two came first. So it needs no lock of its own, and is safe in a race at any process.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+import msgspec
 from msgspec import Meta, Struct
 
 from polish_bank.records import TableId, canonical_json
@@ -32,6 +33,7 @@ class Cancellation(Struct, frozen=True, kw_only=True):
 
     outcome: Literal["accepted", "refused", "cancelled"]
     table_id: Annotated[TableId, Meta(description="Where it was decided. Null if there was no table.")] | None
+    request: Annotated[dict[str, Any], Meta(description="The body that was decided, or only the `path` if none was.")]
     receipt: Receipt | None
     code: Annotated[str, Meta(description="The problem's code, unless it was accepted.")] | None
     refusal: SignedRefusal | None
@@ -79,6 +81,7 @@ def _outcome_of(first: StoredCommand) -> Cancellation:
     return Cancellation(
         outcome="accepted" if first.code is None else "cancelled" if first.code == "cancelled" else "refused",
         table_id=None if first.table_id == NO_TABLE else first.table_id,
+        request=msgspec.json.decode(first.request),
         receipt=first.receipt,
         code=first.code,
         refusal=first.refusal,

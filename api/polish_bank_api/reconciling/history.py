@@ -22,11 +22,11 @@ def in_database(connection: Connection) -> Generator[Transfer]:
         raise UnusableError(f"The history is damaged: {error}. Run an audit.") from None
 
 
-def in_export(export: "Export") -> Iterator[Transfer]:
+def in_export(export: "Export") -> Generator[Transfer]:
     """Less those of any dates that were archived."""
     from polish_bank_api.analytics.export.warehouse import fetch_rows, new_warehouse, plain_errors
 
-    with plain_errors(export.place), new_warehouse(memory_limit="200MB") as warehouse:
+    with plain_errors(export.place), new_warehouse(memory_limit="150MB", threads="1") as warehouse:
         units = export.at_hand(warehouse, "movements").filter("account = 'wallet'").project("table_id, unit").distinct()
         export.at_hand(warehouse, "events").create_view("events")
         query = "SELECT record FROM events WHERE list_contains($1, type) ORDER BY feed_position"

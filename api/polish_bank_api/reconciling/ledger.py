@@ -55,8 +55,7 @@ def plain(text: str) -> str:
 
 
 def _entries(lines: Iterator[str]) -> Iterator[Entry]:
-    above, header = _find_header(lines)
-    delimiter = csv.Sniffer().sniff(header, _DELIMITERS).delimiter
+    above, header, delimiter = _find_header(lines)
     rows = csv.reader(chain([header], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
     names, number = list(map(_column_name, next(rows))), above + 1
     places = _places(names)
@@ -74,11 +73,12 @@ def _entries(lines: Iterator[str]) -> Iterator[Entry]:
         raise ValueError(f"row {number + 1} has quotes that do not enclose a whole cell ({error})") from None
 
 
-def _find_header(lines: Iterator[str]) -> tuple[int, str]:
-    """How many lines are above the header, and the header. A title may come first."""
+def _find_header(lines: Iterator[str]) -> tuple[int, str, str]:
+    """How many lines are above the header, the header, and what parts its cells. A title may come first."""
     for above, line in enumerate(islice(lines, LINES_BEFORE_HEADER + 1)):
-        if {"player", "amount"} <= set(map(_column_name, re.split(f"[{_DELIMITERS}]", line))):
-            return above, line
+        for delimiter in _DELIMITERS:
+            if {"player", "amount"} <= set(map(_column_name, line.split(delimiter))):
+                return above, line, delimiter
     raise ValueError(f"no line near its top is a header with {_NEEDED}. Save it as CSV in UTF-8")
 
 

@@ -17,7 +17,13 @@ def test_a_decided_buy_in_keeps_its_receipt_or_its_refusal(server, other_server)
     table = server.table(seats=2)
     receipt = table.do("join", "in", player="ada", chips=5)["receipt"]
     refusal = table.send("join", "again", player="ada", chips=5).json()["refusal"]
-    nothing = {"table_id": table.id, "receipt": None, "code": None, "refusal": None}
+    nothing = {
+        "table_id": table.id,
+        "request": {"player": "ada", "chips": 5},
+        "receipt": None,
+        "code": None,
+        "refusal": None,
+    }
     for each in server, other_server:
         assert each.cancel("in", f"{table.path}/join").json() == nothing | {"outcome": "accepted", "receipt": receipt}
         refused = {"outcome": "refused", "code": "already_seated", "refusal": refusal}

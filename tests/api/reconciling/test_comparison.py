@@ -1,16 +1,19 @@
 """Given these transfers, when the ledger has this slip, then these differences."""
 
+from datetime import datetime
+
 import pytest
 from msgspec.structs import replace
 
 from polish_bank_api.feed.transfers import Transfer
-from polish_bank_api.reconciling.comparison import amount_of, compare
+from polish_bank_api.reconciling.comparison import compare
 from polish_bank_api.reconciling.ledger import Entry
+from polish_bank_api.reconciling.pairing import amount_of
 
 
 def transfer(version, type, player, chips, reference, stay):
     known = {"type": type, "player": player, "chips": chips, "reference": reference, "stay": stay}
-    return Transfer(table_id="t", version=version, occurred_at=f"{version}", unit="EUR", **known)
+    return Transfer(table_id="t", version=version, occurred_at=f"2027-01-0{version}T12:00Z", unit="EUR", **known)
 
 
 LOG = [
@@ -36,8 +39,9 @@ def rows(request):
     return [Entry(player=each.player, amount=amount_of(each), **unnamed | naming(each)) for each in LOG[:-1]]
 
 
-def compared(rows, log=LOG, is_in_period=lambda each: True):
-    return compare([replace(entry, row=row) for row, entry in enumerate(rows)], log, is_in_period)
+def compared(rows, log=LOG, since="2027-01-01", until="2027-02-01"):
+    period = (datetime.fromisoformat(f"{day}T00:00Z") for day in (since, until))
+    return compare([replace(entry, row=row) for row, entry in enumerate(rows)], log, *period)
 
 
 def slips(*given):
@@ -76,14 +80,30 @@ def test_a_refund_agrees_only_if_the_buy_in_never_reached_a_table(rows):
     assert slips([*rows, replace(debit, reference="b", player="bo", amount=100)]) == [("missing_from_log", 5, None)]
 
 
-def test_only_the_period_must_be_in_the_ledger_and_its_other_rows_must_be_true(rows):
-    def is_in_period(each):
-        return each.version >= 4
+def test_only_the_period_must_be_in_the_ledger_and_a_row_may_be_a_day_outside_it(rows):
+    period = LOG, "2027-01-04", "2027-01-06"
+    assert slips(rows[2:4], *period) == []
+    assert slips(rows[3:4], *period) == [("missing_from_ledger", None, 4)]
+    assert (compared(rows[1:], *period).outside_period, slips(rows[1:], *period)) == (2, [])
+    assert slips(rows, *period) == [("other_period", 0, 2)]
 
-    assert slips(rows[2:], LOG, is_in_period) == []
-    assert slips(rows[3:], LOG, is_in_period) == [("missing_from_ledger", None, 4)]
-    assert (compared(rows, LOG, is_in_period).outside_period, slips(rows, LOG, is_in_period)) == (2, [])
-    assert slips([replace(rows[0], amount=-1), *rows[1:]], LOG, is_in_period) == [("missing_from_log", 0, None)]
+
+def test_a_buy_in_in_the_right_place_must_have_the_right_reference():
+    entry = Entry(row=0, player="ada", amount=-100, unit=None, reference="b", table_id="t", version=2)
+    assert slips([entry], LOG[:1]) == [("other_reference", 0, 2)]
+    assert (
+        slips([entry], [replace(LOG[0], reference=None)])
+        == slips([replace(entry, reference="a", version=3)], LOG[:1])
+        == []
+    )
+
+
+def test_the_books_agree_again_once_what_a_restore_lost_is_taken_back(rows):
+    buy_in = Entry(row=0, player="cy", amount=-9, unit="EUR", reference="lost", table_id="t", version=60)
+    cash_out = replace(buy_in, amount=9, version=61)
+    assert len(slips([*rows, buy_in, cash_out])) == 2
+    refund = replace(buy_in, amount=9, table_id=None, version=None)
+    assert slips([*rows, buy_in, cash_out, refund, replace(cash_out, amount=-9)]) == []
 
 
 def test_a_cash_out_that_a_restore_lost_is_not_taken_for_the_one_that_replaced_it():

@@ -17,7 +17,7 @@ ENTRIES = [
 FROM_EXCEL = f"""Ledger, December: player amounts;;;;;;\r
 ;;;;;;\r
 \r
-Note;PLAYER;Amount;Unit;Reference;Table ID;Version\r
+Note, if any;PLAYER;Amount;Unit;Reference;Table ID;Version\r
 "a; b\nc";007;-1.500,00;EUR;0012;;\r
 ;;;;;;\r
 ;Żaneta; +20 ;EUR;;{TABLE.upper()};7\r

@@ -59,7 +59,10 @@ def test_an_export_with_archived_dates_serves_only_a_later_period(bank, tmp_path
         shutil.rmtree(min((out / dataset).iterdir()))
     ledger = write_ledger(tmp_path / "ledger.csv", server.pages("/v1/transfers")[0][2:])
     assert "is missing" in run("reconcile", ledger, "--export", out, status=2).stderr
-    run("reconcile", ledger, "--export", out, "--on", f"{time.now:%Y-%m-%d}", "--zone", "UTC")
+    asked = "reconcile", ledger, "--export", out, "--on", f"{time.now:%Y-%m-%d}", "--zone", "UTC"
+    run(*asked)
+    write_ledger(ledger, server.pages("/v1/transfers")[0])
+    assert "may be in its archived dates" in run(*asked, status=2).stderr
 
 
 def test_a_version_1_export_can_be_reconciled(tmp_path):

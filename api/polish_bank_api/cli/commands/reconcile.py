@@ -2,10 +2,10 @@
 
 import codecs
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import datetime, tzinfo
+from contextlib import ExitStack, closing
+from datetime import tzinfo
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,13 +14,18 @@ from polish_bank_api.cli.frame import Command
 from polish_bank_api.cli.options import FILE, json_option, period_options
 from polish_bank_api.cli.periods import AskedPeriod, ask_period, local
 from polish_bank_api.cli.terminal import say, say_json
+from polish_bank_api.errors import UnusableError
 from polish_bank_api.feed.transfers import Transfer
 from polish_bank_api.log.cursors import EARLIEST, LATEST
 from polish_bank_api.reconciling import history
-from polish_bank_api.reconciling.comparison import Comparison, Difference, Kind, amount_of, compare
+from polish_bank_api.reconciling.comparison import Comparison, Difference, Kind, compare
 from polish_bank_api.reconciling.ledger import Entry, read_ledger
+from polish_bank_api.reconciling.pairing import amount_of
 from polish_bank_api.settings import database
 from polish_bank_api.words import counted
+
+if TYPE_CHECKING:
+    from polish_bank_api.analytics.export.reader import Export
 
 _HEADINGS: dict[Kind, str] = {
     "missing_from_log": "In the ledger, but not in the log",
@@ -30,6 +35,8 @@ _HEADINGS: dict[Kind, str] = {
     "other_amount": "Of another amount",
     "other_player": "Of another player",
     "other_unit": "In another unit",
+    "other_reference": "With another reference",
+    "other_period": "Of another period. If the ledger covers more than this one, leave the period out",
 }
 
 
@@ -50,9 +57,18 @@ def reconcile(file: Path, given: str | None, encoding: str | None, as_json: bool
     except LookupError:
         raise click.BadParameter(f"{encoding!a} is not known.", param_hint="--encoding") from None
     period = ask_period(**times, aside=as_json)
-    entries, since, until = read_ledger(file, encoding), period.since or EARLIEST, period.until or LATEST
-    with _transfers(given, period) as transfers:
-        result = compare(entries, transfers, lambda each: since <= datetime.fromisoformat(each.occurred_at) < until)
+    entries = read_ledger(file, encoding)
+    export = None if given is None else _find_export(given, period)
+    with ExitStack() as stack:
+        transfers = history.in_export(export) if export else history.in_database(stack.enter_context(database()))
+        result = compare(
+            entries, stack.enter_context(closing(transfers)), period.since or EARLIEST, period.until or LATEST
+        )
+    if export and export.missing() and any(each.kind == "missing_from_log" for each in result.differences):
+        raise UnusableError(
+            f"{given} lacks some of the ledger's rows, but they or their stays may be in its archived dates. "
+            "Put those back, or reconcile with the database."
+        )
     if as_json:
         say_json(result)
     else:
@@ -60,28 +76,23 @@ def reconcile(file: Path, given: str | None, encoding: str | None, as_json: bool
     return result.verdict == "agree"
 
 
-@contextmanager
-def _transfers(given: str | None, period: AskedPeriod) -> Iterator[Iterator[Transfer]]:
-    if given is None:
-        with database() as connection, closing(history.in_database(connection)) as transfers:
-            yield transfers
-        return
+def _find_export(given: str, period: AskedPeriod) -> "Export":
     require_analytics()
     from polish_bank_api.analytics.export.places import parse_place
     from polish_bank_api.analytics.export.reader import find_export, span_of
 
     export = find_export(parse_place(given))
     export.require_as_written(span_of(period.since, period.until))
-    yield history.in_export(export)
+    return export
 
 
 def _tell(result: Comparison, period: AskedPeriod, export: str | None) -> None:
     say(f"{period.in_words()}:")
     say(f"The ledger has {counted(result.entries, 'row')}, and the log {counted(result.transfers, 'transfer')}.")
     if result.refunds:
-        say(f"Debited and refunded, so in no transfer: {counted(result.refunds, 'buy-in')}.")
+        say(f"Not in the log, but taken back by another row: {counted(result.refunds, 'row')}.")
     if result.outside_period:
-        say(f"Found in the log, but outside the period: {counted(result.outside_period, 'row')}.")
+        say(f"In the log, but just outside the period: {counted(result.outside_period, 'row')}.")
     counts = Counter(each.kind for each in result.differences)
     for kind in filter(counts.get, _HEADINGS):
         say()
