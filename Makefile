@@ -12,12 +12,12 @@ IN_PARALLEL := --numprocesses 4 --dist worksteal
 CROSS_SECTION := tests/frozen tests/test_docs.py tests/api/http/test_spec.py tests/api/cli/test_times.py \
 	tests/api/hosts/test_bounds.py::test_a_connection_past_the_limit_waits_and_leaves_descriptors_for_the_database \
 	tests/api/hosts/test_databases.py::test_plain_alembic_migrates_a_checkouts_database_and_says_where_it_is \
-	tests/api/cli/test_exit_statuses.py tests/api/webhooks/test_webhook_sending.py
+	tests/api/cli/test_exit_statuses.py tests/api/webhooks/test_webhook_sending.py tests/api/http/test_tracing.py
 TEST_TOOLS := pytest pytest-xdist hypothesis playwright httpx-sse uvicorn
 # Between them, these run every query.
 ALL_THE_SQL := tests/frozen $(addprefix tests/api/,audit/test_auditing.py upkeep feed/test_feed_options.py \
 	hosts/test_databases.py hosts/test_restores.py hosts/test_standby.py http/test_lookups.py log play projections \
-	webhooks/test_webhooks.py)
+	webhooks/test_webhooks.py feed/test_transfers.py statements reconciling/test_reconcile.py)
 
 .PHONY: play serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies test-newest-dependencies test-all soak simulation bench openapi bundles constraints browser javascript-tools
 
@@ -68,7 +68,7 @@ test-oldest-dependencies test-newest-dependencies: test-%-dependencies: .venv/in
 	$(BIN)/python -m venv --clear --without-pip .venv/$*-dependencies
 	$(BIN)/python -m tests.versions $* > .venv/$*-dependencies/constraints.txt
 	$(BIN)/python -m pip --python .venv/$*-dependencies/bin/python install --quiet \
-		--constraint .venv/$*-dependencies/constraints.txt --editable ".[analytics]" $(TEST_TOOLS)
+		--constraint .venv/$*-dependencies/constraints.txt --editable ".[analytics,otel]" $(TEST_TOOLS)
 	.venv/$*-dependencies/bin/pytest $(IN_PARALLEL) $(CROSS_SECTION)
 
 soak: .venv/installed-dev
@@ -116,9 +116,9 @@ browser: .venv/installed-dev
 
 $(THIRD_RELEASE): RELEASE_EXTRAS := [analytics]
 .venv/installed-analytics: EXTRAS := [analytics]
-.venv/installed-dev: EXTRAS := [analytics,dev]
-.venv/installed-clients: EXTRAS := [analytics,dev,clients]
-.venv/installed-lakehouse: EXTRAS := [analytics,dev,spark,lakehouse]
+.venv/installed-dev: EXTRAS := [analytics,otel,dev]
+.venv/installed-clients: EXTRAS := [analytics,otel,dev,clients]
+.venv/installed-lakehouse: EXTRAS := [analytics,otel,dev,spark,lakehouse]
 $(addprefix .venv/,installed installed-analytics installed-dev installed-clients installed-lakehouse): .venv/ready pyproject.toml constraints.txt
 	@echo "Installing polish-bank$(EXTRAS) into .venv ..."
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".$(EXTRAS)"

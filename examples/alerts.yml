@@ -24,15 +24,22 @@ groups:
         expr: >
           sum by (job) (rate(polish_bank_request_seconds_count{status=~"5.."}[5m]))
           / sum by (job) (rate(polish_bank_request_seconds_count[5m])) > 0.01
+          unless max by (job) (max_over_time(polish_bank_paused[5m])) == 1
         for: 5m
         labels: {severity: page}
         annotations: {summary: "More than 1% of requests fail. The server log has the cause."}
 
       - alert: PolishBankClockLate
-        expr: max by (job) (polish_bank_clock_delay_seconds) > 10
+        expr: max by (job) (polish_bank_clock_delay_seconds) > 10 unless max by (job) (polish_bank_paused) == 1
         for: 1m
         labels: {severity: page}
         annotations: {summary: "Turns are not timing out, so tables stand still."}
+
+      - alert: PolishBankStillPaused
+        expr: max by (job) (polish_bank_paused) == 1
+        for: 1h
+        labels: {severity: ticket}
+        annotations: {summary: "The room has been paused for an hour, so no round can start."}
 
       - alert: PolishBankBeaconLate
         expr: polish_bank_beacon_lag_seconds > 15

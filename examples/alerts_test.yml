@@ -72,6 +72,26 @@ tests:
             exp_annotations:
               summary: "Turns are not timing out, so tables stand still."
 
+  # A pause turns requests away and leaves turns overdue, but only its own length is a reason to alert.
+  - interval: 1m
+    input_series:
+      - series: 'polish_bank_paused{job="polish-bank", instance="a"}'
+        values: 1x90
+      - series: 'polish_bank_clock_delay_seconds{job="polish-bank", instance="a"}'
+        values: 0+60x90
+      - series: 'polish_bank_request_seconds_count{job="polish-bank", instance="a", status="503"}'
+        values: 0+50x90
+    alert_rule_test:
+      - {alertname: PolishBankClockLate, eval_time: 59m}
+      - {alertname: PolishBankRequestsFail, eval_time: 59m}
+      - {alertname: PolishBankStillPaused, eval_time: 59m}
+      - alertname: PolishBankStillPaused
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: ticket, job: polish-bank}
+            exp_annotations:
+              summary: "The room has been paused for an hour, so no round can start."
+
   - interval: 1m
     input_series:
       - series: 'polish_bank_beacon_lag_seconds{job="polish-bank", instance="a"}'

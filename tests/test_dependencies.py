@@ -13,7 +13,9 @@ def test_no_major_version_is_allowed_but_the_pinned_one_and_the_lowest():
     pins = (line.split("==") for line in (ROOT / "constraints.txt").read_text().split())
     pinned = {canonicalize_name(name): Version(version).major for name, version in pins}
     extras = project["optional-dependencies"]
-    for requirement in map(Requirement, project["dependencies"] + extras["analytics"] + extras["spark"]):
+    for requirement in map(
+        Requirement, project["dependencies"] + extras["analytics"] + extras["otel"] + extras["spark"]
+    ):
         bounds = {each.operator: Version(each.version).major for each in requirement.specifier}
         assert "<" in bounds, requirement
         assert {*range(bounds[">="], bounds["<"])} == {bounds[">="], pinned[requirement.name]}, requirement

@@ -8,6 +8,7 @@ from packaging.requirements import Requirement
 
 project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
 if sys.argv[1] == "oldest":  # without constraints, pip takes the newest
-    for requirement in map(Requirement, project["dependencies"] + project["optional-dependencies"]["analytics"]):
+    extras = project["optional-dependencies"]
+    for requirement in map(Requirement, project["dependencies"] + extras["analytics"] + extras["otel"]):
         [lowest] = [each.version for each in requirement.specifier if each.operator == ">="]
         print(f"{requirement.name}=={lowest}")

@@ -32,12 +32,16 @@ ServiceCode = Literal[
     "internal_error",
     "unavailable",
     "overloaded",
+    "paused",
+    "table_draining",
 ]
 ProblemCode = ServiceCode | RefusalCode
 
 
 class ProblemError(Exception):
     """A request that cannot be served. HTTP answers it as a problem document; the command line prints `detail`."""
+
+    is_outage = True  # if it is passing: whether it may have cost a player at any table a move
 
     def __init__(
         self, code: ProblemCode, detail: str, *, retry_after_seconds: int = 1, refusal: str | None = None

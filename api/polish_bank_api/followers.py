@@ -39,7 +39,8 @@ def following_the_feed(
 @asynccontextmanager
 async def _running(url: DatabaseUrl, secrets: Secrets, is_sandbox: bool, limits: Limits) -> AsyncIterator[None]:
     clock = Clock()
-    async with Pool(url, CONNECTIONS - 1, limits) as pool, Line(url, limits, kept_open=0) as line:
+    pool, line = Pool(url, CONNECTIONS - 1, limits, use="followers"), Line(url, limits, use="followers", kept_open=0)
+    async with pool, line:
         dispatch = Dispatch(
             pool=pool,
             reader=Confirmed(pool, Appender(line, clock, limits, held_secrets=list)),

@@ -42,6 +42,7 @@ from polish_bank_api.timing.limits import DEFAULT_LIMITS, Limits
 from polish_bank_api.timing.uptime import UNBROKEN
 from polish_bank_api.upkeep.deals import Deals
 from polish_bank_api.upkeep.recovery import Restores
+from polish_bank_api.upkeep.room import Room
 from polish_bank_api.upkeep.time_outs import TimeOuts
 
 
@@ -122,8 +123,18 @@ class Service:
             dealer=dealer,
             deals=self.deals,
             uptime_at=uptime_at,
+            is_paused=lambda: self._appender.pause.since is not None,
             clock=clock,
             limits=limits,
+        )
+        self.room = Room(
+            reader=confirmed(pools.play),
+            for_status=self.reader,
+            folds=folds,
+            dealer=dealer,
+            appender=self._appender,
+            keyring=self.keyring,
+            clock=clock,
         )
         self.restores = Restores(pool=pools.play, folds=folds, dealer=dealer)
         self.sandbox = None
@@ -176,6 +187,7 @@ class Service:
             (self._deal, limits.deal_interval),
             (self._relays.tick, limits.beacon_contact_interval),
             (self.restores.tick, limits.refresh_interval),
+            (self.room.tick, limits.drain_interval),
             (self.heartbeat.require_sound_clock, limits.refresh_interval),
             (self._refresh, limits.refresh_interval),
             (self._share_counts, limits.refresh_interval),

@@ -62,6 +62,21 @@ def read_beacon() -> BeaconChoice:
         raise UnusableError(f"Check POLISH_BANK_BEACON and POLISH_BANK_BEACON_URL: {error}.") from None
 
 
+def asks_for_traces() -> bool:
+    """By OpenTelemetry's standard variables. Its SDK reads the rest of them itself."""
+    otel = {
+        name.removeprefix("OTEL_"): value.strip().lower()
+        for name, value in os.environ.items()
+        if name.startswith("OTEL_")
+    }
+    if otel.get("SDK_DISABLED") == "true" or otel.get("TRACES_EXPORTER") == "none":
+        return False
+    return (
+        any(map(otel.get, ["EXPORTER_OTLP_ENDPOINT", "EXPORTER_OTLP_TRACES_ENDPOINT"]))
+        or otel.get("TRACES_EXPORTER") == "otlp"
+    )
+
+
 def read_url(file: Path) -> str:
     if not (url := file.read_text(encoding="utf-8-sig", errors="replace").strip()):
         raise UnusableError(f"POLISH_BANK_DATABASE_URL_FILE is {file}, which is empty.")

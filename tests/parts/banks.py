@@ -71,11 +71,11 @@ class Bank:
     def run(self, *arguments, status=0, program=None, **settings):
         return run(*arguments, status=status, env=self.environment(**settings), program=program)
 
-    def serve(self, *arguments, port=0, command=None, limits=None, **settings):
+    def serve(self, *arguments, port=0, command=None, limits=None, variables=None, **settings):
         """To time it, or to test how it starts, give the `command`. Otherwise it can have other `limits` on time."""
         log = self.home / f"server-{len(self.servers)}.log"
         words = [*(command or POLISH_BANK), "serve", "--port", str(port), *arguments]
-        env = self.environment(**settings) | {"TEST_LIMITS": json.dumps(limits or {})}
+        env = self.environment(**settings) | {"TEST_LIMITS": json.dumps(limits or {})} | (variables or {})
         self.servers.append(Server(words, env, log, is_forked=command is None))
         self.servers[-1].connect(self.key)
         return self.servers[-1]

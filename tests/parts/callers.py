@@ -36,6 +36,12 @@ class Api:
         made = self.http.post("/v1/player-tokens", json={"player": player} | fields)
         return Device(self.http, made.raise_for_status().json()["token"])
 
+    def order(self, path, **body):
+        """One of the operator's controls, which must succeed."""
+        response = self.http.post(path, json=body)
+        assert response.status_code == 200, response.text
+        return response.json()
+
     def cancel(self, key, path):
         return self.http.post("/v1/cancellations", json={"idempotency_key": key, "path": path})
 

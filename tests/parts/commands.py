@@ -19,8 +19,8 @@ POLISH_BANK = [sys.executable, "-m", "polish_bank_api"]
 
 
 def clean_environment(**settings):
-    """This process's environment, without the user's own Polish Bank or proxies."""
-    ours = ("POLISH_BANK_DATABASE", "POLISH_BANK_SECRETS", "POLISH_BANK_HOME")
+    """This process's environment, without the user's own Polish Bank, collector or proxies."""
+    ours = ("POLISH_BANK_DATABASE", "POLISH_BANK_SECRETS", "POLISH_BANK_HOME", "OTEL_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     settings = {"beacon": CHAIN, "beacon_url": sound_relay().url} | settings
     return kept | {"no_proxy": "127.0.0.1"} | {f"POLISH_BANK_{name.upper()}": str(v) for name, v in settings.items()}

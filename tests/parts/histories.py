@@ -14,7 +14,7 @@ from tests.parts.clocks import ManualTime
 
 def follow(bank):
     async def tick():
-        async with Pool(bank.url, 2, DEFAULT_LIMITS) as pool:
+        async with Pool(bank.url, 2, DEFAULT_LIMITS, use="tests") as pool:
             await following.Following(pool, Clock(), DEFAULT_LIMITS).tick()
 
     asyncio.run(tick())

@@ -39,12 +39,11 @@ class Model:
             self._show(text)
 
     def note_answer(self, key, result):
-        if not isinstance(result, Exception):
-            self._answers[key] = [json.loads(record)["hash"] for record in result.records]
-        elif getattr(result, "code", "internal_error") in ("internal_error", "idempotency_key_reused"):
+        has_failed = isinstance(result, Exception)
+        if has_failed and getattr(result, "code", "internal_error") in ("internal_error", "idempotency_key_reused"):
             raise AssertionError("a command got an error that no fault explains") from result
-        else:
-            self._answers[key] = None
+        if key:
+            self._answers[key] = None if has_failed else [json.loads(record)["hash"] for record in result.records]
 
     def note_timely_move(self, seen, deadline):
         """A move for the turn that was running at the record `seen` has reached a server in time."""
@@ -75,6 +74,7 @@ class Model:
             _check_chips(records)
         self._check_answers()
         check_buy_ins(self._world.wallet.books, [record for record, _ in self.log])
+        self._world.operator.check()
         self._check_times()
         self._check_turns(by_table)
         dealt = {record["event"]["seed"] for record, _ in self.log if record["event"]["type"] == "cards_dealt"}
@@ -118,6 +118,8 @@ class Model:
             assert name != "time_out", f"a move that was in time was timed out at {table_id}, after version {version}"
             assert name != "restart_turn" or self._was_faulty(deadline, ended_at), "a move did not count, for no reason"
         for (table_id, before), (ended_at, name) in ends.items():
+            if table_id in self._world.operator.table_ids:  # its orders end turns too
+                continue
             if name != "deal" and not self._was_faulty(deadline := _deadline(by_table[table_id][:before]), ended_at):
                 assert name == "time_out", "a turn began again although nothing was wrong"
                 assert deadline <= ended_at <= deadline + 2 * SECOND, "a time-out came at the wrong time"
@@ -140,6 +142,8 @@ def _check_chips(records):
     for event in (record["event"] for record in records):
         if event["type"] in ("player_joined", "chips_bought"):
             brought += event["chips"]
+        elif event["type"] == "player_left":
+            brought -= event["chips"]
         elif event["type"] == "round_started":
             assert event["bank"] + sum(seat["chips"] for seat in event["seats"]) == brought, "chips were made or lost"
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 import polish_bank as pb
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.http.problems import CATALOGUE
 
 RETRY_SECONDS = 1
 LOOK_SECONDS = 0.3
@@ -18,16 +19,21 @@ class Call:
         self.process, self.send = process, send
 
 
-def insist(world, send, on_arrival=lambda process: None):
-    """Send under one idempotency key until there is a final answer."""
+def insist(world, send, on_arrival=lambda process: None, *, noted=True, token_of=None):
+    """Send under one idempotency key until there is a final answer. The model compares a `noted` one with the log."""
     caller = Caller("lobby", world.key_id, uuid.uuid4().hex, scopes=("play", "manage"))
+    if token_of:
+        caller = Caller(f"lobby/{token_of}", world.key_id, caller.idempotency_key, player=token_of)
     while True:
         process = world.random.choice(world.processes)
         if process.is_listening:
             on_arrival(process)
             result = yield Call(process, lambda service: send(service, caller))
-            if not (isinstance(result, ConnectionError) or (isinstance(result, ProblemError) and result.is_passing)):
-                world.model.note_answer(caller.idempotency_key, result)
+            if not (
+                isinstance(result, ConnectionError)
+                or (isinstance(result, ProblemError) and CATALOGUE[result.code][0] == 503)
+            ):
+                world.model.note_answer(caller.idempotency_key if noted else None, result)
                 return result
         yield RETRY_SECONDS
 

@@ -2,14 +2,23 @@ import pytest
 from msgspec.structs import replace
 
 from polish_bank_api.log import commands
-from polish_bank_api.play import cancellations, plan, steps
+from polish_bank_api.play import cancellations, orders, plan, steps
 from tests.parts.banks import Bank
 from tests.simulation.world import FAULTS, simulate
 
 
 def test_nothing_is_lost_or_doubled_and_no_move_is_timed_out_unfairly(bank):
     counts = simulate(bank, seed=1, faults=100).counts
-    assert set(counts) >= {"time_out", "restart_turn", "deal", *(each.__name__ for each in FAULTS)}
+    assert set(counts) >= {
+        "time_out",
+        "restart_turn",
+        "deal",
+        "pause",
+        "drain",
+        "removal",
+        "revoke",
+        *(each.__name__ for each in FAULTS),
+    }
     assert all(counts[f"buy-ins {outcome} at a cancellation"] for outcome in ("accepted", "refused", "cancelled"))
     bank.run("audit")
 
@@ -23,8 +32,8 @@ def test_a_seed_repeats_its_run_exactly(bank, tmp_path):
 def ignore_the_other_process(bank, monkeypatch):
     end_of_turn = plan._end_of_turn
 
-    def without_waiting(request, table, known):
-        return end_of_turn(request, table, known) or plan.TimeOut()
+    def without_waiting(request, state, known):
+        return end_of_turn(request, state, known) or plan.TimeOut()
 
     monkeypatch.setattr(plan, "_end_of_turn", without_waiting)
 
@@ -63,6 +72,10 @@ def cancel_without_using_up_the_key(bank, monkeypatch):
     monkeypatch.setattr(cancellations.Cancellations, "cancel", only_look)
 
 
+def take_bets_against_a_removed_banker(bank, monkeypatch):
+    monkeypatch.setattr(orders, "bets_are_barred", lambda state: False)
+
+
 @pytest.mark.parametrize(
     ("plant", "seed", "finding"),
     [
@@ -71,6 +84,7 @@ def cancel_without_using_up_the_key(bank, monkeypatch):
         (acknowledge_a_lost_race, 1, "an acknowledged command is lost"),
         (overlook_a_restore, 1, "dealt from a seed that a lost history had published"),
         (cancel_without_using_up_the_key, 1, "a buy-in was both refunded and taken"),
+        (take_bets_against_a_removed_banker, 1, "a bet involves a player who was removed"),
     ],
 )
 def test_a_planted_bug_is_caught_with_a_seed_that_repeats_it(bank, monkeypatch, plant, seed, finding):

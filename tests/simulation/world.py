@@ -15,11 +15,21 @@ import psycopg
 import polish_bank as pb
 from tests.simulation import players
 from tests.simulation.model import Model
+from tests.simulation.operator import Operator
 from tests.simulation.processes import BEACON, CLAIM_SECONDS, Process, Relay
 from tests.simulation.wallet import SimulatedWallet
 
 START = datetime(2026, 12, 25, 18, 0, tzinfo=UTC)
-SAVED_TABLES = "lobby", "recovery", "heartbeats", "uptime", "beacon_contact"
+SAVED_TABLES = (
+    "lobby",
+    "recovery",
+    "heartbeats",
+    "uptime",
+    "beacon_contact",
+    "pause",
+    "table_controls",
+    "token_revocations",
+)
 
 
 def simulate(bank, seed, faults):
@@ -48,7 +58,7 @@ class World(ExitStack):
         logging.disable(logging.ERROR)
         self.callback(logging.disable, logging.NOTSET)
         self.model, self.injected = Model(self), Counter()
-        self.wallet = SimulatedWallet(self)
+        self.wallet, self.operator = SimulatedWallet(self), Operator(self)
         self._agenda, self._order, self._calls = [], itertools.count(), {}
         self.processes = [Process(self), Process(self)]
         self.callback(lambda: [process.kill() for process in self.processes if not process.is_dead])
@@ -75,12 +85,13 @@ class World(ExitStack):
                 fault(self, self.random.randrange(len(self.processes)))
                 self._wait(self.random.uniform(0, 1))
             self._wait(self.random.choices([0, 3, 16], [10, 10, 1])[0])
-        self.wallet.is_calm = True
-        self._wait(18)
+        self.wallet.is_calm = self.operator.is_done = True
+        self._wait(35)
         self.wallet.sync()
         self._wait(2)
         self.model.check()
         self.wallet.check([record for record, _ in self.model.log])
+        self.operator.check(has_settled=True)
         self.model.counts += self.injected
 
     def start(self, caller, result=None):
@@ -114,6 +125,8 @@ class World(ExitStack):
         self.start(players.top_ups(self, table_ids))
         self.start(self.wallet.callers())
         self.start(players.newcomers(self))
+        self.start(self.operator.pauses())
+        self.start(self.operator.tables())
 
     def _later(self, seconds, action, *arguments):
         heapq.heappush(self._agenda, (self.seconds + seconds, next(self._order), action, arguments))
@@ -194,6 +207,7 @@ class World(ExitStack):
         self.sql("""UPDATE recovery SET identity = identity || '{"start": "an earlier one"}'""")
         self.model.note_restore(kept)
         self.wallet.reconcile(books)
+        self.operator.note_restore()
         for process in self.processes:
             process.wire.fault, process.wire.faulty_until = "refused", self._note_fault(1.5)
 

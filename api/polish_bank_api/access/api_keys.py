@@ -42,7 +42,7 @@ class Keyring:
         self._pool, self._limits = pool, limits
         self._remembered: dict[bytes, Caller] = {}
         self._asked_for: set[bytes] = set()
-        self._ids_asked_for: set[str] = set()
+        self._callers_asked_for: set[Caller] = set()
         self._looking_up = SharedWork(at_once=1)
 
     async def identify(self, token: bytes) -> Caller:
@@ -76,10 +76,16 @@ class Keyring:
             raise keys.unauthorized()
 
     async def ended(self, callers: Collection[Caller]) -> set[Caller]:
-        """Those whose key has been revoked. A rotated key ends too, at its time, but its tokens do not."""
-        self._ids_asked_for.update(caller.key_id for caller in callers if caller.key_id)
-        is_live = await self._looking_up.run("ids", self._look_up_ids)
-        return {each for each in callers if each.key_id not in is_live or not (each.player or is_live[each.key_id])}
+        """Those whose key or token has been revoked. A rotated key ends too, at its time, but its tokens do not."""
+        self._callers_asked_for.update(callers)
+        is_live, stamps = await self._looking_up.run("callers", self._look_up_callers)
+
+        def stands(caller: Caller) -> bool:
+            if caller.player is None:
+                return bool(is_live.get(caller.key_id or ""))
+            return caller.key_id in is_live and caller.token_stamp >= stamps.get(caller.player, 0)
+
+        return {each for each in callers if not stands(each)}
 
     async def refresh(self) -> None:
         self._remembered = {sha256: _caller(key) for sha256, key in (await keys.live_keys(self._pool)).items()}
@@ -89,9 +95,10 @@ class Keyring:
         digests, self._asked_for = list(self._asked_for), set()
         return await keys.live_keys(self._pool, digests)
 
-    async def _look_up_ids(self) -> dict[str, bool]:
-        ids, self._ids_asked_for = list(self._ids_asked_for), set()
-        return await keys.unrevoked(self._pool, ids)
+    async def _look_up_callers(self) -> tuple[dict[str, bool], dict[str, int]]:
+        callers, self._callers_asked_for = self._callers_asked_for, set()
+        ids, players = {each.key_id for each in callers}, {each.player for each in callers}
+        return await keys.standing(self._pool, list(filter(None, ids)), list(filter(None, players)))
 
 
 def _caller(key: ApiKey) -> Caller:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from polish_bank import Command, Leave
 from polish_bank.commands import COMMAND_NAMES
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.timing.spans import Timing
 
 Scope = Literal["read", "play", "manage", "metrics"]
 
@@ -47,6 +48,8 @@ class Caller(Struct, frozen=True):
     player: str | None = None  # whose token it is
     expires_at: datetime | None = None
     generation: str | None = None  # of the secrets that signed the token
+    token_stamp: int = 0  # its player's when it was made. Revoking their tokens gives them a higher one.
+    timing: Timing | None = None  # for the dealer to fill in
     at_versions: frozenset[int] | None = None  # the command is meant only for a table at one of these
     in_stay: str | None = None  # and only for the stay whose `player_joined` has this reference
 

@@ -60,24 +60,30 @@ async def live_keys(reader: Reader, digests: list[bytes] | None = None) -> dict[
     return {row[0]: _api_key(row[1:]) for row in rows}
 
 
-async def unrevoked(reader: Reader, ids: list[str]) -> dict[str, bool]:
-    """For each of these keys that is not revoked, whether it is live. One that is not has been rotated."""
-    query = f"SELECT id, {_IS_LIVE} FROM api_keys WHERE id = ANY (%s::text[]) AND revoked_at IS NULL"
-    return dict(await reader.fetch(query, [ids]))
+async def standing(reader: Reader, ids: list[str], players: list[str]) -> tuple[dict[str, bool], dict[str, int]]:
+    """For each of these keys that is not revoked, whether it is live or has been rotated. And the players' stamps."""
+    query = f"""
+        SELECT (SELECT jsonb_object_agg(id, {_IS_LIVE}) FROM api_keys
+                WHERE id = ANY (%s::text[]) AND revoked_at IS NULL),
+               (SELECT jsonb_object_agg(player, stamp) FROM token_revocations WHERE player = ANY (%s::text[]))"""
+    [[is_live, stamps]] = await reader.fetch(query, [ids, players])
+    return is_live or {}, stamps or {}
 
 
 def name_is_used(connection: Connection, name: str) -> bool:
     return bool(value(connection, "SELECT true FROM api_keys WHERE name = %s", name))
 
 
-async def check_for_token(reader: Reader, key_id: str | None, actor: str) -> tuple[bool, bool]:
-    """Whether the key is live, and whether any key has ever had the actor as its name."""
+async def check_for_token(reader: Reader, key_id: str | None, actor: str, player: str) -> tuple[bool, bool, int]:
+    """Whether the key is live, whether any key has ever had the actor as its name, and the player's stamp."""
     query = f"""
         SELECT EXISTS (SELECT FROM api_keys WHERE id = %s AND {_IS_LIVE}),
-               EXISTS (SELECT FROM api_keys WHERE name = %s)"""
-    [[is_live, is_taken]] = await reader.fetch(query, [key_id, actor])
-    return is_live, is_taken
+               EXISTS (SELECT FROM api_keys WHERE name = %s),
+               coalesce((SELECT stamp FROM token_revocations WHERE player = %s), 0)"""
+    [[is_live, is_taken, stamp]] = await reader.fetch(query, [key_id, actor, player])
+    return is_live, is_taken, stamp
 
 
 def unauthorized() -> ProblemError:
-    return ProblemError("unauthorized", "The API key, or the one that made this token, is unknown, revoked or retired.")
+    detail = "The API key is unknown, revoked or retired. Or the token is revoked, or the key that made it is."
+    return ProblemError("unauthorized", detail)

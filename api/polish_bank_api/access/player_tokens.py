@@ -36,19 +36,21 @@ class PlayerTokens:
         maker.require("play")
         if "/" in (maker.name or ""):
             raise ProblemError("forbidden", "An API key whose name has a / makes no tokens. Create another key.")
-        is_live, is_taken = await keys.check_for_token(self._reader, maker.key_id, _actor(maker.name, player))
+        is_live, is_taken, stamp = await keys.check_for_token(
+            self._reader, maker.key_id, _actor(maker.name, player), player
+        )
         if not is_live:
             raise keys.unauthorized()
         if is_taken:
             raise ProblemError("forbidden", "This token's actor would be an API key's name. Use a key of another name.")
         await self._secrets.require_current(self._reader)
         expiry, generation = round(self._clock.now().timestamp() + seconds, 3), self._secrets.active
-        claims = {"sub": player, "iss": maker.name, "key": maker.key_id, "exp": expiry}
+        claims = {"sub": player, "iss": maker.name, "key": maker.key_id, "exp": expiry, "stamp": stamp}
         token = jwt.encode(claims, _secret(generation), _ALGORITHM, headers={"kid": generation.id})
         return token, datetime.fromtimestamp(expiry, UTC)
 
     async def identify(self, token: bytes) -> Caller:
-        """Whether its API key is still good is for the caller to check."""
+        """Whether it or its API key has been revoked is for the caller to check."""
         if (caller := self._checked.get(token)) is None:
             caller = self._checked[token] = await self._check(token)
         if self.has_expired(caller):
@@ -76,6 +78,7 @@ class PlayerTokens:
             player=claims["sub"],
             expires_at=datetime.fromtimestamp(claims["exp"], UTC),
             generation=generation.id,
+            token_stamp=claims.get("stamp", 0),
         )
 
     async def _generation(self, id: str) -> Generation:

@@ -32,7 +32,7 @@ class LoggedCommand(Struct, frozen=True):
     idempotency_key: str | None
     receipt: Receipt | None
     code: str | None
-    detail: str | None
+    detail: Annotated[str | None, Meta(description="Why it was refused, or else the reason for a removal or a drain.")]
     refusal: SignedRefusal | None
 
 

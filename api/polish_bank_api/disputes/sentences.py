@@ -73,7 +73,7 @@ def sentence(event: Event) -> str:
         case events.TableClosed():
             return "The table is closed."
         case events.TurnRestarted():
-            return "The service was down during the turn, so the turn begins again."
+            return "The service was down or paused during the turn, so the turn begins again."
         case events.PunterPassed():
             return f"{event.player} passes."
         case events.PlayerSatOut(reason="timed_out"):

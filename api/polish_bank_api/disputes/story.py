@@ -36,13 +36,13 @@ _REMEMBERED_TIME_OUTS = 100
 
 
 def story(
-    records: Iterable[Record], refusals: Iterable[StoredCommand] = (), player: str | None = None, zone: tzinfo = UTC
+    records: Iterable[Record], remarks: Iterable[StoredCommand] = (), player: str | None = None, zone: tzinfo = UTC
 ) -> Iterator[str]:
-    """With a `player`, only their own moves and the rounds that they were in."""
+    """`remarks` are the refused commands, and those with a note. With a `player`, only what concerns them is told."""
     teller = _Teller(player, zone)
-    entries: Iterable[Record | StoredCommand] = heapq.merge(records, refusals, key=_place)
+    entries: Iterable[Record | StoredCommand] = heapq.merge(records, remarks, key=_place)
     for entry in entries:
-        yield from teller.tell_refusal(entry) if isinstance(entry, StoredCommand) else teller.tell_record(entry)
+        yield from teller.tell_remark(entry) if isinstance(entry, StoredCommand) else teller.tell_record(entry)
 
 
 def _place(entry: Record | StoredCommand) -> tuple[int, bool]:
@@ -77,6 +77,8 @@ class _Teller:
             sender = _sender(record.actor, before) if starts_command else None
             source = f" Sent with {sender}'s own token." if sender else ""
             yield self._line(record.version, at, _sentence_at(before, event) + source + self._balances(table, event))
+            if _is_an_order(event, before) and record.actor:
+                yield self._line(None, None, f"The command came from {record.actor}.")
             if isinstance(event, events.RoundVoided) and before:
                 yield from (self._line(None, None, text) for text in _about_void(record.actor, event, before))
         earlier = self._before_command
@@ -86,10 +88,14 @@ class _Teller:
         if isinstance(event, events.BettingClosed) and table.deals_at and self._waits_for_player(table):
             yield self._line(None, None, f"The beacon publishes the cards at {self._time(table.deals_at)}.")
 
-    def tell_refusal(self, refused: StoredCommand) -> Iterator[str]:
-        request = msgspec.json.decode(refused.request)
-        if self._player not in (None, request.get("player")):
-            return
+    def tell_remark(self, command: StoredCommand) -> Iterator[str]:
+        request = msgspec.json.decode(command.request)
+        if command.code and self._player in (None, request.get("player")):
+            yield from self._tell_refusal(command, request)
+        elif not command.code and self._player in (None, request.get("player", self._player)):
+            yield self._line(None, None, f"The reason given: {command.detail}")
+
+    def _tell_refusal(self, refused: StoredCommand, request: dict[str, object]) -> Iterator[str]:
         asked = ", ".join(f"{name} {value}" for name, value in request.items() if name not in ("player", "entropy"))
         who = request.get("player", refused.actor)
         text = f"REFUSED: {who}'s {refused.name}{f' ({asked})' if asked else ''}. {refused.detail} [{refused.code}]"
@@ -136,9 +142,17 @@ class _Teller:
         return text.replace("+00:00", "Z") if self._zone is UTC else text
 
 
+def _is_an_order(event: Event, before: Table | None) -> bool:
+    """A closing or a removal. A player who was to be removed after the round goes in whichever command ends it."""
+    if isinstance(event, events.PlayerLeft | events.LeaveRequested):
+        seat = before and before.seat_of(event.player)
+        return event.reason == "removed" and not (seat and seat.status == "leaving")
+    return isinstance(event, events.TableClosed)
+
+
 def _sentence_at(table: Table | None, event: Event) -> str:
     if isinstance(event, events.TurnRestarted) and table and table.beacon_round:
-        return "The service or its beacon was down during the betting, so nobody is blamed for not having bet."
+        return "An outage, a pause or a removal interrupted the betting, so nobody is blamed for not having bet."
     return sentence(event)
 
 

@@ -18,6 +18,7 @@ from polish_bank_api.http import cors, headers
 from polish_bank_api.http.observe import visit_of
 from polish_bank_api.http.parsing import NoParams, read_query
 from polish_bank_api.http.request import BankRequest
+from polish_bank_api.timing.spans import Timing
 
 
 async def admit(connection: Request[Any, Any, Any]) -> object:
@@ -32,7 +33,8 @@ async def admit(connection: Request[Any, Any, Any]) -> object:
             caller = visit.caller = await _identify(request)
             if method == "POST":
                 versions = headers.if_match(scope) if b"if-match" in visit.headers else None
-                visit.caller = replace(caller, idempotency_key=headers.idempotency_key(scope), at_versions=versions)
+                key = headers.idempotency_key(scope)
+                visit.caller = replace(caller, idempotency_key=key, at_versions=versions, timing=Timing())
             else:
                 turnstiles = request.service.turnstiles
                 await (turnstiles.streams if handler.opt.get("follows_play") else turnstiles.reads).wait()

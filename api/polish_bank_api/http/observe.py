@@ -1,4 +1,4 @@
-"""Request ids, one log line for each request, and metrics. No header, query or body is ever logged."""
+"""Request ids, one log line for each request, and metrics. No query or body is logged, nor any header but ids."""
 
 import asyncio
 import itertools
@@ -24,6 +24,7 @@ from polish_bank_api.timing.limits import Limits
 log = logging.getLogger("polish_bank_api.requests")
 
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9_.:=-]{1,128}")
+_TRACEPARENT = re.compile(rb"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
 _PROCESS, _requests = secrets.token_hex(5), itertools.count(1)
 _METHODS = {"GET", "POST", "HEAD", "OPTIONS"}
 
@@ -48,7 +49,10 @@ class RequestLine(Struct, kw_only=True, gc=False):
     route: str | None
     status: int
     ms: float
+    queue_ms: float | None
+    commit_ms: float | None
     request_id: str
+    traceparent: str | None
     table_id: str | None
     actor: str | None
     code: str | None
@@ -82,6 +86,7 @@ class Mount:
     """One installation in an application. Its routes have it in their `opt`, so an application can hold several."""
 
     service: Service  # once the application has started
+    trace: Callable[[RequestLine, Visit], None] | None = None
 
     def __init__(
         self, prefix: str, request_log: RequestLog | None, clock: Clock, limits: Limits, *, is_sandbox: bool
@@ -109,17 +114,23 @@ class Mount:
             if status == 429:
                 self.counts.rate_limited.inc()
             table_id = scope["path_params"].get("table_id", "")
+            timing, traceparent = visit.caller and visit.caller.timing, visit.headers.get(b"traceparent")
             line = RequestLine(
                 time=datetime.fromtimestamp(timer_began + visit.began + seconds, UTC),
                 method=method,
                 route=route,
                 status=status,
                 ms=round(seconds * 1000, 2),
+                queue_ms=timing.milliseconds_in("queue") if timing else None,
+                commit_ms=timing.milliseconds_in("commit") if timing else None,
                 request_id=visit.request_id,
+                traceparent=traceparent.decode() if traceparent and _TRACEPARENT.fullmatch(traceparent) else None,
                 table_id=table_id.lower() if TABLE_ID.match(table_id) else None,
                 actor=visit.caller.name if visit.caller else None,
                 code=visit.code,
             )
             lines.append(line)
+            if self.trace:
+                self.trace(line, visit)
         if lines and self._request_log:
             self._request_log(lines)

@@ -73,6 +73,8 @@ CATALOGUE: dict[ProblemCode, tuple[int, str]] = {
         "The database or the beacon is not ready. A command may have been stored: retry with the same key.",
     ),
     "overloaded": (503, "A queue is full, and nothing was stored. Retry."),
+    "paused": (503, "The operator has paused the room, and nothing was stored. Retry after it has resumed."),
+    "table_draining": (503, "The table closes when its round ends, and nothing was stored. Play at another."),
 }
 
 # Spelled out, because the phrases in Python's HTTPStatus differ between its versions.

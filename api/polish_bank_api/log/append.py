@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polish_bank_api.errors import ProblemError
+from polish_bank_api.log.controls import Control, Pause
 from polish_bank_api.log.entries import Beat, Entry, Outcome
 from polish_bank_api.postgres.connect import Connection, cause, value
 from polish_bank_api.postgres.line import Line
@@ -39,12 +40,15 @@ class _Batch(Struct, frozen=True, kw_only=True, omit_defaults=True):
     claimed: Sequence[str] = ()  # the tables that this process has claimed
     held_secrets: Sequence[str] | None = None
     beat: Beat | None = None
+    controls: Sequence[Control] = ()
+    pause_changes: int | None = None  # as far as this process knows
 
 
 class Committed(Struct, frozen=True, kw_only=True):
     outcomes: list[Outcome]
     time: datetime
     lock_wait: float  # in seconds, behind other processes' batches
+    pause: Pause | None = None  # if it is news to this process
     uptime: Uptime | None = None  # if the batch had a beat
     extent: Extent | None = None  # if there is a synchronous standby
 
@@ -56,6 +60,7 @@ class _Part(Struct, frozen=True):
     entries: Sequence[Entry] = ()
     is_claimed: bool = False
     beat: Beat | None = None
+    control: Control | None = None
 
 
 _encode, _read_committed = msgspec.json.Encoder().encode, msgspec.json.Decoder(Committed).decode
@@ -82,9 +87,10 @@ class Appender:
         self._writer: asyncio.Task[None] | None = None
         self._failing_until = 0.0
         self._committed_through = -math.inf  # every batch that any process began before then has ended
-        self._pause = 0.0
+        self._delay = 0.0  # before the next batch
         self._empty_part: _Part | None = None  # of the next batch
         self.confirmed = Extent("", 0)  # what the synchronous standby is known to have, if there is one
+        self.pause = Pause()  # as of the latest commit
 
     def append(self, entries: Sequence[Entry], *, is_claimed: bool = False) -> asyncio.Future[Committed]:
         """Done once one table's entries are durable, or turned away. Wait for that before sending it more."""
@@ -92,6 +98,10 @@ class Appender:
 
     async def beat(self, beat: Beat) -> Uptime | None:
         return (await self._join_next_batch(beat=beat).committed).uptime
+
+    async def set_control(self, control: Control) -> None:
+        """Once this returns, no process can store an entry that was planned without knowing of it."""
+        await self._join_next_batch(control=control).committed
 
     async def commit_nothing(self) -> None:
         """Wait for a commit that begins after this call. It shows that writes work, and renews `confirmed`."""
@@ -110,9 +120,14 @@ class Appender:
         return self._clock.monotonic() < self._failing_until
 
     def _join_next_batch(
-        self, entries: Sequence[Entry] = (), is_claimed: bool = False, beat: Beat | None = None
+        self,
+        entries: Sequence[Entry] = (),
+        is_claimed: bool = False,
+        beat: Beat | None = None,
+        control: Control | None = None,
     ) -> _Part:
-        self._waiting.append(part := _Part(asyncio.get_running_loop().create_future(), entries, is_claimed, beat))
+        part = _Part(asyncio.get_running_loop().create_future(), entries, is_claimed, beat, control)
+        self._waiting.append(part)
         if self._writer is None or self._writer.done():
             self._writer = asyncio.create_task(self._drain())
         return part
@@ -127,7 +142,7 @@ class Appender:
             self._empty_part = None
             try:
                 await self._write(parts)
-                await asyncio.sleep(self._pause)  # those who were answered go first, and the next batch fills meanwhile
+                await asyncio.sleep(self._delay)  # those who were answered go first, and the next batch fills meanwhile
             except Exception as error:  # nobody may be left waiting, or queue up to meet the same outage
                 _fail([*parts, *self._waiting], error)
                 self._waiting.clear()
@@ -139,6 +154,8 @@ class Appender:
             claimed=[part.entries[0].table_id for part in parts if part.is_claimed],
             held_secrets=self._held_secrets(),
             beat=next((part.beat for part in parts if part.beat), None),
+            controls=tuple(part.control for part in parts if part.control),
+            pause_changes=self.pause.changes,
         )
         try:
             committed = await self._commit(batch)
@@ -168,8 +185,8 @@ class Appender:
         if batch.entries:
             self._failing_until = 0.0
         has_queued = committed.lock_wait > self._limits.free_lock_wait
-        self._pause = min(committed.lock_wait / 2, self._limits.longest_batch_pause) if has_queued else 0
-        self.confirmed = committed.extent or self.confirmed
+        self._delay = min(committed.lock_wait / 2, self._limits.longest_batch_pause) if has_queued else 0
+        self.confirmed, self.pause = committed.extent or self.confirmed, committed.pause or self.pause
         return committed
 
     async def _call(self, batch: _Batch) -> Committed:

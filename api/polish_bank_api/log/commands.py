@@ -104,23 +104,23 @@ async def by_key(reader: Reader, asked: Asked, actor: str | None, key: str | Non
     return _stored(rows[0]) if rows else None
 
 
-def refusals_at_table(connection: Connection, table_id: str) -> Generator[StoredCommand]:
-    return _refusals(connection, "table_id = %s", [table_id])
+def remarks_at_table(connection: Connection, table_id: str) -> Generator[StoredCommand]:
+    return _remarks(connection, "table_id = %s", [table_id])
 
 
-def refusals_in_round(connection: Connection, round: int, first: Record, last: Record) -> Generator[StoredCommand]:
+def remarks_in_round(connection: Connection, round: int, first: Record, last: Record) -> Generator[StoredCommand]:
     """Those that came between its first and last records, and any later one that names it."""
     condition = """
         table_id = %s AND occurred_at >= %s AND version >= %s AND (version < %s OR request ->> 'round' = %s)"""
-    return _refusals(
-        connection, condition, [first.table_id, first.occurred_at, first.version, last.version, str(round)]
-    )
+    return _remarks(connection, condition, [first.table_id, first.occurred_at, first.version, last.version, str(round)])
 
 
-def _refusals(connection: Connection, condition: str, params: list[object]) -> Generator[StoredCommand]:
-    """In the order in which they were stored. The caller must be in a transaction."""
-    with connection.cursor("refusals") as cursor:
-        cursor.execute(f"{_SELECT} WHERE code IS NOT NULL AND {condition} ORDER BY version, id", params)
+def _remarks(connection: Connection, condition: str, params: list[object]) -> Generator[StoredCommand]:
+    """The refused commands, and those that have the operator's note, as stored. The caller must be in a transaction."""
+    with connection.cursor("remarks") as cursor:
+        cursor.execute(
+            f"{_SELECT} WHERE coalesce(code, detail) IS NOT NULL AND {condition} ORDER BY version, id", params
+        )
         yield from map(_stored, cursor)
 
 

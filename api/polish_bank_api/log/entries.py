@@ -24,8 +24,12 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     place: int = 0  # how many entries for its table come before it in the batch. It depends on each of them.
     key_id: str | None = None
     by_token: bool = False
+    token_stamp: int = 0
 
     # What else its decision took for granted
+    pause_changes: int | None = None
+    drained_after: int | None = None
+    barred_round: int | None = None
     expires_at: float | None = None  # in seconds since 1970, by Postgres's clock
     # The version that started the open round, whose seed no restore may have revealed. None also if it is being voided.
     secret_round_version: int | None = None
@@ -43,7 +47,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     key_scope: str | None = None
     idempotency_key: str | None = None
     code: str | None = None
-    detail: str | None = None
+    detail: str | None = None  # why it was refused, or else why the operator sent it
     refusal: str | None = None  # signed
 
     # Its rows in `events`, and in `lobby`

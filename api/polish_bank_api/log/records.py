@@ -6,6 +6,7 @@ from itertools import starmap
 from msgspec import Struct
 
 from polish_bank.records import Head
+from polish_bank_api.log.controls import TableControls
 from polish_bank_api.log.receipts import receipt_of
 from polish_bank_api.postgres.connect import Row
 from polish_bank_api.postgres.queries import Reader
@@ -18,6 +19,7 @@ SELECT_STORED = f"SELECT position, table_id::text, version, type, {RECORD}, rece
 FROM_OPENING = "FROM events o WHERE o.table_id = e.table_id AND o.version = e.fold_from"
 ANY_VERSION = 2**62
 FOLD_PAGE = 2000  # records
+_CONTROLS, _WITH_CONTROLS = ", ".join(TableControls.__struct_fields__), "LEFT JOIN table_controls USING (table_id)"
 
 # Where a fold of table t begins, to reach the version that is asked for: the latest round_started, or else version 2.
 _FOLD_FROM = """(
@@ -53,28 +55,34 @@ def stored_records(rows: list[Row]) -> list[StoredRecord]:
     return list(starmap(StoredRecord, rows))
 
 
-async def to_fold(reader: Reader, table_ids: Sequence[str], version: int | None = None) -> dict[str, list[bytes]]:
+class ToFold(Struct, frozen=True):
+    records: list[bytes]
+    controls: TableControls  # the table's now, whichever version is asked for
+
+
+async def to_fold(reader: Reader, table_ids: Sequence[str], version: int | None = None) -> dict[str, ToFold]:
     """For each table, `table_created` and a page from the latest `round_started` on. An unknown table has nothing."""
     query = f"""
         SELECT table_id::text, ARRAY(SELECT {RECORD} FROM events WHERE table_id = t.table_id AND version = 1) || ARRAY(
             SELECT {RECORD} FROM events WHERE table_id = t.table_id AND version BETWEEN {_FOLD_FROM} AND %(version)s
-            ORDER BY version LIMIT {FOLD_PAGE})
-        FROM unnest(%(table_ids)s::text[]::uuid[]) AS t (table_id)"""
-    return dict(await reader.fetch(query, {"table_ids": list(table_ids), "version": version or ANY_VERSION}))
+            ORDER BY version LIMIT {FOLD_PAGE}), {_CONTROLS}
+        FROM unnest(%(table_ids)s::text[]::uuid[]) AS t (table_id) {_WITH_CONTROLS}"""
+    rows = await reader.fetch(query, {"table_ids": list(table_ids), "version": version or ANY_VERSION})
+    return {table_id: ToFold(stored, TableControls(*controls)) for table_id, stored, *controls in rows}
 
 
-async def to_fold_after(reader: Reader, head: Head, version: int | None = None) -> list[bytes] | None:
+async def to_fold_after(reader: Reader, head: Head, version: int | None = None) -> ToFold | None:
     """A page of the records after `head`. None if the log no longer has that head, or a later round has started."""
     query = f"""
         SELECT ARRAY(
             SELECT {RECORD} FROM events WHERE table_id = t.table_id AND version > t.version AND version <= %(version)s
-            ORDER BY version LIMIT {FOLD_PAGE})
-        FROM events t
+            ORDER BY version LIMIT {FOLD_PAGE}), {_CONTROLS}
+        FROM events t {_WITH_CONTROLS}
         WHERE table_id = %(table_id)s AND version = %(known)s AND record ->> 'hash' = %(hash)s
           AND version >= {_FOLD_FROM}"""
     params = {"table_id": head.table_id, "known": head.version, "hash": head.hash, "version": version or ANY_VERSION}
     rows = await reader.fetch(query, params)
-    return rows[0][0] if rows else None
+    return ToFold(rows[0][0], TableControls(*rows[0][1:])) if rows else None
 
 
 # Versions and positions are dense, so a range finds a page whatever Postgres believes about the table's size.

@@ -15,7 +15,8 @@ OTHER_UNITS = "(other)"
 _PLAY = """
     SELECT count(*), coalesce(sum(cardinality(players)), 0),
            (SELECT extract(epoch FROM now() - min(started_at)) FROM rounds WHERE status = 'open'),
-           (SELECT extract(epoch FROM now() - min(deadline)) FROM lobby WHERE deadline < now())
+           (SELECT extract(epoch FROM now() - min(deadline)) FROM lobby WHERE deadline < now()),
+           (SELECT since IS NOT NULL FROM pause)
     FROM lobby WHERE open"""
 _PROJECTIONS = """
     SELECT name, greatest((SELECT max(position) FROM events) - position, 0), coalesce((
@@ -40,12 +41,13 @@ def _gauges(name: str, meaning: str, label: str, values: Mapping[str, float]) ->
 
 
 async def _play(reader: Reader) -> list[Metric]:
-    [[tables, players, oldest_round, delay]] = await reader.fetch(_PLAY)
+    [[tables, players, oldest_round, delay, is_paused]] = await reader.fetch(_PLAY)
     return [
         gauge("open_tables", "Tables that are not closed", tables),
         gauge("seated_players", "Seats that are taken", players),
         gauge("oldest_open_round_seconds", "The age of the oldest round that is still open", oldest_round),
         gauge("clock_delay_seconds", "How long the most overdue table has waited for the clock", delay),
+        gauge("paused", "1 while the room is paused", is_paused),
     ]
 
 

@@ -7,15 +7,19 @@ on, so Postgres turns away whatever came from a wrong guess.
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polish_bank import Seeds, TableCreated
 from polish_bank_api.access.secrets import Secrets
 from polish_bank_api.beacon.sources import BeaconSource
-from polish_bank_api.log.append import Appender, Committed
+from polish_bank_api.errors import ProblemError
+from polish_bank_api.log.append import Appender
+from polish_bank_api.log.controls import Pause
 from polish_bank_api.log.entries import Outcome
 from polish_bank_api.play import exposure, steps
 from polish_bank_api.play.answers import Accepted
@@ -30,6 +34,7 @@ from polish_bank_api.tables.folds import Folds
 from polish_bank_api.tables.state import State
 from polish_bank_api.timing.clock import Clock, to_milliseconds
 from polish_bank_api.timing.limits import Limits
+from polish_bank_api.timing.spans import Timing
 from polish_bank_api.timing.uptime import Uptime
 
 log = logging.getLogger(__name__)
@@ -74,6 +79,8 @@ class Dealer:
     async def submit(self, table_id: str, request: Request, guess: State | None = None) -> Accepted | NotStored:
         """The answer, once it is durable. A refusal is raised. A `guess` at the table saves loading it, if right."""
         answered = self._queues.add(table_id, request)
+        if timing := _timing_of(request):
+            timing.begin(self._clock.monotonic())
         if table_id not in self._served:
             if guess:
                 self._guess_at(table_id).state = guess
@@ -86,7 +93,12 @@ class Dealer:
                 if result is None:  # the caller has gone, perhaps during the commit, so it must not be planned again
                     answered.cancel()
                 self._go_on(table_id, result or "nothing_special")
-        return await answered
+        try:
+            return await answered
+        except ProblemError as problem:
+            if timing and problem.is_passing:
+                timing.end("queue", self._clock.monotonic())
+            raise
 
     def _go_on(self, table_id: str, result: _Result) -> None:
         if self._queues.waiting_at(table_id):
@@ -125,7 +137,7 @@ class Dealer:
         state = guess or await self._load(table_id, waiting[0])
         known = await self._what_is_known(state, waiting, suspects_restore)
         planned = plan(state, known, waiting)
-        outcomes = (await self._append(planned, is_claimed)).outcomes if planned.steps else []
+        outcomes = await self._append(planned, is_claimed) if planned.steps else []
         self._take_note(cached, planned, outcomes, known.exposure)
         lacks_secrets = "outdated" in outcomes and await self._secrets.lacks_any(self._pool)
         for request, answer in answers(planned, outcomes, was_loaded=guess is None, lacks_secrets=lacks_secrets):
@@ -153,6 +165,7 @@ class Dealer:
         return Known(
             now=clock.now(table.id),
             uptime=self._uptime_at(table.id),
+            pause=self._pause_at(table.id),
             exposure=exposed,
             beacon=news,
             stays=in_stays,
@@ -163,12 +176,28 @@ class Dealer:
             limits=self._limits,
         )
 
-    def _append(self, planned: Plan, is_claimed: bool) -> asyncio.Future[Committed]:
+    def _pause_at(self, table_id: str) -> Pause:
+        pause, lead = self._appender.pause, self._clock.leads.get(table_id)
+        return (
+            replace(pause, resumed_at=pause.resumed_at + timedelta(seconds=lead))
+            if lead and pause.resumed_at
+            else pause
+        )
+
+    async def _append(self, planned: Plan, is_claimed: bool) -> list[Outcome]:
+        began = self._clock.monotonic()
         committed = self._appender.append([step.entry for step, _ in planned.steps], is_claimed=is_claimed)
         last, request = planned.steps[-1]
         if isinstance(request, Move) and isinstance(accepted := last.answer, Accepted):
             asyncio.get_running_loop().call_soon(lambda: accepted.answer)  # it is worked out while Postgres commits
-        return committed
+        try:
+            return (await committed).outcomes
+        finally:
+            ended = self._clock.monotonic()
+            for _, request in planned.steps:
+                if timing := _timing_of(request):
+                    timing.end("queue", began)
+                    timing.end("commit", ended)
 
     def _take_note(self, cached: _Guess, planned: Plan, outcomes: Sequence[Outcome], exposed: Exposure | None) -> None:
         """Tell the cache, the metrics, the streams and the server log what has been stored."""
@@ -181,3 +210,7 @@ class Dealer:
                 self._announce_records()
             if exposed and step.entry.name == "void_round" and not isinstance(request, Move):
                 log.warning("Voided round %s at table %s. %s", exposed.round, step.entry.table_id, exposed.why)
+
+
+def _timing_of(request: Request | None) -> Timing | None:
+    return request.caller.timing if isinstance(request, Move) else None

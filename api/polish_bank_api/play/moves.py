@@ -17,6 +17,7 @@ from polish_bank_api.errors import ProblemError, not_at_table
 from polish_bank_api.log import commands
 from polish_bank_api.log.append import Appender
 from polish_bank_api.log.commands import Asked
+from polish_bank_api.log.controls import Pause
 from polish_bank_api.play import steps
 from polish_bank_api.play.answers import Accepted
 from polish_bank_api.play.dealer import Dealer
@@ -81,6 +82,12 @@ class Moves:
             raise refused.answer
         return await self.answer_again(asked, caller)
 
+    async def current_pause(self) -> Pause:
+        """Another process may have resumed since this one's latest commit, so a pause is confirmed first."""
+        if self._appender.pause.since:
+            await self._appender.commit_nothing()
+        return self._appender.pause
+
     async def answer_again(self, asked: Asked, caller: Caller) -> Accepted | None:
         """For a request that will not be stored: the first answer to its idempotency key, if it has had one."""
         await self._keyring.require_live(caller)
@@ -119,6 +126,8 @@ class Moves:
                 continue  # the database has been restored just now
             if (problem := answer.problem) is None:
                 raise _NoSeatError
+            if problem.code == "paused" and not (await self.current_pause()).since:
+                continue
             if not move.seats and (first := await self.answer_again(move.asked, move.caller)):
                 return first
             if move.has_asked_relays or not isinstance(problem, NeedsBeaconError):

@@ -3,13 +3,16 @@
 `plan` takes a table's waiting requests in their order of arrival. For each move:
 
 1. It waits for a later plan, if this one already has its idempotency key or a move by the same token.
-2. It is dated. If its turn has run out since it arrived, it gets the time of its arrival, and so still counts.
-3. It waits for a later plan, if the turn has run out and it is not yet known whether an outage took part of that.
-4. What the clock owes comes first: the end of the turn, the void of a round that a restore has exposed, and the deal.
-5. It is turned away, if a token's player is not at the table, or the table has no room for `/v1/seats`.
-6. It is refused, if it is a cancellation, if `If-Match` or `stay` fails, or if the rules refuse it. That is stored.
-7. It is turned away, if the beacon makes it unsafe.
-8. It is accepted, and the next move meets the table as this one leaves it.
+2. It is turned away, if the room is paused and it would begin something new.
+3. It is dated. If its turn has run out since it arrived, it gets the time of its arrival, and so still counts.
+4. It waits for a later plan, if the turn has run out and it is not yet known whether an outage took part of that.
+5. What is owed comes first: the end of the turn, the void of a round that a restore has exposed, the deal, the void
+   that a removal needs, and the closing of a draining table at which no bet is down.
+6. It is turned away, if a token's player is not at the table, the table has no room for `/v1/seats`, or a drain or a
+   removal forbids it.
+7. It is refused, if it is a cancellation, if `If-Match` or `stay` fails, or if the rules refuse it. That is stored.
+8. It is turned away, if the beacon makes it unsafe.
+9. It is accepted. If it ends a draining table's round, the table closes. The next move meets the table as it is then.
 
 The table may be out of date, and other processes write too. So a plan is only a proposal. The SQL function append()
 gives each entry an outcome, and `answers` says what each means for its move.
@@ -50,9 +53,10 @@ from polish_bank_api.access.rate_limits import ration_used_up
 from polish_bank_api.access.secrets import outdated_secrets
 from polish_bank_api.beacon.news import BeaconNews
 from polish_bank_api.errors import ProblemError, cancelled, not_at_table
+from polish_bank_api.log.controls import Pause
 from polish_bank_api.log.entries import Outcome
 from polish_bank_api.log.table_rows import has_room
-from polish_bank_api.play import steps
+from polish_bank_api.play import orders, steps
 from polish_bank_api.play.answers import Accepted
 from polish_bank_api.play.requests import Cancel, Move, NeedsBeaconError, NotStored, Recovery, Request, Skip, Upkeep
 from polish_bank_api.play.steps import Step
@@ -74,6 +78,7 @@ class Known(Struct, frozen=True, kw_only=True):
 
     now: datetime  # at this table
     uptime: Uptime
+    pause: Pause
     exposure: Exposure | None
     beacon: BeaconNews | None  # at a table that deals from one
     stays: Mapping[str, str | None]  # the reference that began the stay of each player for whom a move names one
@@ -97,6 +102,9 @@ def plan(state: State, known: Known, waiting: Sequence[Request]) -> Plan:
     planned: list[tuple[Step, Request | None]] = []
     turned_away: list[tuple[Request, NotStored]] = []
     for request in _independent(waiting) if len(waiting) > 1 else waiting:
+        if isinstance(request, Move) and (paused := orders.stopped_by(known.pause, request.command)):
+            turned_away.append((request, NotStored(paused)))
+            continue
         at = _time_for(request, state, known)
         if (owed := _owed(request, state, at, known, len(planned))) is None:
             continue
@@ -113,6 +121,9 @@ def plan(state: State, known: Known, waiting: Sequence[Request]) -> Plan:
             planned.append((own, request))
             if known.stays and isinstance(join := request.command, Join) and own.entry.records:
                 known = replace(known, stays={**known.stays, join.player: join.reference})
+            if orders.must_close(state):
+                planned.append((closing := _close(state, at, known, len(planned)), None))
+                state = closing.after
         else:
             turned_away.append((request, own))
     return Plan(planned, turned_away)
@@ -141,7 +152,7 @@ def _answer(step: Step, outcome: Outcome, lacks_secrets: bool) -> Answer | None:
     match outcome:
         case "stored":
             return step.answer
-        case "revoked":  # its API key is no longer good
+        case "revoked":  # its API key or its token is no longer good
             return unauthorized()
         case "repeated":  # the caller gets the first answer to that idempotency key
             return NotStored(is_repeat=True)
@@ -151,7 +162,7 @@ def _answer(step: Step, outcome: Outcome, lacks_secrets: bool) -> Answer | None:
             return ration_used_up()
         case "outdated":  # it needs secrets from a rotation that this process had not seen
             return outdated_secrets() if lacks_secrets else None
-        case "stale":  # the table has moved on, or an entry before this one was not stored
+        case "stale":  # the table or the operator's orders have changed, or an entry before this one was not stored
             return None
         case "expired":  # the process stood still after deciding, or the bet's cards have become due
             return None
@@ -188,7 +199,7 @@ def _time_for(request: Request, state: State, known: Known) -> datetime:
     return now
 
 
-# What the clock owes
+# What is owed
 
 
 def _owed(request: Request, state: State, at: datetime, known: Known, place: int) -> list[Step] | None:
@@ -197,7 +208,7 @@ def _owed(request: Request, state: State, at: datetime, known: Known, place: int
     if not state.head.version or not _sets_clock_off(request, state, known):
         return owed
     if state.table.is_overdue(at):
-        if (end := _end_of_turn(request, state.table, known)) is None:
+        if (end := _end_of_turn(request, state, known)) is None:
             return None if isinstance(request, Move) else owed
         owed.append(_decide_owed(state, end, CLOCK, at, known, place))
         state = owed[-1].after
@@ -207,6 +218,12 @@ def _owed(request: Request, state: State, at: datetime, known: Known, place: int
         owed.append(_decide_owed(state, void, caller, at, known, place + len(owed)))
     elif known.beacon and (deal := _due_deal(state.table, at, known.beacon)):
         owed.append(_decide_owed(state, deal, CLOCK, at, known, place + len(owed)))
+    state = owed[-1].after if owed else state
+    if isinstance(request, Move) and (called_off := orders.void_for(request, state)):
+        owed.append(_decide_owed(state, called_off, request.caller, at, known, place + len(owed)))
+        state = owed[-1].after
+    if orders.must_close(state):
+        owed.append(_close(state, at, known, place + len(owed)))
     return owed
 
 
@@ -223,14 +240,22 @@ def _sets_clock_off(request: Request, state: State, known: Known) -> bool:
             assert_never(request)
 
 
-def _end_of_turn(request: Request, table: Table, known: Known) -> TimeOut | RestartTurn | None:
-    """For a table that is overdue. None until every process has said whether it still holds a move from the turn."""
+def _end_of_turn(request: Request, state: State, known: Known) -> TimeOut | RestartTurn | None:
+    """For a table that is overdue. None until every process has said whether it still holds a move from the turn.
+
+    In a pause it is also None for the clock, which would otherwise begin every turn again and again.
+    """
+    table = state.table
     if table.deadline is None:  # an idle table closes, outage or not
         return TimeOut()
     if _exposure_of(table, known):  # a time-out could deal the cards
         return RestartTurn()
+    if orders.must_close(state) or orders.bets_are_barred(state):
+        return RestartTurn()
     if isinstance(request, Skip):
         return TimeOut()
+    if known.pause.since:
+        return RestartTurn() if isinstance(request, Move) or table.beacon_round else None
     if (isinstance(request, Move) and request.skips_to) or _was_spoiled(table, table.deadline, known):
         return RestartTurn()
     return TimeOut() if known.uptime.through >= table.deadline else None
@@ -242,7 +267,8 @@ def _was_spoiled(table: Table, deadline: datetime, known: Known) -> bool:
     had_outage = uptime.since > table.turn_began
     had_no_time_to_retry = uptime.last_departure_at > deadline - timedelta(seconds=known.limits.retry_window)
     lost_the_beacon = beacon and (beacon.why_out_of_touch or (beacon.lost_at and beacon.lost_at >= table.turn_began))
-    return had_outage or had_no_time_to_retry or bool(lost_the_beacon)
+    was_paused = known.pause.resumed_at is not None and known.pause.resumed_at > table.turn_began
+    return had_outage or was_paused or had_no_time_to_retry or bool(lost_the_beacon)
 
 
 def _exposure_of(table: Table, known: Known) -> Exposure | None:
@@ -255,8 +281,14 @@ def _due_deal(table: Table, at: datetime, beacon: BeaconNews) -> Deal | None:
     return Deal(table.round, signature) if signature else None
 
 
-def _decide_owed(state: State, command: Command, caller: Caller, at: datetime, known: Known, place: int) -> Step:
-    move = Move(command=command, caller=caller, asked=steps.asked_for(state.table.id, command), arrived_at=0)
+def _close(state: State, at: datetime, known: Known, place: int) -> Step:
+    return _decide_owed(state, CloseTable(), Caller(state.controls.drained_by), at, known, place, orders.DRAINED)
+
+
+def _decide_owed(
+    state: State, command: Command, caller: Caller, at: datetime, known: Known, place: int, note: str | None = None
+) -> Step:
+    move = Move(command=command, caller=caller, asked=steps.asked_for(state.table.id, command), arrived_at=0, note=note)
     return _step(move, decide(state.table, command, at, known.seeds), state, at, known, place)
 
 
@@ -267,6 +299,8 @@ def _decide_move(move: Move, state: State, at: datetime, known: Known, place: in
     table, command, caller = state.table, move.command, move.caller
     if caller.player and not table.seat_of(caller.player):
         return NotStored(not_at_table())
+    if not_stored := orders.turn_away(move, state):
+        return not_stored
     decided: Sequence[Event] | Refusal | ProblemError
     if isinstance(command, TableCreated):
         decided = [command]
@@ -319,7 +353,9 @@ def _step(
         at=at,
         signer=known.signer,
         asked=move.asked,
+        note=move.note,
         place=place,
+        pause_changes=known.pause.changes,
         expires_at=known.database_time + life,
         secret_round_version=state.fold_from if table.commitment and not _exposure_of(table, known) else None,
         lost_seed_key=lost_seed_key,

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.play.answers import Accepted
-from polish_bank_api.play.requests import Move, NeedsBeaconError, NotStored, Request
+from polish_bank_api.play.requests import Move, NotStored, Request
 from polish_bank_api.timing.clock import Clock
 from polish_bank_api.timing.limits import Limits
 
@@ -104,9 +104,8 @@ class Queues:
 
 
 def _is_failure(answer: Accepted | NotStored | Exception) -> bool:
-    """A faulty beacon is an outage for its own tables alone, which `beacon/sources.py` records."""
     problem = answer.problem if isinstance(answer, NotStored) else answer
-    return isinstance(problem, ProblemError) and problem.is_passing and not isinstance(problem, NeedsBeaconError)
+    return isinstance(problem, ProblemError) and problem.is_passing and problem.is_outage
 
 
 def _overloaded() -> ProblemError:

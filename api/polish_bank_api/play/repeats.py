@@ -3,11 +3,13 @@
 from typing import cast
 
 import msgspec
+from msgspec.structs import replace
 
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.errors import ProblemCode, ProblemError
 from polish_bank_api.log import commands, records
 from polish_bank_api.log.commands import Asked, StoredCommand
+from polish_bank_api.log.controls import NO_CONTROLS
 from polish_bank_api.play.answers import Accepted
 from polish_bank_api.postgres.queries import Reader
 from polish_bank_api.tables.folds import Folds
@@ -26,6 +28,8 @@ async def first_answer(
         raise _refusal(first)
     stored = await records.of_table(reader, first.table_id, first.version - first.events + 1, first.events)
     after = await folds.load(reader, first.table_id, first.version)
+    if after.controls.drained_after == first.version:  # the drain was ordered after that command was answered
+        after = replace(after, controls=NO_CONTROLS)
     return Accepted(records=[row.record for row in stored], state=after, receipt=first.receipt)
 
 

@@ -25,6 +25,8 @@ class Move(Struct, frozen=True, kw_only=True, eq=False):
     seats: str | None = None  # the player, if this opens or joins a table for `/v1/seats`
     has_asked_relays: bool = False
     skips_to: datetime | None = None  # a sandbox dates it then, and a turn that this would end begins again
+    is_removal: bool = False  # a `Leave` that first voids any round in which the player has a stake, if the game allows
+    note: str | None = None  # why the operator sent it
 
     @property
     def player_in_stay(self) -> str | None:
@@ -59,6 +61,15 @@ class NotStored(Struct, frozen=True):
 class NeedsBeaconError(ProblemError):
     """The relays must be asked first: for that `round`, or else for any recent one."""
 
+    is_outage = False  # a faulty beacon is one for its own tables alone, which `beacon/sources.py` records
+
     def __init__(self, why: str, beacon: Beacon, round: int | None = None) -> None:
         super().__init__("unavailable", f"{why} Nothing was stored: retry.")
         self.beacon, self.round = beacon, round
+
+
+class BetsBarredError(ProblemError):
+    is_outage = False
+
+    def __init__(self) -> None:
+        super().__init__("unavailable", "The banker has been removed, so this round takes no more bets.")

@@ -62,7 +62,9 @@ def step(
     at: datetime,
     signer: Signer,
     asked: Asked,
+    note: str | None = None,
     place: int = 0,
+    pause_changes: int | None = None,
     expires_at: float | None = None,
     secret_round_version: int | None = None,
     lost_seed_key: str | None = None,
@@ -80,19 +82,25 @@ def step(
     folds_from, fold_from = [], before.fold_from
     for version, event in enumerate(events, before.head.version + 1):
         folds_from.append(fold_from := fold_start(event, version, fold_from))
-    after = State(fold(before.table, events, at), before.labels, head, at, fold_from) if events else before
+    after, controls = before, before.controls
+    if events:
+        after = State(fold(before.table, events, at), before.labels, head, at, fold_from, controls=controls)
     answer = refusal or Accepted(records=records, state=after, receipt=signer.sign(head))
     has_new_row = events and (not before.head.version or table_rows.must_be_stored(before.table, after.table))
     entry = Entry(
         table_id=before.head.table_id,
         expected_hash=before.head.hash,
         place=place,
+        pause_changes=pause_changes,
+        drained_after=controls.drained_after,
+        barred_round=controls.barred_round,
         expires_at=expires_at,
         secret_round_version=secret_round_version,
         lost_seed_key=lost_seed_key,
         opened_for=opened_for,
         key_id=caller.key_id,
         by_token=caller.player is not None,
+        token_stamp=caller.token_stamp,
         occurred_at=at,
         version=after.head.version,
         name=asked.name,
@@ -103,7 +111,7 @@ def step(
         key_scope=None if caller.idempotency_key is None else asked.key_scope,
         idempotency_key=caller.idempotency_key,
         code=refusal.code if refusal else None,
-        detail=refusal.detail if refusal else None,
+        detail=refusal.detail if refusal else note,
         refusal=refusal.refusal if refusal else None,
         records=records,
         types=[event_type(event) for event in events],

@@ -44,7 +44,9 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
     if "@" in str(parts.get("host")) + str(parts.get("port")) + str(parts.get("dbname")) and "://" in url:
         raise UnusableError("The database URL is malformed. Percent-encode any @ or / in its password.")
     try:
-        connection = psycopg.connect(url, connect_timeout=parts.get("connect_timeout") or 5, **OPTIONS)
+        connection = psycopg.connect(
+            url, connect_timeout=parts.get("connect_timeout") or 5, fallback_application_name="polish-bank", **OPTIONS
+        )
     except psycopg.Error as error:
         advice = "Check POLISH_BANK_DATABASE_URL, and that Postgres is running."
         raise UnusableError(f"Cannot connect to the database ({cause(error)}). {advice}") from None

@@ -17,8 +17,8 @@ from polish_bank_api.timing.limits import Limits
 
 
 class Line:
-    def __init__(self, url: DatabaseUrl, limits: Limits, *, kept_open: int = 1) -> None:
-        self._pool = Pool(url, 1, limits, kept_open=kept_open)  # which connects, and connects again
+    def __init__(self, url: DatabaseUrl, limits: Limits, *, use: str, kept_open: int = 1) -> None:
+        self._pool = Pool(url, 1, limits, use=use, kept_open=kept_open)  # which connects, and connects again
         self._limits = limits
         self._connection: AsyncConnection | None = None
         self._socket: int | None = None  # while the event loop watches it

@@ -34,12 +34,14 @@ DatabaseUrl = str | Callable[[], str]  # a function is asked for each new connec
 class Pool:
     is_patient = False
 
-    def __init__(self, url: DatabaseUrl, size: int, limits: Limits, *, kept_open: int = 1) -> None:
+    def __init__(self, url: DatabaseUrl, size: int, limits: Limits, *, use: str, kept_open: int = 1) -> None:
+        """`use` goes into its connections' `application_name`, unless the URL sets one."""
+        name = f"polish-bank {use}"
         self._limits, self._settings = limits, _SETTINGS.format(limits.query - limits.query_lead)
         self._pool: AsyncConnectionPool[AsyncConnection] = AsyncConnectionPool(
             url if isinstance(url, str) else partial(_ask_for, url),
             connection_class=_LoggingConnection,
-            kwargs=OPTIONS | {"connect_timeout": limits.connection_wait},
+            kwargs=OPTIONS | {"connect_timeout": limits.connection_wait, "fallback_application_name": name},
             min_size=kept_open,
             max_size=size,
             max_waiting=MAX_WAITING,

@@ -12,12 +12,12 @@ STREAM_READS = 2  # at once, besides the poller's
 
 class Pools:
     def __init__(self, url: DatabaseUrl, limits: Limits) -> None:
-        self.commits = Line(url, limits)
-        self.play = Pool(url, 3, limits)  # what commands, the clock and readiness read
-        self.api_keys = Pool(url, 1, limits)
-        self.reads = Pool(url, 6, limits, kept_open=0)
-        self.streams = Pool(url, STREAM_READS + 1, limits, kept_open=0)
-        self.checkpoints = Pool(url, 1, limits, kept_open=0)
+        self.commits = Line(url, limits, use="commits")
+        self.play = Pool(url, 3, limits, use="play")  # what commands, the clock and readiness read
+        self.api_keys = Pool(url, 1, limits, use="keys")
+        self.reads = Pool(url, 6, limits, use="reads", kept_open=0)
+        self.streams = Pool(url, STREAM_READS + 1, limits, use="streams", kept_open=0)
+        self.checkpoints = Pool(url, 1, limits, use="checkpoints", kept_open=0)
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:

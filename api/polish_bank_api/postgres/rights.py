@@ -55,6 +55,10 @@ def _given(connection: Connection, revision: str) -> Given:
         service |= _rights("SELECT UPDATE", "heartbeat")
     else:
         service |= _rights("SELECT UPDATE", "uptime") | _rights("SELECT INSERT UPDATE DELETE", "heartbeats")
+        reader |= _rights("SELECT", "table_controls")
+        service |= _rights("SELECT UPDATE", "pause") | _rights(
+            "SELECT INSERT UPDATE", "table_controls token_revocations"
+        )
     return {"reader": reader, "service": reader | service}
 
 
@@ -90,9 +94,11 @@ _ROUTINES_BY_REVISION = {
         "has_table_for",
         "has_used_ration",
         "is_rationed",
+        "is_token_revoked",
         "lacks_secrets",
         "note_restore",
         "position_of",
+        "set_control",
     ],
 }
 ROUTINES = list(chain(*_ROUTINES_BY_REVISION.values()))

@@ -8,7 +8,7 @@ CORE_TABLES = {
     "0001": ["alembic_version", "events", "commands", "api_keys", "secret_generations", "lobby"],
     "0002": ["log_origin", "webhooks"],
     "0003": ["locks", "claims", "beacon_contact", "recovery", "cleared_of_defaults", "projections"],
-    "0004": ["heartbeats", "uptime"],
+    "0004": ["heartbeats", "uptime", "pause", "table_controls", "token_revocations"],
 }
 
 

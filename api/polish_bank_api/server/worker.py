@@ -28,6 +28,7 @@ def bank_app(
     beacon: BeaconChoice,
     *,
     quiet: bool,
+    traces: bool = False,
     is_sandbox: bool = False,
     metrics_folder: Path | None = None,
 ) -> "Litestar":
@@ -46,6 +47,12 @@ def bank_app(
     bank.mount.counts.workers_folder = metrics_folder
     app = app_for(bank)
     app.on_startup.append(lambda: _on_shutdown_signal(bank.end_streams))
+    if traces:
+        from polish_bank_api.server.tracing import Tracing
+
+        tracing = Tracing()
+        bank.mount.trace = tracing.trace
+        app.on_shutdown.append(tracing.close)
     return app
 
 

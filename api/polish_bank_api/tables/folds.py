@@ -9,6 +9,7 @@ import asyncio
 from collections.abc import Sequence
 
 from cachetools import FIFOCache
+from msgspec.structs import replace
 
 from polish_bank_api.errors import ProblemError
 from polish_bank_api.log import records
@@ -30,16 +31,18 @@ class Folds:
         self, reader: Reader, table_id: str, version: int | None = None, *, whole_commands: bool = True
     ) -> State:
         """A table now, or at a version, which is rounded down to a command's end if `whole_commands`."""
-        start, stored = await self._read_on(reader, table_id, self._nearest(table_id, version), version)
-        while len(stored) >= records.FOLD_PAGE:
-            if not (page := _whole_commands(table_id, stored)):
+        start, read = await self._read_on(reader, table_id, self._nearest(table_id, version), version)
+        while len(read.records) >= records.FOLD_PAGE:
+            if not (page := _whole_commands(table_id, read.records)):
                 raise state.unreadable(table_id, ValueError("a command has no end"))
-            start, stored = await self._read_on(reader, table_id, await self._fold(table_id, start, page), version)
+            start, read = await self._read_on(reader, table_id, await self._fold(table_id, start, page), version)
+        stored = read.records
         if version is not None and stored:
             _require_version(version, reached=state.read(table_id, stored[-1:])[0].version)
         elif version is not None and start:
             _require_version(version, reached=start.head.version)
-        return await self._fold(table_id, start, _whole_commands(table_id, stored) if whole_commands else stored)
+        folded = await self._fold(table_id, start, _whole_commands(table_id, stored) if whole_commands else stored)
+        return replace(folded, controls=read.controls)
 
     async def load_each(self, reader: Reader, table_ids: Sequence[str]) -> dict[str, State | ProblemError]:
         """Several tables as they are now. One that is damaged or missing gives its problem, and spoils no other."""
@@ -48,8 +51,8 @@ class Folds:
         loaded: dict[str, State | ProblemError] = {}
         for table_id in table_ids:
             try:
-                if table_id in stored and len(stored[table_id]) < records.FOLD_PAGE:
-                    loaded[table_id] = await self._fold(table_id, None, stored[table_id])
+                if (read := stored.get(table_id)) and len(read.records) < records.FOLD_PAGE:
+                    loaded[table_id] = replace(await self._fold(table_id, None, read.records), controls=read.controls)
                 else:
                     loaded[table_id] = await self.load(reader, table_id)
             except ProblemError as problem:
@@ -60,7 +63,7 @@ class Folds:
 
     async def _read_on(
         self, reader: Reader, table_id: str, start: State | None, version: int | None
-    ) -> tuple[State | None, list[bytes]]:
+    ) -> tuple[State | None, records.ToFold]:
         """The state to fold from, and the next page of records. That is not `start` if it is of no use any more."""
         if start:
             if (stored := await records.to_fold_after(reader, start.head, version)) is not None:

@@ -69,6 +69,24 @@ async def liveliest(reader: Reader, terms: TableCreated, player: str, ignoring: 
     query = """
         SELECT table_id::text FROM lobby
         WHERE terms = terms_of(%s::json) AND has_room AND %s <> ALL (players) AND table_id::text <> ALL (%s::text[])
+          AND NOT EXISTS (SELECT FROM table_controls c WHERE c.table_id = lobby.table_id AND drained_after IS NOT NULL)
         ORDER BY in_play DESC, position LIMIT 1"""
     rows = await reader.fetch(query, [msgspec.json.encode(terms).decode(), player, ignoring])
     return rows[0][0] if rows else None
+
+
+async def draining(reader: Reader) -> list[str]:
+    """The tables that a drain has yet to close."""
+    query = (
+        "SELECT table_id::text FROM table_controls JOIN lobby USING (table_id) WHERE open AND drained_after IS NOT NULL"
+    )
+    return [table_id for [table_id] in await reader.fetch(query)]
+
+
+async def count_open_rounds(reader: Reader) -> int:
+    query = """
+        SELECT count(*) FROM lobby WHERE open AND players <> '{}' AND 'round_started' = (
+            SELECT type FROM events e
+            WHERE e.table_id = lobby.table_id AND type IN ('round_started', 'round_settled', 'round_voided')
+            ORDER BY version DESC LIMIT 1)"""
+    return int((await reader.fetch(query))[0][0])

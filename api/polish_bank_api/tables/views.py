@@ -43,6 +43,7 @@ class TableView(Struct, frozen=True):
     commitment: Annotated[str | None, Meta(description="The SHA-256 of the open round's secret seed.")]
     deadline: Annotated[Timestamp | None, Meta(description="When the clock ends this phase, if it is running.")]
     actions: Annotated[list[Action], Meta(description="Who may do what now.")]
+    draining: Annotated[bool, Meta(description="The operator has ordered it to close as soon as no bet is down.")]
     undecided: Undecided | UnsetType = UNSET
     bank_rounds: BankRounds | UnsetType = UNSET
     closes_at: ClosesAt | UnsetType | None = UNSET
@@ -70,6 +71,7 @@ def table_view(state: State, now: datetime | None = None) -> TableView:
         commitment=table.commitment,
         deadline=None if deadline is None else timestamp(deadline),
         actions=actions(table, now),
+        draining=state.is_draining,
     )
     if not (own := rulebook_of(table.rules).own_state):
         return view

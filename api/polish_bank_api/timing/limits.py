@@ -24,6 +24,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     # Upkeep
     time_out_interval: float = 0.2
     time_out_retry: float = 0.5  # less than the shortest turn
+    pause_retry: float = 5  # between looks at an overdue table in a pause, in case it has become idle
+    drain_interval: float = 0.5
     deal_interval: float = 0.02
     deal_wait: float = 60  # then the table is loaded again, since it may have been voided meanwhile
     refresh_interval: float = 1  # of keys, secrets, metrics, projections, webhooks' leases, and the check for a restore

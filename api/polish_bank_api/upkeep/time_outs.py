@@ -33,12 +33,14 @@ class TimeOuts:
         dealer: Dealer,
         deals: Deals,
         uptime_at: Callable[[str], Uptime],
+        is_paused: Callable[[], bool],
         clock: Clock,
         limits: Limits,
     ) -> None:
         self._pool, self._folds, self._dealer, self._deals = pool, folds, dealer, deals
         self._uptime_at, self._clock, self._limits = uptime_at, clock, limits
         self._set_aside: dict[str, datetime] = {}  # until when, so that no table can crowd out the others
+        self._is_paused, self._was_paused = is_paused, False
         self._ticking = asyncio.Lock()
 
     async def tick(self) -> None:
@@ -46,7 +48,10 @@ class TimeOuts:
         async with self._ticking:
             now = self._clock.now()
             due_by = min(now, self._uptime_at("").through)
-            self._set_aside = {table_id: until for table_id, until in self._set_aside.items() if until > now}
+            has_resumed, self._was_paused = self._was_paused and not self._is_paused(), self._is_paused()
+            self._set_aside = {
+                each: until for each, until in self._set_aside.items() if until > now and not has_resumed
+            }
             while due := await deadlines.due(self._pool, due_by, [*self._set_aside, *self._deals.table_ids], AT_ONCE):
                 self._set_aside |= dict.fromkeys(due, now + timedelta(seconds=self._limits.time_out_retry))
                 await self.look_at(due)
@@ -76,6 +81,9 @@ class TimeOuts:
         try:
             if isinstance(ended := await self._dealer.submit(overdue.table.id, Upkeep(), guess=overdue), Accepted):
                 self._deals.expect(ended.state)
+            elif self._is_paused():  # its turn stays overdue until its next command
+                self._was_paused = True
+                self._set_aside[overdue.table.id] = self._clock.now() + timedelta(seconds=self._limits.pause_retry)
         except Exception as error:
             if not (isinstance(error, ProblemError) and error.is_passing):
                 self._give_up_on(overdue.table.id, error)

@@ -20,6 +20,7 @@ END $$;
 CREATE FUNCTION has_table_for(player text, table_created text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM FROM lobby WHERE terms = terms_of(table_created::json -> 'event') AND has_room AND player <> ALL (players)
+      AND NOT EXISTS (SELECT FROM table_controls c WHERE c.table_id = lobby.table_id AND drained_after IS NOT NULL)
     LIMIT 1;
     RETURN FOUND;
 END $$;
@@ -48,8 +49,8 @@ BEGIN
       AND occurred_at > around - interval '1 minute' AND occurred_at < around + interval '1 minute';
 END $$;
 
--- Stores a batch of decided commands and any heartbeat, and gives each entry an outcome. log/append.py has the shapes of
--- the batch and of the answer, log/entries.py that of an entry, and play/plan.py says what each outcome means.
+-- Stores a batch of decided commands, with any heartbeat and controls, and gives each entry an outcome. log/append.py has
+-- the shapes of the batch and the answer, log/entries.py that of an entry, and play/plan.py says what each outcome means.
 -- `records` has the entries' records, one to a line.
 -- The function's plans last as long as the connection. With sequential scans off, one that was made while the tables
 -- were empty is still good when they are huge.
@@ -61,6 +62,8 @@ DECLARE
     locked text;
     lock_wait float8;
     last_exposed bigint;
+    current_pause bigint;
+    pause_news jsonb;
     uptime jsonb;
     extent jsonb;
     outcomes text[];
@@ -84,6 +87,11 @@ BEGIN
         PERFORM note_restore();
         SELECT exposed_through INTO last_exposed FROM recovery;
     END IF;
+    IF batch ? 'controls' THEN
+        PERFORM set_control(control) FROM jsonb_array_elements(batch -> 'controls') AS control;
+    END IF;
+    SELECT changes, CASE WHEN changes IS DISTINCT FROM (batch -> 'pause_changes')::bigint THEN to_jsonb(pause) END
+    INTO STRICT current_pause, pause_news FROM pause WHERE is_the_one;
     IF batch ? 'beat' THEN
         uptime := beat(batch -> 'beat');
     END IF;
@@ -93,6 +101,8 @@ BEGIN
             WHEN e.key_id IS NOT NULL AND (
                 SELECT e.by_token OR k.retires_at IS NULL OR k.retires_at > now() FROM api_keys k
                 WHERE k.id = e.key_id AND k.revoked_at IS NULL) IS NOT TRUE
+                THEN 'revoked'
+            WHEN e.by_token AND is_token_revoked(e.player, e.token_stamp)
                 THEN 'revoked'
             -- Earlier releases stored a key in the quotes that it came in. With both spellings in one list, Postgres
             -- may read all of the actor's keys at the table.
@@ -105,6 +115,10 @@ BEGIN
             -- A table's first entry has no `place`. Each later one was decided on the one before it.
             WHEN e.place IS NULL AND e.expected_hash IS DISTINCT FROM (
                 SELECT record ->> 'hash' FROM events h WHERE h.table_id = e.table_id ORDER BY h.version DESC LIMIT 1)
+                THEN 'stale'
+            WHEN e.pause_changes <> current_pause OR e.place IS NULL AND EXISTS (
+                SELECT FROM table_controls c WHERE c.table_id = e.table_id
+                AND (c.drained_after, c.barred_round) IS DISTINCT FROM (e.drained_after, e.barred_round))
                 THEN 'stale'
             WHEN e.place IS NULL AND (batch -> 'claimed' ? e.table_id::text) IS NOT TRUE
                 AND (SELECT true FROM claims WHERE slot = claim_slot(e.table_id) FOR KEY SHARE SKIP LOCKED) IS NULL
@@ -124,7 +138,8 @@ BEGIN
             ELSE 'stored'
         END AS verdict
         FROM ROWS FROM (jsonb_to_recordset(batch -> 'entries') AS (
-            table_id uuid, expected_hash text, place int, key_id text, by_token boolean,
+            table_id uuid, expected_hash text, place int, key_id text, by_token boolean, token_stamp bigint,
+            pause_changes bigint, drained_after bigint, barred_round bigint,
             expires_at float8, secret_round_version bigint, lost_seed_key text, opened_for text,
             occurred_at timestamptz, version bigint, name text, actor text, request text, player text, reference text,
             key_scope uuid, idempotency_key text, code text, detail text, refusal text,
@@ -168,7 +183,7 @@ BEGIN
     END IF;
     RETURN jsonb_build_object(
         'outcomes', coalesce(outcomes, '{}'), 'time', database_time(), 'lock_wait', lock_wait,
-        'uptime', uptime, 'extent', extent);
+        'pause', pause_news, 'uptime', uptime, 'extent', extent);
 END $$;
 
 -- Calls append() under READ COMMITTED, whatever the default is. It is a procedure so that it can begin its own

@@ -56,7 +56,7 @@ def test_a_restarted_turn_is_told_with_its_new_deadline_and_blames_nobody():
     game.restart_turn()
     for player in None, "bo":
         *_, restarted, deadline = lines = list(story(map(pb.read_record, game.records), player=player))
-        assert "The service was down during the turn, so the turn begins again." in restarted
+        assert "The service was down or paused during the turn, so the turn begins again." in restarted
         assert deadline.endswith("The deadline to cut is 2026-12-25T18:01:00.000Z.")
         assert not any("runs out" in line for line in lines)
 

@@ -265,7 +265,7 @@ def test_a_new_password_in_the_url_file_is_used_without_a_restart(bank, tmp_path
 @pytest.mark.parametrize(("given", "used"), [("&connect_timeout=30", "30"), ("", "2")])
 def test_the_pool_keeps_the_urls_connect_timeout(bank, given, used):
     async def timeout():
-        async with Pool(bank.url + given, 1, DEFAULT_LIMITS) as pool, pool.connection() as connection:
+        async with Pool(bank.url + given, 1, DEFAULT_LIMITS, use="tests") as pool, pool.connection() as connection:
             return connection.info.get_parameters()["connect_timeout"]
 
     assert asyncio.run(timeout()) == used

@@ -34,7 +34,7 @@ def relay_until_the_call(listener, upstream):
 def test_a_reset_that_comes_with_the_servers_last_words_ends_the_call_without_any_time_limit(bank):
     async def call(port):
         url = f"postgresql://polish_bank@127.0.0.1:{port}/{bank.name}?sslmode=disable&gssencmode=disable"
-        async with Line(url, Limits(query=600)) as line, asyncio.timeout(20):
+        async with Line(url, Limits(query=600), use="tests") as line, asyncio.timeout(20):
             await line.call(b"SELECT 1", [])
             asyncio.get_running_loop().call_soon(relay.join)  # so that the loop meets both at once
             await line.call(b"SELECT 'doomed'", [])
@@ -48,7 +48,7 @@ def test_a_reset_that_comes_with_the_servers_last_words_ends_the_call_without_an
 
 def test_a_call_ends_at_its_time_limit_even_if_the_loop_no_longer_watches_its_socket(bank):
     async def call():
-        async with Line(bank.url, Limits(query=0.5)) as line, asyncio.timeout(20):
+        async with Line(bank.url, Limits(query=0.5), use="tests") as line, asyncio.timeout(20):
             await line.call(b"SELECT 1", [])
             asyncio.get_running_loop().remove_reader(line._socket)
             with pytest.raises(ProblemError, match="did not answer"):

@@ -39,7 +39,7 @@ def joining(before, player, caller=CALLER, **conditions):
 
 @asynccontextmanager
 async def appending(bank, limits=DEFAULT_LIMITS):
-    async with Line(bank.url, limits) as line:
+    async with Line(bank.url, limits, use="tests") as line:
         yield Appender(line, Clock(), limits, held_secrets=list)
 
 
@@ -162,7 +162,7 @@ def test_a_database_that_defaults_to_another_isolation_level_still_serves(bank):
 
 def test_a_lost_connection_is_an_outage_whatever_psycopg_calls_it(bank):
     async def idle_for_too_long():
-        async with Pool(bank.url, 1, DEFAULT_LIMITS) as pool, pool.connection() as connection:
+        async with Pool(bank.url, 1, DEFAULT_LIMITS, use="tests") as pool, pool.connection() as connection:
             await connection.execute("BEGIN; SET idle_in_transaction_session_timeout = 1")
             eventually(
                 lambda: not bank.sql("SELECT 1 FROM pg_stat_activity WHERE pid = %s", connection.info.backend_pid)

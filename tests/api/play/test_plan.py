@@ -10,6 +10,7 @@ import polish_bank as pb
 from polish_bank.shuffle import seed_key_id
 from polish_bank_api.access.callers import Caller
 from polish_bank_api.beacon.news import BeaconNews
+from polish_bank_api.log.controls import Pause
 from polish_bank_api.play import steps
 from polish_bank_api.play.plan import Exposure, Known, answers, plan
 from polish_bank_api.play.requests import Move, NotStored, Recovery, Skip, Upkeep
@@ -37,6 +38,7 @@ def top_up(player="bo", **options):
 def planned(game, *waiting, now=0, **changes):
     known = Known(
         stays={},
+        pause=Pause(),
         now=at(now),
         uptime=UNBROKEN,
         exposure=None,

@@ -35,12 +35,12 @@ def replay(table: UUID, round: int | None, player: str | None, zone: str | None)
         try:
             records: Iterable[Record] = (read_record(row.record) for row in rows)
             if round is None:
-                refusals = commands.refusals_at_table(connection, table_id)
+                remarks = commands.remarks_at_table(connection, table_id)
             else:
                 records = list(records)
-                refusals = commands.refusals_in_round(connection, round, records[0], records[-1])
-            with closing(refusals):
-                lines = story(records, refusals, player, shown_in)
+                remarks = commands.remarks_in_round(connection, round, records[0], records[-1])
+            with closing(remarks):
+                lines = story(records, remarks, player, shown_in)
                 say(next(lines, f"{player} took no part in that."))
                 for line in lines:
                     say(line)

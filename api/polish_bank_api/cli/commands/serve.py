@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 import click
@@ -21,7 +22,15 @@ from polish_bank_api.postgres.pool import DatabaseUrl
 from polish_bank_api.postgres.queries import ask
 from polish_bank_api.private_files import write_private
 from polish_bank_api.server import process, worker
-from polish_bank_api.settings import Settings, database_url, read_beacon, read_settings, read_url, scratch_settings
+from polish_bank_api.settings import (
+    Settings,
+    asks_for_traces,
+    database_url,
+    read_beacon,
+    read_settings,
+    read_url,
+    scratch_settings,
+)
 
 
 @click.command(cls=Command)
@@ -72,10 +81,22 @@ def _serve(address: process.Address, workers: int, quiet: bool) -> None:
             nullcontext() if settings.database_url else kept_running(settings.home, settings.postgres_bin),
             tempfile.TemporaryDirectory(prefix="polish-bank-metrics-") if workers > 1 else nullcontext() as folder,
         ):
-            app = partial(worker.bank_app, current_url, settings.secrets_file, beacon, quiet=quiet)
+            app = partial(worker.bank_app, current_url, settings.secrets_file, beacon, quiet=quiet, traces=_can_trace())
             app = partial(app, metrics_folder=Path(folder) if folder else None)
             greet = partial(_greet, address.url, settings, url, key_file)
             process.run(app, address, workers, greet, beside=_followers(current_url, settings, is_sandbox=False))
+
+
+def _can_trace() -> bool:
+    """The variables may be set for a whole cluster, so a missing extra does not stop the server."""
+    if not asks_for_traces():
+        return False
+    try:
+        distribution("opentelemetry-exporter-otlp-proto-http")
+    except PackageNotFoundError:
+        say("Warning: OTEL_ variables ask for traces, which need the extra polish-bank[otel].", err=True)
+        return False
+    return True
 
 
 def _followers(url: DatabaseUrl, settings: Settings, *, is_sandbox: bool) -> AbstractContextManager[None]:
@@ -134,5 +155,13 @@ def _serve_sandbox(address: process.Address, quiet: bool, webhook_urls: Sequence
                     generation = secrets_file.read(settings.secrets_file).active()
                     webhook = registry.new_webhook(webhook_url, generation, registry.from_start(), transfers=transfers)
                     storage.add(connection, webhook)
-            app = partial(worker.bank_app, url, settings.secrets_file, BeaconChoice(), quiet=quiet, is_sandbox=True)
+            app = partial(
+                worker.bank_app,
+                url,
+                settings.secrets_file,
+                BeaconChoice(),
+                quiet=quiet,
+                traces=_can_trace(),
+                is_sandbox=True,
+            )
             process.run(app, address, 1, greet, beside=_followers(url, settings, is_sandbox=True))

@@ -20,7 +20,7 @@ _TAGS = {
     "play": "Create a table and play at it.",
     "players": "Seat a player, and let their own device play.",
     "wallets": "Settle a buy-in, follow the chips that cross a table's edge, and close the books.",
-    "manage": "The operator's commands.",
+    "manage": "The operator's commands, and running the room.",
     "tables": "The lobby, and a table's state.",
     "events": "Records, as pages or as streams.",
     "audit": "Find a round, a command or a player's money, and prove it.",

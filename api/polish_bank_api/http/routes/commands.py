@@ -50,6 +50,8 @@ async def play(request: BankRequest, command: pb.Command) -> Answer:
     "seat_unavailable",
     "chip_limit",
     "buy_in_too_small",
+    "paused",
+    "table_draining",
 )
 async def join(request: BankRequest, data: JSONBody[pb.Join]) -> Answer:
     return await play(request, data)
@@ -71,12 +73,12 @@ async def buy_chips(request: BankRequest, data: JSONBody[BuyChips]) -> Answer:
     return (await request.service.play(request.table_id, top_up, replace(request.caller, in_stay=data.stay))).answer
 
 
-@command(pb.OpenBank(player="ada"), "not_banker", "wrong_phase", "insufficient_chips")
+@command(pb.OpenBank(player="ada"), "not_banker", "wrong_phase", "insufficient_chips", "paused")
 async def open_bank(request: BankRequest, data: JSONBody[pb.OpenBank]) -> Answer:
     return await play(request, data)
 
 
-@command(pb.StartRound(player="ada"), "not_banker", "wrong_phase", "no_punters")
+@command(pb.StartRound(player="ada"), "not_banker", "wrong_phase", "no_punters", "paused")
 async def start_round(request: BankRequest, data: JSONBody[pb.StartRound]) -> Answer:
     return await play(request, data)
 

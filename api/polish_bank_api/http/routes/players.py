@@ -24,8 +24,8 @@ DEFAULT_SECONDS = 3600
 class CreatePlayerToken(Struct, frozen=True, forbid_unknown_fields=True):
     """Make a token with which a player's own device can play.
 
-    It is sent as `Authorization: Bearer TOKEN`, from any origin. It ends when it expires, or when this API key is
-    revoked. Each route says what a token may do there. None lets it make chips, or act for anyone else.
+    It is sent as `Authorization: Bearer TOKEN`, from any origin. It ends when it expires, or when it or this API key
+    is revoked. Each route says what a token may do there. None lets it make chips, or act for anyone else.
     """
 
     player: Player
@@ -40,12 +40,22 @@ class PlayerToken(Struct, frozen=True):
     expires_at: Timestamp
 
 
+class RevokePlayerTokens(Struct, frozen=True, forbid_unknown_fields=True):
+    """End every token that has been made for a player so far, with its streams. A new one works at once."""
+
+    player: Player
+
+
+class RevokedTokens(Struct, frozen=True):
+    player: PlayerId
+
+
 class TakeSeat(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Seat a player at a table with these rules and labels, opening one if none has room.
 
-    A table has room if it has a free seat, and either nobody is seated or somebody is not sitting out. Of those that
-    lack this player, it takes the one with the most players who are not sitting out, and then the oldest. It answers
-    as `join` does. A retry never seats anyone twice, and a refusal creates no table.
+    A table has room if it has a free seat, and either nobody is seated or somebody is not sitting out. One that is
+    draining has none. Of those that lack this player, it takes the one with the most players who are not sitting out,
+    and then the oldest. It answers as `join` does. A retry never seats anyone twice, and a refusal creates no table.
     """
 
     player: Player
@@ -68,12 +78,22 @@ async def create_player_token(request: BankRequest, data: JSONBody[CreatePlayerT
 
 
 @post(
+    "/v1/player-tokens/revoke",
+    status_code=200,
+    opt={"example": {"player": "ada"}, "has_idempotency_key": False, "other_scopes": ["manage"]},
+)
+async def revoke_player_tokens(request: BankRequest, data: JSONBody[RevokePlayerTokens]) -> RevokedTokens:
+    await request.service.room.revoke_tokens(data.player, request.caller)
+    return RevokedTokens(player=data.player)
+
+
+@post(
     "/v1/seats",
     status_code=200,
     opt={
         "example": {"player": "ada", "chips": 500, "rules": {"game": "polish_bank/2", "deposit": 100}},
         "idempotency_key_required": True,
-        "problems": ["invalid_rules", "buy_in_too_small", "chip_limit", "table_unreadable"],
+        "problems": ["invalid_rules", "buy_in_too_small", "chip_limit", "table_unreadable", "paused"],
     },
 )
 async def take_seat(request: BankRequest, data: JSONBody[TakeSeat]) -> Answer:
@@ -82,4 +102,9 @@ async def take_seat(request: BankRequest, data: JSONBody[TakeSeat]) -> Answer:
     return (await request.service.seating.seat(join, terms, msgspec.to_builtins(data), request.caller)).answer
 
 
-router = Router("/", route_handlers=[create_player_token, take_seat], tags=["players"], opt={"key_scope": "play"})
+router = Router(
+    "/",
+    route_handlers=[create_player_token, revoke_player_tokens, take_seat],
+    tags=["players"],
+    opt={"key_scope": "play"},
+)

@@ -1,6 +1,6 @@
 """Records as server-sent events."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection
 from contextlib import nullcontext, suppress
 from weakref import WeakKeyDictionary
 
@@ -10,6 +10,7 @@ from litestar.background_tasks import BackgroundTask
 from litestar.di import NamedDependency
 from litestar.response import Stream
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from polish_bank import Record
 from polish_bank_api.errors import ProblemError, not_at_table
@@ -18,6 +19,7 @@ from polish_bank_api.feed.pages import FEED, Item, Mark, Source, StreamStart
 from polish_bank_api.http import sse
 from polish_bank_api.http.request import BankRequest
 from polish_bank_api.http.routes.common import OWN_STAY, TABLE, After, Cursor, Start, Types
+from polish_bank_api.log.controls import NO_CONTROLS
 from polish_bank_api.log.cursors import write_cursor
 from polish_bank_api.tables import state, views
 from polish_bank_api.tables.state import State
@@ -83,15 +85,26 @@ async def stream_table_events(request: BankRequest, params: NamedDependency[Tabl
         # A reader that was cut off between a command's last record and its table has missed the table.
         opening += _table_message(current, first_id)
 
+    controls = current.controls if current else NO_CONTROLS
+
     def messages(item: Item) -> tuple[bytes, bool]:
         nonlocal current
         if (told := _TOLD.get(item)) is None:
-            table = state.follow(table_id, current, state.read(table_id, [item.stored.record]))
+            table = replace(
+                state.follow(table_id, current, state.read(table_id, [item.stored.record])), controls=controls
+            )
             told = _TOLD[item] = _record_message(table_id, item) + _table_message(table), table
         message, current = told
         return message, bool(player and current.ends_command and not current.table.seat_of(player))
 
-    return await _respond(_chunks(request, table_id, after, opening, messages))
+    async def note_any_drain(items: list[Item]) -> None:
+        """A drain is no record, so following the records would miss it."""
+        nonlocal controls
+        may_be_draining = table_id in request.service.room.draining or items[-1].stored.type == "table_closed"
+        if may_be_draining and controls.drained_after is None:
+            controls = (await reads.table_at(table_id, items[-1].mark.number)).controls
+
+    return await _respond(_chunks(request, table_id, after, opening, messages, before_messages=note_any_drain))
 
 
 @get(
@@ -124,12 +137,15 @@ async def _chunks(
     opening: bytes,
     messages: Callable[[Item], tuple[bytes, bool]],
     types: Collection[str] = (),
+    before_messages: Callable[[list[Item]], Awaitable[None]] | None = None,
 ) -> AsyncGenerator[bytes]:
     """`messages` also says whether the record is the last that this reader may have."""
     async with request.service.hub.open(source, after, request.caller, types) as stream:
 
         async def next_chunk(seconds: float) -> bytes:
             items, parts = await stream.next(seconds), []
+            if items and before_messages:
+                await before_messages(items)
             async with request.costly_read() if len(items) > _COSTLY_RECORDS else nullcontext():
                 for item in items:
                     message, is_last = messages(item)

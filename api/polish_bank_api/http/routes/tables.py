@@ -61,7 +61,7 @@ class TableQuery(Struct, frozen=True, forbid_unknown_fields=True):
     opt={
         "key_scope": "play",
         "example": {"rules": {"deposit": 100}, "labels": {"club": "main"}},
-        "problems": ["invalid_rules"],
+        "problems": ["invalid_rules", "paused"],
         "gives": {"Location": "Its address, relative to the request's."},
     },
 )
