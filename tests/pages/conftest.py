@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from polish_bank_api.web.files import verifier_page
+from tests.pages.desks import console, desk  # noqa: F401 (fixtures)
 from tests.pages.middleman import Middleman
 from tests.pages.node import WEB
 from tests.pages.screens import NOTE_EVERY_MARK, RELAYS, Screen, answer_as_quicknets_relays

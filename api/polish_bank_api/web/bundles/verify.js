@@ -59,6 +59,7 @@ function drawTable(headings, rows) {
 }
 var TIME_STYLES = {
   clock: { timeStyle: "medium" },
+  day: { dateStyle: "full" },
   dated: { dateStyle: "medium", timeStyle: "medium" },
   full: { dateStyle: "full", timeStyle: "long" }
 };
@@ -1008,7 +1009,11 @@ function sentence(record) {
     case "chips_bought":
       return [who(event.player), ` bought ${chips(event.chips)} more.`, ...referenceOf(event)];
     case "player_left":
-      return [who(event.player), ` cashed out ${chips(event.chips)}.`, ...referenceOf(event)];
+      return [
+        who(event.player),
+        `${event.reason === "removed" ? " was removed, and" : ""} cashed out ${chips(event.chips)}.`,
+        ...referenceOf(event)
+      ];
     case "bank_opened":
       return [who(event.banker), ` opened the bank with ${chips(event.deposit)}.`];
     case "round_started":
@@ -1050,7 +1055,7 @@ function sentence(record) {
         event.reason === "idle" ? "The table closed, because nothing had happened for too long." : "The table closed."
       ];
     case "turn_restarted":
-      return ["The service was down during the turn, so the turn began again."];
+      return ["The service was down or paused during the turn, so the turn began again."];
     case "punter_passed":
       return [who(event.player), " passed."];
     case "player_sat_out":
@@ -1084,10 +1089,19 @@ function playersIn(records) {
   ]);
   return new Set(names.filter(Boolean));
 }
-function drawTimeline(records, { zone, refusals = [], rules, endedTurns, doubted, unsigned, version }) {
+function isAnOrder(records, place) {
+  const { event, actor } = records[place];
+  if (event.type !== "player_left" || event.reason !== "removed")
+    return actor !== null && (event.type === "table_closed" || ["operator", "removed"].includes(event.reason));
+  const first = records.findLastIndex((each, earlier) => earlier < place && each.ends_command) + 1;
+  return first === place || records[first].event.reason === "left";
+}
+function drawTimeline(records, { zone, refusals = [], rules, endedTurns, notes, doubted, unsigned, version }) {
   let missed = [];
   const lines = [];
+  let day = "";
   const say = (kind, at, ...words) => {
+    if (day !== (day = timeText(at, "day", zone))) lines.push(element("li.day", day));
     const time = Object.assign(element("time", timeText(at, "clock", zone)), { title: new Date(at).toISOString() });
     lines.push(element(`li.${kind}`, time, element("span", ...words)));
   };
@@ -1134,13 +1148,21 @@ function drawTimeline(records, { zone, refusals = [], rules, endedTurns, doubted
     const seconds = rules?.betting_seconds ?? rules?.turn_seconds;
     const begun = whose && seconds ? { ...whose, deadline: Date.parse(at) + 1e3 * seconds } : void 0;
     turn = begun ?? turn;
-    const words = unsigned?.has(record.version) ? ["No valid signature covers this record, so it is not shown."] : endsBetting ? ["The service or its beacon was down during the betting, so nobody was blamed for not having bet."] : sentence(record);
+    const words = unsigned?.has(record.version) ? ["No valid signature covers this record, so it is not shown."] : endsBetting ? ["An outage, a pause or a removal interrupted the betting, so nobody was blamed for not having bet."] : sentence(record);
+    const why = event.note ?? notes?.get(record.version);
+    const order = isAnOrder(records, place) && !unsigned?.has(record.version) && [
+      " The command came from ",
+      who(record.actor),
+      ".",
+      why && [" The reason given: ", element("q", element("bdi", why))]
+    ];
     const until = begun && !unsigned?.has(record.version) && ` There was time ${TURNS[begun.phase]} until ${timeText(begun.deadline, "dated", zone)}.`;
     say(
       doubted?.has(record.version) ? "bad" : "",
       at,
       words,
       isOwnMove && [" Sent with ", who(sender), "\u2019s own token."],
+      order,
       until,
       " ",
       version?.(record) ?? element("small", `v${record.version}`)

@@ -75,6 +75,7 @@ export function drawTable(headings, rows) {
 /** @type {Record<string, Intl.DateTimeFormatOptions>} */
 const TIME_STYLES = {
   clock: { timeStyle: "medium" },
+  day: { dateStyle: "full" },
   dated: { dateStyle: "medium", timeStyle: "medium" },
   full: { dateStyle: "full", timeStyle: "long" },
 };
@@ -83,7 +84,7 @@ const timeFormats = new Map();
 
 /**
  * @param {string | number} at
- * @param {"clock" | "dated" | "full"} style
+ * @param {"clock" | "day" | "dated" | "full"} style
  * @param {string} [zone] by default the device's
  */
 export function timeText(at, style, zone) {

@@ -40,7 +40,11 @@ export function sentence(record) {
     case "chips_bought":
       return [who(event.player), ` bought ${chips(event.chips)} more.`, ...referenceOf(event)];
     case "player_left":
-      return [who(event.player), ` cashed out ${chips(event.chips)}.`, ...referenceOf(event)];
+      return [
+        who(event.player),
+        `${event.reason === "removed" ? " was removed, and" : ""} cashed out ${chips(event.chips)}.`,
+        ...referenceOf(event),
+      ];
     case "bank_opened":
       return [who(event.banker), ` opened the bank with ${chips(event.deposit)}.`];
     case "round_started":
@@ -87,7 +91,7 @@ export function sentence(record) {
         event.reason === "idle" ? "The table closed, because nothing had happened for too long." : "The table closed.",
       ];
     case "turn_restarted":
-      return ["The service was down during the turn, so the turn began again."];
+      return ["The service was down or paused during the turn, so the turn began again."];
     case "punter_passed":
       return [who(event.player), " passed."];
     case "player_sat_out":
@@ -134,6 +138,19 @@ function playersIn(records) {
   return new Set(names.filter(Boolean));
 }
 
+/**
+ * Whether the operator ordered this record: a void, a closing or a removal. A player who was to be removed after the
+ * round goes in whichever command ends it, and that is no order.
+ * @type {(records: Json[], place: number) => boolean}
+ */
+export function isAnOrder(records, place) {
+  const { event, actor } = records[place];
+  if (event.type !== "player_left" || event.reason !== "removed")
+    return actor !== null && (event.type === "table_closed" || ["operator", "removed"].includes(event.reason));
+  const first = records.findLastIndex((each, earlier) => earlier < place && each.ends_command) + 1;
+  return first === place || records[first].event.reason === "left";
+}
+
 /** @typedef {{ phase: string, owner: unknown, deadline: number }} Turn whose `owner` is a round, or else a banker */
 
 /**
@@ -142,6 +159,7 @@ function playersIn(records) {
  * @property {Json[]} [refusals] logged commands, oldest first
  * @property {Json} [rules] for records that begin in the middle of a round
  * @property {Map<number, Turn>} [endedTurns] those outside rounds, by the version at which the clock ended them
+ * @property {Map<number, string>} [notes] the reasons for removals and drains, by the version of the record
  * @property {Set<number>} [doubted] versions that have a finding
  * @property {Set<number>} [unsigned] versions that no valid signature covers
  * @property {(record: Json) => Child} [version] draws a record's version
@@ -151,13 +169,15 @@ function playersIn(records) {
  * @param {Json[]} records
  * @param {Telling} telling
  */
-export function drawTimeline(records, { zone, refusals = [], rules, endedTurns, doubted, unsigned, version }) {
+export function drawTimeline(records, { zone, refusals = [], rules, endedTurns, notes, doubted, unsigned, version }) {
   /** @type {Turn[]} */
   let missed = [];
   /** @type {HTMLElement[]} */
   const lines = [];
+  let day = "";
   /** @type {(kind: string, at: string | number, ...words: (Child | Child[])[]) => void} */
   const say = (kind, at, ...words) => {
+    if (day !== (day = timeText(at, "day", zone))) lines.push(element("li.day", day));
     const time = Object.assign(element("time", timeText(at, "clock", zone)), { title: new Date(at).toISOString() });
     lines.push(element(`li.${kind}`, time, element("span", ...words)));
   };
@@ -212,8 +232,16 @@ export function drawTimeline(records, { zone, refusals = [], rules, endedTurns, 
     const words = unsigned?.has(record.version)
       ? ["No valid signature covers this record, so it is not shown."]
       : endsBetting
-        ? ["The service or its beacon was down during the betting, so nobody was blamed for not having bet."]
+        ? ["An outage, a pause or a removal interrupted the betting, so nobody was blamed for not having bet."]
         : sentence(record);
+    const why = event.note ?? notes?.get(record.version);
+    const order = isAnOrder(records, place) &&
+      !unsigned?.has(record.version) && [
+        " The command came from ",
+        who(record.actor),
+        ".",
+        why && [" The reason given: ", element("q", element("bdi", why))],
+      ];
     const until =
       begun &&
       !unsigned?.has(record.version) &&
@@ -223,6 +251,7 @@ export function drawTimeline(records, { zone, refusals = [], rules, endedTurns, 
       at,
       words,
       isOwnMove && [" Sent with ", who(sender), "’s own token."],
+      order,
       until,
       " ",
       version?.(record) ?? element("small", `v${record.version}`),

@@ -1,10 +1,13 @@
 // The API, with this tab's key. Addresses are relative to the page, so the console works under any prefix.
 
+import { fresh } from "../common/bytes.js";
 import { Http, Problem } from "../client/http.js";
 
 /** @import { Json } from "../common/values.js" */
 
 const KEY_NAME = `polish-bank key for ${location.pathname}`;
+const UNKNOWN =
+  "The server did not confirm this, so it may or may not have been done. Trying again cannot do it twice.";
 
 function refuseKey() {
   dispatchEvent(new Event("key-refused"));
@@ -23,15 +26,32 @@ export const apiKey = {
 /** @type {Http["get"]} */
 export const get = (path, params) => http.get(path, params);
 
+/** @type {(path: string, body: Json) => string} where this tab keeps the key of a command whose outcome is unknown */
+const unsettledName = (path, body) => `polish-bank unsettled ${location.pathname} ${path} ${JSON.stringify(body)}`;
+
+/** @type {(path: string, body: Json) => boolean} */
+export const isUnsettled = (path, body) => sessionStorage.getItem(unsettledName(path, body)) !== null;
+
 /**
- * Calling the result again is a retry, which cannot act twice.
- * @type {(path: string, body: Json) => () => Promise<Json>}
+ * Until a command has had a definite answer, sending the same one again is a retry under its first idempotency key,
+ * by whichever button, and even after the page has been loaded again.
+ * @type {(path: string, body: Json) => Promise<Json>}
  */
-export function command(path, body) {
-  const attempt = http.command(path, body);
-  const unknown =
-    "The server did not confirm this, so it may or may not have been done. “Try again” cannot do it twice.";
-  return () => attempt().catch((error) => Promise.reject(error.isPassing ? new Problem(unknown) : error));
+export async function command(path, body) {
+  const name = unsettledName(path, body);
+  const key = sessionStorage.getItem(name) ?? fresh();
+  sessionStorage.setItem(name, key);
+  try {
+    const answer = await http.command(path, body, { "Idempotency-Key": key })();
+    sessionStorage.removeItem(name);
+    return answer;
+  } catch (error) {
+    if (!(error instanceof Problem) || error.code === "unauthorized") throw error;
+    const isUnknown = error.isPassing && !["paused", "table_draining"].includes(error.code ?? "");
+    if (isUnknown) throw new Problem(UNKNOWN);
+    sessionStorage.removeItem(name);
+    throw error;
+  }
 }
 
 /**

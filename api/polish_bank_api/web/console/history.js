@@ -1,6 +1,7 @@
 // The part of a table's history that is around one version.
 
 import { element } from "../common/dom.js";
+import { isAnOrder } from "../common/story.js";
 import { get } from "./api.js";
 import { isInRound } from "./position.js";
 
@@ -35,6 +36,8 @@ export const moreRefusals = () => element("p.quiet", "There were more refusals t
 export class History {
   /** @type {Map<string, Promise<Json>>} the table before a record, by that record's hash */
   #tablesBefore = new Map();
+  /** @type {Map<string, Json>} the commands at the time of a record, by that record's hash */
+  #commands = new Map();
 
   /** @param {string} tableId */
   constructor(tableId) {
@@ -44,17 +47,39 @@ export class History {
 
   /**
    * @param {number} version
-   * @returns {Promise<{ records: Json[], refusals: Json[], isWhole: boolean, endedTurns: Map<number, Turn> }>}
+   * @returns {Promise<{ records: Json[], refusals: Json[], isWhole: boolean, endedTurns: Map<number, Turn>, notes: Map<number, string> }>}
    */
   async around(version) {
     const after = Math.max(0, version - BEFORE);
     const { items: records, has_more } = await get(`${this.path}/events`, { after, limit: version - after + AFTER });
     const last = records.at(-1);
-    const [{ items, isWhole }, endedTurns] = await Promise.all([
+    const [{ items, isWhole }, endedTurns, notes] = await Promise.all([
       refusalsFrom(this.tableId, records[0], has_more ? last : undefined),
       this.#endedTurns(records),
+      this.#notes(records),
     ]);
-    return { records, refusals: items.filter((each) => each.version <= last.version), isWhole, endedTurns };
+    return { records, refusals: items.filter((each) => each.version <= last.version), isWhole, endedTurns, notes };
+  }
+
+  /**
+   * The reason for a removal or a drain is in no record, but with its logged command.
+   * @param {Json[]} records
+   */
+  async #notes(records) {
+    const orders = records.filter(
+      (_, place) => isAnOrder(records, place) && records[place].event.type !== "round_voided",
+    );
+    const notes = orders.map(async ({ hash, version, occurred_at: from, event }) => {
+      const to = new Date(Date.parse(from) + 1).toISOString();
+      const search = { table_id: this.tableId, player: event.player, refused: false, from, to };
+      const page = await (this.#commands.get(hash) ?? get("v1/commands", search));
+      this.#commands.set(hash, page);
+      return /** @type {const} */ ([
+        version,
+        page.items.find((/** @type {Json} */ each) => each.version >= version)?.detail,
+      ]);
+    });
+    return new Map(await Promise.all(notes));
   }
 
   /**

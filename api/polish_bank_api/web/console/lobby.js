@@ -4,7 +4,7 @@ import { chips, element, who } from "../common/dom.js";
 import { RULEBOOKS } from "../games/registry.js";
 import { addressOf, tableLink } from "./address.js";
 import { command } from "./api.js";
-import { drawList, field, form, input, keyed, sender, submit } from "./parts.js";
+import { actionForm, advisedField, badge, drawList, field, input, keyed, submit } from "./parts.js";
 import { PHASES } from "./position.js";
 
 /** @import { Json } from "../common/values.js" */
@@ -16,7 +16,7 @@ import { PHASES } from "./position.js";
  */
 const RULES = {
   deposit: ["Banker's deposit", { value: "100", min: "2", required: true }],
-  unit: ["Unit", { type: "text", placeholder: "chips" }],
+  unit: ["Unit", { type: "text", placeholder: "chips", pattern: "\\s*[A-Za-z0-9_.\\-]{1,32}\\s*" }],
   pack: ["Cards: 32 or 52", { min: "32", max: "52", step: "20", placeholder: "52" }],
   seats: ["Seats", { min: "2", max: "12", placeholder: "8" }],
   min_bet: ["Smallest bet", { min: "1", placeholder: "1" }],
@@ -29,6 +29,7 @@ const RULES = {
   idle_seconds: ["Close after idle seconds", { min: "1", placeholder: "never" }],
   share_room: ["Equal shares of the room", { type: "checkbox" }],
 };
+const UNIT_ADVICE = "Use up to 32 letters without accents, digits, _ . or -, such as PLN or EUR-cent.";
 
 /** @param {Visit} visit */
 export function lobbyView({ scopes, signal }) {
@@ -44,7 +45,7 @@ export function lobbyView({ scopes, signal }) {
         place > 0 && ", ",
         who(seat.player),
       ]),
-      PHASES[table.phase] ?? table.phase,
+      [PHASES[table.phase] ?? table.phase, table.draining && table.phase !== "closed" && badge("draining", "due")],
       Object.entries(table.labels).map((label) => element("small", element("bdi", label.join(": ")), " ")),
       chips(table.round),
       chips(table.bank),
@@ -70,7 +71,9 @@ function drawCreation() {
   const game = Object.assign(document.createElement("select"), { name: "game" });
   for (const { title, name } of RULEBOOKS.values()) game.append(new Option(`${name.at(-1)}: ${title}`, name));
   const controls = Object.entries(RULES).map(([name, [, properties]]) => input("number", name, properties));
-  const fields = controls.map((control) => field(RULES[control.name][0], control));
+  const fields = controls.map((control) =>
+    control.name === "unit" ? advisedField("Unit", control, UNIT_ADVICE) : field(RULES[control.name][0], control),
+  );
 
   function offerRulesOfGame() {
     const { ruleFields = {} } = RULEBOOKS.get(game.value) ?? {};
@@ -80,20 +83,18 @@ function drawCreation() {
   game.addEventListener("input", offerRulesOfGame);
   offerRulesOfGame();
 
-  const trouble = element("div");
-  const send = sender(trouble);
-  function create() {
+  async function create() {
     const given = controls.filter(({ disabled, value }) => !disabled && value.trim());
     const rules = { game: game.value, ...Object.fromEntries(given.map((control) => [control.name, valueOf(control)])) };
-    const attempt = command("v1/tables", { rules, labels: { origin: "console" } });
-    return send(async () => location.assign(addressOf(`/tables/${(await attempt()).table.id}`)));
+    const { table } = await command("v1/tables", { rules, labels: { origin: "console" } });
+    location.assign(addressOf(`/tables/${table.id}`));
+    return null;
   }
 
   const caution = element("small", "It is a real table, and stays in the log for good.");
   const parts = [
     element("div.fields.short", field("Game", game), fields),
-    trouble,
     element("div.row", submit("Create the table"), caution),
   ];
-  return form("panel", [element("h2", "New table"), ...parts], create);
+  return actionForm("panel", [element("h2", "New table"), ...parts], create);
 }

@@ -7,6 +7,7 @@ import { findView } from "./find.js";
 import { lobbyView } from "./lobby.js";
 import { drawProblem, field, form, input, loaded, submit } from "./parts.js";
 import { returnToPlace } from "./place.js";
+import { roomView, showPause } from "./room.js";
 import { roundView } from "./round.js";
 import { tableView } from "./table.js";
 import { totalsView } from "./totals.js";
@@ -20,6 +21,7 @@ const VIEWS = [
   [/^\/tables$/, "Tables", lobbyView],
   [/^\/find$/, "Find", findView],
   [/^\/totals$/, "Totals", totalsView],
+  [/^\/room$/, "Room", roomView],
   [/^\/tables\/([\w-]+)$/, "Table", tableView],
   [/^\/tables\/([\w-]+)\/rounds\/(\d+)$/, "Round", roundView],
 ];
@@ -79,6 +81,7 @@ function drawFrame(path) {
       ["Tables", "/tables"],
       ["Find", "/find"],
       ["Totals", "/totals"],
+      ["Room", "/room"],
     ].map(([label, to]) => Object.assign(link(label, to), { ariaCurrent: path.startsWith(to) ? "page" : null })),
   );
   // The options are never replaced, since that would lose what has been typed to find one.
@@ -127,6 +130,7 @@ function show(typed = new Map()) {
       if (!pattern || !view) throw new Error("The console has no such page.");
       requireKnownZone();
       caller ??= await get("v1/key");
+      get("v1/pause").then(showPause, () => {}); // the view itself says if the server cannot be reached
       fill(
         byId("signed-in"),
         "Key: ",

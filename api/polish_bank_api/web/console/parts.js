@@ -163,23 +163,49 @@ export function keyed(key, control) {
 }
 
 /**
- * A way to send commands one at a time, with their trouble shown in a box.
- * @param {HTMLElement} trouble
- * @returns {(attempt: () => Promise<unknown>) => Promise<void>}
+ * A form that does one thing at a time, and shows its result or its trouble beneath its own button.
+ * @param {string} classes
+ * @param {(Child | Child[])[]} children
+ * @param {(values: Record<string, string>) => Promise<Child | Child[]>} act gives the result, in words
+ * @param {Child | Child[]} [earlierResult]
  */
-export function sender(trouble) {
+export function actionForm(classes, children, act, earlierResult) {
+  const [trouble, result] = [element("div"), Object.assign(element("div", earlierResult), { role: "status" })];
   let isBusy = false;
-  return async function send(attempt) {
+
+  /** @param {Record<string, string>} values */
+  async function send(values) {
     if (isBusy) return;
     isBusy = true;
-    await attempt().then(
-      () => fill(trouble),
-      (error) =>
-        fill(
-          trouble,
-          drawProblem(error, () => send(attempt)),
-        ),
-    );
+    fill(result);
+    try {
+      fill(result, await act(values));
+      fill(trouble);
+    } catch (error) {
+      fill(
+        trouble,
+        drawProblem(error, () => send(values)),
+      );
+    }
     isBusy = false;
-  };
+  }
+
+  return form(classes, [...children, trouble, result], send);
+}
+
+/**
+ * A field whose `pattern` needs explaining. The advice appears beside it, and stays until the value fits.
+ * @type {(label: string, control: HTMLInputElement, advice: string) => HTMLElement}
+ */
+export function advisedField(label, control, advice) {
+  const shown = Object.assign(element("small.advice", advice), { hidden: true, role: "alert" });
+  control.addEventListener("invalid", (event) => {
+    event.preventDefault();
+    [shown.hidden, control.ariaInvalid] = [false, "true"];
+    control.focus();
+  });
+  control.addEventListener("input", () => {
+    if (control.validity.valid) [shown.hidden, control.ariaInvalid] = [true, null];
+  });
+  return element("div.advised", field(label, control), shown);
 }

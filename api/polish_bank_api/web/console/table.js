@@ -73,7 +73,11 @@ class TableView {
       id,
       Object.entries(labels).map((label) => [" · ", element("bdi", label.join(": "))]),
     );
-    const staff = drawStaffForms(() => this.latest, this.scopes);
+    const staff = drawStaffForms(
+      () => this.latest,
+      this.scopes,
+      (table) => this.hear(table),
+    );
     const options = element("section.panel", element("h2", "Rules"), drawPairs(optionsOf(rules)));
     const stepper = element(
       "div.row.stepper",
@@ -92,8 +96,11 @@ class TableView {
       element("h1", `Table ${shortId(id)}`, this.#mode),
       about,
       this.#trouble,
-      staff.some(Boolean) && element("div.columns", staff), // above all that grows, so that no control moves
-      element("div.columns", element("section", this.position, this.#handover, options), history),
+      element(
+        "div.table-page",
+        element("div.columns", element("section", this.position, this.#handover, options), history),
+        staff.some(Boolean) && element("div.columns.staff", staff),
+      ),
     ];
   }
 
@@ -187,13 +194,16 @@ class TableView {
   }
 
   #drawMode() {
+    const isClosed = this.latest.phase === "closed";
     const [words, kind] =
       this.version !== null
         ? ["in the past", "past"]
-        : this.#isConnected
-          ? ["live", "live"]
-          : ["reconnecting…", "past"];
-    fill(this.#mode, badge(words, kind));
+        : isClosed
+          ? ["closed", ""]
+          : this.#isConnected
+            ? ["live", "live"]
+            : ["reconnecting…", "past"];
+    fill(this.#mode, badge(words, kind), this.latest.draining && !isClosed && badge("draining", "due"));
   }
 
   /**
