@@ -17,7 +17,7 @@ from tests.parts.clocks import ManualTime
 from tests.parts.commands import ROOT
 from tests.parts.waiting import eventually
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -61,6 +61,20 @@ def test_the_mounting_guides_application_serves_logs_and_ends_its_streams_at_shu
     finally:
         process.kill()
         process.wait()
+
+
+def test_the_how_to_pages_commands_pause_exclude_and_retire(bank):
+    table = (server := bank.serve()).table("ada", "p-81f2")
+    environment = bank.environment() | {"API": server.address, "KEY": bank.key, "TABLE": table.id}
+    answers = []
+    for page in "pause", "exclude-a-player", "retire-a-table":
+        [script] = blocks(f"docs/how-to/{page}.md", "sh")
+        answers += map(json.loads, subprocess.check_output(["sh", "-e", "-c", script], env=environment).splitlines())
+    paused, resumed, removal, revocation, drained = answers
+    assert (paused["message"], resumed["paused"], revocation) == ("Back at 04:10.", False, {"player": "p-81f2"})
+    assert (removal["tables"], drained["phase"]) == ([{"table_id": table.id, "status": "left"}], "closed")
+    [query] = blocks("docs/how-to/monitor.md", "sql")
+    assert "polish-bank commits" in {name for name, *_ in bank.sql(query)}
 
 
 def guides_answers():

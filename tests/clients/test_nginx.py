@@ -28,7 +28,7 @@ http {{
 @contextmanager
 def behind_nginx(server, folder, changes=()):
     """The address of nginx's `location`, as the manual gives it, but without TLS."""
-    [manual] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
+    [manual] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/how-to/deploy.md").read_text(), re.DOTALL)
     port = free_port()
     for old, new in [("http://127.0.0.1:8000", server.address), ("443 ssl", f"127.0.0.1:{port}"), *changes]:
         assert old in manual
