@@ -65,7 +65,7 @@ def test_the_mounting_guides_application_serves_logs_and_ends_its_streams_at_shu
 
 def test_the_how_to_pages_commands_pause_exclude_and_retire(bank):
     table = (server := bank.serve()).table("ada", "p-81f2")
-    environment = bank.environment() | {"API": server.address, "KEY": bank.key, "TABLE": table.id}
+    environment = bank.environment() | {"API": server.address, "STAFF": bank.key, "TABLE": table.id}
     answers = []
     for page in "pause", "exclude-a-player", "retire-a-table":
         [script] = blocks(f"docs/how-to/{page}.md", "sh")
