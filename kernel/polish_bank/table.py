@@ -13,7 +13,7 @@ from polish_bank.values import CHIP_LIMIT, Chips, PlayerId
 
 Phase = Literal["empty", "awaiting_deposit", "between_rounds", "betting", "cutting", "closed", "waiting", "dealing"]
 
-_amount, _chips, _player = attrgetter("amount"), attrgetter("chips"), attrgetter("player")
+_amount, _player = attrgetter("amount"), attrgetter("player")
 
 
 class Bet(Struct, frozen=True, gc=False):
@@ -79,7 +79,12 @@ class Table(Struct, frozen=True):
 
     @property
     def room_for_chips(self) -> int:
-        return CHIP_LIMIT - self.bank - sum(map(_amount, self.bets)) - sum(map(_chips, self.seats))
+        room = CHIP_LIMIT - self.bank
+        for bet in self.bets:
+            room -= bet.amount
+        for seat in self.seats:
+            room -= seat.chips
+        return room
 
     @property
     def free_seats(self) -> int:

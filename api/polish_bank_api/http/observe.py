@@ -120,9 +120,9 @@ class Mount:
                 method=method,
                 route=route,
                 status=status,
-                ms=round(seconds * 1000, 2),
-                queue_ms=timing.milliseconds_in("queue") if timing else None,
-                commit_ms=timing.milliseconds_in("commit") if timing else None,
+                ms=_milliseconds(seconds),
+                queue_ms=_milliseconds(timing.in_queue) if timing and timing.spans else None,
+                commit_ms=_milliseconds(timing.in_commit) if timing and timing.spans else None,
                 request_id=visit.request_id,
                 traceparent=traceparent.decode() if traceparent and _TRACEPARENT.fullmatch(traceparent) else None,
                 table_id=table_id.lower() if TABLE_ID.match(table_id) else None,
@@ -134,3 +134,8 @@ class Mount:
                 self.trace(line, visit)
         if lines and self._request_log:
             self._request_log(lines)
+
+
+def _milliseconds(seconds: float) -> float:
+    """To two places. `round(x, 2)` goes through a decimal string, which is several times slower."""
+    return round(seconds * 100_000) / 100

@@ -7,6 +7,7 @@ open, and walk them all on every command. So the row's deadline may be early, an
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from operator import attrgetter, countOf
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +16,8 @@ from msgspec.structs import replace
 from polish_bank import Table
 from polish_bank_api.log.history import TableRange
 from polish_bank_api.postgres.connect import Connection
+
+_status = attrgetter("status")
 
 
 class TableRow(Struct, frozen=True, kw_only=True):
@@ -83,7 +86,7 @@ def replace_rows(connection: Connection, table_ids: Sequence[str], rows: Sequenc
 
 
 def _in_play(table: Table) -> int:
-    return sum(seat.status != "sitting_out" for seat in table.seats)
+    return len(table.seats) - countOf(map(_status, table.seats), "sitting_out")
 
 
 def _is_in_time(look_at: datetime | None, due_at: datetime | None) -> bool:

@@ -97,7 +97,7 @@ class Dealer:
             return await answered
         except ProblemError as problem:
             if timing and problem.is_passing:
-                timing.end("queue", self._clock.monotonic())
+                timing.give_up(self._clock.monotonic())
             raise
 
     def _go_on(self, table_id: str, result: _Result) -> None:
@@ -196,8 +196,7 @@ class Dealer:
             ended = self._clock.monotonic()
             for _, request in planned.steps:
                 if timing := _timing_of(request):
-                    timing.end("queue", began)
-                    timing.end("commit", ended)
+                    timing.add_commit(began, ended)
 
     def _take_note(self, cached: _Guess, planned: Plan, outcomes: Sequence[Outcome], exposed: Exposure | None) -> None:
         """Tell the cache, the metrics, the streams and the server log what has been stored."""

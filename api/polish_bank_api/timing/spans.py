@@ -7,21 +7,25 @@ from msgspec import Struct
 Stage = Literal["queue", "commit"]
 
 
-class Timing(Struct, eq=False):
-    """A command that loses a race goes through the stages again. Times are the monotonic clock's."""
+class Timing(Struct, eq=False, gc=False):
+    """A command that loses a race goes through the stages again. Times are the monotonic clock's, in seconds."""
 
-    spans: list[tuple[Stage, float, float]] = []
-    _since: float | None = None
+    spans: tuple[tuple[Stage, float, float], ...] = ()
+    in_queue: float = 0
+    in_commit: float = 0
+    _since: float = 0  # when the current stage began
 
     def begin(self, now: float) -> None:
         self._since = self._since or now
 
-    def end(self, stage: Stage, now: float) -> None:
-        """The next stage begins at once."""
-        self.spans.append((stage, self._since or now, now))
-        self._since = now
+    def add_commit(self, began: float, ended: float) -> None:
+        """The request was in the queue until then."""
+        self.spans += ("queue", self._since, began), ("commit", began, ended)
+        self.in_queue += began - self._since
+        self.in_commit += ended - began
+        self._since = ended
 
-    def milliseconds_in(self, stage: Stage) -> float | None:
-        """None if the request never reached a table."""
-        seconds = [ended - began for name, began, ended in self.spans if name == stage]
-        return round(sum(seconds) * 1000, 2) if self.spans else None
+    def give_up(self, now: float) -> None:
+        self.spans += (("queue", self._since, now),)
+        self.in_queue += now - self._since
+        self._since = now

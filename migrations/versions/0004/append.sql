@@ -102,7 +102,8 @@ BEGIN
                 SELECT e.by_token OR k.retires_at IS NULL OR k.retires_at > now() FROM api_keys k
                 WHERE k.id = e.key_id AND k.revoked_at IS NULL) IS NOT TRUE
                 THEN 'revoked'
-            WHEN e.by_token AND is_token_revoked(e.player, e.token_stamp)
+            -- An entry leaves out what is false, and `NULL AND f()` would still call f.
+            WHEN e.by_token IS TRUE AND is_token_revoked(e.player, e.token_stamp)
                 THEN 'revoked'
             -- Earlier releases stored a key in the quotes that it came in. With both spellings in one list, Postgres
             -- may read all of the actor's keys at the table.
@@ -130,10 +131,11 @@ BEGIN
             WHEN last_exposed > 0 AND e.secret_round_version IS NOT NULL
                 AND position_of(e.table_id, e.secret_round_version) <= last_exposed
                 THEN 'exposed'
-            WHEN (e.lost_seed_key IS NOT NULL OR 'round_started' = ANY (e.types))
-                AND lacks_secrets(batch -> 'held_secrets', e.lost_seed_key)
+            -- As a subquery, the second test runs once for the whole batch.
+            WHEN e.lost_seed_key IS NOT NULL AND lacks_secrets(batch -> 'held_secrets', e.lost_seed_key)
+                OR 'round_started' = ANY (e.types) AND (SELECT lacks_secrets(batch -> 'held_secrets', NULL))
                 THEN 'outdated'
-            WHEN e.by_token AND is_rationed(e.name, e.code) AND has_used_ration(e.player, e.occurred_at)
+            WHEN e.by_token IS TRUE AND is_rationed(e.name, e.code) AND has_used_ration(e.player, e.occurred_at)
                 THEN 'rationed'
             ELSE 'stored'
         END AS verdict
