@@ -35,7 +35,8 @@ def test_the_database_secrets_and_token_work_and_the_webhook_and_exports_continu
         bet, bank.key, receiver.cursor = GIVEN["bet"], GIVEN["api_key"], GIVEN["cursor"]
         server = bank.app(follows_feed=True, now=lambda: datetime.fromisoformat(bet["events"][0]["occurred_at"]))
         table = Table(server, bet["table"]["id"])
-        assert table.do("place_bet", "frozen", player="bo", round=2, amount=20) == bet
+        repeated = table.do("place_bet", "frozen", player="bo", round=2, amount=20)
+        assert repeated == bet | {"table": bet["table"] | {"draining": False}}
         assert Device(server.http, GIVEN["token"]).get("/v1/statement", player="bo") == GIVEN["statement"]
         [voided] = await_void(table, bet["table"]["version"])
         assert voided["event"]["seed"] == GIVEN["seed"]

@@ -25,7 +25,7 @@ OWN_COMMANDS = {
 OWN_STAY = {"get_table", "list_table_events", "stream_table_events"}
 OWN_ROUNDS = {"get_round", "get_evidence"}
 OWN_LISTS = {"list_tables", "list_rounds", "list_commands", "list_movements", "get_statement"}
-FOR_TOKENS = OWN_COMMANDS | OWN_STAY | OWN_ROUNDS | OWN_LISTS | {"get_own_key"}
+FOR_TOKENS = OWN_COMMANDS | OWN_STAY | OWN_ROUNDS | OWN_LISTS | {"get_own_key", "get_pause"}
 FORBIDDEN, UNAUTHORIZED = (403, "forbidden"), (401, "unauthorized")
 
 

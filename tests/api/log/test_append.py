@@ -127,7 +127,7 @@ def test_only_a_batch_that_has_queued_for_the_lock_makes_the_next_one_pause(bank
                 other.execute(LOCK_THE_FEED)
                 committed = appender.append([creation().entry])
                 await asyncio.to_thread(eventually, lambda: bank.sql(has_queued))
-            return (await committed).lock_wait, appender._pause
+            return (await committed).lock_wait, appender._delay
 
     waited, paused = asyncio.run(append_behind_another())
     assert waited >= 0.03
