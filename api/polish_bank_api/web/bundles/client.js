@@ -1414,8 +1414,9 @@ function checkRefusal({ refused }, { version, ends_command }, table) {
   if (command === CANCELLATION) return null;
   if (refused.if_match !== null && !refused.if_match.includes(version))
     return compare(refused, "version_mismatch", version);
-  const namesStay = command.name === "buy_chips" && "stay" in refused.request && seatOf(table, command.player);
-  if (namesStay && refused.code === "wrong_stay") return null;
+  const namesStay = command.name === "buy_chips" && "stay" in refused.request;
+  const isSeated = table.seats.some((seat) => seat.player === command.player);
+  if (namesStay && isSeated && refused.code === "wrong_stay") return null;
   return compare(refused, codeFor(rulebook, table, command, now), version);
 }
 function checkRefusalAtNoTable({ version, hash, refused }) {

@@ -3,7 +3,6 @@
 import { requested } from "../games/commands.js";
 import { DEFAULT_RULEBOOK, RULEBOOKS } from "../games/registry.js";
 import { Refused, demandAllowed } from "../games/rulebook.js";
-import { seatOf } from "../games/traditional.js";
 import { finding } from "./findings.js";
 
 /** @import { Json } from "../common/values.js" */
@@ -37,8 +36,9 @@ export function checkRefusal({ refused }, { version, ends_command }, table) {
   if (refused.if_match !== null && !refused.if_match.includes(version))
     return compare(refused, "version_mismatch", version);
   // A round's evidence does not show how a stay began, so the operator's word for that is taken.
-  const namesStay = command.name === "buy_chips" && "stay" in refused.request && seatOf(table, command.player);
-  if (namesStay && refused.code === "wrong_stay") return null;
+  const namesStay = command.name === "buy_chips" && "stay" in refused.request;
+  const isSeated = table.seats.some((seat) => seat.player === command.player);
+  if (namesStay && isSeated && refused.code === "wrong_stay") return null;
   return compare(refused, codeFor(rulebook, table, command, now), version);
 }
 
