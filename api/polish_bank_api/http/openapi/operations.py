@@ -118,7 +118,7 @@ def operation(route: Route, routes: list[Route], ref_of: dict[object, Json], sch
     if route.method == "POST":
         described["requestBody"] = {
             "description": "At most 16 KiB.",
-            "required": bool(route.input.__struct_fields__),
+            "required": any(field.required for field in msgspec.structs.fields(route.input)),
             "content": {"application/json": {"schema": ref_of[route.input], "example": handler.opt["example"]}},
         }
     return described
