@@ -21,7 +21,7 @@ import { connect } from "./bundles/client.js";
 const { fetch, setTimeout } = globalThis;
 const read = new Map();
 let [cuts, changesBets] = [[], false];
-globalThis.setTimeout = (action, milliseconds) => setTimeout(action, milliseconds === 1000 ? 0 : milliseconds);
+globalThis.setTimeout = (action, delay, ...rest) => setTimeout(action, delay === 1000 ? 0 : delay, ...rest);
 const ANSWERS = [
   () => problem(409, "wrong_phase"),
   () => problem(409, "bad_cut", "a.b.c"),

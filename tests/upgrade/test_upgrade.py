@@ -18,6 +18,11 @@ each_release = pytest.mark.parametrize(
     "release", [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE], ids=["first", "second", "third"]
 )
 CUT = {"player": "bo", "round": 1, "position": 1}
+ADDED_TO_A_TABLE = {"draining": False}
+
+
+def as_given_now(answer):
+    return answer | {"table": answer["table"] | ADDED_TO_A_TABLE}
 
 
 @pytest.fixture
@@ -45,8 +50,8 @@ def test_play_goes_on_under_the_same_roles_and_a_round_stays_open_if_a_restore_c
 
     assert bank.run("migrate").stdout.startswith("The database is up to date.")
     table = table.via(new := bank.serve(database_url=service_url))
-    assert table.get(version=before["version"]) == before
-    assert table.do("buy_chips", "once", player="bo", chips=5) == bought
+    assert table.get(version=before["version"]) == before | ADDED_TO_A_TABLE
+    assert table.do("buy_chips", "once", player="bo", chips=5) == as_given_now(bought)
     table.send("cut", **CUT)
     assert new.get(f"{table.path}/rounds/1")["status"] == ("settled" if release == THIRD_RELEASE else "voided")
     table.play_at_random(40)
@@ -152,8 +157,10 @@ def test_what_default_privileges_gave_is_taken_back_and_grants_by_hand_are_left(
 
 def test_a_key_that_the_first_release_stored_with_its_quotes_is_recognised_either_way(bank):
     table = prepare_with_release(bank).serve(command=FIRST_RELEASE).table("ada")
-    once = table.do("buy_chips", '"once"', player="ada", chips=1)
-    twice = {key: table.do("buy_chips", key, player="ada", chips=chips) for key, chips in BOTH_WAYS.items()}
+    once = as_given_now(table.do("buy_chips", '"once"', player="ada", chips=1))
+    twice = {
+        key: as_given_now(table.do("buy_chips", key, player="ada", chips=chips)) for key, chips in BOTH_WAYS.items()
+    }
     bank.close()
     bank.run("migrate")
     table = table.via(bank.serve())
