@@ -97,7 +97,7 @@ class Dealer:
             return await answered
         except ProblemError as problem:
             if timing and problem.is_passing:
-                timing.give_up(self._clock.monotonic())
+                timing.leave_queue(self._clock.monotonic())
             raise
 
     def _go_on(self, table_id: str, result: _Result) -> None:

@@ -18,14 +18,13 @@ class Timing(Struct, eq=False, gc=False):
     def begin(self, now: float) -> None:
         self._since = self._since or now
 
-    def add_commit(self, began: float, ended: float) -> None:
-        """The request was in the queue until then."""
-        self.spans += ("queue", self._since, began), ("commit", began, ended)
-        self.in_queue += began - self._since
-        self.in_commit += ended - began
-        self._since = ended
-
-    def give_up(self, now: float) -> None:
+    def leave_queue(self, now: float) -> None:
         self.spans += (("queue", self._since, now),)
         self.in_queue += now - self._since
         self._since = now
+
+    def add_commit(self, began: float, ended: float) -> None:
+        self.leave_queue(began)
+        self.spans += (("commit", began, ended),)
+        self.in_commit += ended - began
+        self._since = ended

@@ -11,7 +11,7 @@ import { place } from "./place.js";
 
 const PAGE = 25;
 const MOST_AT_ONCE = 1000;
-const LIVE_MS = 2000;
+export const LIVE_MS = 2000;
 
 /** @typedef {{ params: Record<string, string>, ids: string[], scopes: string[], signal: AbortSignal }} Visit */
 

@@ -3,12 +3,10 @@
 import { chips, element, fill, who } from "../common/dom.js";
 import { link, tableLink } from "./address.js";
 import { command, get } from "./api.js";
-import { actionForm, advisedField, field, input, submit, timeOf } from "./parts.js";
+import { LIVE_MS, actionForm, advisedField, field, input, submit, timeOf } from "./parts.js";
 
 /** @import { Json } from "../common/values.js" */
 /** @import { Visit } from "./parts.js" */
-
-const LIVE_MS = 2000;
 
 /** @type {(count: number, noun: string) => string} */
 const counted = (count, noun) => `${chips(count)} ${noun}${count === 1 ? "" : "s"}`;
