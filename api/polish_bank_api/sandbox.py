@@ -49,6 +49,7 @@ class Sandbox:
         self._time_outs, self._clock, self._seeds, self._beacon = time_outs, clock, seeds, beacon
         self._wishes: dict[str, _Wish] = {}
         self._tried: dict[tuple[str, str, Cut], Cut] = {}  # so that a retry matches its first try
+        self.chosen_deals: set[tuple[str, int]] = set()  # by table and round
 
     async def force_winner(self, table_id: str, winner: Winner) -> None:
         if (await self._folds.load(self._pool, table_id)).table.beacon_round:
@@ -107,6 +108,7 @@ class Sandbox:
         self._clock.move_on(table_id, to=accepted.state.occurred_at)
         if accepted.state.occurred_at == at:  # or else this was the repeat of an earlier start
             self._wishes.pop(table_id, None)
+            self.chosen_deals.add((table_id, accepted.state.table.round))
         return accepted
 
     def _steer(self, table: Table, asked: Cut, key: str | None, at: datetime) -> Cut:
@@ -116,6 +118,7 @@ class Sandbox:
         cut, wish = asked, self._wishes.get(table.id)
         if wish and wish.round in (None, table.round) and _winner(table, asked, at, self._seeds):
             wish.round, cut = table.round, replace(asked, entropy=secrets.token_hex(16))
+            self.chosen_deals.add((table.id, table.round))
             while _winner(table, cut, at, self._seeds) != wish.winner:
                 cut = replace(asked, entropy=secrets.token_hex(16))
         if key:

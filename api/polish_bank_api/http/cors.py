@@ -7,7 +7,7 @@ no such headers.
 from litestar.routes import HTTPRoute
 from litestar.types import Scope
 
-_EXPOSED = "Date, ETag, Retry-After, X-Request-Id, Polish-Bank-Sandbox"
+_EXPOSED = "Date, ETag, Retry-After, X-Request-Id, Polish-Bank-Sandbox, Polish-Bank-Chosen-Deal"
 FOR_TOKENS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": _EXPOSED}
 FOR_ALL = FOR_TOKENS | {"Access-Control-Allow-Headers": "*, Authorization"}
 _FOR_PREFLIGHTS = {

@@ -68,6 +68,8 @@ async def get_round(request: BankRequest) -> Round:
 @get_or_head(TABLE + "/rounds/{round:str}/evidence", opt=_OWN_ROUNDS)
 async def get_evidence(request: BankRequest) -> EvidenceJson:
     """A round's records and receipts, which anyone can check without trusting this server."""
+    if (sandbox := request.service.sandbox) and (request.table_id, request.round) in sandbox.chosen_deals:
+        request.visit.extra_headers = {**(request.visit.extra_headers or {}), "Polish-Bank-Chosen-Deal": "true"}
     async with request.costly_read():
         return await evidence.get_evidence(
             request.service.reader, request.table_id, request.round, request.caller.player
