@@ -63,7 +63,7 @@ class UnusableError(Exception):
 
 
 def not_at_table() -> ProblemError:
-    return ProblemError("forbidden", "A player's token works at a table only during that player's current stay.")
+    return ProblemError("forbidden", "A player's token works at a table only within that player's latest stay.")
 
 
 def cancelled() -> ProblemError:

@@ -49,6 +49,7 @@ class Caller(Struct, frozen=True):
     expires_at: datetime | None = None
     generation: str | None = None  # of the secrets that signed the token
     token_stamp: int = 0  # its player's when it was made. Revoking their tokens gives them a higher one.
+    room_url: str | None = None  # where the token's player gets more chips, a new token or another table
     timing: Timing | None = None  # for the dealer to fill in
     at_versions: frozenset[int] | None = None  # the command is meant only for a table at one of these
     in_stay: str | None = None  # and only for the stay whose `player_joined` has this reference

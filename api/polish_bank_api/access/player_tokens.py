@@ -31,7 +31,7 @@ class PlayerTokens:
         self._reader, self._secrets, self._clock = reader, secrets, clock
         self._checked = FIFOCache[bytes, Caller](REMEMBERED)
 
-    async def issue(self, maker: Caller, player: str, seconds: int) -> tuple[str, datetime]:
+    async def issue(self, maker: Caller, player: str, seconds: int, room_url: str | None) -> tuple[str, datetime]:
         """A token, and when it expires. Idempotency keys belong to an actor, so a token's must be nobody else's."""
         maker.require("play")
         if "/" in (maker.name or ""):
@@ -46,6 +46,7 @@ class PlayerTokens:
         await self._secrets.require_current(self._reader)
         expiry, generation = round(self._clock.now().timestamp() + seconds, 3), self._secrets.active
         claims = {"sub": player, "iss": maker.name, "key": maker.key_id, "exp": expiry, "stamp": stamp}
+        claims |= {"room_url": room_url} if room_url else {}
         token = jwt.encode(claims, _secret(generation), _ALGORITHM, headers={"kid": generation.id})
         return token, datetime.fromtimestamp(expiry, UTC)
 
@@ -79,6 +80,7 @@ class PlayerTokens:
             expires_at=datetime.fromtimestamp(claims["exp"], UTC),
             generation=generation.id,
             token_stamp=claims.get("stamp", 0),
+            room_url=claims.get("room_url"),
         )
 
     async def _generation(self, id: str) -> Generation:

@@ -30,7 +30,5 @@ class StreamReads:
         load = partial(self._folds.load, self._reader, table_id, version, whole_commands=False)
         return await self._work.run(("table", table_id, version), load)
 
-    async def joined_at(self, table_id: str, player: str) -> int:
-        return await self._work.run(
-            ("stay", table_id, player), partial(stays.joined_at, self._reader, table_id, player)
-        )
+    async def latest_stay(self, table_id: str, player: str) -> tuple[int, bool]:
+        return await self._work.run(("stay", table_id, player), partial(stays.latest, self._reader, table_id, player))

@@ -2,8 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from litestar import Request
@@ -21,6 +22,7 @@ from polish_bank_api.log.entries import NO_TABLE
 from polish_bank_api.service import Service
 from polish_bank_api.tables import stays
 from polish_bank_api.tables.state import table_not_found
+from polish_bank_api.tables.stays import Readable
 
 T = TypeVar("T")
 
@@ -41,10 +43,16 @@ class BankRequest(Request[Any, Any, Any]):
         """On a route that needs a key."""
         return cast("Caller", self.visit.caller)
 
-    async def joined_at(self) -> int:
-        """The first version of the table that the caller may read."""
-        player = self.caller.player
-        return await stays.joined_at(self.service.reader, self.table_id, player) if player else 1
+    async def readable(self, latest_stay: Callable[[str, str], Awaitable[tuple[int, bool]]] | None = None) -> Readable:
+        """Streams give their own `latest_stay`, which shares its reads."""
+        table_id, reader = self.table_id, self.service.reader
+        if not (player := self.caller.player):
+            return Readable()
+        joined_at, is_seated = await (latest_stay or partial(stays.latest, reader))(table_id, player)
+        if is_seated:
+            return Readable(joined_at)
+        async with self.costly_read():
+            return Readable(joined_at, await stays.ended_at(reader, table_id, player, joined_at))
 
     def costly_read(self) -> AbstractAsyncContextManager[None]:
         """Put this around any work that a player could make long."""

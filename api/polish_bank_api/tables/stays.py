@@ -2,10 +2,24 @@
 
 from collections.abc import Collection
 
+from msgspec import Struct
+
 from polish_bank_api.errors import not_at_table
+from polish_bank_api.log.records import ANY_VERSION
 from polish_bank_api.postgres.queries import Reader
 
 # ruff: noqa: S608 (queries are joined from constants; every value is a parameter)
+
+
+class Readable(Struct, frozen=True):
+    """The versions of a table that a caller may read: all of them for a key, and the latest stay's for a token."""
+
+    first: int = 1
+    last: int = ANY_VERSION
+
+    @property
+    def has_ended(self) -> bool:
+        return self.last != ANY_VERSION
 
 
 def sql_for_stay(table_id: str, player: str, version: str) -> str:
@@ -24,13 +38,27 @@ async def references(reader: Reader, table_id: str, players: Collection[str], ve
     return dict(await reader.fetch(query, {"table_id": table_id, "players": list(players), "version": version}))
 
 
-async def joined_at(reader: Reader, table_id: str, player: str) -> int:
-    """The version of the player's latest `player_joined`. It raises the problem unless they are seated now."""
+async def latest(reader: Reader, table_id: str, player: str) -> tuple[int, bool]:
+    """The version of the player's latest `player_joined`, and whether they are still seated."""
     query = """
-        SELECT version - events + 1 FROM commands
-        WHERE table_id = %(table_id)s AND player = %(player)s AND name = 'join' AND code IS NULL
-          AND EXISTS (SELECT FROM lobby WHERE table_id = %(table_id)s AND %(player)s = ANY (players))
+        SELECT version - events + 1,
+               EXISTS (SELECT FROM lobby WHERE table_id = %(table_id)s AND %(player)s = ANY (players))
+        FROM commands WHERE table_id = %(table_id)s AND player = %(player)s AND name = 'join' AND code IS NULL
         ORDER BY version DESC LIMIT 1"""
     if not (rows := await reader.fetch(query, {"table_id": table_id, "player": player})):
+        raise not_at_table()
+    return rows[0][0], rows[0][1]
+
+
+async def ended_at(reader: Reader, table_id: str, player: str, joined_at: int) -> int:
+    """The last version of the command that holds the stay's `player_left`. It reads through the whole stay."""
+    query = """
+        SELECT version FROM events WHERE table_id = %(table_id)s AND receipt IS NOT NULL AND version >= (
+            SELECT version FROM events
+            WHERE table_id = %(table_id)s AND version > %(joined_at)s AND type = 'player_left'
+              AND record #>> '{event,player}' = %(player)s
+            ORDER BY version LIMIT 1)
+        ORDER BY version LIMIT 1"""
+    if not (rows := await reader.fetch(query, {"table_id": table_id, "player": player, "joined_at": joined_at})):
         raise not_at_table()
     return int(rows[0][0])

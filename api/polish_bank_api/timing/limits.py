@@ -48,6 +48,7 @@ class Limits(Struct, frozen=True, kw_only=True):
     stream_poll_interval: float = 0.025
     stream_pause: float = 0.01  # between reads of the feed, so that a busy process makes one for many commits
     stream_keep_alive: float = 10
+    player_keep_alive: float = 2  # so that a device soon notices a lost network
     stream_retry: float = 1
 
     # Players' tokens

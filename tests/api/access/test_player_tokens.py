@@ -7,6 +7,7 @@ import pytest
 
 from polish_bank_api.access.api_keys import digest
 from polish_bank_api.access.rate_limits import BURST
+from polish_bank_api.tables import stays
 from tests.parts.callers import Device, messages, problem
 from tests.parts.clocks import ManualTime
 from tests.parts.commands import ROOT
@@ -111,8 +112,60 @@ def test_a_player_reads_from_their_latest_join_and_their_stream_ends_when_they_l
         left = table.do("leave", player="bo")["events"]
         table.do("join", player="cy", chips=7)
         assert [each["data"] for each in messages(stream) if "event" not in each] == [joined, *left]
-    assert problem(bo.http.get(f"{table.path}/events")) == FORBIDDEN
     assert bo.get(f"{table.path}/rounds/1/evidence") == listening.get(f"{table.path}/rounds/1/evidence")
+
+
+@pytest.mark.parametrize("ending", ["leave", "leave after the round", "close_table"])
+def test_after_a_stay_a_token_reads_through_the_command_that_ended_it_and_no_further(listening, ending):
+    table = listening.table("ada", "bo", "cy", game="polish_bank/2")
+    bo = table.via(listening.device("bo"))
+    if ending == "leave after the round":
+        table.bet(bo=5, cy=5)
+        table.do("leave", player="bo")
+        table.do("leave", player="cy")  # whose `player_left` follows bo's in the same command
+        last = table.do("cut", player="cy", round=1, position=5)
+    else:
+        last = table.do(ending, **({"player": "bo"} if ending == "leave" else {}))
+    if ending != "close_table":
+        table.do("join", player="di", chips=7)
+    end, stay = last["table"]["version"], bo.records()
+    assert stay == table.records()[stay[0]["version"] - 1 : end]
+    assert (stay[0]["event"]["type"], stay[0]["event"]["player"]) == ("player_joined", "bo")
+    assert bo.server.pages(f"{table.path}/events", limit=1)[0] == stay
+    assert bo.get() == bo.get(version=end) == table.get(version=end)
+
+    at_the_end = bo.server.get(f"{table.path}/events", after=end)
+    assert (at_the_end["items"], at_the_end["has_more"]) == ([], False)
+    with bo.server.http.stream("GET", f"{table.path}/events/stream?after={end - 1}") as stream:
+        assert [each["data"] for each in messages(stream)][-2:] == [stay[-1], bo.get()]
+    beyond = f"?version={end + 1}", f"/events?after={end + 1}", f"/events/stream?after={end}"
+    for path in *beyond, "/events/stream?start=now":
+        assert problem(bo.server.http.get(table.path + path)) == FORBIDDEN
+
+
+@pytest.mark.parametrize("path", ["", "/events"])
+def test_a_read_does_not_reach_past_a_stay_that_ends_just_after_it_was_checked(server, other_server, monkeypatch, path):
+    table, latest, ends = other_server.table("ada", "bo"), stays.latest, []
+
+    async def leave_meanwhile(*arguments):
+        stay = await latest(*arguments)
+        if not ends:
+            ends.append(table.do("leave", player="bo")["table"]["version"])
+            table.do("join", player="cy", chips=7)
+        return stay
+
+    monkeypatch.setattr(stays, "latest", leave_meanwhile)
+    read = server.device("bo").get(table.path + path)
+    assert [(read["items"][-1] if path else read)["version"]] == ends
+
+
+def test_a_token_gives_back_its_room_url_which_must_be_a_web_address(server):
+    url = "https://cards.example/lobby?from=table#top"
+    assert server.device("ada", room_url=url).get("/v1/key")["room_url"] == url
+    assert "room_url" not in server.device("ada").get("/v1/key")
+    for wrong in "javascript:alert(1)", "cards.example", "https://", "https:///x", f"{url} ", f"{url}\n", url * 30:
+        refused = server.http.post("/v1/player-tokens", json={"player": "ada", "room_url": wrong})
+        assert (problem(refused), "room_url" in refused.text) == ((400, "invalid_request"), True)
 
 
 def test_a_token_survives_a_rotation_and_ends_when_it_expires(bank):

@@ -46,6 +46,7 @@ class OwnKey(Struct, frozen=True):
     scopes: list[str]
     player: Annotated[PlayerId, Meta(description="Only for a token: whose it is.")] | UnsetType = UNSET
     expires_at: Timestamp | UnsetType = UNSET
+    room_url: Annotated[str, Meta(description="Only for a token that was made with one.")] | UnsetType = UNSET
 
 
 class Health(Struct, frozen=True):
@@ -90,6 +91,7 @@ async def get_own_key(request: BankRequest) -> OwnKey:
         scopes=list(caller.scopes),
         player=caller.player or UNSET,
         expires_at=timestamp(caller.expires_at) if caller.expires_at else UNSET,
+        room_url=caller.room_url or UNSET,
     )
 
 

@@ -19,7 +19,7 @@ TABLE = "/v1/tables/{table_id:str}"
 get_or_head = partial(route, http_method=["GET", "HEAD"])  # the server leaves out the body for HEAD
 OWN_ONLY: dict[str, object] = {"tokens": "A player's token must set `player` to that player."}
 OWN_STAY: dict[str, object] = {
-    "tokens": "A player's token may read it while that player is seated, from their latest `player_joined` on."
+    "tokens": "A player's token may read their latest stay: from its `player_joined`, through the command that ends it."
 }
 
 Cursor = Annotated[str, Meta(max_length=512, description="Where to go on from: a `cursor` that this list gave.")]

@@ -3,6 +3,7 @@
 from litestar import Router
 from litestar.di import NamedDependency
 from msgspec import field
+from msgspec.structs import replace
 
 from polish_bank_api.errors import not_at_table
 from polish_bank_api.feed import pages
@@ -22,13 +23,19 @@ class FeedQuery(Following, frozen=True):
 @get_or_head(TABLE + "/events", opt=OWN_STAY | {"problems": ["history_changed"]})
 async def list_table_events(request: BankRequest, params: NamedDependency[EventsQuery]) -> RecordPage:
     """A table's records, in order."""
-    table_id, joined_at = request.table_id, await request.joined_at()
-    after = pages.not_before(joined_at, mark_of(table_id, params.cursor) or Mark(params.after))
-    async with request.costly_read():
-        stretch = await pages.read(request.service.reader, table_id, after, params.limit)
-    if await request.joined_at() != joined_at:  # a page must not reach past a stay that has just ended
-        raise not_at_table()
-    return pages.record_page(table_id, stretch)
+    table_id, readable = request.table_id, await request.readable()
+    asked = mark_of(table_id, params.cursor) or Mark(params.after)
+    while True:
+        if (after := pages.not_before(readable.first, asked)).number > readable.last:
+            raise not_at_table()
+        async with request.costly_read():
+            limit = min(params.limit, readable.last - after.number)
+            stretch = await pages.read(request.service.reader, table_id, after, limit)
+        # If the stay has ended meanwhile, the page may reach past it, and is read again.
+        was_readable, readable = readable, readable if readable.has_ended else await request.readable()
+        if readable == was_readable:
+            has_more = stretch.has_more and stretch.end.number < readable.last
+            return pages.record_page(table_id, replace(stretch, has_more=has_more))
 
 
 @get_or_head("/v1/events", opt={"problems": ["history_changed"], "follows_play": True})

@@ -19,6 +19,15 @@ from polish_bank_api.play.answers import Answer
 
 Seconds = Annotated[int, Meta(ge=1, le=LONGEST_SECONDS, description="How long it lasts; 3,600 by default.")]
 DEFAULT_SECONDS = 3600
+RoomUrl = Annotated[
+    str,
+    Meta(
+        max_length=1000,
+        pattern=r"^https?://[A-Za-z0-9\[][!-~]*\Z",
+        description="An `http` or `https` address, in ASCII. `/play` links to it for more chips, a new token or "
+        "another table.",
+    ),
+]
 
 
 class CreatePlayerToken(Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,6 +39,7 @@ class CreatePlayerToken(Struct, frozen=True, forbid_unknown_fields=True):
 
     player: Player
     ttl_seconds: Seconds | None = None
+    room_url: RoomUrl | None = None
 
 
 class PlayerToken(Struct, frozen=True):
@@ -72,7 +82,7 @@ class TakeSeat(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
 )
 async def create_player_token(request: BankRequest, data: JSONBody[CreatePlayerToken]) -> PlayerToken:
     token, expires_at = await request.service.tokens.issue(
-        request.caller, data.player, data.ttl_seconds or DEFAULT_SECONDS
+        request.caller, data.player, data.ttl_seconds or DEFAULT_SECONDS, data.room_url
     )
     return PlayerToken(token=token, player=data.player, expires_at=timestamp(expires_at))
 

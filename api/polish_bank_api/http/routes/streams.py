@@ -29,7 +29,8 @@ from polish_bank_api.timing.limits import DEFAULT_LIMITS
 _HOW = (
     "Read it with a library for server-sent events, since the response never ends. The schema is that of each "
     "message's `data`. An unnamed message has a `Record`, and a cursor as its `id`. Reconnect with `Last-Event-ID` "
-    f"to resume exactly. A comment is sent after {DEFAULT_LIMITS.stream_keep_alive} quiet seconds. "
+    f"to resume exactly. A comment is sent after {DEFAULT_LIMITS.stream_keep_alive} quiet seconds, "
+    f"or {DEFAULT_LIMITS.player_keep_alive} for a player's token. "
     "The stream ends when the server shuts down, the key is revoked or the token expires. "
     "With `Accept: text/event-stream`, an empty stream takes the place of a 503, so that an EventSource keeps trying."
 )
@@ -63,7 +64,7 @@ class FeedStreamQuery(StreamQuery, frozen=True):
 )
 async def stream_table_events(request: BankRequest, params: NamedDependency[TableStreamQuery]) -> Stream:
     table_id, reads, player = request.table_id, request.service.hub.reads, request.caller.player
-    joined_at = await reads.joined_at(table_id, player) if player else 1
+    readable = await request.readable(reads.latest_stay)
     after, first_id = _resumed_at(request, table_id, params), None
     if after is not None:
         await reads.read(table_id, after, 0)  # a lost cursor is history_changed, not version_not_found
@@ -72,15 +73,17 @@ async def stream_table_events(request: BankRequest, params: NamedDependency[Tabl
         first_id = write_cursor(table_id, after)
     else:
         after = Mark(params.after or 0)
-    after = pages.not_before(joined_at, after)
+    after = pages.not_before(readable.first, after)
+    if after.number >= readable.last:  # which also stops an EventSource from reconnecting for ever
+        raise not_at_table()
 
     opening = sse.OPEN
     current: State | None = None
     if after.number:
         current = await reads.table_at(table_id, after.number)
         after = Mark(after.number, after.hash or current.head.hash)
-    if current and after.number >= joined_at:
-        if player and not current.table.seat_of(player):  # they have left since the check
+    if current and after.number >= readable.first:
+        if player and not readable.has_ended and not current.table.seat_of(player):  # they have left since the check
             raise not_at_table()
         # A reader that was cut off between a command's last record and its table has missed the table.
         opening += _table_message(current, first_id)
@@ -156,8 +159,10 @@ async def _chunks(
             return b"".join(parts)
 
         yield opening + await next_chunk(0)
+        limits = request.service.limits
+        keep_alive = limits.player_keep_alive if request.caller.player else limits.stream_keep_alive
         while not stream.has_ended:
-            yield await next_chunk(request.service.limits.stream_keep_alive) or sse.KEEP_ALIVE
+            yield await next_chunk(keep_alive) or sse.KEEP_ALIVE
 
 
 async def _respond(chunks: AsyncGenerator[bytes]) -> Stream:

@@ -20,6 +20,7 @@ from polish_bank_api.log.views import Page
 from polish_bank_api.play.answers import Answer
 from polish_bank_api.tables import lobby, views
 from polish_bank_api.tables.lobby import TableSearch
+from polish_bank_api.tables.state import State
 from polish_bank_api.tables.views import TableView
 
 PastVersion = Annotated[Version, Meta(description="A past version. It is rounded down to a command's end.")]
@@ -96,19 +97,32 @@ async def list_tables(request: BankRequest, params: NamedDependency[LobbyQuery])
     media_type=MediaType.JSON,
     opt={
         "problems": ["version_not_found"],
-        "tokens": "A player's token may read it while that player is seated, as far back as they joined.",
+        "tokens": "A player's token may read it within their latest stay. After that, it is as they left it.",
         "gives": {"ETag": "The table's version in quotes, for `If-Match`."},
     },
 )
 async def get_table(request: BankRequest, params: NamedDependency[TableQuery]) -> Response[TableView]:
     """A table, now or at a past version. Its `actions` say who may do what."""
-    joined_at = await request.joined_at()
-    async with request.costly_read() if params.version else nullcontext():
-        state = await request.service.folds.load(request.service.reader, request.table_id, params.version)
-    if (player := request.caller.player) and not (state.head.version >= joined_at and state.table.seat_of(player)):
-        raise not_at_table()
-    view = views.table_view(state, None if params.version else request.service.clock.now(request.table_id))
+    state, is_present = await _readable_state(request, params.version)
+    view = views.table_view(state, request.service.clock.now(request.table_id) if is_present else None)
     return Response(view, headers={"ETag": f'"{state.head.version}"', "Cache-Control": "no-store"})
+
+
+async def _readable_state(request: BankRequest, asked: int | None) -> tuple[State, bool]:
+    """The table, and whether that is its present state. For a token, it stays as the end of their stay left it."""
+    readable, player = await request.readable(), request.caller.player
+    version = asked or (readable.last if readable.has_ended else None)
+    if version and not readable.first <= version <= readable.last:
+        raise not_at_table()
+    async with request.costly_read() if version else nullcontext():
+        state = await request.service.folds.load(request.service.reader, request.table_id, version)
+    if state.head.version < readable.first:
+        raise not_at_table()
+    if player and not readable.has_ended and not state.table.seat_of(player):
+        if await request.readable() == readable:
+            raise not_at_table()
+        return await _readable_state(request, asked)  # they have left since the check
+    return state, version is None
 
 
 @route("/v1/tables", http_method="OPTIONS", status_code=204, response_headers={"Allow": "GET, HEAD, OPTIONS, POST"})
