@@ -1,7 +1,8 @@
-"""A proxy on 127.0.0.1 between a device and the server. It can change an answer, lose it, or answer by itself."""
+"""A proxy on 127.0.0.1 between a device and the server. It can change, hold or lose an answer, or make its own."""
 
 import re
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -23,11 +24,14 @@ class Middleman(ThreadingHTTPServer):
         del self.http.headers["Accept-Encoding"]
         self.change = lambda path, text: text
         self.loses = lambda path: False
+        self.holds = lambda path: False
+        self.own_headers = {}
         self.forge = lambda path, body: None
         self.posted = []
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def close(self):
+        self.holds = lambda path: False
         self.shutdown()
         self.server_close()
 
@@ -55,7 +59,9 @@ class _Handler(BaseHTTPRequestHandler):
             if not middleman.loses(self.path):
                 is_stream = response.headers.get("Content-Type", "").startswith("text/event-stream")
                 parts = (f"{line}\n" for line in response.iter_lines()) if is_stream else [response.read().decode()]
-                self.answer(response.status_code, response.headers, map(self.changed, parts))
+                self.answer(
+                    response.status_code, dict(response.headers) | middleman.own_headers, map(self.changed, parts)
+                )
 
     do_GET = do_POST = do_OPTIONS = relay  # noqa: N815
 
@@ -69,6 +75,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
         self.end_headers()
         for part in parts:
+            while self.server.holds(self.path):
+                time.sleep(0.01)
             self.wfile.write(part.encode())
 
     def handle(self):

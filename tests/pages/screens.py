@@ -5,10 +5,13 @@ import re
 from playwright.sync_api import expect
 
 from tests.parts.commands import ROOT
+from tests.parts.waiting import eventually
 
 AXE = ROOT / "tools/javascript/node_modules/axe-core/axe.min.js"
 RELAYS = re.compile(r"https://(api\d?\.drand\.sh|drand\.cloudflare\.com)/\w{64}/public/(\w+)(\?\w+)?$")
+ROOM = "http://127.0.0.1:2/"  # a card room, whose pages the browser is handed without a request
 WIDTHS = 360, 1280
+PROTECTS_YOU = "Nobody could rig this deal against you."
 NOTE_EVERY_MARK = """new MutationObserver(() => {
   window.wasMarked ||= Boolean(document.querySelector(".mark.verified"));
 }).observe(document, { childList: true, subtree: true })"""
@@ -38,30 +41,56 @@ def assert_accessible(page):
     page.set_viewport_size(size)
 
 
+def stop_the_clock(screen, table):
+    """Pause the page's installed clock, at the moment when the page has just heard from the server."""
+    expect(screen.at("#status")).to_have_text("Live")
+    screen.page.clock.pause_at(screen.page.evaluate("Date.now() / 1000") + 60)
+    table.do("buy_chips", player=screen.player, chips=1)
+    chips = next(seat["chips"] for seat in table.get()["seats"] if seat["player"] == screen.player)
+
+    def has_heard():
+        screen.page.clock.run_for(100)
+        return screen.at("#seats .me .chips").text_content() == f"{chips:,}"
+
+    eventually(has_heard)
+
+
 class Screen:
-    def __init__(self, page, player):
-        self.page, self.player, self.at = page, player, page.locator
+    def __init__(self, page, player, frame=None):
+        self.page, self.player, self.frame = page, player, frame or page.main_frame
+        self.at = self.frame.locator
 
     def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=True)
+        return self.frame.get_by_role("button", name=name, exact=True)
 
     def press(self, name):
-        """It waits until the button is lit."""
+        """It waits until the move is open."""
         self.button(name).click()
 
     def bet(self, amount):
-        self.page.get_by_label("Your bet").fill(str(amount))
+        self.at("#amount").fill(str(amount))
         self.press("Bet")
 
-    def assert_shows(self, table):
-        seats = table["seats"]
-        names = ["You" if seat["player"] == self.player else seat["player"] for seat in seats]
+    def give_token(self, table, token):
+        self.page.evaluate("pass => location.hash = pass", f"table={table.id}&token={token}")
+
+    def play_a_round(self, table):
+        """As the only punter, in game 1 or 2."""
         expect(self.at("#status")).to_have_text("Live")
-        expect(self.at("#seats .name")).to_have_text(names)
+        round = table.start()["round"]
+        self.bet(5)
+        self.press("Cut")
+        expect(self.at("#result")).to_contain_text(f"Round {round}:")
+        self.assert_shows(table.get())
+
+    def assert_shows(self, table):
+        own = [seat["player"] for seat in table["seats"]].index(self.player)
+        seats = table["seats"][own:] + table["seats"][:own]
+        expect(self.at("#status")).to_have_text("Live")
+        expect(self.at("#seats .name")).to_have_text(["You", *(seat["player"] for seat in seats[1:])])
         expect(self.at("#seats .chips")).to_have_text([f"{seat['chips']:,}" for seat in seats])
         expect(self.at("#seats .stake")).to_have_count(len(table["bets"]))
         expect(self.at("#bank b")).to_have_text(f"{table['bank']:,}")
         offered = {move["command"] for move in table["actions"] if move["player"] == self.player} - {"buy_chips"}
-        lit = "[...document.querySelectorAll('[data-move][aria-disabled=false]')].map((each) => each.dataset.move)"
-        expect(self.at("[data-move][aria-disabled=false]")).to_have_count(len(offered))
-        assert set(self.page.evaluate(lit)) == offered
+        shown = "[...document.querySelectorAll('[data-move]:not([hidden])')].map((each) => each.dataset.move)"
+        eventually(lambda: set(self.frame.evaluate(shown)) == offered)

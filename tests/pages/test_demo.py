@@ -19,10 +19,10 @@ def test_the_printed_link_and_a_few_taps_finish_a_round(browser, game):
     ):
         try:
             page.goto(next(found[0] for line in demo.stdout if (found := re.search(r"http://\S+", line))))
-            for name in ["Bet"] if game == "polish_bank/3" else ["Bet", "Cut"]:
+            for name in ["Add 5", "Bet"] if game == "polish_bank/3" else ["Add 5", "Bet", "Cut"]:
                 page.get_by_role("button", name=name, exact=True).click()
-            expect(page.locator("#result")).to_contain_text(re.compile("Round 1: the (bank|punters) won"))
+            expect(page.locator("#result")).to_contain_text(re.compile("Round 1: .* You (won 10|lost 5)"))
             is_private = game == "polish_bank/3"  # as a sandbox's beacon is
-            expect(page.locator("#result .mark")).to_contain_text("not confirmed" if is_private else "protects you")
+            expect(page.locator("#result .mark")).to_contain_text("may have known" if is_private else "against you")
         finally:
             demo.terminate()

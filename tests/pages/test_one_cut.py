@@ -12,7 +12,7 @@ from polish_bank.receipts import Refused, SignedRefusal
 from polish_bank.shuffle import shuffle
 from polish_bank_api.access.secrets import Secrets
 from tests.pages.node import in_node
-from tests.pages.screens import Screen, assert_accessible
+from tests.pages.screens import PROTECTS_YOU, Screen, assert_accessible
 
 # The table stays at its cut, since no move reaches the server. What is read from it is read once.
 NO_SECOND_CUT = """
@@ -201,7 +201,7 @@ def test_two_tabs_and_a_reload_send_one_cut_and_say_who_would_have_won_with_it(m
     entropy = [each["event"]["entropy"] for each in table.records() if each["event"]["type"] == "bet_placed"]
     pack = shuffle(52, bytes.fromhex(dealt["seed"]), table.id, 1, [*entropy, cuts[0]["entropy"]])
     bankers, *punters = (pack * 2)[cuts[0]["position"] :][:4]
-    expect(bo.at("#result .mark")).to_have_text("Cards not confirmed")
+    expect(bo.at("#result .mark")).to_have_text("The operator may have known these cards.")
     expect(reasons_of(bo)).to_contain_text(re.compile(f"With your cut, .*: a win for the {winner(bankers, punters)}"))
     assert not bo.page.evaluate("window.wasMarked")
 
@@ -213,7 +213,7 @@ def test_a_cut_that_is_refused_and_then_taken_still_protects(middleman, betting)
     expect(bo.at("#notice")).to_contain_text("Try again.")
     middleman.forge = lambda path, body: None
     bo.press("Cut")
-    expect(bo.at("#result .mark")).to_have_text("✓ Verified: protects you")
+    expect(bo.at("#result .mark")).to_have_text(PROTECTS_YOU)
     assert {"type": "pack_cut", **cuts[0]} in [each["event"] for each in table.records()]
 
 
@@ -241,7 +241,7 @@ def test_a_device_that_opens_during_the_cut_cuts_but_does_not_say_that_it_protec
     table = listening.table("ada", "bo")
     table.bet(bo=5)
     (bo := phone(table, "bo")).press("Cut")
-    expect(bo.at("#result .mark")).to_have_text("✓ Verified: records only")
+    expect(bo.at("#result .mark")).to_have_text("Nobody can vouch for this deal.")
 
 
 def refuse_bets(bank, middleman, table, lie):
@@ -269,7 +269,7 @@ def test_a_refusal_at_a_version_that_never_comes_leaves_the_round_unconfirmed(sh
     table, bo = betting
     refuse_bets(shared_bank, middleman, table, {"version": 99_999, "code": "wrong_round"})
     bo.bet(6)
-    expect(bo.at("#notice")).to_contain_text("Try again.")
+    expect(bo.at("#notice")).to_contain_text("too late")
     middleman.forge = lambda path, body: None
     bo.bet(5)
     bo.press("Cut")
@@ -293,7 +293,7 @@ def test_a_false_refusal_fails_the_round_at_once_and_is_kept(shared_bank, middle
     refuse_bets(shared_bank, middleman, table, lie)
     bo.bet(5)
     expect(bo.at("#notice")).to_contain_text(told)
-    bo.at("#failures .mark").click()
+    bo.at("#failures button").click()
     expect(bo.button("Save refusal 1")).to_be_visible()
     if not lie:
         assert_accessible(bo.page)

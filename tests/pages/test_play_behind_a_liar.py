@@ -36,7 +36,7 @@ def joined(listening, middleman, phone, *players, relay=None, **rules):
 
 def assert_told_and_never_marked(screen):
     expect(screen.at("#failures")).to_contain_text("This device's checks failed in round 1")
-    expect(screen.at("#result .mark")).to_have_text("✗ This round failed the checks")
+    expect(screen.at("#result .mark")).to_have_text("This round failed the checks.")
     assert not screen.page.evaluate("window.wasMarked")
 
 
@@ -88,7 +88,7 @@ def test_a_receipt_that_comes_after_the_cards_is_told_at_once_and_gets_no_mark(l
     _, bo = joined(listening, middleman, phone, relay=ahead_once_the_bet_is_sent, **GAME_3)
     bo.bet(5)
     expect(bo.at("#notice")).to_contain_text("The receipt came after the cards were public")
-    expect(bo.at("#result .mark")).to_have_text("Cards not confirmed")
+    expect(bo.at("#result .mark")).to_have_text("The operator may have known these cards.")
     assert not bo.page.evaluate("window.wasMarked")
 
 

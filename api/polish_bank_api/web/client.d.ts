@@ -75,15 +75,32 @@ export interface Check {
   receipts: string[];
   /** The signed refusals of this player's moves. `verify` takes them as it does receipts. */
   refusals: string[];
+  /**
+   * Without Ed25519, all but the signatures is checked. Without WebCrypto, as over plain HTTP, nothing is. Either way
+   * the verdict is never "verified", and trying again does not help.
+   */
+  browserLacks: "ed25519" | "webcrypto" | null;
+  /** The server says that it is a sandbox, and chose the winner. If it replaced this device's cut, the verdict is "failed". */
+  isChosenDeal: boolean;
+}
+
+export interface Pause {
+  since: string;
+  /** The operator's, for the players. */
+  message: string | null;
 }
 
 export interface Client {
   readonly player: string;
-  /** Null if the player was not seated when the client connected. Their history can still be read. */
+  /** The token's `room_url`. */
+  readonly roomUrl: string | null;
+  /** After their stay, it is as they left it. Null if they have never sat there. Their history can still be read. */
   readonly table: Table;
   /** The latest records of this stay. */
   readonly records: TableRecord[];
   readonly status: Status;
+  /** The room's pause, if there is one. It is noticed once the table has stood still for a few seconds. */
+  readonly pause: Pause | null;
   /** What this player may send now. */
   readonly moves: Move[];
   /** The command that is on its way, if any. */
@@ -94,9 +111,9 @@ export interface Client {
   now(): number;
   /**
    * Sends a move, and retries under one idempotency key until it has an answer. It fills in the player, the round, the
-   * entropy and a cut's position. A refusal is thrown as an Error with the problem's `code`, and so is
-   * `too_many_requests` for a move that is past the player's limit of 60 a minute. A round's cut is fixed the
-   * first time, so a later `position` is ignored.
+   * entropy and a cut's position. A refusal is thrown as an Error with the problem's `code`, and so are
+   * `paused`, and `too_many_requests` for a move that is past the player's limit of 60 a minute. A round's cut is fixed
+   * the first time, so a later `position` is ignored.
    */
   send(command: string, fields?: { amount?: number; chips?: number; position?: number }): Promise<Answer>;
   check(round: number, table?: string): Promise<Check>;

@@ -28,8 +28,25 @@ async function hmac(key, message) {
 }
 var fresh = () => toHex(crypto.getRandomValues(new Uint8Array(16)));
 
+// client/time.js
+var SAMPLES = 20;
+var ServerTime = class {
+  /** @type {{ answer: number[], record: number[] }} how far each was ahead of the monotonic clock, in milliseconds */
+  #leads = { answer: [], record: [] };
+  /** @type {(source: "answer" | "record", time: string | null) => void} */
+  note(source, time) {
+    const lead = Date.parse(time ?? "") - performance.now();
+    if (!Number.isNaN(lead)) this.#leads[source] = [...this.#leads[source], lead].slice(-SAMPLES);
+  }
+  now() {
+    const { answer, record } = this.#leads;
+    return answer.length ? performance.now() + Math.max(...answer, ...record) : Date.now();
+  }
+};
+
 // client/http.js
 var PATIENCE_MS = 1e4;
+var UNREACHABLE = "The server cannot be reached.";
 var Problem = class extends Error {
   /** @type {string | null} the operator's signature on it, if it is a refusal */
   refusal = null;
@@ -55,8 +72,7 @@ function queryOf(params) {
   return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
 }
 var Http = class {
-  #ahead = 0;
-  // of this device's clock, in milliseconds
+  time = new ServerTime();
   /** @type {Promise<string> | undefined} */
   #renewal;
   /**
@@ -68,10 +84,6 @@ var Http = class {
     this.address = address.replace(/\/*$/, "/");
     this.credential = credential;
     this.renew = renew;
-  }
-  /** The server's time. */
-  now() {
-    return Date.now() + this.#ahead;
   }
   /**
    * @param {string} path
@@ -116,13 +128,12 @@ var Http = class {
    * @param {RequestInit & { headers?: Record<string, string> }} options
    */
   async #requestOnce(path, options) {
-    const sentAt = Date.now();
     const response = await fetch(this.address + path, {
       signal: AbortSignal.timeout(PATIENCE_MS),
       ...options,
       headers: { Authorization: `Bearer ${this.credential}`, ...options.headers }
-    }).catch(() => Promise.reject(new Problem("The server cannot be reached.")));
-    this.#noteTime(Date.parse(response.headers.get("Date") ?? ""), sentAt);
+    }).catch(() => Promise.reject(new Problem(UNREACHABLE)));
+    this.time.note("answer", response.headers.get("Date"));
     if (response.ok) return response;
     const isOurs = response.headers.get("Content-Type")?.startsWith("application/problem+json");
     const problem = isOurs ? await jsonOf(response) : {};
@@ -130,94 +141,153 @@ var Http = class {
     const failure = new Problem(detail, response.status, problem.code, Number(response.headers.get("Retry-After")));
     throw Object.assign(failure, { refusal: typeof problem.refusal === "string" ? problem.refusal : null });
   }
-  /**
-   * The header counts whole seconds, and was written at some time during the request.
-   * @param {number} date
-   * @param {number} sentAt
-   */
-  #noteTime(date, sentAt) {
-    if (date) this.#ahead = Math.min(Math.max(this.#ahead, date - Date.now()), date + 1e3 - sentAt);
-  }
 };
 var jsonOf = (response) => response.json().catch(() => Promise.reject(new Problem("The answer was cut off.")));
 
-// client/follow.js
+// client/stream.js
 var STREAMS = 3;
-var POLL_MS = 700;
 var RETRY_MS = 1e3;
-var QUIET_MS = 15e3;
-var RECENT_RECORDS = 80;
-async function follow(http, path, signal, { hear, lose }) {
-  let cursor = "";
-  let isBehind = true;
-  async function poll() {
-    const table = cursor ? void 0 : await http.get(path);
-    const after = table && Math.max(0, table.version - RECENT_RECORDS);
-    const page = await http.get(`${path}/events`, { cursor, after, limit: 1e3 });
-    const version = page.items.at(-1)?.version;
-    const shown = version || isBehind ? await http.get(path, { version }) : void 0;
-    [cursor, isBehind] = [page.cursor, page.has_more];
-    if (!signal.aborted) hear(page.items, shown);
-  }
-  async function stream() {
-    const [ending, done] = [new AbortController(), new AbortController()];
-    const end = () => ending.abort();
-    let watchdog = setTimeout(end, QUIET_MS);
-    globalThis.document?.addEventListener("visibilitychange", end, { signal: done.signal });
-    try {
-      const address = `${path}/events/stream?${queryOf({ cursor })}`;
-      const { body } = await http.request(address, { signal: AbortSignal.any([signal, ending.signal]) });
-      const reader = (
-        /** @type {ReadableStream} */
-        body.pipeThrough(new TextDecoderStream()).getReader()
-      );
-      const read = () => reader.read().catch(() => ({ done: true, value: "" }));
-      for (let unread = "", chunk = await read(); !chunk.done; chunk = await read()) {
-        clearTimeout(watchdog);
-        watchdog = setTimeout(end, QUIET_MS);
-        const texts = (unread + chunk.value).split("\n\n");
-        unread = texts.pop() ?? "";
-        const messages = texts.map(fieldsOf).filter(({ data }) => data);
-        cursor = messages.findLast(({ id }) => id)?.id ?? cursor;
-        const table = messages.findLast(({ event }) => event === "table");
-        const records = messages.filter(({ event }) => !event).map(({ data }) => JSON.parse(data));
-        hear(records, table && JSON.parse(table.data));
+var LONGEST_RETRY_MS = 6e4;
+var SILENT_MS = 1e4;
+async function keepStreaming(http, path, signal, reader) {
+  for (let wait = RETRY_MS; !signal.aborted; await pause(wait)) {
+    const stream = async () => {
+      wait = Math.min(2 * wait, LONGEST_RETRY_MS);
+      try {
+        for await (const messages of read(
+          http,
+          `${path}/events/stream?${queryOf({ cursor: reader.cursor() })}`,
+          signal
+        )) {
+          wait = RETRY_MS;
+          const records = messages.filter(({ event }) => !event);
+          const table = messages.findLast(({ event }) => event === "table");
+          reader.hear(
+            records.map(({ data }) => JSON.parse(data)),
+            table && JSON.parse(table.data),
+            records.at(-1)?.id
+          );
+        }
+      } finally {
+        reader.end();
       }
-    } finally {
-      clearTimeout(watchdog);
-      done.abort();
-      end();
-    }
+    };
+    await inFreePlace(http.address, stream).catch(() => {
+    });
   }
-  while (!signal.aborted) {
-    try {
-      await poll();
-      if (isBehind) continue;
-      const hasStreamed = await inPlaceForStream(http.address, stream).catch(unlessTooMany);
-      await pause(hasStreamed ? POLL_MS / 2 : POLL_MS);
-    } catch (error) {
-      const problem = error instanceof Problem ? error : new Problem(String(error));
-      if (signal.aborted || !lose(problem)) return;
-      if (problem.code === "history_changed") cursor = "";
-      isBehind = true;
-      await pause(RETRY_MS * (0.5 + Math.random()));
+}
+async function* read(http, address, signal) {
+  if (signal.aborted) return;
+  const ending = new AbortController();
+  const [end, whileOpen] = [() => ending.abort(), { signal: ending.signal }];
+  signal.addEventListener("abort", end, whileOpen);
+  globalThis.document?.addEventListener("visibilitychange", end, whileOpen);
+  let watchdog = setTimeout(end, SILENT_MS);
+  try {
+    const { body } = await http.request(address, whileOpen);
+    const [chunks, decoder] = [
+      /** @type {ReadableStream} */
+      body.getReader(),
+      new TextDecoder()
+    ];
+    for (let unread = "", chunk = await chunks.read(); !chunk.done; chunk = await chunks.read()) {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(end, SILENT_MS);
+      const texts = (unread + decoder.decode(chunk.value, { stream: true })).split("\n\n");
+      unread = (texts.pop() ?? "").replace(/^(:.*\n)+/, "");
+      yield texts.map(fieldsOf).filter(({ data }) => data);
     }
+  } finally {
+    clearTimeout(watchdog);
+    end();
   }
 }
 var fieldsOf = (message) => Object.fromEntries([...message.matchAll(/^(\w+): (.*)$/gm)].map(([, name, value]) => [name, value]));
-function unlessTooMany(error) {
-  if (error instanceof Problem && error.status === 429) return false;
-  throw error;
-}
-async function inPlaceForStream(address, stream) {
-  const run = () => stream().then(() => true);
-  if (!globalThis.document) return run();
-  if (document.hidden || !navigator.locks || globalThis.origin === "null") return false;
-  for (let place = 0; place < STREAMS; place++) {
+async function inFreePlace(address, stream) {
+  if (!globalThis.document) return stream();
+  for (let place = 0, hasRun = false; place < STREAMS && !hasRun && !document.hidden; place++) {
     const name = `polish-bank stream ${place} from ${new URL(address).host}`;
-    if (await navigator.locks.request(name, { ifAvailable: true }, (lock) => Boolean(lock) && run())) return true;
+    hasRun = await navigator.locks.request(
+      name,
+      { ifAvailable: true },
+      (lock) => lock ? stream().then(() => true) : false
+    );
   }
-  return false;
+  return void 0;
+}
+
+// client/follow.js
+var POLL_MS = 700;
+var RETRY_MS2 = 1e3;
+var QUIET_MS = 2500;
+var LOST_MS = 3500;
+var RECENT_RECORDS = 80;
+async function follow(http, path, signal, { hear, lose }) {
+  let reached = { cursor: "", record: 0, table: 0 };
+  let [heardAt, streamedAt] = [performance.now(), -Infinity];
+  let wake;
+  let streaming;
+  function take(records, table, cursor) {
+    const version = records.at(-1)?.version ?? 0;
+    if (version > reached.record) [reached.cursor, reached.record] = [cursor, version];
+    reached.table = Math.max(reached.table, table?.version ?? 0);
+    heardAt = performance.now();
+    if (!signal.aborted) hear(records, table);
+  }
+  async function ask2(address, params) {
+    const patience = Math.max(LOST_MS - QUIET_MS, heardAt + LOST_MS - performance.now());
+    const alarm = setTimeout(() => signal.aborted || lose(new Problem(UNREACHABLE)), patience);
+    const answer = await http.get(address, params).finally(() => clearTimeout(alarm));
+    heardAt = performance.now();
+    return answer;
+  }
+  async function poll() {
+    const { cursor } = reached;
+    const after = cursor ? void 0 : Math.max(0, (await ask2(path)).version - RECENT_RECORDS);
+    const page = await ask2(`${path}/events`, { cursor, after, limit: 1e3 });
+    const version = page.items.at(-1)?.version ?? reached.record;
+    take(page.items, version > reached.table ? await ask2(path, { version }) : void 0, page.cursor);
+    return page.has_more;
+  }
+  function startStreaming() {
+    const own = new AbortController();
+    void keepStreaming(http, path, own.signal, {
+      cursor: () => reached.cursor,
+      hear(records, table, cursor) {
+        streamedAt = performance.now();
+        take(records, table, cursor);
+      },
+      end() {
+        if (streamedAt > -Infinity) wake?.();
+        streamedAt = -Infinity;
+      }
+    });
+    return own;
+  }
+  function rest(milliseconds) {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, milliseconds);
+      wake = () => resolve(clearTimeout(timer));
+    });
+  }
+  signal.addEventListener("abort", () => streaming?.abort());
+  while (!signal.aborted) {
+    const trustedFor = streamedAt + QUIET_MS - performance.now();
+    try {
+      if (trustedFor > 0) await rest(trustedFor);
+      else if (!await poll() && !signal.aborted) {
+        streaming ??= startStreaming();
+        await rest(POLL_MS);
+      }
+    } catch (error) {
+      const problem = error instanceof Problem ? error : new Problem(String(error));
+      streaming?.abort();
+      [streaming, streamedAt] = [void 0, -Infinity];
+      if (signal.aborted || !lose(problem)) return;
+      if (problem.code === "history_changed") reached = { cursor: "", record: 0, table: 0 };
+      await pause(RETRY_MS2 * (0.5 + Math.random()));
+    }
+  }
 }
 
 // client/keeping.js
@@ -340,6 +410,48 @@ var Keeping = class {
   /** It throws where there is none. */
   #storage() {
     return this.storage ?? window.localStorage;
+  }
+};
+
+// client/pauses.js
+var FIRST_WAIT_MS = 4e3;
+var LONGEST_WAIT_MS = 16e3;
+var PauseWatch = class {
+  /** @type {Pause | null} */
+  current = null;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #timer;
+  /**
+   * @param {Http} http
+   * @param {AbortSignal} signal
+   * @param {() => void} onChange
+   */
+  constructor(http, signal, onChange) {
+    this.http = http;
+    this.signal = signal;
+    this.onChange = onChange;
+    signal.addEventListener("abort", () => clearTimeout(this.#timer));
+  }
+  /**
+   * Call it after each record. In a round, a pause changes nothing until a deadline passes.
+   * @param {number} [turnLeft] in milliseconds, if a round is open and has a clock
+   */
+  startOver(turnLeft = 0) {
+    this.#askAfter(this.current ? 0 : FIRST_WAIT_MS + Math.max(0, turnLeft));
+  }
+  /** @param {number} [waited] since it last asked. It asks less and less often while there is no pause. */
+  async ask(waited = 0) {
+    const answer = await this.http.get("v1/pause").catch(() => null);
+    const told = answer ? answer.paused ? { since: answer.since, message: answer.message } : null : this.current;
+    const hasChanged = JSON.stringify(told) !== JSON.stringify(this.current);
+    this.current = told;
+    this.#askAfter(told ? FIRST_WAIT_MS : Math.min(waited + FIRST_WAIT_MS, LONGEST_WAIT_MS));
+    if (hasChanged) this.onChange();
+  }
+  /** @param {number} milliseconds */
+  #askAfter(milliseconds) {
+    clearTimeout(this.#timer);
+    if (!this.signal.aborted) this.#timer = setTimeout(() => this.ask(milliseconds), milliseconds);
   }
 };
 
@@ -1301,6 +1413,7 @@ function readKeys(bytes) {
 }
 
 // verify/receipts.js
+var ON_TRUST = /* @__PURE__ */ new Map();
 var isNullOr = (value, test) => value === null || test(value);
 var isRefusal = ({ table_id, version, hash, refused }) => isObject(refused) && isObject(refused.request) && [refused.command, refused.code, refused.occurred_at].every(isString) && [table_id, hash, refused.actor, refused.idempotency_key].every((each) => isNullOr(each, isString)) && isNullOr(version, Number.isInteger) && isNullOr(refused.if_match, (versions) => Array.isArray(versions) && versions.every(Number.isInteger));
 function partsOf(receipt) {
@@ -1317,6 +1430,7 @@ async function openReceipt(receipt, keys) {
   const parts = partsOf(receipt);
   if (!parts) return { fault: "is not a well-formed receipt" };
   const { header, claim, signature } = parts;
+  if (keys === ON_TRUST) return { signed: claim };
   const x = keys.get(header.kid);
   if (!x) return { unknownKey: header.kid };
   const key = await crypto.subtle.importKey("raw", fromBase64url(x), "Ed25519", false, ["verify"]);
@@ -1375,6 +1489,18 @@ async function latestRound(awaited, orDue = false) {
   if (orDue) await pause(began + RELAYS_DELAY_MS - performance.now());
   const answers = await Promise.all(HOSTS.map((host) => ask(host, awaited, Math.ceil(2 * quickest) + 250, true)));
   return answers.some(Boolean) ? awaited : latest;
+}
+
+// client/abilities.js
+var ANY_KEY = fromHex("d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a");
+async function whatBrowserLacks() {
+  if (!crypto.subtle) return "webcrypto";
+  try {
+    await crypto.subtle.importKey("raw", ANY_KEY, "Ed25519", false, ["verify"]);
+    return null;
+  } catch {
+    return "ed25519";
+  }
 }
 
 // common/words.js
@@ -1566,7 +1692,7 @@ function canonical(value) {
   if (Array.isArray(value)) return `[${value.map(canonical)}]`;
   if (isObject(value)) return `{${Object.keys(value).sort().map((key) => `${canonical(key)}:${canonical(value[key])}`)}}`;
   if (Math.abs(value) === Infinity && !isString(value)) throw new Error("a number is not exact");
-  if (isString(value) && /\p{Cs}/u.test(value)) throw new Error("a text has a lone surrogate");
+  if (isString(value) && new RegExp("\\p{Cs}", "u").test(value)) throw new Error("a text has a lone surrogate");
   return JSON.stringify(value);
 }
 function matches(expected, recorded) {
@@ -1859,8 +1985,17 @@ function withoutEvidence(error, kept) {
   if (error instanceof NoVerdict) return without2("unchecked", `There is no verdict: ${error.message}.`);
   if (error instanceof Problem || error instanceof Unusable)
     return without2("unchecked", `The evidence could not be read: ${error.message}`);
-  return without2("unchecked", "Checking needs HTTPS and a recent browser.");
+  return without2("unchecked", `The check could not be finished: ${error}`);
 }
+function withoutSignatures({ verdict, reasons }) {
+  const lack = "This browser is too old to check the operator's signatures. A newer one can, with the saved files.";
+  const rest = "It has checked the rest: the records follow the rules, and agree with what this device sent and saw.";
+  return verdict === "verified" ? without2("unchecked", lack, rest) : without2(verdict, ...reasons, lack);
+}
+var WITHOUT_WEBCRYPTO = without2(
+  "unchecked",
+  "This page was not opened over HTTPS, so the browser lets it check nothing. Save the files, and check them elsewhere."
+);
 function showsFalseLoss(records, { keeping }) {
   const [{ seed_ref }, ending] = [records[0].event, recordOf(records, "cards_dealt", "round_voided")];
   if (!seed_ref || !ending) return false;
@@ -1920,7 +2055,7 @@ function byCut(records, seen) {
       sound,
       "This device cannot tell that the cut was the only one sent for you, so the operator may have chosen among cuts."
     );
-  const whom = `That protects only ${cutter}, who cut. With the operator's help, a cutter could steer the cards.`;
+  const whom = "A cut protects only the player who makes it. With the operator's help, a cutter could steer the cards.";
   return { verdict: "verified", protects: [cutter], reasons: [sound, whom] };
 }
 function byBeacon({ beacon_round }, { caveats, confirmation }, { beaconAtReceipt }) {
@@ -2086,15 +2221,19 @@ var Witness = class {
     const [kept, cut] = [structuredClone(this.keptOf(round2, table)), keeping.cut(player2, table, round2)];
     const shown = table === this.setting.table ? this.#shown : { records: [], tables: [] };
     const seen = { player: player2, table, round: round2, kept, cut, keeping, ...shown };
-    const files = { table, round: round2, receipts: kept.receipts, refusals: kept.refusals ?? [], evidence: "", keys: "" };
+    const [{ receipts, refusals = [] }, browserLacks] = [kept, await whatBrowserLacks()];
+    const files = { table, round: round2, receipts, refusals, evidence: "", keys: "", browserLacks, isChosenDeal: false };
     try {
       files.keys = JSON.stringify(await this.#keySet());
-      files.evidence = await (await http.request(`v1/tables/${table}/rounds/${round2}/evidence`)).text();
-      const outcome = await checkRound(readEvidence(utf8(files.evidence)), readKeys(utf8(files.keys)), seen);
+      const response = await http.request(`v1/tables/${table}/rounds/${round2}/evidence`);
+      [files.evidence, files.isChosenDeal] = [await response.text(), response.headers.has("Polish-Bank-Chosen-Deal")];
+      if (browserLacks === "webcrypto") return { ...files, ...WITHOUT_WEBCRYPTO };
+      const keys = browserLacks ? ON_TRUST : readKeys(utf8(files.keys));
+      const outcome = await checkRound(readEvidence(utf8(files.evidence)), keys, seen);
       if (outcome.verdict === "failed") this.#change(round2, (each) => each.faults = outcome.reasons, table);
-      return { ...files, ...outcome };
+      return { ...files, ...browserLacks ? withoutSignatures(outcome) : outcome };
     } catch (error) {
-      return { ...files, ...withoutEvidence(error, kept) };
+      return { ...files, ...withoutEvidence(error, kept), browserLacks: null };
     }
   }
   /**
@@ -2104,7 +2243,8 @@ var Witness = class {
   async #faultInSigned(refusal) {
     const { http, table } = this.setting;
     try {
-      const { signed, fault } = await openReceipt(refusal, readKeys(utf8(JSON.stringify(await this.#keySet()))));
+      const keys = await whatBrowserLacks() ? ON_TRUST : readKeys(utf8(JSON.stringify(await this.#keySet())));
+      const { signed, fault } = await openReceipt(refusal, keys);
       if (!signed) return fault ? `The refusal of a move of yours ${fault}.` : void 0;
       const after = Math.max(0, ...this.#shown.records.map(({ version }) => version));
       const missed = after < signed.version && await http.get(`v1/tables/${table}/events`, { after, limit: 1e3 });
@@ -2148,11 +2288,12 @@ var Witness = class {
 
 // client/client.js
 var KEPT_RECORDS = 200;
-var RETRY_MS2 = 1e3;
+var RETRY_MS3 = 1e3;
 var CHECK_TRIES = 6;
 var IN_A_ROUND = ["place_bet", "pass_round", "close_betting", "cut"];
 var FOR_ONE_VERSION = ["open_bank", "start_round", "surrender_bank"];
 var FOR_THE_BACKEND = ["buy_chips"];
+var STOPPED_BY_A_PAUSE = ["open_bank", "start_round"];
 async function connect(options) {
   const client = new Client(options);
   await client.start();
@@ -2160,12 +2301,14 @@ async function connect(options) {
 }
 var Client = class {
   player = "";
+  /** @type {string | null} */
+  roomUrl = null;
   /** @type {Types.Table} */
   table = (
     /** @type {any} */
     null
   );
-  // only if the player was not seated when this connected
+  // only if the player has never sat here
   /** @type {Types.TableRecord[]} */
   records = [];
   /** @type {Types.Status} */
@@ -2177,13 +2320,15 @@ var Client = class {
   /** @type {number | undefined} the round that was being cut when this connected */
   #cameInDuringCut;
   #closing = new AbortController();
-  #tableAhead = 0;
-  // of the server's time, as in a sandbox
+  #following = new AbortController();
+  // which ends with the stay, while its last round may still be checked
+  #isAwaitingToken = false;
   /** @type {Promise<unknown>} what must be kept before a round is checked */
   #keepingUp = Promise.resolve();
   #options;
   #http;
   #path;
+  #pauses;
   /** @type {Witness} */
   #witness = (
     /** @type {any} */
@@ -2195,29 +2340,37 @@ var Client = class {
     const { renewToken } = options;
     this.#http = new Http(options.address, options.token, renewToken && (() => this.#awaitToken(renewToken)));
     this.#path = `v1/tables/${encodeURIComponent(options.table)}`;
+    this.#pauses = new PauseWatch(this.#http, this.#following.signal, () => this.#changed());
   }
   async start() {
     const { table, storage, keys, onWarning } = this.#options;
-    this.player = (await this.#http.get("v1/key")).player;
+    const { player: player2, room_url = null } = await this.#http.get("v1/key");
+    [this.player, this.roomUrl] = [player2, room_url];
     if (!this.player) throw new Problem("That is an API key. A device needs a player's token.", 403, "forbidden");
     const keeping = new Keeping(this.#http.address, storage);
     const setting = { http: this.#http, keeping, player: this.player, table: table.toLowerCase(), keys };
     this.#witness = new Witness(setting, (words) => onWarning?.(words));
     await new Promise((resolve) => {
-      void follow(this.#http, this.#path, this.#closing.signal, {
+      void follow(this.#http, this.#path, this.#following.signal, {
         hear: (records, shown) => resolve(this.#hear(records, shown, "live")),
         lose: (problem) => this.#lose(problem) || Boolean(resolve(void 0))
       });
     });
   }
+  get pause() {
+    return this.#pauses.current;
+  }
   get moves() {
     if (this.status === "ended" || this.status === "expired") return [];
-    return this.table.actions.filter(
-      ({ player: player2, command }) => player2 === this.player && !FOR_THE_BACKEND.includes(command)
-    );
+    const barred = [
+      ...FOR_THE_BACKEND,
+      ...this.pause ? STOPPED_BY_A_PAUSE : [],
+      this.#isBankerRemoved() && "place_bet"
+    ];
+    return this.table.actions.filter(({ player: player2, command }) => player2 === this.player && !barred.includes(command));
   }
   now() {
-    return this.#http.now() + this.#tableAhead;
+    return this.#http.time.now();
   }
   /** @type {Types.Client["send"]} */
   async send(command, fields = {}) {
@@ -2269,6 +2422,14 @@ var Client = class {
   }
   close() {
     this.#closing.abort();
+    this.#following.abort();
+  }
+  /** In game 3 they stay until the round is dealt, and the server takes no more bets against them. */
+  #isBankerRemoved() {
+    const { banker, seats } = this.table;
+    if (!seats.some(({ player: player2, status }) => player2 === banker && status === "leaving")) return false;
+    const asked = this.records.findLast(({ event }) => event.type === "leave_requested" && event.player === banker);
+    return asked?.event.reason === "removed";
   }
   /**
    * No move is on offer meanwhile: it would wait for the token, and by then the table may have moved on.
@@ -2279,7 +2440,8 @@ var Client = class {
     if (status === "ended" || !this.table) return renewToken();
     this.status = "expired";
     this.#changed();
-    const token = await renewToken();
+    this.#isAwaitingToken = true;
+    const token = await renewToken().finally(() => this.#isAwaitingToken = false);
     if (this.status === "expired") this.status = status;
     this.#changed();
     return token;
@@ -2335,11 +2497,13 @@ var Client = class {
           return await attempt();
         } catch (error) {
           if (!(error instanceof Problem && error.isPassing) || this.#closing.signal.aborted) throw error;
-          if (error.code === "too_many_requests" && error.retryAfter * 1e3 > RETRY_MS2) throw error;
-          await pause(RETRY_MS2);
+          if (error.code === "paused") throw error;
+          if (error.code === "too_many_requests" && error.retryAfter * 1e3 > RETRY_MS3) throw error;
+          await pause(RETRY_MS3);
         }
       }
     } catch (error) {
+      if (error instanceof Problem && error.code === "paused") await this.#pauses.ask();
       if (error instanceof Problem) this.#checkRefusal(sent, error);
       throw error;
     } finally {
@@ -2365,8 +2529,9 @@ var Client = class {
       /** @type {Types.TableRecord[]} */
       records.filter(({ version }) => !known.has(version))
     );
-    const isUnchanged = !news.length && !table && status === this.status;
-    if (this.status !== "ended") this.status = status;
+    const statusBefore = this.status;
+    if (this.status !== "ended" && !this.#isAwaitingToken) this.status = status;
+    const isUnchanged = !news.length && !table && statusBefore === this.status;
     this.#witness.see(records, table);
     if (isUnchanged) return;
     this.records = [...this.records, ...news].toSorted((one, other) => one.version - other.version).slice(-KEPT_RECORDS);
@@ -2375,14 +2540,19 @@ var Client = class {
     if (table && (isFirst || table.version >= this.table.version)) this.table = /** @type {Types.Table} */
     table;
     for (const record of news) this.#follow(record, isFirst);
+    if (!this.table.seats.some(({ player: player2 }) => player2 === this.player)) this.#end();
+    const { deadline, phase } = this.table;
+    if (isFirst && this.status !== "ended") void this.#pauses.ask();
+    else if (news.length)
+      this.#pauses.startOver(
+        deadline && ["betting", "cutting"].includes(phase) ? Date.parse(deadline) - this.now() : 0
+      );
     this.#changed(isFirst ? [] : news);
   }
   /** @type {(record: Types.TableRecord, isFromBefore: boolean) => void} */
   #follow({ event, occurred_at }, isFromBefore) {
     const { table, player: player2 } = this;
-    const ahead = Date.parse(occurred_at) - this.#http.now();
-    if (ahead > 1e3) this.#tableAhead = Math.max(this.#tableAhead, ahead);
-    if (event.type === "player_left" && event.player === player2) this.#end();
+    this.#http.time.note("record", occurred_at);
     if (event.type === "betting_closed" && table.banker === player2 && event.round === table.round && table.beacon_round)
       this.#keepUpWith(this.#witness.keepClosedBetting(table));
     const isRecent = !isFromBefore || event.round >= table.round - 1;
@@ -2394,8 +2564,10 @@ var Client = class {
     const started = this.records.find(({ event }) => event.type === "round_started" && event.round === round2);
     const players = [started?.event.banker, ...payouts.map((each) => each.player)];
     if (!players.includes(this.player) && !this.#witness.hasPartIn(round2)) return;
-    for (let tries = 1; (await this.check(round2)).verdict === "unchecked" && tries < CHECK_TRIES; tries++) {
-      await pause(RETRY_MS2 * 2 ** tries);
+    for (let tries = 1; tries <= CHECK_TRIES; tries++) {
+      const { verdict, browserLacks } = await this.check(round2);
+      if (verdict !== "unchecked" || browserLacks) return;
+      await pause(RETRY_MS3 * 2 ** tries);
       if (this.#closing.signal.aborted) return;
     }
   }
@@ -2406,14 +2578,16 @@ var Client = class {
       this.#options.onWarning?.("The server has lost some of this table's history. Your receipts show what it was.");
     }
     if (problem.code === "forbidden" || problem.code === "table_not_found") this.#end();
-    else if (this.status !== "ended") this.status = problem.code === "unauthorized" ? "expired" : "reconnecting";
+    else if (this.status !== "ended" && !this.#isAwaitingToken)
+      this.status = problem.code === "unauthorized" ? "expired" : "reconnecting";
     if (this.table) this.#changed();
     return this.status === "reconnecting" || this.status === "expired" && Boolean(this.#options.renewToken);
   }
-  /** A player may be let go by the very command that ends their round, and then see no more of the table. */
+  /** If the records stop short of the end of a round that this device has played in, that round is still checked. */
   #end() {
     if (this.status === "ended") return;
     this.status = "ended";
+    this.#following.abort();
     const { round: round2 } = this.table ?? {};
     const hasSeenEnd = this.records.some(({ event }) => event.payouts && event.round === round2);
     if (round2 && !hasSeenEnd && (this.#witness.keptOf(round2).receipts.length || this.#witness.hasPartIn(round2)))

@@ -96,8 +96,23 @@ export function withoutEvidence(error, kept) {
   if (error instanceof NoVerdict) return without("unchecked", `There is no verdict: ${error.message}.`);
   if (error instanceof Problem || error instanceof Unusable)
     return without("unchecked", `The evidence could not be read: ${error.message}`);
-  return without("unchecked", "Checking needs HTTPS and a recent browser.");
+  return without("unchecked", `The check could not be finished: ${error}`);
 }
+
+/**
+ * For a round that was checked with its receipts taken on trust. A finding stands, but nothing is verified.
+ * @type {(outcome: Outcome) => Outcome}
+ */
+export function withoutSignatures({ verdict, reasons }) {
+  const lack = "This browser is too old to check the operator's signatures. A newer one can, with the saved files.";
+  const rest = "It has checked the rest: the records follow the rules, and agree with what this device sent and saw.";
+  return verdict === "verified" ? without("unchecked", lack, rest) : without(verdict, ...reasons, lack);
+}
+
+export const WITHOUT_WEBCRYPTO = without(
+  "unchecked",
+  "This page was not opened over HTTPS, so the browser lets it check nothing. Save the files, and check them elsewhere.",
+);
 
 /** @type {(records: Json[], seen: Seen) => boolean} */
 function showsFalseLoss(records, { keeping }) {
@@ -177,7 +192,7 @@ function byCut(records, seen) {
       sound,
       "This device cannot tell that the cut was the only one sent for you, so the operator may have chosen among cuts.",
     );
-  const whom = `That protects only ${cutter}, who cut. With the operator's help, a cutter could steer the cards.`;
+  const whom = "A cut protects only the player who makes it. With the operator's help, a cutter could steer the cards.";
   return { verdict: "verified", protects: [cutter], reasons: [sound, whom] };
 }
 

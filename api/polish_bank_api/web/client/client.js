@@ -6,6 +6,7 @@ import { fresh } from "../common/bytes.js";
 import { pause } from "../common/waiting.js";
 import { Http, Problem } from "./http.js";
 import { Keeping } from "./keeping.js";
+import { PauseWatch } from "./pauses.js";
 import { Witness } from "./witness.js";
 
 /** @import * as Types from "../client.js" */
@@ -18,6 +19,7 @@ const CHECK_TRIES = 6;
 const IN_A_ROUND = ["place_bet", "pass_round", "close_betting", "cut"];
 const FOR_ONE_VERSION = ["open_bank", "start_round", "surrender_bank"]; // they name no round, and risk chips
 const FOR_THE_BACKEND = ["buy_chips"];
+const STOPPED_BY_A_PAUSE = ["open_bank", "start_round"];
 
 /** @type {typeof Types.connect} */
 export async function connect(options) {
@@ -29,8 +31,10 @@ export async function connect(options) {
 /** @implements {Types.Client} */
 class Client {
   player = "";
+  /** @type {string | null} */
+  roomUrl = null;
   /** @type {Types.Table} */
-  table = /** @type {any} */ (null); // only if the player was not seated when this connected
+  table = /** @type {any} */ (null); // only if the player has never sat here
   /** @type {Types.TableRecord[]} */
   records = [];
   /** @type {Types.Status} */
@@ -43,12 +47,14 @@ class Client {
   /** @type {number | undefined} the round that was being cut when this connected */
   #cameInDuringCut;
   #closing = new AbortController();
-  #tableAhead = 0; // of the server's time, as in a sandbox
+  #following = new AbortController(); // which ends with the stay, while its last round may still be checked
+  #isAwaitingToken = false;
   /** @type {Promise<unknown>} what must be kept before a round is checked */
   #keepingUp = Promise.resolve();
   #options;
   #http;
   #path;
+  #pauses;
   /** @type {Witness} */
   #witness = /** @type {any} */ (null);
 
@@ -58,32 +64,41 @@ class Client {
     const { renewToken } = options;
     this.#http = new Http(options.address, options.token, renewToken && (() => this.#awaitToken(renewToken)));
     this.#path = `v1/tables/${encodeURIComponent(options.table)}`;
+    this.#pauses = new PauseWatch(this.#http, this.#following.signal, () => this.#changed());
   }
 
   async start() {
     const { table, storage, keys, onWarning } = this.#options;
-    this.player = (await this.#http.get("v1/key")).player;
+    const { player, room_url = null } = await this.#http.get("v1/key");
+    [this.player, this.roomUrl] = [player, room_url];
     if (!this.player) throw new Problem("That is an API key. A device needs a player's token.", 403, "forbidden");
     const keeping = new Keeping(this.#http.address, storage);
     const setting = { http: this.#http, keeping, player: this.player, table: table.toLowerCase(), keys };
     this.#witness = new Witness(setting, (words) => onWarning?.(words));
     await new Promise((resolve) => {
-      void follow(this.#http, this.#path, this.#closing.signal, {
+      void follow(this.#http, this.#path, this.#following.signal, {
         hear: (records, shown) => resolve(this.#hear(records, shown, "live")),
         lose: (problem) => this.#lose(problem) || Boolean(resolve(undefined)),
       });
     });
   }
 
+  get pause() {
+    return this.#pauses.current;
+  }
+
   get moves() {
     if (this.status === "ended" || this.status === "expired") return [];
-    return this.table.actions.filter(
-      ({ player, command }) => player === this.player && !FOR_THE_BACKEND.includes(command),
-    );
+    const barred = [
+      ...FOR_THE_BACKEND,
+      ...(this.pause ? STOPPED_BY_A_PAUSE : []),
+      this.#isBankerRemoved() && "place_bet",
+    ];
+    return this.table.actions.filter(({ player, command }) => player === this.player && !barred.includes(command));
   }
 
   now() {
-    return this.#http.now() + this.#tableAhead;
+    return this.#http.time.now();
   }
 
   /** @type {Types.Client["send"]} */
@@ -136,6 +151,15 @@ class Client {
 
   close() {
     this.#closing.abort();
+    this.#following.abort();
+  }
+
+  /** In game 3 they stay until the round is dealt, and the server takes no more bets against them. */
+  #isBankerRemoved() {
+    const { banker, seats } = this.table;
+    if (!seats.some(({ player, status }) => player === banker && status === "leaving")) return false;
+    const asked = this.records.findLast(({ event }) => event.type === "leave_requested" && event.player === banker);
+    return asked?.event.reason === "removed";
   }
 
   /**
@@ -147,7 +171,8 @@ class Client {
     if (status === "ended" || !this.table) return renewToken();
     this.status = "expired";
     this.#changed();
-    const token = await renewToken();
+    this.#isAwaitingToken = true;
+    const token = await renewToken().finally(() => (this.#isAwaitingToken = false));
     if (this.status === "expired") this.status = status;
     this.#changed();
     return token;
@@ -209,13 +234,15 @@ class Client {
           return await attempt();
         } catch (error) {
           if (!(error instanceof Problem && error.isPassing) || this.#closing.signal.aborted) throw error;
-          // The server has not stored this move, and will not for a while. To wait would hold up the player's bets.
+          // The server has not stored this move, and will not for a while. To wait would hold up the player's others.
+          if (error.code === "paused") throw error;
           if (error.code === "too_many_requests" && error.retryAfter * 1000 > RETRY_MS) throw error;
           // oxlint-disable-next-line no-await-in-loop
           await pause(RETRY_MS);
         }
       }
     } catch (error) {
+      if (error instanceof Problem && error.code === "paused") await this.#pauses.ask();
       if (error instanceof Problem) this.#checkRefusal(sent, error);
       throw error;
     } finally {
@@ -240,8 +267,9 @@ class Client {
   #hear(records, table, status) {
     const known = new Set(this.records.map(({ version }) => version));
     const news = /** @type {Types.TableRecord[]} */ (records.filter(({ version }) => !known.has(version)));
-    const isUnchanged = !news.length && !table && status === this.status;
-    if (this.status !== "ended") this.status = status;
+    const statusBefore = this.status;
+    if (this.status !== "ended" && !this.#isAwaitingToken) this.status = status;
+    const isUnchanged = !news.length && !table && statusBefore === this.status;
     this.#witness.see(records, table);
     if (isUnchanged) return;
     this.records = [...this.records, ...news]
@@ -251,15 +279,20 @@ class Client {
     if (isFirst && table?.phase === "cutting") this.#cameInDuringCut = table.round;
     if (table && (isFirst || table.version >= this.table.version)) this.table = /** @type {Types.Table} */ (table);
     for (const record of news) this.#follow(record, isFirst);
+    if (!this.table.seats.some(({ player }) => player === this.player)) this.#end();
+    const { deadline, phase } = this.table;
+    if (isFirst && this.status !== "ended") void this.#pauses.ask();
+    else if (news.length)
+      this.#pauses.startOver(
+        deadline && ["betting", "cutting"].includes(phase) ? Date.parse(deadline) - this.now() : 0,
+      );
     this.#changed(isFirst ? [] : news);
   }
 
   /** @type {(record: Types.TableRecord, isFromBefore: boolean) => void} */
   #follow({ event, occurred_at }, isFromBefore) {
     const { table, player } = this;
-    const ahead = Date.parse(occurred_at) - this.#http.now();
-    if (ahead > 1000) this.#tableAhead = Math.max(this.#tableAhead, ahead);
-    if (event.type === "player_left" && event.player === player) this.#end();
+    this.#http.time.note("record", occurred_at);
     if (event.type === "betting_closed" && table.banker === player && event.round === table.round && table.beacon_round)
       this.#keepUpWith(this.#witness.keepClosedBetting(table));
     const isRecent = !isFromBefore || event.round >= table.round - 1;
@@ -273,7 +306,9 @@ class Client {
     const players = [started?.event.banker, ...payouts.map((/** @type {Json} */ each) => each.player)];
     if (!players.includes(this.player) && !this.#witness.hasPartIn(round)) return;
     /* oxlint-disable no-await-in-loop */
-    for (let tries = 1; (await this.check(round)).verdict === "unchecked" && tries < CHECK_TRIES; tries++) {
+    for (let tries = 1; tries <= CHECK_TRIES; tries++) {
+      const { verdict, browserLacks } = await this.check(round);
+      if (verdict !== "unchecked" || browserLacks) return;
       await pause(RETRY_MS * 2 ** tries);
       if (this.#closing.signal.aborted) return;
     }
@@ -287,15 +322,17 @@ class Client {
       this.#options.onWarning?.("The server has lost some of this table's history. Your receipts show what it was.");
     }
     if (problem.code === "forbidden" || problem.code === "table_not_found") this.#end();
-    else if (this.status !== "ended") this.status = problem.code === "unauthorized" ? "expired" : "reconnecting";
+    else if (this.status !== "ended" && !this.#isAwaitingToken)
+      this.status = problem.code === "unauthorized" ? "expired" : "reconnecting";
     if (this.table) this.#changed();
     return this.status === "reconnecting" || (this.status === "expired" && Boolean(this.#options.renewToken));
   }
 
-  /** A player may be let go by the very command that ends their round, and then see no more of the table. */
+  /** If the records stop short of the end of a round that this device has played in, that round is still checked. */
   #end() {
     if (this.status === "ended") return;
     this.status = "ended";
+    this.#following.abort();
     const { round } = this.table ?? {};
     const hasSeenEnd = this.records.some(({ event }) => event.payouts && event.round === round);
     if (round && !hasSeenEnd && (this.#witness.keptOf(round).receipts.length || this.#witness.hasPartIn(round)))

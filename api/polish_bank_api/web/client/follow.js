@@ -1,20 +1,18 @@
-// Following a table: by its stream, or by asking often when no connection can be spared for one.
-//
-// A browser allows six connections to a host, for all of its tabs together. If streams took them all, no move could be
-// sent. So tabs share a few places for streams, and one that is hidden or finds none free polls.
+// Following a table. It polls, except while its stream is seen to work, so no failure of the stream can stop it.
 
 /* oxlint-disable no-await-in-loop -- each step waits for the one before */
 
 import { pause } from "../common/waiting.js";
-import { Problem, queryOf } from "./http.js";
+import { Problem, UNREACHABLE } from "./http.js";
+import { keepStreaming } from "./stream.js";
 
 /** @import { Json } from "../common/values.js" */
 /** @import { Http } from "./http.js" */
 
-const STREAMS = 3;
 const POLL_MS = 700;
 const RETRY_MS = 1000;
-const QUIET_MS = 15_000; // the server sends something every 10 s
+const QUIET_MS = 2500; // the server sends something every 2 s, so a stream that is quiet for longer is in doubt
+const LOST_MS = 3500; // without a word from the server, by either route
 const RECENT_RECORDS = 80;
 
 /**
@@ -31,88 +29,82 @@ const RECENT_RECORDS = 80;
  * @param {Listener} listener
  */
 export async function follow(http, path, signal, { hear, lose }) {
-  let cursor = "";
-  let isBehind = true;
+  /** How far it has come, by either route: the latest record's cursor and version, and the latest table's version. */
+  let reached = { cursor: "", record: 0, table: 0 };
+  let [heardAt, streamedAt] = [performance.now(), -Infinity];
+  /** @type {(() => void) | undefined} ends the rest between polls */
+  let wake;
+  /** @type {AbortController | undefined} */
+  let streaming;
 
+  /** @type {(records: Json[], table: Json | undefined, cursor: string) => void} */
+  function take(records, table, cursor) {
+    const version = records.at(-1)?.version ?? 0;
+    if (version > reached.record) [reached.cursor, reached.record] = [cursor, version];
+    reached.table = Math.max(reached.table, table?.version ?? 0);
+    heardAt = performance.now();
+    if (!signal.aborted) hear(records, table);
+  }
+
+  /** @type {(address: string, params?: Json) => Promise<Json>} */
+  async function ask(address, params) {
+    const patience = Math.max(LOST_MS - QUIET_MS, heardAt + LOST_MS - performance.now());
+    const alarm = setTimeout(() => signal.aborted || lose(new Problem(UNREACHABLE)), patience);
+    const answer = await http.get(address, params).finally(() => clearTimeout(alarm));
+    heardAt = performance.now();
+    return answer;
+  }
+
+  /** It says whether there is more to read. */
   async function poll() {
-    const table = cursor ? undefined : await http.get(path);
-    const after = table && Math.max(0, table.version - RECENT_RECORDS);
-    const page = await http.get(`${path}/events`, { cursor, after, limit: 1000 });
-    const version = page.items.at(-1)?.version;
-    const shown = version || isBehind ? await http.get(path, { version }) : undefined;
-    [cursor, isBehind] = [page.cursor, page.has_more];
-    if (!signal.aborted) hear(page.items, shown);
+    const { cursor } = reached;
+    const after = cursor ? undefined : Math.max(0, (await ask(path)).version - RECENT_RECORDS);
+    const page = await ask(`${path}/events`, { cursor, after, limit: 1000 });
+    const version = page.items.at(-1)?.version ?? reached.record;
+    take(page.items, version > reached.table ? await ask(path, { version }) : undefined, page.cursor);
+    return page.has_more;
   }
 
-  async function stream() {
-    const [ending, done] = [new AbortController(), new AbortController()];
-    const end = () => ending.abort();
-    let watchdog = setTimeout(end, QUIET_MS);
-    globalThis.document?.addEventListener("visibilitychange", end, { signal: done.signal });
-    try {
-      const address = `${path}/events/stream?${queryOf({ cursor })}`;
-      const { body } = await http.request(address, { signal: AbortSignal.any([signal, ending.signal]) });
-      const reader = /** @type {ReadableStream} */ (body).pipeThrough(new TextDecoderStream()).getReader();
-      const read = () => reader.read().catch(() => ({ done: true, value: "" }));
-      for (let unread = "", chunk = await read(); !chunk.done; chunk = await read()) {
-        clearTimeout(watchdog);
-        watchdog = setTimeout(end, QUIET_MS);
-        const texts = (unread + chunk.value).split("\n\n");
-        unread = texts.pop() ?? "";
-        const messages = texts.map(fieldsOf).filter(({ data }) => data);
-        cursor = messages.findLast(({ id }) => id)?.id ?? cursor;
-        const table = messages.findLast(({ event }) => event === "table");
-        const records = messages.filter(({ event }) => !event).map(({ data }) => JSON.parse(data));
-        hear(records, table && JSON.parse(table.data));
-      }
-    } finally {
-      clearTimeout(watchdog);
-      done.abort();
-      end();
-    }
+  function startStreaming() {
+    const own = new AbortController();
+    void keepStreaming(http, path, own.signal, {
+      cursor: () => reached.cursor,
+      hear(records, table, cursor) {
+        streamedAt = performance.now();
+        take(records, table, cursor);
+      },
+      end() {
+        if (streamedAt > -Infinity) wake?.();
+        streamedAt = -Infinity;
+      },
+    });
+    return own;
   }
 
+  /** @param {number} milliseconds */
+  function rest(milliseconds) {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, milliseconds);
+      wake = () => resolve(clearTimeout(timer));
+    });
+  }
+
+  signal.addEventListener("abort", () => streaming?.abort());
   while (!signal.aborted) {
+    const trustedFor = streamedAt + QUIET_MS - performance.now();
     try {
-      await poll();
-      if (isBehind) continue;
-      const hasStreamed = await inPlaceForStream(http.address, stream).catch(unlessTooMany);
-      await pause(hasStreamed ? POLL_MS / 2 : POLL_MS);
+      if (trustedFor > 0) await rest(trustedFor);
+      else if (!(await poll()) && !signal.aborted) {
+        streaming ??= startStreaming();
+        await rest(POLL_MS);
+      }
     } catch (error) {
       const problem = error instanceof Problem ? error : new Problem(String(error));
+      streaming?.abort();
+      [streaming, streamedAt] = [undefined, -Infinity];
       if (signal.aborted || !lose(problem)) return;
-      if (problem.code === "history_changed") cursor = "";
-      isBehind = true;
+      if (problem.code === "history_changed") reached = { cursor: "", record: 0, table: 0 };
       await pause(RETRY_MS * (0.5 + Math.random()));
     }
   }
-}
-
-/** @param {string} message */
-const fieldsOf = (message) =>
-  Object.fromEntries([...message.matchAll(/^(\w+): (.*)$/gm)].map(([, name, value]) => [name, value]));
-
-/**
- * A player who has too many streams can still poll.
- * @param {unknown} error
- */
-function unlessTooMany(error) {
-  if (error instanceof Problem && error.status === 429) return false;
-  throw error;
-}
-
-/**
- * @param {string} address
- * @param {() => Promise<void>} stream
- * @returns {Promise<boolean>} whether there was a place
- */
-async function inPlaceForStream(address, stream) {
-  const run = () => stream().then(() => true);
-  if (!globalThis.document) return run();
-  if (document.hidden || !navigator.locks || globalThis.origin === "null") return false;
-  for (let place = 0; place < STREAMS; place++) {
-    const name = `polish-bank stream ${place} from ${new URL(address).host}`;
-    if (await navigator.locks.request(name, { ifAvailable: true }, (lock) => Boolean(lock) && run())) return true;
-  }
-  return false;
 }

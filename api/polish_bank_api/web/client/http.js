@@ -1,10 +1,12 @@
-// Requests to the API, with a credential that may expire, and the server's time as their answers tell it.
+// Requests to the API, with a credential that may expire.
 
 import { fresh } from "../common/bytes.js";
+import { ServerTime } from "./time.js";
 
 /** @import { Json } from "../common/values.js" */
 
 const PATIENCE_MS = 10_000;
+export const UNREACHABLE = "The server cannot be reached.";
 
 /** A request that failed. Without a `code`, it is not known whether the server acted. */
 export class Problem extends Error {
@@ -37,7 +39,7 @@ export function queryOf(params) {
 }
 
 export class Http {
-  #ahead = 0; // of this device's clock, in milliseconds
+  time = new ServerTime();
   /** @type {Promise<string> | undefined} */
   #renewal;
 
@@ -50,11 +52,6 @@ export class Http {
     this.address = address.replace(/\/*$/, "/");
     this.credential = credential;
     this.renew = renew;
-  }
-
-  /** The server's time. */
-  now() {
-    return Date.now() + this.#ahead;
   }
 
   /**
@@ -103,13 +100,12 @@ export class Http {
    * @param {RequestInit & { headers?: Record<string, string> }} options
    */
   async #requestOnce(path, options) {
-    const sentAt = Date.now();
     const response = await fetch(this.address + path, {
       signal: AbortSignal.timeout(PATIENCE_MS),
       ...options,
       headers: { Authorization: `Bearer ${this.credential}`, ...options.headers },
-    }).catch(() => Promise.reject(new Problem("The server cannot be reached.")));
-    this.#noteTime(Date.parse(response.headers.get("Date") ?? ""), sentAt);
+    }).catch(() => Promise.reject(new Problem(UNREACHABLE)));
+    this.time.note("answer", response.headers.get("Date"));
     if (response.ok) return response;
     // A proxy's own error says nothing about an earlier try, so only the API's problems have a code.
     const isOurs = response.headers.get("Content-Type")?.startsWith("application/problem+json");
@@ -117,15 +113,6 @@ export class Http {
     const detail = problem.detail ?? `The server answered ${response.status}.`;
     const failure = new Problem(detail, response.status, problem.code, Number(response.headers.get("Retry-After")));
     throw Object.assign(failure, { refusal: typeof problem.refusal === "string" ? problem.refusal : null });
-  }
-
-  /**
-   * The header counts whole seconds, and was written at some time during the request.
-   * @param {number} date
-   * @param {number} sentAt
-   */
-  #noteTime(date, sentAt) {
-    if (date) this.#ahead = Math.min(Math.max(this.#ahead, date - Date.now()), date + 1000 - sentAt);
   }
 }
 

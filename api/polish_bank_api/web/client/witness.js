@@ -3,9 +3,10 @@
 import { utf8 } from "../common/bytes.js";
 import { isQuicknet } from "../games/beacon.js";
 import { readEvidence, readKeys } from "../verify/files.js";
-import { openReceipt, partsOf } from "../verify/receipts.js";
+import { ON_TRUST, openReceipt, partsOf } from "../verify/receipts.js";
 import { latestRound } from "../verify/relays.js";
-import { TOO_LATE, checkRound, doubtsIn, withoutEvidence } from "./checking.js";
+import { whatBrowserLacks } from "./abilities.js";
+import { TOO_LATE, WITHOUT_WEBCRYPTO, checkRound, doubtsIn, withoutEvidence, withoutSignatures } from "./checking.js";
 import { Problem } from "./http.js";
 import { faultByRecords, faultInRefusal } from "./refused.js";
 
@@ -147,15 +148,19 @@ export class Witness {
     const [kept, cut] = [structuredClone(this.keptOf(round, table)), keeping.cut(player, table, round)];
     const shown = table === this.setting.table ? this.#shown : { records: [], tables: [] };
     const seen = { player, table, round, kept, cut, keeping, ...shown };
-    const files = { table, round, receipts: kept.receipts, refusals: kept.refusals ?? [], evidence: "", keys: "" };
+    const [{ receipts, refusals = [] }, browserLacks] = [kept, await whatBrowserLacks()];
+    const files = { table, round, receipts, refusals, evidence: "", keys: "", browserLacks, isChosenDeal: false };
     try {
       files.keys = JSON.stringify(await this.#keySet());
-      files.evidence = await (await http.request(`v1/tables/${table}/rounds/${round}/evidence`)).text();
-      const outcome = await checkRound(readEvidence(utf8(files.evidence)), readKeys(utf8(files.keys)), seen);
+      const response = await http.request(`v1/tables/${table}/rounds/${round}/evidence`);
+      [files.evidence, files.isChosenDeal] = [await response.text(), response.headers.has("Polish-Bank-Chosen-Deal")];
+      if (browserLacks === "webcrypto") return { ...files, ...WITHOUT_WEBCRYPTO };
+      const keys = browserLacks ? ON_TRUST : readKeys(utf8(files.keys));
+      const outcome = await checkRound(readEvidence(utf8(files.evidence)), keys, seen);
       if (outcome.verdict === "failed") this.#change(round, (each) => (each.faults = outcome.reasons), table);
-      return { ...files, ...outcome };
+      return { ...files, ...(browserLacks ? withoutSignatures(outcome) : outcome) };
     } catch (error) {
-      return { ...files, ...withoutEvidence(error, kept) };
+      return { ...files, ...withoutEvidence(error, kept), browserLacks: null }; // so that it is tried again
     }
   }
 
@@ -166,7 +171,8 @@ export class Witness {
   async #faultInSigned(refusal) {
     const { http, table } = this.setting;
     try {
-      const { signed, fault } = await openReceipt(refusal, readKeys(utf8(JSON.stringify(await this.#keySet()))));
+      const keys = (await whatBrowserLacks()) ? ON_TRUST : readKeys(utf8(JSON.stringify(await this.#keySet())));
+      const { signed, fault } = await openReceipt(refusal, keys);
       if (!signed) return fault ? `The refusal of a move of yours ${fault}.` : undefined;
       const after = Math.max(0, ...this.#shown.records.map(({ version }) => version));
       const missed = after < signed.version && (await http.get(`v1/tables/${table}/events`, { after, limit: 1000 }));

@@ -36,6 +36,17 @@ export const button = (label, onclick, classes = "") =>
   Object.assign(element(`button.${classes}`, label), { type: "button", onclick });
 
 /**
+ * Sets attributes. Before version 119, Firefox ignores properties such as `ariaLabel`.
+ * @template {Element} T
+ * @param {T} node
+ * @param {Record<string, unknown>} attributes
+ */
+export function withAttributes(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
+  return node;
+}
+
+/**
  * Isolated, so that a name in a right-to-left script cannot reorder the numbers beside it.
  * @param {unknown} player
  */

@@ -24,6 +24,9 @@ export const REASONS = {
   seed_lost: "the operator lost the seed",
 };
 
+/** @param {Json} table */
+export const isInRound = ({ phase }) => ["betting", "cutting", "dealing"].includes(phase);
+
 /**
  * A page must live to say that a forged card failed its checks.
  * @param {string} card

@@ -1,9 +1,9 @@
 // The part of a table's history that is around one version.
 
+import { isInRound } from "../common/words.js";
 import { element } from "../common/dom.js";
 import { isAnOrder } from "../common/story.js";
 import { get } from "./api.js";
-import { isInRound } from "./position.js";
 
 /** @import { Turn } from "../common/story.js" */
 /** @import { Json } from "../common/values.js" */

@@ -3,6 +3,7 @@
 import { chips, drawTable, element, timeText, who } from "../common/dom.js";
 import { drawDeal } from "../common/round.js";
 import { TURNS } from "../common/story.js";
+import { isInRound } from "../common/words.js";
 import { link, zone } from "./address.js";
 import { http } from "./api.js";
 import { badge, keyed } from "./parts.js";
@@ -20,9 +21,6 @@ export const PHASES = {
   dealing: "Waiting for the beacon's cards",
   closed: "Closed",
 };
-
-/** @param {Json} table */
-export const isInRound = ({ phase }) => ["betting", "cutting", "dealing"].includes(phase);
 
 /**
  * @param {Json} table
@@ -85,7 +83,10 @@ function drawClock({ deadline, closes_at, deals_at, phase }, isLive) {
 /** @param {Element} view */
 export function tickClocks(view) {
   for (const left of view.querySelectorAll("[data-until]")) {
-    const seconds = Math.max(0, Math.ceil((Date.parse(left.getAttribute("data-until") ?? "") - http.now()) / 1000));
+    const seconds = Math.max(
+      0,
+      Math.ceil((Date.parse(left.getAttribute("data-until") ?? "") - http.time.now()) / 1000),
+    );
     left.textContent = seconds < 120 ? `${seconds} s left` : `${chips(Math.floor(seconds / 60))} min left`;
   }
 }

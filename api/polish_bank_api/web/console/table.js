@@ -2,13 +2,13 @@
 
 import { button, chips, drawPairs, element, fill, save, timeText } from "../common/dom.js";
 import { drawTimeline, sentence } from "../common/story.js";
-import { optionsOf } from "../common/words.js";
+import { isInRound, optionsOf } from "../common/words.js";
 import { addressOf, link, shortId, zone } from "./address.js";
 import { follow } from "../client/follow.js";
 import { download, get, http } from "./api.js";
 import { History, moreRefusals } from "./history.js";
 import { badge, drawProblem, input, keyed, redraw } from "./parts.js";
-import { drawPosition, isInRound, tickClocks } from "./position.js";
+import { drawPosition, tickClocks } from "./position.js";
 import { drawStaffForms } from "./staff.js";
 
 /** @import { Json } from "../common/values.js" */

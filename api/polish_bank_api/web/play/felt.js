@@ -1,119 +1,108 @@
-// The table: its seats, bank and cards, and the latest round's result.
+// The middle of the table: the bank, the cards, and how the latest round ended.
 
-import { byId, chips, element, fill, signed, who } from "../common/dom.js";
-import { SUITS, cardName, cardText, whyWon } from "../common/words.js";
+import { byId, chips, element, fill, withAttributes } from "../common/dom.js";
+import { cardName, cardText, isInRound, suitOf } from "../common/words.js";
 import { beats } from "../games/cards.js";
+import { short } from "./amounts.js";
 import { drawMark } from "./proof.js";
-import { awaited, sentenceOf } from "./telling.js";
+import { redraw } from "./redrawing.js";
+import { handoverOf, sentenceOf } from "./telling.js";
 
-/** @import { Client } from "../client.js" */
 /** @import { Child } from "../common/dom.js" */
 /** @import { Json } from "../common/values.js" */
+/** @import { Scene } from "./stage.js" */
 
-const LINES = 40;
+const AS_TEXT = "\uFE0E"; // or iOS draws a suit as an emoji
+const HOW_TO_WIN = "The punters win twice their bets if one of their three cards is of the banker's suit, and higher.";
 
-/** @type {Map<string, string>} what each box shows. Drawing it again would restart its motion, and lose the focus. */
-const drawn = new Map();
-
-/** @type {(id: string, shows: unknown, draw: () => Child | Child[]) => void} */
-function update(id, shows, draw) {
-  if (drawn.get(id) === JSON.stringify(shows)) return;
-  drawn.set(id, JSON.stringify(shows));
-  fill(byId(id), draw());
-}
-
-/** @param {Client} client */
-export function drawTable(client) {
-  const { table, records } = client;
+/** @param {Scene} scene */
+export function drawFelt(scene) {
+  const { client, table, records, deal } = scene;
   const ending = records.findLast(({ event }) => event.payouts);
-  const dealt = records.findLast(
-    ({ event }) => event.type === "cards_dealt" && event.round === ending?.event.round,
-  )?.event;
-  const isOpen = ["betting", "cutting", "dealing"].includes(table.phase);
-  const cards =
-    !isOpen && dealt?.round === table.round
-      ? [dealt.banker_card, ...dealt.punter_cards]
-      : Array(4).fill(isOpen ? "back" : "");
+  const dealt = records.findLast(({ event }) => event.type === "cards_dealt" && event.round === ending?.event.round);
+  const isOpen = isInRound(table);
+  const isShowingEnd = !isOpen && ending?.event.round === table.round;
+  const onTable = deal?.dealt ?? (isShowingEnd ? dealt?.event : undefined);
 
-  update("seats", [table.version, client.status], () => table.seats.map((seat) => drawSeat(seat, client)));
-  update("bankers-card", [table.round, cards], () => drawCard(cards[0], cards[0]));
-  update("punters-cards", [table.round, cards], () => cards.slice(1).map((card) => drawCard(card, cards[0])));
-  update("bank", table.version, () => [
-    "Bank ",
-    element("b", chips(table.bank)),
-    ` ${table.rules.unit}`,
-    table.last_round && element("span.tag", "Last round"),
-  ]);
+  const bank = withAttributes(element("b", short(table.bank)), { title: `${chips(table.bank)} ${table.rules.unit}` });
+  redraw("bank", "Bank ", bank);
+  drawCards(isOpen || onTable ? table.round : 0, onTable, deal?.turned);
+  const round = isOpen && (table.last_round ? "Last round" : `Round ${table.round}`);
+  redraw("headline", isShowingEnd ? drawHeadline(ending.event, scene) : round && element("span", round));
   const check = client.checks.get(ending?.event.round);
-  update(
-    "result",
-    [ending?.version, check?.verdict, isOpen],
-    () => ending && drawResult(client, ending, dealt, isOpen),
-  );
-  update(
-    "log",
-    records.map(({ version }) => version),
-    () =>
-      records
-        .map((record) => sentenceOf(record, client))
-        .filter((words) => words.length)
-        .slice(-LINES)
-        .toReversed()
-        .map((words) => element("li", words)),
-  );
-}
-
-/** @type {(seat: Json, client: Client) => HTMLElement} */
-function drawSeat({ player, chips: held, status }, { table, player: me }) {
-  const bet = table.bets.find((each) => each.player === player);
-  const isAwaited = awaited(table).includes(player);
-  const marks = [
-    player === table.banker && element("span.tag", "Banker"),
-    bet && element("span.stake", `Bet ${chips(bet.amount)}`),
-    status && status !== "playing" && element("span.away", status === "leaving" ? "Leaving" : "Sitting out"),
-    isAwaited && element("span.unseen", "to move"),
-  ];
-  return element(
-    `li.${player === me ? "me" : ""}.${isAwaited ? "awaited" : ""}`,
-    element("span.name", player === me ? "You" : who(player)),
-    element("span.chips", chips(held)),
-    element("span.marks", marks),
-  );
+  redraw("result", element("p", storyOf(scene, ending, dealt?.event)), check && drawMark(check, client));
 }
 
 /**
- * @param {string} card or "back", or empty for its place on the felt
- * @param {string} bankers
+ * @param {number} round or 0 for the empty places on the felt
+ * @param {Json | undefined} dealt
+ * @param {number} [turned] how many are face up, while they are turning
  */
-function drawCard(card, bankers) {
-  if (!SUITS[card[1]]) return element(`div.card.${card === "back" ? card : "place"}`);
-  const wins = beats(card, bankers);
-  const node = element(
-    `div.card.face.${card[1]}.${wins ? "beats" : ""}`,
-    element("b", cardText(card).slice(0, -1)),
-    element("i", SUITS[card[1]][0]),
-  );
-  return Object.assign(node, { role: "img", ariaLabel: cardName(card) + (wins ? ", which beats the banker's" : "") });
+function drawCards(round, dealt, turned) {
+  const place = () => element(`div.card.${round ? "" : "place"}`, round > 0 && element("div.back"));
+  const deal = element("div.deal", hand("Banker", place()), hand("Punters", place(), place(), place()));
+  redraw("cards", withAttributes(deal, { "data-round": round }));
+  if (!dealt) return;
+
+  const cards = [dealt.banker_card, ...dealt.punter_cards];
+  const isBeaten = cards.some((card) => beats(card, cards[0]));
+  for (const [n, box] of [...byId("cards").querySelectorAll(".card")].slice(0, turned).entries()) {
+    const wins = turned === undefined && (n === 0 ? !isBeaten : beats(cards[n], cards[0]));
+    if (!box.querySelector(".face")) box.append(drawFace(cards[n]));
+    const outcome = wins ? (n ? ", which beats the banker's" : ", which wins") : "";
+    withAttributes(box, { role: "img", "aria-label": cardName(cards[n]) + outcome });
+    box.className = `card up ${wins ? "wins" : turned === undefined ? "loses" : ""}`;
+  }
 }
 
-/** @type {(client: Client, ending: Json, dealt: Json | undefined, isOld: boolean) => Child[]} */
-function drawResult(client, ending, dealt, isOld) {
-  const { round, winner, payouts } = ending.event;
-  const banker = client.records.find(({ event }) => event.type === "round_started" && event.round === round)?.event
-    .banker;
-  /** @type {number[]} */
-  const gains = payouts.flatMap((/** @type {Json} */ { player, stake, returned }) =>
-    banker === client.player ? stake - returned : player === client.player ? returned - stake : [],
-  );
-  const gain = gains.reduce((total, each) => total + each, 0);
-  const own = gains.length > 0 && ` ${banker === client.player ? "Your bank" : "You"} ${signed(gain)}`;
-  const headline = winner
-    ? [`Round ${round}: ${winner === "punters" ? "the punters" : "the bank"} won.`, own]
-    : sentenceOf(ending, client);
-  const check = client.checks.get(round);
-  return [
-    element("p", element("b", headline)),
-    dealt && !isOld && element("p", whyWon(dealt)),
-    check && drawMark(check, client),
-  ];
+/** @type {(caption: string, ...cards: Child[]) => HTMLElement} */
+const hand = (caption, ...cards) => element("figure", element("div.hand", cards), element("figcaption", caption));
+
+/** @param {string} card */
+function drawFace(card) {
+  const face = element(`div.face.${"dh".includes(card[1]) ? "red" : ""}`);
+  fill(face, element("b", cardText(card).slice(0, -1)), element("i", suitOf(card)[0] + AS_TEXT));
+  return face;
+}
+
+/**
+ * What the round did for this player, or null if they had no part in it.
+ * @type {(ending: Json, scene: Scene) => { isBanker: boolean, gain: number } | null}
+ */
+function partIn({ round, payouts }, { client, records }) {
+  const started = records.find(({ event }) => event.type === "round_started" && event.round === round);
+  const isBanker = started?.event.banker === client.player;
+  /** @type {Json[]} */
+  const own = payouts.filter((/** @type {Json} */ { player }) => isBanker || player === client.player);
+  const punters = own.reduce((total, { stake, returned }) => total + returned - stake, 0);
+  return own.length ? { isBanker, gain: isBanker ? -punters : punters } : null;
+}
+
+/** @type {(ending: Json, scene: Scene) => Child} */
+function drawHeadline(ending, scene) {
+  if (!ending.winner) return element("span", "No deal");
+  const part = partIn(ending, scene);
+  if (!part) return element("b", ending.winner === "punters" ? "The punters win" : "The bank wins");
+  const amount = short(Math.abs(part.gain));
+  return element(`b.${part.gain > 0 ? "won" : "lost"}`, `You ${part.gain > 0 ? "win" : "lose"} ${amount}`);
+}
+
+/**
+ * The latest round, and any handover since. It stays through the next round, for a player who looked away.
+ * @type {(scene: Scene, ending: Json | undefined, dealt: Json | undefined) => Child[]}
+ */
+function storyOf(scene, ending, dealt) {
+  const { client, table, records } = scene;
+  const handover = records.findLast(({ event }) => event.type === "bank_handed_over" && event.old_banker !== null);
+  const isRecent = handover && handover.version > (ending?.version ?? 0) && !isInRound(table);
+  const since = isRecent ? [" ", ...handoverOf(handover.event, client)] : [];
+  if (!ending) return isRecent ? since : [HOW_TO_WIN];
+  if (!dealt) return [...sentenceOf(ending, client), ...since];
+  const { banker_card, punter_cards } = dealt;
+  const winning = punter_cards.filter((/** @type {string} */ card) => beats(card, banker_card)).map(cardText);
+  const why = `${winning.map((/** @type {string} */ card) => card + AS_TEXT).join(" and ") || "nothing"} beat the banker's`;
+  const part = partIn(ending.event, scene);
+  const own =
+    part && `${part.isBanker ? "Your bank" : "You"} ${part.gain > 0 ? "won" : "lost"} ${short(Math.abs(part.gain))}.`;
+  return [`Round ${dealt.round}: ${why} ${cardText(banker_card)}${AS_TEXT}. `, own, ...since];
 }

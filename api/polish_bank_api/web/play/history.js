@@ -1,17 +1,52 @@
-// The player's statement, and their rounds at all tables.
+// What has happened at this table, the player's statement, and their rounds at all tables.
 
 import { button, byId, chips, drawPairs, element, fill, signed, timeText } from "../common/dom.js";
 import { cardText } from "../common/words.js";
 import { drawMark } from "./proof.js";
+import { redraw } from "./redrawing.js";
+import { sentenceOf } from "./telling.js";
 
 /** @import { Client } from "../client.js" */
 /** @import { Json } from "../common/values.js" */
+/** @import { Scene } from "./stage.js" */
 
-/** @param {Client} client */
-export async function showHistory(client) {
+const LINES = 40;
+
+let whyStopped = "";
+
+/**
+ * A wide screen has it beside the table, and a narrow one in the History dialog.
+ * @param {Scene} scene
+ */
+export function drawLog({ client, records }) {
+  for (const id of ["log", "recent-log"]) {
+    const sentences = records.map((record) => sentenceOf(record, client)).filter((words) => words.length);
+    redraw(
+      id,
+      sentences
+        .slice(-LINES)
+        .toReversed()
+        .map((words) => element("li", words)),
+    );
+  }
+}
+
+/** @param {string} why it cannot be read, or empty once it can be again */
+export function stopHistory(why) {
+  whyStopped = why;
+  if (why) drawWaiting();
+}
+
+const drawWaiting = () => fill(byId("statement"), element(whyStopped ? "p.notice" : "p", whyStopped || "Loading…"));
+
+/** @type {(connected: Client | undefined) => Promise<void>} */
+export async function showHistory(connected) {
   const [statement, list, older] = ["statement", "rounds", "older"].map(byId);
-  const complain = (/** @type {Error} */ error) =>
-    fill(statement, Object.assign(element("p.notice", error.message), { role: "alert" }));
+  const complain = (/** @type {{ message: string }} */ { message }) =>
+    fill(statement, element("p.notice", message), connected && button("Try again", () => showHistory(connected)));
+  if (!connected)
+    return complain({ message: whyStopped || "This page is not connected, so it has no history to show." });
+  const client = connected;
 
   /** @param {string} [cursor] */
   async function addPage(cursor) {
@@ -22,8 +57,8 @@ export async function showHistory(client) {
     fill(older, page.has_more && button("Show older", () => addPage(page.cursor).catch(complain)));
   }
 
-  fill(statement, element("p", "Loading…"));
-  await Promise.all([client.statement(), addPage()]).then(
+  drawWaiting();
+  return Promise.all([client.statement(), addPage()]).then(
     ([{ units }]) => fill(statement, units.map(drawTotals)),
     complain,
   );

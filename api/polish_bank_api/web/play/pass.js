@@ -1,9 +1,10 @@
 // The table and the token. They come in the address's fragment, or from the page that embeds this one.
 
-const SAVED = `polish-bank pass for ${location.pathname}`;
+import { hearParent, tellParent } from "./frame.js";
+import { recall, remember } from "./remembered.js";
 
-/** @type {(token: string) => void} */
-let onToken = () => {};
+/** @type {((token: string) => void) | undefined} for as long as a new token is awaited */
+let onToken;
 
 /** The token is taken out of the address, so that it is neither copied with a link nor kept in the history. */
 export function takePass() {
@@ -11,30 +12,9 @@ export function takePass() {
   const table = fragment.get("table") ?? "";
   const given = fragment.get("token");
   fragment.delete("token");
-  history.replaceState(null, "", `${location.pathname}#${fragment}`);
-  return { table, token: given ? remember(table, given) : recall(table) };
-}
-
-/**
- * For a reload. A frame may be denied any storage.
- * @type {(table: string, token: string) => string}
- */
-function remember(table, token) {
-  try {
-    sessionStorage.setItem(`${SAVED} ${table}`, token);
-  } catch {
-    // Then a reload needs the link again.
-  }
-  return token;
-}
-
-/** @param {string} table */
-function recall(table) {
-  try {
-    return sessionStorage.getItem(`${SAVED} ${table}`) ?? "";
-  } catch {
-    return "";
-  }
+  history.replaceState(null, "", `#${fragment}`);
+  if (given) remember("sessionStorage", `pass ${table}`, given);
+  return { table, token: given || recall("sessionStorage", `pass ${table}`) };
 }
 
 /**
@@ -43,21 +23,20 @@ function recall(table) {
  * @returns {Promise<string>}
  */
 export function awaitToken(table) {
-  if (parent !== window) parent.postMessage({ type: "polish-bank:token-needed", table }, "*");
-  return new Promise((resolve) => (onToken = resolve));
+  tellParent("token-needed", { table });
+  return new Promise((resolve) => (onToken = resolve)).finally(() => (onToken = undefined));
 }
 
-/**
- * @param {string} table
- * @param {() => boolean} isWaiting for a token
- */
-export function listenForTokens(table, isWaiting) {
-  addEventListener("message", ({ source, data }) => {
-    if (source === parent && data?.type === "polish-bank:token") onToken(remember(table, String(data.token)));
+/** @param {string} table */
+export function listenForTokens(table) {
+  hearParent("token", ({ token }) => {
+    remember("sessionStorage", `pass ${table}`, String(token));
+    onToken?.(String(token));
   });
   addEventListener("hashchange", () => {
-    const pass = takePass();
-    if (pass.table === table && isWaiting()) onToken(pass.token);
+    // Where nothing can be remembered, a reload finds the token only if it is still in the address.
+    const isThisTable = new URLSearchParams(location.hash.slice(1)).get("table") === table;
+    if (isThisTable && onToken) onToken(takePass().token);
     else location.reload();
   });
 }

@@ -1,32 +1,54 @@
 // A round's mark, and behind it what this device found, with the files that prove it to others.
 
-import { button, byId, element, fill, save, who } from "../common/dom.js";
+import { button, byId, element, fill, save } from "../common/dom.js";
+import { nameOf } from "./telling.js";
 
 /** @import { Check, Client } from "../client.js" */
 /** @import { Child } from "../common/dom.js" */
 
 /** @type {(check: Check, client: Client) => Child[]} */
-function labelOf({ verdict, protects }, { player }) {
-  if (verdict === "failed") return ["✗ This round failed the checks"];
-  if (verdict !== "verified") return [verdict === "unconfirmed" ? "Cards not confirmed" : "Not checked yet"];
-  if (protects === "everyone") return ["✓ Verified: protects everyone"];
-  if (!protects.length) return ["✓ Verified: records only"];
-  return protects[0] === player ? ["✓ Verified: protects you"] : ["✓ Verified: protects only ", who(protects[0])];
+function sentenceOf({ verdict, protects, browserLacks, isChosenDeal, evidence }, client) {
+  if (isChosenDeal) return ["The sandbox chose this deal."];
+  if (verdict === "failed") return ["This round failed the checks."];
+  if (verdict === "unconfirmed") return ["The operator may have known these cards."];
+  if (browserLacks)
+    return [`This browser cannot check ${browserLacks === "ed25519" ? "signatures" : "without HTTPS"}.`];
+  if (verdict === "unchecked") return ["This round is not checked yet."];
+  if (protects === "everyone") return ["Nobody could rig this deal."];
+  if (protects[0] === client.player) return ["Nobody could rig this deal against you."];
+  if (protects.length) return ["Only ", nameOf(protects[0], client), " can vouch for this deal."];
+  return [
+    evidence.includes('"cards_dealt"') ? "Nobody can vouch for this deal." : "The records of this round are true.",
+  ];
+}
+
+/**
+ * Only a deal that protects this player gets the tick.
+ * @type {(tag: string, check: Check, client: Client) => string}
+ */
+function tagOf(tag, { verdict, protects, isChosenDeal }, { player }) {
+  if (isChosenDeal) return `${tag}.unconfirmed`;
+  return `${tag}.${verdict}.${protects === "everyone" || protects[0] === player ? "safe" : ""}`;
 }
 
 /** @type {(check: Check, client: Client) => HTMLElement} */
-export const drawMark = (check, client) =>
-  button(labelOf(check, client), () => showProof(check, client), `mark.${check.verdict}`);
+export function drawMark(check, client) {
+  const show = () =>
+    showProof(check.table === client.table?.id ? (client.checks.get(check.round) ?? check) : check, client);
+  return button(element("span", sentenceOf(check, client)), show, tagOf("mark", check, client));
+}
 
 /** @type {(check: Check, client: Client) => void} */
-function showProof(check, client) {
+export function showProof(check, client) {
   const { table, round, verdict, reasons, evidence, keys, receipts, refusals } = check;
   const name = `${table.slice(0, 8)}-round-${round}`;
   const again = async () => showProof(await client.check(round, table), client);
   fill(byId("proof-title"), `Round ${round}`);
   fill(
     byId("proof-body"),
-    element(`p.mark.${verdict}`, labelOf(check, client)),
+    element(tagOf("p.mark", check, client), element("span", sentenceOf(check, client))),
+    check.isChosenDeal &&
+      element("p", "A sandbox lets a test pick the winner. The checks treat it as any other server."),
     reasons.map((reason) => element("p", reason)),
     element(
       "p",
@@ -44,7 +66,7 @@ function showProof(check, client) {
       refusals.map((refusal, n) =>
         button(`Save refusal ${n + 1}`, () => save(refusal, `refusal-${n + 1}-${name}.txt`)),
       ),
-      verdict === "unchecked" && button("Check again", again),
+      verdict === "unchecked" && !check.browserLacks && button("Check again", again),
     ),
   );
   const dialog = /** @type {HTMLDialogElement} */ (byId("proof"));

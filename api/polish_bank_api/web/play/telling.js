@@ -2,21 +2,36 @@
 
 import { chips, who } from "../common/dom.js";
 import { whyVoided, whyWon } from "../common/words.js";
+import { short } from "./amounts.js";
+import { names } from "./frame.js";
 
 /** @import { Client } from "../client.js" */
 /** @import { Child } from "../common/dom.js" */
 /** @import { Json } from "../common/values.js" */
+/** @import { Scene } from "./stage.js" */
 
 /** @type {Record<string, string>} */
 const HANDOVERS = {
-  broken: "The bank is broken: it has no chips left.",
+  broken: "The bank is broken.",
   last_round: "That was this bank's last round.",
   exhausted: "The bank can no longer cover the smallest bet.",
   surrendered: "The bank was given up.",
-  left: "The banker is leaving.",
+  left: "The banker left.",
   timed_out: "The banker ran out of time.",
   table_closed: "The table is closing.",
 };
+
+/** @type {(player: string, client: Client) => Child} */
+export const nameOf = (player, client) => (player === client.player ? "You" : who(names.get(player) ?? player));
+
+/**
+ * Why a bank ended, and what its banker took.
+ * @type {(handover: Json, client: Client) => Child[]}
+ */
+export const handoverOf = ({ reason, old_banker, paid_out }, client) => [
+  `${HANDOVERS[reason]} `,
+  ...(paid_out ? [nameOf(old_banker, client), ` took ${chips(paid_out)} from it. `] : []),
+];
 
 /**
  * Nothing, for a record that is not worth a line.
@@ -24,9 +39,9 @@ const HANDOVERS = {
  * @param {Client} client
  * @returns {Child[]}
  */
-export function sentenceOf(record, { player: me, table }) {
-  const { event } = record;
-  const name = (/** @type {string} */ player) => (player === me ? "You" : who(player));
+export function sentenceOf(record, client) {
+  const [{ event }, { player: me, table }] = [record, client];
+  const name = (/** @type {string} */ player) => nameOf(player, client);
   const isMe = event.player === me;
   switch (event.type) {
     case "player_joined":
@@ -72,8 +87,7 @@ export function sentenceOf(record, { player: me, table }) {
       ];
     case "bank_handed_over":
       return [
-        ...(event.old_banker === null ? [] : [`${HANDOVERS[event.reason]} `]),
-        ...(event.paid_out ? [name(event.old_banker), ` took ${chips(event.paid_out)} from it. `] : []),
+        ...(event.old_banker === null ? [] : handoverOf(event, client)),
         event.rake > 0 && `The house kept a rake of ${chips(event.rake)} from its profit. `,
         ...(event.new_banker === null
           ? []
@@ -113,31 +127,30 @@ export function awaited({ phase, banker, cutter, actions }) {
 
 /**
  * What this player should do now, or what they are waiting for.
- * @param {Client} client
+ * @param {Scene} scene
  * @returns {Child[]}
  */
-export function promptOf({ table, player, moves, pending, status }) {
-  const may = (/** @type {string} */ command) => moves.some((move) => move.command === command);
-  const seat = table.seats.find((each) => each.player === player);
-  if (pending) return ["Sending your move…"];
-  if (status === "ended" || !seat) return ["You are no longer at this table."];
-  if (status !== "live") return ["Not live: the table may have moved on."];
-  if (may("sit_in")) return ["You are sitting out. Press Sit in to play."];
-  if (may("place_bet")) return [may("pass_round") ? "Your turn: bet or pass." : "Your turn: place a bet."];
-  if (may("cut")) return ["Your turn: cut the pack to deal."];
-  if (may("open_bank")) return [`You are the banker. Open the bank with ${chips(table.rules.deposit)}.`];
-  if (may("start_round"))
-    return [
-      table.last_round ? "Start the last round, or give up the bank under Seat." : "You are the banker. Start a round.",
-    ];
-  if (table.phase === "dealing") return ["The bets are closed. Waiting for the beacon's cards."];
+export function promptOf({ client, table, moves, deal }) {
+  const offer = (/** @type {string} */ command) => moves.find((move) => move.command === command);
+  if (deal) return ["Dealing…"];
+  if (client.pending) return ["Sending your move…"];
+  if (client.status !== "live") return ["No connection. The table may have moved on."];
+  if (offer("cut")) return ["Your turn: cut the pack to deal."];
+  if (offer("sit_in")) return ["You are sitting out. Press Sit in to play."];
+  const { min, max } = offer("place_bet") ?? {};
+  if (min && max) return [`Your turn: bet ${short(min)}${max > min ? ` to ${short(max)}` : ""}.`];
+  if (offer("open_bank")) return [`You are the banker. Open the bank with ${short(table.rules.deposit)}.`];
+  if (offer("start_round"))
+    return [table.last_round ? "Play the last round, or give up the bank." : "You are the banker. Start a round."];
+  if (offer("pass_round")) return ["The banker was removed, so no more bets are taken."];
+  if (table.phase === "dealing") return ["The bets are closed. The cards are coming."];
   const waitingFor = awaited(table);
-  if (waitingFor.includes(player))
-    return [table.bank ? "Waiting for someone to play with." : "You need more chips to open the bank."];
+  if (waitingFor.includes(client.player) || table.seats.length < 2) return ["Waiting for someone to play with."];
   if (!waitingFor.length)
     return [table.phase === "betting" ? "Waiting for a bet." : "Waiting for a player who can be the banker."];
   const task = { betting: "bet", cutting: "cut", awaiting_deposit: "open the bank" }[table.phase] ?? "start a round";
-  return ["Waiting for ", waitingFor.length > 1 ? `${waitingFor.length} punters` : who(waitingFor[0]), ` to ${task}.`];
+  const whom = waitingFor.length > 1 ? `${waitingFor.length} punters` : nameOf(waitingFor[0], client);
+  return ["Waiting for ", whom, ` to ${task}.`];
 }
 
 /** @param {Json} rules */
@@ -148,6 +161,6 @@ export function rulesOfGame({ beacon, betting_seconds, idle_seconds }) {
       ? `Punters have ${betting_seconds} seconds to bet. The cards come a few seconds later, from a random beacon that was chosen before anyone bet.`
       : "Once the bets are in, one punter cuts the pack. Their device adds randomness of its own, which protects them from a rigged deal.",
     hasHouseRules && "You may pass in any round. If you let your time run out, you sit out until you press Sit in.",
-    "Your device checks each round that you play against the operator's signed records. Tap a round's mark to see whom that protects.",
+    "Your device checks each round that you play against the operator's signed records. Tap the line under the table to see what it found.",
   ];
 }

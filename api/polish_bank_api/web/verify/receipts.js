@@ -6,6 +6,9 @@ import { parseJson } from "./files.js";
 
 /** @import { Json } from "../common/values.js" */
 
+/** In place of the keys, for a browser that cannot check a signature. Every receipt is then taken at its word. */
+export const ON_TRUST = new Map();
+
 /** @type {(value: unknown, test: (value: any) => boolean) => boolean} */
 const isNullOr = (value, test) => value === null || test(value);
 
@@ -44,6 +47,7 @@ export async function openReceipt(receipt, keys) {
   const parts = partsOf(receipt);
   if (!parts) return { fault: "is not a well-formed receipt" };
   const { header, claim, signature } = parts;
+  if (keys === ON_TRUST) return { signed: claim };
   const x = keys.get(header.kid);
   if (!x) return { unknownKey: header.kid };
   const key = await crypto.subtle.importKey("raw", fromBase64url(x), "Ed25519", false, ["verify"]);
