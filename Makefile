@@ -1,5 +1,6 @@
 PYTHON ?= python3
 PORT ?= 8000
+ROOM_PORT ?= 9000
 FAULTS ?= 200
 BIN := .venv/bin
 NPM := PATH="$$($(BIN)/python -m tests.programs node):$$PATH" && cd tools/javascript && npm
@@ -19,13 +20,16 @@ ALL_THE_SQL := tests/frozen $(addprefix tests/api/,audit/test_auditing.py upkeep
 	hosts/test_databases.py hosts/test_restores.py hosts/test_standby.py http/test_lookups.py log play projections \
 	webhooks/test_webhooks.py feed/test_transfers.py statements reconciling/test_reconcile.py)
 
-.PHONY: play serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies test-newest-dependencies test-all soak simulation bench openapi bundles constraints browser javascript-tools
+.PHONY: play room serve analytics test test-pages test-upgrade test-clients test-lakehouse test-pgbouncer test-newest-postgres test-newest-python test-oldest-dependencies test-newest-dependencies test-all soak simulation bench openapi bundles constraints browser javascript-tools
 
 serve: .venv/installed
 	@exec $(BIN)/polish-bank serve --port $(PORT)
 
 play: .venv/installed
 	@exec $(BIN)/polish-bank demo --play $(if $(GAME),--game $(GAME))
+
+room: .venv/installed
+	@exec $(BIN)/python examples/card_room.py $(ROOM_PORT)
 
 analytics: .venv/installed-analytics
 

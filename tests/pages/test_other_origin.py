@@ -67,3 +67,8 @@ def test_the_example_page_plays_a_round_with_the_client_and_verifies_it(browser,
             page.get_by_role("button", name=name).click()
         expect(page.locator("#result")).to_contain_text(": verified")
         assert_accessible(page)
+
+        page.goto("about:blank")
+        page.goto(f"{room}/own_page.html#api={listening.address}&table={table.id}&token={listening.device('cy').token}")
+        expect(page.locator("#table")).to_have_text("You are not seated at this table.")
+        expect(page.get_by_role("button")).to_have_count(0)
