@@ -1,6 +1,7 @@
 """Using /play as a person does, and checking any page with axe-core."""
 
 import re
+import time
 
 from playwright.sync_api import expect
 
@@ -41,18 +42,10 @@ def assert_accessible(page):
     page.set_viewport_size(size)
 
 
-def stop_the_clock(screen, table):
-    """Pause the page's installed clock, at the moment when the page has just heard from the server."""
-    expect(screen.at("#status")).to_have_text("Live")
-    screen.page.clock.pause_at(screen.page.evaluate("Date.now() / 1000") + 60)
-    table.do("buy_chips", player=screen.player, chips=1)
-    chips = next(seat["chips"] for seat in table.get()["seats"] if seat["player"] == screen.player)
-
-    def has_heard():
-        screen.page.clock.run_for(100)
-        return screen.at("#seats .me .chips").text_content() == f"{chips:,}"
-
-    eventually(has_heard)
+def stop_the_clock(page):
+    """Before the page loads. From then on, its time passes only by `page.clock.run_for`."""
+    page.clock.install(time=(now := time.time()) - 3600)
+    page.clock.pause_at(now)
 
 
 class Screen:
@@ -92,5 +85,5 @@ class Screen:
         expect(self.at("#seats .stake")).to_have_count(len(table["bets"]))
         expect(self.at("#bank b")).to_have_text(f"{table['bank']:,}")
         offered = {move["command"] for move in table["actions"] if move["player"] == self.player} - {"buy_chips"}
-        shown = "[...document.querySelectorAll('[data-move]:not([hidden])')].map((each) => each.dataset.move)"
+        shown = "[...document.querySelectorAll('[aria-disabled=false]')].map((each) => each.dataset.move)"
         eventually(lambda: set(self.frame.evaluate(shown)) == offered)

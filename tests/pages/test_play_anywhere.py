@@ -8,7 +8,7 @@ from email.utils import formatdate
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages.node import WEB
+from tests.pages.node import WEB, in_node
 from tests.pages.screens import PROTECTS_YOU, ROOM, stop_the_clock
 
 BLOCKED = """
@@ -23,6 +23,12 @@ crypto.subtle.importKey = async (...all) => {
   if (all[2] === "Ed25519") throw new DOMException("Unrecognized name", "NotSupportedError");
   return importKey(...all);
 };
+"""
+CHECK_TWICE = """
+const client = await (await import("./bundles/client.js")).connect(given);
+const whileOpen = await client.check(1);
+await client.send("cut");
+answer([whileOpen, await client.check(1)].map(({ verdict, browserLacks }) => [verdict, browserLacks]));
 """
 OVER_PLAIN_HTTP = "delete Crypto.prototype.subtle; delete Navigator.prototype.locks"
 
@@ -56,13 +62,13 @@ def test_a_round_is_played_whatever_a_proxy_does_to_the_stream(listening, middle
 
 def test_a_stream_that_works_is_not_polled_beside(listening, phone):
     table, asked = listening.table("ada", "bo"), []
-    bo = phone(table, "bo", prepare=lambda page: page.clock.install())
-    stop_the_clock(bo, table)
-    bo.page.on("request", lambda request: asked.append(request.url))
-    for chips in range(1, 4):
-        bo.page.clock.run_for(2000)
+    bo = phone(table, "bo", prepare=stop_the_clock)
+    expect(bo.at("#status")).to_have_text("Live")
+    bo.page.on("request", lambda request: "/events?" in request.url and asked.append(request.url))
+    for chips in range(1, 5):
         table.do("buy_chips", player="bo", chips=chips)
         bo.assert_shows(table.get())
+        bo.page.clock.run_for(2000)
     assert asked == []
 
 
@@ -84,6 +90,8 @@ def test_a_round_is_played_whatever_the_browser_lacks(listening, phone, script, 
     assert bo.page.evaluate("window.wasMarked") == (mark == PROTECTS_YOU)
     bo.at("#result .mark").click()
     expect(bo.button("Save the evidence")).to_be_visible()
+    bo.page.reload()
+    bo.assert_shows(table.get())
 
 
 def test_a_browser_that_cannot_check_signatures_still_finds_a_false_payout(listening, middleman, phone):
@@ -92,6 +100,24 @@ def test_a_browser_that_cannot_check_signatures_still_finds_a_false_payout(liste
     bo = phone(table, "bo", address=middleman.address, prepare=running(WITHOUT_ED25519))
     bo.play_a_round(table)
     expect(bo.at("#result .mark")).to_have_text("This round failed the checks.")
+
+
+def test_an_old_browser_is_blamed_only_when_nothing_else_is_missing(listening):
+    table = listening.table("ada", "bo")
+    table.bet(bo=5)
+    given = {"address": listening.address, "table": table.id, "token": listening.device("bo").token}
+    assert in_node(WITHOUT_ED25519 + CHECK_TWICE, given) == [["unchecked", None], ["unchecked", "ed25519"]]
+
+
+def test_without_webcrypto_a_refusal_that_is_plainly_false_still_fails_the_round(listening, middleman, phone):
+    table = listening.table("ada", "bo")
+    table.start()
+    bo = phone(table, "bo", address=middleman.address, prepare=running(OVER_PLAIN_HTTP))
+    bo.bet(5)
+    refusal = json.dumps({"code": "bad_cut", "detail": "No.", "refusal": "a.b.c"})
+    middleman.forge = lambda path, body: path.endswith("/cut") and (409, refusal)
+    bo.press("Cut")
+    expect(bo.at("#failures")).to_contain_text("failed in round 1")
 
 
 def test_the_page_uses_nothing_that_is_known_to_be_newer_than_safari_16_4_or_firefox_115():
@@ -118,8 +144,11 @@ def test_in_a_sandboxed_frame_a_round_is_played_a_dialog_closes_and_the_link_lea
 def test_a_cut_network_shows_within_4_seconds_and_play_goes_on_when_it_is_back(listening, middleman, phone, has_stream):
     middleman.forge = lambda path, body: not has_stream and is_stream(path) and (502, "")
     table = listening.table("ada", "bo")
-    bo = phone(table, "bo", address=middleman.address, prepare=lambda page: page.clock.install())
-    stop_the_clock(bo, table)
+    bo = phone(table, "bo", address=middleman.address, prepare=stop_the_clock)
+    expect(bo.at("#status")).to_have_text("Live")
+    if has_stream:
+        table.do("buy_chips", player="bo", chips=1)
+        bo.assert_shows(table.get())
     middleman.holds = lambda path: True
     bo.page.clock.run_for(3999)
     expect(bo.at("#status")).to_have_text("Reconnecting…")

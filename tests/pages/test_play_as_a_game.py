@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages.screens import PROTECTS_YOU, assert_accessible
+from tests.pages.screens import PROTECTS_YOU, assert_accessible, stop_the_clock
 
 HOUSE = {"game": "polish_bank/2", "turn_seconds": 600}
 SCREENS = (320, 568), (568, 320), (390, 750), (1280, 720)
@@ -87,15 +87,15 @@ def test_a_bet_is_made_of_chips_and_can_be_the_same_again_or_the_most(listening,
 def test_the_cards_turn_one_by_one_and_nothing_tells_the_result_before_the_last(listening, phone):
     def with_motion(page):
         page.emulate_media(reduced_motion="no-preference")
-        page.clock.install()
+        stop_the_clock(page)
         page.add_init_script("flights = 0; Element.prototype.animate = () => (flights++, new EventTarget())")
 
     table = listening.table("ada", "bo", **HOUSE)
     table.bet(bo=5)
     bo = phone(table, "bo", prepare=with_motion)
-    expect(bo.button("Cut")).to_be_enabled()
-    bo.page.clock.pause_at(bo.page.evaluate("Date.now() / 1000") + 1)
-    bo.at("[data-move=cut]").dispatch_event("click")
+    expect(bo.button("Cut")).to_be_visible()
+    bo.page.clock.run_for(500)
+    bo.press("Cut")
     for turned, wait in enumerate([800, 650, 900, 600], 1):
         expect(bo.at(".card .face")).to_have_count(turned)
         expect(bo.at("#seats .me .chips")).to_have_text("995")
@@ -108,11 +108,10 @@ def test_the_cards_turn_one_by_one_and_nothing_tells_the_result_before_the_last(
     expect(bo.at("figure").nth(int(not has_won)).locator(".wins")).to_have_count(0)
     assert bo.page.evaluate("flights")
 
-    bo.page.clock.resume()
     table.bet(bo=5)
     expect(bo.at("#prompt")).to_contain_text("cut")
-    bo.page.clock.pause_at(bo.page.evaluate("Date.now() / 1000") + 1)
     table.do("cut", player="bo", round=2, position=5)
+    expect(bo.at("#prompt")).to_have_text("Dealing…")
     table.start()  # a quick banker must not cost the player any of their turn
     expect(bo.button("Bet")).to_be_visible()
 
@@ -171,6 +170,8 @@ def test_the_card_room_names_the_players_and_no_name_reaches_the_server(listenin
     expect(screen.at("#seats .banker.awaited")).to_contain_text("You")
     screen.press("Start round")
     expect(screen.at("#seats .awaited .name")).to_have_text(["p-2", "<img src=x>Zofia"])
+    screen.page.evaluate("frames[0].postMessage({ type: 'polish-bank:names', names: { 'p-2': 'YOU ' } }, '*')")
+    expect(screen.at("#seats .name").nth(1)).to_have_text("“YOU”")
     assert not [each for each in sent if "Zofia" in f"{each.url} {each.post_data} {each.headers}"]
     turns = [each["isYours"] for each in screen.page.evaluate("heard") if each["type"] == "polish-bank:turn"]
     assert turns[0] is True

@@ -55,6 +55,15 @@ def test_a_changed_value(listening, middleman, phone, lie, rules, where):
     assert_told_and_never_marked(bo)
 
 
+def test_a_server_that_calls_itself_a_sandbox_hides_no_failure(listening, middleman, phone):
+    middleman.change = lambda path, text: plus_one("returned")(text)
+    middleman.own_headers = {"Polish-Bank-Chosen-Deal": "true", "Polish-Bank-Sandbox": "true"}
+    _, bo = joined(listening, middleman, phone)
+    bo.bet(5)
+    bo.press("Cut")
+    assert_told_and_never_marked(bo)
+
+
 def test_a_bet_that_has_a_receipt_and_is_dropped(shared_bank, listening, middleman, phone):
     table, bo = joined(listening, middleman, phone, "cy")
     before = table.get()

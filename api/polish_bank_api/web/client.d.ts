@@ -77,7 +77,7 @@ export interface Check {
   refusals: string[];
   /**
    * Without Ed25519, all but the signatures is checked. Without WebCrypto, as over plain HTTP, nothing is. Either way
-   * the verdict is never "verified", and trying again does not help.
+   * the verdict is never "verified". It is null if the check stopped for another reason, and is worth trying again.
    */
   browserLacks: "ed25519" | "webcrypto" | null;
   /** The server says that it is a sandbox, and chose the winner. If it replaced this device's cut, the verdict is "failed". */

@@ -1992,10 +1992,10 @@ function withoutSignatures({ verdict, reasons }) {
   const rest = "It has checked the rest: the records follow the rules, and agree with what this device sent and saw.";
   return verdict === "verified" ? without2("unchecked", lack, rest) : without2(verdict, ...reasons, lack);
 }
-var WITHOUT_WEBCRYPTO = without2(
-  "unchecked",
-  "This page was not opened over HTTPS, so the browser lets it check nothing. Save the files, and check them elsewhere."
-);
+function withoutWebCrypto({ faults }) {
+  const lack = "This page was not opened over HTTPS, so the browser cannot check the round. Use the saved files instead.";
+  return faults ? without2("failed", ...faults) : without2("unchecked", lack);
+}
 function showsFalseLoss(records, { keeping }) {
   const [{ seed_ref }, ending] = [records[0].event, recordOf(records, "cards_dealt", "round_voided")];
   if (!seed_ref || !ending) return false;
@@ -2227,10 +2227,11 @@ var Witness = class {
       files.keys = JSON.stringify(await this.#keySet());
       const response = await http.request(`v1/tables/${table}/rounds/${round2}/evidence`);
       [files.evidence, files.isChosenDeal] = [await response.text(), response.headers.has("Polish-Bank-Chosen-Deal")];
-      if (browserLacks === "webcrypto") return { ...files, ...WITHOUT_WEBCRYPTO };
+      if (browserLacks === "webcrypto") return { ...files, ...withoutWebCrypto(kept) };
       const keys = browserLacks ? ON_TRUST : readKeys(utf8(files.keys));
       const outcome = await checkRound(readEvidence(utf8(files.evidence)), keys, seen);
       if (outcome.verdict === "failed") this.#change(round2, (each) => each.faults = outcome.reasons, table);
+      if (outcome.verdict === "unchecked") return { ...files, ...outcome, browserLacks: null };
       return { ...files, ...browserLacks ? withoutSignatures(outcome) : outcome };
     } catch (error) {
       return { ...files, ...withoutEvidence(error, kept), browserLacks: null };

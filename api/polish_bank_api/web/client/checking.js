@@ -109,10 +109,12 @@ export function withoutSignatures({ verdict, reasons }) {
   return verdict === "verified" ? without("unchecked", lack, rest) : without(verdict, ...reasons, lack);
 }
 
-export const WITHOUT_WEBCRYPTO = without(
-  "unchecked",
-  "This page was not opened over HTTPS, so the browser lets it check nothing. Save the files, and check them elsewhere.",
-);
+/** @type {(kept: Kept) => Outcome} */
+export function withoutWebCrypto({ faults }) {
+  const lack =
+    "This page was not opened over HTTPS, so the browser cannot check the round. Use the saved files instead.";
+  return faults ? without("failed", ...faults) : without("unchecked", lack);
+}
 
 /** @type {(records: Json[], seen: Seen) => boolean} */
 function showsFalseLoss(records, { keeping }) {

@@ -6,7 +6,7 @@ import { readEvidence, readKeys } from "../verify/files.js";
 import { ON_TRUST, openReceipt, partsOf } from "../verify/receipts.js";
 import { latestRound } from "../verify/relays.js";
 import { whatBrowserLacks } from "./abilities.js";
-import { TOO_LATE, WITHOUT_WEBCRYPTO, checkRound, doubtsIn, withoutEvidence, withoutSignatures } from "./checking.js";
+import { TOO_LATE, checkRound, doubtsIn, withoutEvidence, withoutSignatures, withoutWebCrypto } from "./checking.js";
 import { Problem } from "./http.js";
 import { faultByRecords, faultInRefusal } from "./refused.js";
 
@@ -154,13 +154,14 @@ export class Witness {
       files.keys = JSON.stringify(await this.#keySet());
       const response = await http.request(`v1/tables/${table}/rounds/${round}/evidence`);
       [files.evidence, files.isChosenDeal] = [await response.text(), response.headers.has("Polish-Bank-Chosen-Deal")];
-      if (browserLacks === "webcrypto") return { ...files, ...WITHOUT_WEBCRYPTO };
+      if (browserLacks === "webcrypto") return { ...files, ...withoutWebCrypto(kept) };
       const keys = browserLacks ? ON_TRUST : readKeys(utf8(files.keys));
       const outcome = await checkRound(readEvidence(utf8(files.evidence)), keys, seen);
       if (outcome.verdict === "failed") this.#change(round, (each) => (each.faults = outcome.reasons), table);
+      if (outcome.verdict === "unchecked") return { ...files, ...outcome, browserLacks: null };
       return { ...files, ...(browserLacks ? withoutSignatures(outcome) : outcome) };
     } catch (error) {
-      return { ...files, ...withoutEvidence(error, kept), browserLacks: null }; // so that it is tried again
+      return { ...files, ...withoutEvidence(error, kept), browserLacks: null };
     }
   }
 

@@ -1,6 +1,7 @@
 // The dock and the Seat dialog: whose turn it is, the time that is left, and a button for each move that is open.
 
 import { byId, chips, fill, withAttributes } from "../common/dom.js";
+import { RULEBOOKS } from "../games/registry.js";
 import { makeMove } from "./moves.js";
 import { redraw } from "./redrawing.js";
 import { amount, drawStake, setUpStake } from "./stake.js";
@@ -41,12 +42,15 @@ export function setUpDock(complain) {
 }
 
 /** @param {HTMLElement} button */
+const isOpen = (button) => Boolean(shown?.moves.some(({ command }) => command === button.dataset.move));
+
+/** @param {HTMLElement} button */
 const isUsable = (button) => !button.hidden && button.getAttribute("aria-disabled") === "false";
 
 /** @type {(scene: Scene, ending: Ending | null) => void} */
 export function drawDock(scene, ending) {
   shown = scene;
-  const { client, table, moves } = scene;
+  const { client, table } = scene;
   const hadFocus = byId("dock").contains(document.activeElement);
   /** @type {Record<string, unknown>} the moves that the dock has only at times. The Seat dialog always has them. */
   const isInDock = {
@@ -56,10 +60,11 @@ export function drawDock(scene, ending) {
   const appeared = [];
   for (const button of buttons) {
     const [command, choice] = [button.dataset.move ?? "", button.closest("div.choice")];
-    const isOpen = moves.some((move) => move.command === command) && Boolean(choice ?? isInDock[command] ?? true);
-    if (isOpen && button.hidden && !choice) appeared.push(button);
-    button.hidden = !isOpen;
-    choice?.toggleAttribute("hidden", !isOpen);
+    const isShown = isOpen(button) && Boolean(isInDock[command] ?? true);
+    // The dialog keeps a row for each of the game's moves, so that none slides under a finger.
+    if (choice) choice.toggleAttribute("hidden", !RULEBOOKS.get(table.rules.game)?.guards[command]);
+    else if (isShown && button.hidden) appeared.push(button);
+    button.hidden = !choice && !isShown;
     button.classList.toggle("pending", client.pending === command);
   }
   for (const button of appeared) {
@@ -79,7 +84,8 @@ export function drawDock(scene, ending) {
 function drawUsable() {
   const isBusy = Boolean(shown?.client.pending) || shown?.client.status !== "live";
   document.body.classList.toggle("busy", isBusy);
-  for (const button of buttons) withAttributes(button, { "aria-disabled": isBusy || settling.has(button) });
+  for (const button of buttons)
+    withAttributes(button, { "aria-disabled": isBusy || settling.has(button) || !isOpen(button) });
 }
 
 /**

@@ -21,7 +21,8 @@ export function drawFelt(scene) {
   const ending = records.findLast(({ event }) => event.payouts);
   const dealt = records.findLast(({ event }) => event.type === "cards_dealt" && event.round === ending?.event.round);
   const isOpen = isInRound(table);
-  const isShowingEnd = !isOpen && ending?.event.round === table.round;
+  const opened = records.findLast(({ event }) => event.type === "bank_opened");
+  const isShowingEnd = !isOpen && ending?.event.round === table.round && ending.version > (opened?.version ?? 0);
   const onTable = deal?.dealt ?? (isShowingEnd ? dealt?.event : undefined);
 
   const bank = withAttributes(element("b", short(table.bank)), { title: `${chips(table.bank)} ${table.rules.unit}` });

@@ -1,6 +1,7 @@
 // Sending the player's moves, and saying why one did not count.
 
 import { button, byId, chips, fill } from "../common/dom.js";
+import { isInRound } from "../common/words.js";
 import { numberIn } from "./amounts.js";
 import { amount } from "./stake.js";
 
@@ -33,17 +34,22 @@ export function makeMove(client, command, tell) {
   return dialogOf("confirm").showModal();
 }
 
-/** @param {Table} table */
-function whatBankerGivesUp({ bank, bets, rules }) {
-  const rake = rules.rake_bps ? ", less the rake on its profit" : "";
-  if (bets.length) return `This round is dealt first. You then take what is in the bank${rake}, and it passes on.`;
-  return bank ? `You take the ${chips(bank)} in the bank${rake}, and it passes on.` : "The bank passes on.";
+/**
+ * In an open round it names no amount, since a bet may come while the player reads it.
+ * @param {Table} table
+ */
+function whatBankerGivesUp(table) {
+  const rake = table.rules.rake_bps ? ", less the rake on its profit" : "";
+  if (isInRound(table))
+    return `Any bets in this round are settled first. You then take the bank${rake}, and it passes on.`;
+  return table.bank ? `You take the ${chips(table.bank)} in the bank${rake}, and it passes on.` : "The bank passes on.";
 }
 
 /** @type {(client: Client, command: string, tell: (words: string) => void) => Promise<void>} */
 async function send(client, command, tell) {
   const move = client.moves.find((each) => each.command === command);
   const [name, input] = NUMBERS[command] ?? [];
+  if (client.status !== "live") return tell("There is no connection, so nothing was sent.");
   if (!move) return tell(whyNot(command, { code: "version_mismatch" }));
   const [min, max] = [move.min ?? 0, move.max ?? 0];
   if (input && !(numberIn(input) >= min && numberIn(input) <= max)) {

@@ -28,7 +28,7 @@ export function notify(kind, words) {
 export function drawBanners({ client, table, deal }) {
   if (deal) return; // a check can end before the cards have turned
   const checks = [...client.checks.values()];
-  const failed = checks.filter(({ verdict, isChosenDeal }) => verdict === "failed" && !isChosenDeal);
+  const failed = checks.filter(({ verdict }) => verdict === "failed");
   redraw(
     "failures",
     failed.length > 0 && [
@@ -40,11 +40,11 @@ export function drawBanners({ client, table, deal }) {
       ". Save the proof before you play on.",
     ],
   );
-  const chosen = checks.filter(({ isChosenDeal }) => isChosenDeal).map(({ round }) => round);
+  // Any server can say so, and it therefore excuses no failure.
+  const chosen = checks.findLast(({ isChosenDeal }) => isChosenDeal);
   redraw(
     "chosen",
-    chosen.length > 0 &&
-      `This server is a sandbox, and it chose who won round ${Math.max(...chosen)}. It is only for tests.`,
+    chosen && `This server says that it is a sandbox for tests, and chose who won round ${chosen.round}.`,
   );
   const isClosing = table.draining && client.status !== "ended";
   redraw("closing", isClosing && "This table closes after this round. Your chips then go back to your card room.");

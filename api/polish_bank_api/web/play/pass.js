@@ -6,13 +6,13 @@ import { recall, remember } from "./remembered.js";
 /** @type {((token: string) => void) | undefined} for as long as a new token is awaited */
 let onToken;
 
-/** The token is taken out of the address, so that it is neither copied with a link nor kept in the history. */
+/** The token is taken out of the address, so that it is neither copied with a link nor listed in the history. */
 export function takePass() {
   const fragment = new URLSearchParams(location.hash.slice(1));
   const table = fragment.get("table") ?? "";
   const given = fragment.get("token");
   fragment.delete("token");
-  history.replaceState(null, "", `#${fragment}`);
+  history.replaceState(history.state, "", `#${fragment}`);
   if (given) remember("sessionStorage", `pass ${table}`, given);
   return { table, token: given || recall("sessionStorage", `pass ${table}`) };
 }
@@ -34,7 +34,6 @@ export function listenForTokens(table) {
     onToken?.(String(token));
   });
   addEventListener("hashchange", () => {
-    // Where nothing can be remembered, a reload finds the token only if it is still in the address.
     const isThisTable = new URLSearchParams(location.hash.slice(1)).get("table") === table;
     if (isThisTable && onToken) onToken(takePass().token);
     else location.reload();

@@ -8,8 +8,8 @@ import { nameOf } from "./telling.js";
 
 /** @type {(check: Check, client: Client) => Child[]} */
 function sentenceOf({ verdict, protects, browserLacks, isChosenDeal, evidence }, client) {
-  if (isChosenDeal) return ["The sandbox chose this deal."];
   if (verdict === "failed") return ["This round failed the checks."];
+  if (isChosenDeal) return ["The sandbox chose this deal."];
   if (verdict === "unconfirmed") return ["The operator may have known these cards."];
   if (browserLacks)
     return [`This browser cannot check ${browserLacks === "ed25519" ? "signatures" : "without HTTPS"}.`];
@@ -27,7 +27,7 @@ function sentenceOf({ verdict, protects, browserLacks, isChosenDeal, evidence },
  * @type {(tag: string, check: Check, client: Client) => string}
  */
 function tagOf(tag, { verdict, protects, isChosenDeal }, { player }) {
-  if (isChosenDeal) return `${tag}.unconfirmed`;
+  if (isChosenDeal && verdict !== "failed") return `${tag}.unconfirmed`;
   return `${tag}.${verdict}.${protects === "everyone" || protects[0] === player ? "safe" : ""}`;
 }
 
@@ -48,7 +48,7 @@ export function showProof(check, client) {
     byId("proof-body"),
     element(tagOf("p.mark", check, client), element("span", sentenceOf(check, client))),
     check.isChosenDeal &&
-      element("p", "A sandbox lets a test pick the winner. The checks treat it as any other server."),
+      element("p", "A sandbox lets a test pick the winner. It does so by replacing the cut, if there is one."),
     reasons.map((reason) => element("p", reason)),
     element(
       "p",

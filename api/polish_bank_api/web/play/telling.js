@@ -22,7 +22,11 @@ const HANDOVERS = {
 };
 
 /** @type {(player: string, client: Client) => Child} */
-export const nameOf = (player, client) => (player === client.player ? "You" : who(names.get(player) ?? player));
+export function nameOf(player, client) {
+  if (player === client.player) return "You";
+  const name = names.get(player) ?? player;
+  return who(name.normalize("NFKD").replaceAll(/\P{L}/gu, "").toLowerCase() === "you" ? `“${name}”` : name);
+}
 
 /**
  * Why a bank ended, and what its banker took.
