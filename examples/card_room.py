@@ -121,9 +121,11 @@ def move_bot(bot: str, table: dict, quiet_seconds: float) -> None:
     elif chips[bot] < table["rules"]["deposit"]:
         buy_in(bot, table["rules"], table["id"])
     elif moves and quiet_seconds >= BOTS_PACE_SECONDS[command := moves[0]["command"]]:
-        field = {"place_bet": "amount", "cut": "position"}.get(command)
-        choice = {"round": table["round"], field: random.randint(moves[0]["min"], moves[0]["max"])} if field else {}
-        send(table, command, player=bot, **choice)
+        body = {}
+        if field := {"place_bet": "amount", "cut": "position"}.get(command):
+            number = random.randint(moves[0]["min"], moves[0]["max"])
+            body = {field: number, "round": table["round"], "entropy": uuid4().hex}
+        send(table, command, player=bot, **body)
 
 
 async def keep_bots_playing() -> None:
