@@ -36,7 +36,7 @@ def link_to(table: DemoTable) -> str:
 
 def keep_company(table: DemoTable) -> None:
     """From the person's arrival until they leave."""
-    while "polish_bank_streams 0.0" in table.api.get("/metrics").text:
+    while 'route="/v1/key"' not in table.api.get("/metrics").text:  # which the page asks for as it opens
         time.sleep(LOOK_SECONDS)
     chips, bots, next_move_at = top_up(table.state.rules), Bots(BOTS, random.Random()), 0.0
     table.send(pb.Join("bo", chips))
