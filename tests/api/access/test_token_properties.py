@@ -34,15 +34,26 @@ def versions_in(value):
     return {value["version"]} if "hash" in value or "phase" in value else versions_in(list(value.values()))
 
 
-def own_versions(records, player):
-    """Their current stay, and the commands of the rounds that they banked or bet in."""
-    stay, rounds, current, is_in_it = set(), set(), None, False
+def latest_stay(records, player):
+    """The versions from their last `player_joined` to the end of the command in which they left, if they have."""
+    stay, is_seated, is_readable = set(), False, False
+    for record in records:
+        event = record["event"]
+        if event["type"] == "player_joined" and event["player"] == player:
+            stay, is_seated, is_readable = set(), True, True
+        elif event["type"] == "player_left" and event["player"] == player:
+            is_seated = False
+        if is_readable:
+            stay.add(record["version"])
+            is_readable = is_seated or not record["ends_command"]
+    return stay
+
+
+def own_rounds(records, player):
+    """The versions in the commands of the rounds that they banked or bet in."""
+    rounds, current, is_in_it = set(), None, False
     for record in records:
         event, version = record["event"], record["version"]
-        if event["type"] in ("player_joined", "player_left") and event["player"] == player:
-            stay = {version} if event["type"] == "player_joined" else set()
-        elif stay:
-            stay.add(version)
         if event["type"] == "round_started":
             current, is_in_it, has_ended = set(), event["banker"] == player, False
         if current is not None:
@@ -51,7 +62,7 @@ def own_versions(records, player):
             rounds |= current if is_in_it else set()
             has_ended |= event["type"] in ("round_settled", "round_voided")
             current = None if has_ended and record["ends_command"] else current
-    return stay | rounds
+    return rounds
 
 
 def check_command(before, answer, player):
@@ -99,7 +110,8 @@ def test_no_sequence_of_tokens_requests_makes_a_chip_moves_anothers_or_reads_wha
             response = devices[player].http.get(path := rng.choice([table.path + read, listed]))
             if response.is_success:
                 assert path != listed or path.endswith(player)
-                assert versions_in(response.json()) <= own_versions(table.records(), player), path
+                own = own_rounds if "/rounds/" in path else latest_stay
+                assert versions_in(response.json()) <= own(table.records(), player), path
                 seen.add("a read")
 
     play()
