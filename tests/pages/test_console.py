@@ -41,7 +41,7 @@ def test_staff_create_a_table_seat_a_player_whose_link_plays_and_check_the_round
     table.start()
     with closing(page.context.new_page()) as phone:
         phone.goto(page.get_by_label("Their link").input_value())
-        for name in "Bet", "Cut":
+        for name in "Max bet", "Bet", "Cut":
             phone.get_by_role("button", name=name, exact=True).click()
         expect(page.locator(".card")).to_have_count(4)
     assert_accessible(page)
