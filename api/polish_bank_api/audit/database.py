@@ -18,7 +18,7 @@ from polish_bank_api.audit.result import Audit
 from polish_bank_api.feed.pages import FEED
 from polish_bank_api.log import commands, history, table_rows
 from polish_bank_api.log.history import TableRange
-from polish_bank_api.postgres.connect import Connection, connect
+from polish_bank_api.postgres.connect import Connection, connect, is_replica
 from polish_bank_api.postgres.queries import ask
 from polish_bank_api.projections import following, tree
 from polish_bank_api.projections.contract import Positions, all_projections
@@ -28,10 +28,14 @@ from polish_bank_api.tables.state import table_not_found
 class _Snapshot(Struct, frozen=True, kw_only=True):
     url: str
     name: str
+    on_replica: bool
 
     @contextmanager
     def join(self) -> Iterator[Connection]:
-        with connect(self.url, migrated=False) as connection, history.snapshot(connection, self.name):
+        with (
+            connect(self.url, migrated=False, joins_replica=self.on_replica) as connection,
+            history.snapshot(connection, self.name),
+        ):
             yield connection
 
 
@@ -81,7 +85,7 @@ def audit(
 ) -> Audit:
     """Audit one table or all. Workers connect to `url`. `progress` hears how many records are done, of how many."""
     with history.snapshot(connection):
-        snapshot = _Snapshot(url=url, name=history.share_snapshot(connection))
+        snapshot = _Snapshot(url=url, name=history.share_snapshot(connection), on_replica=is_replica(connection))
         if only_table is None:
             total, ranges = history.count_all(connection), history.table_ranges(connection, histories.RECORDS_PER_JOB)
         else:

@@ -24,6 +24,7 @@ REVISION = max(path.name[:4] for path in MIGRATIONS.glob("versions/*.py"))
 OPTIONS: dict[str, Any] = {"autocommit": True, "prepare_threshold": None, "client_encoding": "UTF8"}
 
 HIDDEN_ROWS_ADVICE = "Turn it off with ALTER TABLE ... DISABLE ROW LEVEL SECURITY, or give the role BYPASSRLS."
+_REPLICA_ADVICE = "For long reads on a replica, set hot_standby_feedback = on there."
 # Hosts set limits on a role that would end a long job. Row security would hide rows from it, and is made an error.
 # Postgres overestimates some of these queries, and would spend longer compiling than running them.
 _FOR_LONG_READS = """
@@ -33,8 +34,12 @@ _FOR_LONG_READS = """
 
 
 @contextmanager
-def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
-    """Connect, and turn whatever goes wrong with the database into one line without the password."""
+def connect(url: str, *, migrated: bool = True, joins_replica: bool = False) -> Iterator[Connection]:
+    """Connect, and turn whatever goes wrong with the database into one line without the password.
+
+    Set `joins_replica` for a worker in a long read on a replica. Replay can cancel its connection before that is open,
+    and such an error has no code to tell it by.
+    """
     try:
         parts = conninfo_to_dict(url)
     except psycopg.ProgrammingError:  # its message may quote the password
@@ -48,9 +53,9 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
             url, connect_timeout=parts.get("connect_timeout") or 5, fallback_application_name="polish-bank", **OPTIONS
         )
     except psycopg.Error as error:
-        advice = "Check POLISH_BANK_DATABASE_URL, and that Postgres is running."
+        advice = _REPLICA_ADVICE if joins_replica else "Check POLISH_BANK_DATABASE_URL, and that Postgres is running."
         raise UnusableError(f"Cannot connect to the database ({cause(error)}). {advice}") from None
-    on_replica = connection.info.parameter_status("in_hot_standby") == "on"
+    on_replica = is_replica(connection)
     with connection:
         try:
             connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
@@ -71,8 +76,12 @@ def connect(url: str, *, migrated: bool = True) -> Iterator[Connection]:
                 raise
             advice = "Put that right, then try again."
             if on_replica and (connection.closed or _is_conflict_with_replay(error)):  # its reason may not arrive
-                advice = "For long reads on a replica, set hot_standby_feedback = on there."
+                advice = _REPLICA_ADVICE
             raise UnusableError(f"The database failed ({cause(error)}). {advice}") from None
+
+
+def is_replica(connection: Connection) -> bool:
+    return connection.info.parameter_status("in_hot_standby") == "on"
 
 
 def is_outage(error: psycopg.Error, connection: psycopg.BaseConnection[Row]) -> bool:

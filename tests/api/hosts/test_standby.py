@@ -4,7 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
+from psycopg.conninfo import make_conninfo
 
+from polish_bank_api.errors import UnusableError
+from polish_bank_api.postgres.connect import connect
 from tests.parts.banks import LOCK_THE_FEED
 from tests.parts.callers import problem
 from tests.parts.clocks import DrivenTime
@@ -113,16 +116,28 @@ def test_a_commit_waits_even_if_postgres_is_set_not_to_and_confirmed_records_can
     assert table.records() == before
 
 
-def test_an_audit_that_a_replica_cancels_names_the_setting(world):
+def impatient_replica(world):
+    """The URL of the standby, which now cancels at once any read that is in the way of replay."""
     world.servers[0].table("ada")
     with (world.standby.data / "postgresql.auto.conf").open("a") as settings:
         settings.write("max_standby_streaming_delay = 0\n")
     world.standby.run("pg_ctl", "reload")
+    world.bank.sql("CREATE TABLE churn AS SELECT generate_series(1, 1000) AS n")
+    return world.standby.url(world.bank.name)
+
+
+def churn_until_done(world, read):
+    while not read.done():
+        world.bank.sql("UPDATE churn SET n = n + 1")
+        world.bank.sql("VACUUM churn")
+    return read.result()
+
+
+def test_an_audit_that_a_replica_cancels_names_the_setting(world):
+    replica = impatient_replica(world)
     world.bank.sql("""
-        CREATE TABLE churn AS SELECT generate_series(1, 1000) AS n;
         ALTER TABLE rounds RENAME TO stored_rounds;
         CREATE VIEW rounds AS SELECT r.* FROM pg_sleep(60) LEFT JOIN stored_rounds r ON true""")  # a long audit
-    replica = world.standby.url(world.bank.name)
     with ThreadPoolExecutor() as threads:
         world.await_replay()
         audit = threads.submit(world.bank.run, "audit", status=2, database_url=replica)
@@ -130,10 +145,19 @@ def test_an_audit_that_a_replica_cancels_names_the_setting(world):
             eventually(
                 lambda: watcher.execute("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'").fetchone()
             )
-        while not audit.done():
-            world.bank.sql("UPDATE churn SET n = n + 1")
-            world.bank.sql("VACUUM churn")
-        assert "hot_standby_feedback" in audit.result().stderr.splitlines()[-1]
+        assert "hot_standby_feedback" in churn_until_done(world, audit).stderr.splitlines()[-1]
+
+
+def test_a_worker_that_a_replica_cancels_while_it_connects_names_the_setting(world):
+    slow_to_connect = make_conninfo(impatient_replica(world), options="-c post_auth_delay=60", connect_timeout=60)
+    world.await_replay()
+
+    def join():
+        with connect(slow_to_connect, joins_replica=True) as connection:
+            connection.execute("SELECT pg_sleep(60)")  # any signal ends the delay, so the cancellation may land here
+
+    with ThreadPoolExecutor() as threads, pytest.raises(UnusableError, match="hot_standby_feedback"):
+        churn_until_done(world, threads.submit(join))
 
 
 def test_no_checkpoint_is_signed_while_a_commit_hangs(bank):
