@@ -119,7 +119,7 @@ function shortOfChips({ client, table }) {
 export function drawEnding(ending, roomUrl) {
   const box = byId("ending");
   box.hidden = !ending;
-  if (!ending) return void redraw(box);
+  if (!ending) return redraw(box);
   const [label, withoutLink] = ending.next ?? [];
   const hasLink = label && /^https?:\/\//.test(roomUrl);
   const link = hasLink && Object.assign(document.createElement("a"), { href: roomUrl, textContent: label });

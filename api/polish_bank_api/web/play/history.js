@@ -19,16 +19,14 @@ let whyStopped = "";
  * @param {Scene} scene
  */
 export function drawLog({ client, records }) {
-  for (const id of ["log", "recent-log"]) {
-    const sentences = records.map((record) => sentenceOf(record, client)).filter((words) => words.length);
-    redraw(
-      id,
-      sentences
-        .slice(-LINES)
-        .toReversed()
-        .map((words) => element("li", words)),
-    );
-  }
+  const sentences = records.map((record) => sentenceOf(record, client)).filter((words) => words.length);
+  const lines = sentences
+    .slice(-LINES)
+    .map((words) => element("li", words))
+    .toReversed();
+  const copies = lines.map((line) => line.cloneNode(true));
+  redraw("log", lines);
+  redraw("recent-log", copies);
 }
 
 /** @param {string} why it cannot be read, or empty once it can be again */

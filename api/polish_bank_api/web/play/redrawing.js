@@ -7,14 +7,10 @@ import { byId, element, fill } from "../common/dom.js";
 /** @type {WeakMap<Element, string>} */
 const drawn = new WeakMap();
 
-/**
- * It says whether the box changed.
- * @type {(box: string | Element, ...children: (Child | Child[] | Child[][])[]) => boolean}
- */
+/** @type {(box: string | Element, ...children: (Child | Child[] | Child[][])[]) => void} */
 export function redraw(box, ...children) {
   const [node, draft] = [typeof box === "string" ? byId(box) : box, element("div", ...children)];
-  if (drawn.get(node) === draft.innerHTML) return false;
+  if (drawn.get(node) === draft.innerHTML) return;
   drawn.set(node, draft.innerHTML);
   fill(node, [...draft.childNodes]);
-  return true;
 }
